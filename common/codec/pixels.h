@@ -1,0 +1,85 @@
+/* From pixels in memory to the wavelet's input: unpacking, level shift and colour transform. */
+#pragma once
+
+#include "portable.h"
+
+#define MAX_COMPONENTS 4
+
+/* Where a component's samples lie. A row is a string of bits, and sample x starts at bit
+ * x * step + offset. No sample spans more than two bytes. */
+struct component {
+    uint8_t plane;
+    uint8_t step, offset;
+    uint8_t depth;
+    uint8_t sub_x, sub_y; /* log2 of the subsampling */
+};
+
+enum packing {
+    PACKING_LITTLE, /* bit 0 is the lowest bit of the first byte */
+    PACKING_BIG,    /* bit 0 is the highest bit of the first byte */
+    PACKING_V210,   /* like PACKING_LITTLE, but skipping the top two bits of every 32 */
+};
+
+CODEC_FN uint32_t packed_bit(enum packing packing, uint32_t bit) {
+    return packing == PACKING_V210 ? bit + bit / 30 * 2 : bit;
+}
+
+CODEC_FN uint32_t sample_bit(enum packing packing, struct component c, uint32_t x) {
+    return packed_bit(packing, x * c.step + c.offset);
+}
+
+/* Samples x0 to x1 - 1 lie in the bytes from column_begin(x0) up to column_end(x1). The beginning
+ * is the same for all components that share a step. */
+CODEC_FN uint32_t column_begin(enum packing packing, struct component c, uint32_t x) {
+    return packed_bit(packing, x * c.step) / 8;
+}
+
+CODEC_FN uint32_t column_end(enum packing packing, struct component c, uint32_t x) {
+    return (sample_bit(packing, c, x - 1) + c.depth + 7) / 8;
+}
+
+/* Drops the bits above the depth, so no input can exceed the coder's bounds, and centres the
+ * sample on zero (G.1.2). */
+CODEC_FN int32_t level_shift(uint32_t bits, uint32_t depth) {
+    return (int32_t)(bits & ((1U << depth) - 1)) - (1 << (depth - 1));
+}
+
+/* The level-shifted sample that starts at `bit` of a row. */
+CODEC_FN int32_t read_sample(const uint8_t *row, uint32_t bit, uint32_t depth, bool big_endian) {
+    const uint8_t *at = row + bit / 8;
+    const uint32_t skip = bit % 8;
+    const uint32_t first = at[0], second = skip + depth > 8 ? at[1] : 0;
+    return level_shift(big_endian ? (first << 8 | second) >> (16 - depth - skip)
+                                  : (second << 8 | first) >> skip,
+                       depth);
+}
+
+CODEC_FN coef sample_to_coef(bool reversible, int32_t sample) {
+    return reversible ? sample : coef_from_float((float)sample);
+}
+
+/* One output component's row of the RCT (G.2) or the ICT (G.3). */
+struct colour_row {
+    coef r, g, b;
+    int32_t shift;
+};
+
+CODEC_FN struct colour_row colour_row_for(bool reversible, uint32_t component) {
+    const bool y = component == 0, cb = component == 1;
+    if (reversible) {
+        const struct colour_row rct = {!cb, y ? 2 : -1, y || cb, y ? 2 : 0};
+        return rct;
+    }
+    const struct colour_row ict = {coef_from_float(y ? 0.299F : (cb ? -0.168736F : 0.5F)),
+                                   coef_from_float(y ? 0.587F : (cb ? -0.331264F : -0.418688F)),
+                                   coef_from_float(y ? 0.114F : (cb ? 0.5F : -0.081312F)), 0};
+    return ict;
+}
+
+CODEC_FN coef colour_transform(bool reversible, struct colour_row row, int32_t r, int32_t g,
+                               int32_t b) {
+    if (reversible)
+        return (row.r * r + row.g * g + row.b * b) >> row.shift;
+    return coef_from_float(coef_to_float(row.r) * (float)r + coef_to_float(row.g) * (float)g +
+                           coef_to_float(row.b) * (float)b);
+}

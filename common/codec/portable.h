@@ -1,0 +1,78 @@
+/* The headers in this folder hold the codec's arithmetic. Each compiles as C for the CPU back end
+ * and as CUDA C++ for the kernels, which is why both write the same bytes. Clause numbers are those
+ * of ITU-T T.800 (JPEG 2000) unless T.814 (HTJ2K) is named.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define CODEC_FN static __device__ __forceinline__
+#else
+#define CODEC_FN static inline __attribute__((always_inline))
+#endif
+
+/* A sample or wavelet coefficient: an integer in reversible coding, else the bits of a float. */
+typedef int32_t coef;
+
+CODEC_FN float coef_to_float(coef bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+CODEC_FN coef coef_from_float(float value) {
+    coef bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+CODEC_FN int32_t min_i32(int32_t a, int32_t b) {
+    return a < b ? a : b;
+}
+
+CODEC_FN int32_t max_i32(int32_t a, int32_t b) {
+    return a > b ? a : b;
+}
+
+CODEC_FN uint32_t min_u32(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+
+CODEC_FN uint32_t max_u32(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
+/* ceil(value / 2^shift) */
+CODEC_FN uint32_t shift_up(uint32_t value, uint32_t shift) {
+    return (value + (1U << shift) - 1) >> shift;
+}
+
+/* `unit` is a power of two. */
+CODEC_FN uint32_t round_up(uint32_t value, uint32_t unit) {
+    return (value + unit - 1) & ~(unit - 1);
+}
+
+/* The bits needed to write a value under 2^31; 0 for 0. */
+CODEC_FN uint32_t bit_length(uint32_t value) {
+#ifdef __CUDACC__
+    return 32 - __clz(value);
+#else
+    /* A float's exponent, because that vectorises. Clearing the bit under the leading one keeps the
+     * conversion from rounding up to the next power of two. */
+    const float leading = (float)(int32_t)(value & ~(value >> 1));
+    return max_i32((coef_from_float(leading) >> 23) - 126, 0);
+#endif
+}
+
+/* 32 for 0. */
+CODEC_FN uint32_t trailing_zeros(uint32_t value) {
+#ifdef __CUDACC__
+    return __clz(__brev(value));
+#else
+    return value ? __builtin_ctz(value) : 32;
+#endif
+}

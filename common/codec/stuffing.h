@@ -1,0 +1,53 @@
+/* Bit-stuffing, which keeps coded bytes from looking like markers (B.10.1; T.814, 7.1). */
+#pragma once
+
+#include "portable.h"
+
+enum stuffing {
+    STUFF_MAGSGN, /* lowest bit first; a byte after 0xFF holds seven bits */
+    STUFF_VLC,    /* lowest bit first, running backward; 0x7F after a byte over 0x8F holds seven */
+    STUFF_HEADER, /* highest bit first; a byte after 0xFF holds seven bits */
+};
+
+/* Tests four bytes at once. Each byte of `before` is the one written before that byte of `word`.
+ * The result has the top bit set in each byte that must hold only seven bits. */
+CODEC_FN uint32_t stuffed_bytes(enum stuffing rule, uint32_t before, uint32_t word) {
+    if (rule == STUFF_VLC)
+        return ((before & 0x70707070U) + 0x70707070U) & before &
+               ((word & 0x7F7F7F7FU) + 0x01010101U) & 0x80808080U;
+    return ((before & 0x7F7F7F7FU) + 0x01010101U) & before & 0x80808080U;
+}
+
+/* Stuffed bytes never follow one another, so two bytes hold at least 15 bits. */
+CODEC_FN uint32_t max_stuffed_size(uint32_t bits) {
+    return (uint32_t)((uint64_t)bits * 2 / 15) + 2;
+}
+
+/* Writes by STUFF_HEADER's rule, which MEL follows too. */
+struct bit_writer {
+    uint8_t *at;
+    uint32_t bits, count; /* under 8 pending bits, a stuffed zero included */
+};
+
+/* Up to 24 bits. */
+CODEC_FN void put_bits(struct bit_writer *writer, uint32_t bits, uint32_t length) {
+    writer->bits = writer->bits << length | bits;
+    writer->count += length;
+    while (writer->count >= 8) {
+        writer->count -= 8;
+        const uint32_t byte = writer->bits >> writer->count;
+        *writer->at++ = (uint8_t)byte;
+        writer->bits &= (1U << writer->count) - 1;
+        writer->count += byte == 0xFF;
+    }
+}
+
+CODEC_FN uint32_t pending_byte(const struct bit_writer *writer) {
+    return writer->bits << (8 - writer->count);
+}
+
+/* Pads with zeros. The last byte is never 0xFF. */
+CODEC_FN void flush_bits(struct bit_writer *writer) {
+    if (writer->count)
+        *writer->at++ = (uint8_t)pending_byte(writer);
+}

@@ -1,0 +1,144 @@
+/* The data that the stages work from: the plan (fixed when an encoder opens), a frame's parameters,
+ * and a frame's working memory. Tiles are rows in these tables, not a loop around the stages.
+ *
+ * A tile-component is split by the wavelet into bands, and each band into code-blocks. A precinct
+ * is one area of a resolution's bands; with one quality layer, each precinct is one packet (B.6).
+ */
+#pragma once
+
+#include "pixels.h"
+#include "quad.h"
+
+#define MAX_LEVELS 9
+#define MAX_BANDS (1 + 3 * MAX_LEVELS)
+#define MAX_MAIN_HEADER 352 /* SOC, SIZ, CAP, COD, QCD and three QCC, at MAX_LEVELS */
+
+/* Transforms write whole groups of this many input columns, so that rows of bands stay aligned. */
+#define TRANSFORM_ALIGN 8
+
+/* An array in work.coefs, addressed in its own coordinates. `origin` is where (0, 0) would be,
+ * modulo 2^32. */
+struct area {
+    uint32_t origin, pitch;
+};
+
+CODEC_FN uint32_t area_index(struct area area, uint32_t x, uint32_t y) {
+    return area.origin + y * area.pitch + x;
+}
+
+/* One wavelet level of one tile-component. With no levels, it only unpacks, into `bands`. */
+struct transform {
+    int32_t x0, y0, x1, y1; /* the input's extent */
+    uint32_t component;
+    struct area source; /* the previous level's LL; the first level reads pixels instead */
+    struct area bands;  /* LL; then HL, LH and HH, each `band_size` further on */
+    uint32_t band_size;
+};
+
+/* The part of a transform that a warp or a thread does. It starts at even coordinates. */
+struct strip {
+    uint32_t transform;
+    int32_t x, y;
+};
+
+struct block {
+    uint32_t samples, pitch; /* in work.coefs */
+    uint16_t width, height;
+    uint16_t step; /* index into frame_params' arrays: component * MAX_BANDS + band */
+    uint16_t slot_size;
+    uint32_t slot; /* its bytes in work.slots, in units of SLOT_UNIT */
+    uint32_t grid;
+};
+
+#define SLOT_UNIT 16
+
+/* The blocks of one band of a precinct, in raster order, and their tag tree (B.10.2). */
+struct grid {
+    uint32_t first_block, width, height;
+    uint32_t first_node; /* in work.nodes */
+    uint32_t packet;
+};
+
+struct packet {
+    uint32_t first_block, end_block;
+    uint32_t slot; /* where its header is built, in units of SLOT_UNIT */
+    uint32_t part;
+    uint32_t number; /* within its tile */
+};
+
+struct tile_part {
+    uint32_t first_packet, end_packet;
+    uint16_t tile;
+    uint8_t index, count; /* among its tile's parts */
+};
+
+/* Packets are in code-stream order, and blocks in packet order. */
+struct plan {
+    enum packing packing;
+    struct component component[MAX_COMPONENTS];
+    uint32_t components;
+    bool reversible, colour_transform;
+    bool sop, eph, plt, tlm;
+    uint32_t levels;
+    uint32_t block_width;
+    uint32_t level_transforms[MAX_LEVELS + 1]; /* level n's are [n] up to [n + 1], from n = 0 */
+
+    struct vlc_tables *vlc;
+    struct transform *transforms;
+    struct block *blocks;
+    struct grid *grids;
+    struct packet *packets;
+    struct tile_part *parts;
+    uint32_t transform_count, block_count, grid_count, packet_count, part_count;
+
+    uint32_t coef_count, node_count, slot_units;
+    uint32_t max_size;
+};
+
+struct plane {
+    const uint8_t *data; /* the picture's first row */
+    size_t stride;
+    uint32_t rows; /* a field may have fewer than its components */
+};
+
+CODEC_FN const uint8_t *plane_row(struct plane plane, uint32_t y) {
+    return plane.data + min_u32(y, plane.rows - 1) * plane.stride;
+}
+
+/* What changes from frame to frame. */
+struct frame_params {
+    struct plane planes[MAX_COMPONENTS];
+    uint8_t *output;
+    uint32_t output_capacity;
+    uint32_t left; /* pixels to skip in each row */
+    float reciprocal_step[MAX_COMPONENTS * MAX_BANDS];
+    uint8_t bit_planes[MAX_COMPONENTS * MAX_BANDS]; /* Mb (E.1) */
+    uint32_t header_size;
+    uint8_t header[MAX_MAIN_HEADER];
+};
+
+/* A block's segment lies in its slot in two pieces; see segment.h. Both are 0 if it is empty. */
+struct coded_block {
+    uint16_t head, tail;
+    uint16_t symbols;   /* MEL symbols waiting to be coded */
+    uint16_t tail_bits; /* bits used in the VLC stream's last byte; 0 if all */
+    uint32_t offset;    /* in its packet's body */
+};
+
+struct coded_packet {
+    uint32_t header, body;
+    uint32_t bytes_before, plt_before; /* sums over all earlier packets */
+};
+
+struct work {
+    struct frame_params *params;
+    coef *coefs;
+    uint8_t *slots;
+    struct coded_block *blocks;
+    uint32_t *nodes;
+    struct coded_packet *packets; /* one more than the plan has: the last holds the totals */
+};
+
+CODEC_FN uint8_t *slot_at(const struct work *work, uint32_t slot) {
+    return work->slots + (size_t)slot * SLOT_UNIT;
+}

@@ -1,0 +1,75 @@
+/* Packet headers, and putting the code-stream together. */
+#include "codec/layout.h"
+#include "codec/packet_header.h"
+#include "stages.h"
+
+/* Blocks come in order, so the first to reach a node is the one that the node must name. */
+static void build_tag_trees(const struct plan *plan, const struct work *work,
+                            const struct packet *packet) {
+    for (uint32_t block = packet->first_block; block < packet->end_block; block++) {
+        const uint32_t name = work->blocks[block].tail ? block : EMPTY_NODE;
+        struct tag_walk walk = tag_leaf(&plan->grids[plan->blocks[block].grid], block);
+        bool top_left = true;
+        do {
+            uint32_t *node = &work->nodes[tag_node(&walk)];
+            *node = top_left ? name : min_u32(*node, name);
+            top_left = top_left && ((walk.x | walk.y) & 1) == 0;
+        } while (tag_ascend(&walk));
+    }
+}
+
+/* Up to 32 bits. */
+static void put_long(struct bit_writer *writer, uint32_t bits, uint32_t length) {
+    if (length > 16)
+        put_bits(writer, bits >> 16, length - 16);
+    put_bits(writer, bits & 0xFFFF, min_u32(length, 16));
+}
+
+void write_packet_header(const struct plan *plan, const struct work *work, uint32_t index) {
+    const struct packet *packet = &plan->packets[index];
+    build_tag_trees(plan, work, packet);
+
+    uint8_t *slot = slot_at(work, packet->slot);
+    struct bit_writer writer = {slot, 0, 0};
+    uint32_t body = 0;
+    put_bits(&writer, 1, 1); /* the packet has a header */
+    for (uint32_t block = packet->first_block; block < packet->end_block; block++) {
+        const struct block_header header = block_header_for(plan, work, block);
+        put_long(&writer, header.inclusion, header.inclusion_length);
+        put_long(&writer, 0, header.zeros);
+        put_long(&writer, (1U << header.ones) - 1, header.ones);
+        put_long(&writer, header.size, header.size_length);
+        work->blocks[block].offset = body;
+        body += work->blocks[block].head + work->blocks[block].tail;
+    }
+    flush_bits(&writer);
+    work->packets[index].header = (uint32_t)(writer.at - slot);
+    work->packets[index].body = body;
+}
+
+void sum_packet_sizes(const struct plan *plan, const struct work *work) {
+    struct coded_packet *packets = work->packets;
+    packets[0].bytes_before = packets[0].plt_before = 0;
+    for (uint32_t i = 0; i < plan->packet_count; i++) {
+        packets[i + 1].bytes_before = packets[i].bytes_before + packet_size(plan, work, i);
+        packets[i + 1].plt_before = packets[i].plt_before + plt_size(plan, work, i);
+    }
+}
+
+static void move_piece(const struct work *work, struct piece piece) {
+    memcpy(work->params->output + piece.to, piece.from, piece.size);
+}
+
+void gather_packet(const struct plan *plan, const struct work *work, uint32_t packet) {
+    if (packet == 0)
+        move_piece(work, (struct piece){work->params->header, 0, work->params->header_size});
+    write_packet_markers(plan, work, packet, work->params->output);
+    move_piece(work, header_piece(plan, work, packet));
+}
+
+void gather_block(const struct plan *plan, const struct work *work, uint32_t block) {
+    struct piece pieces[2];
+    block_pieces(plan, work, block, pieces);
+    move_piece(work, pieces[0]);
+    move_piece(work, pieces[1]);
+}

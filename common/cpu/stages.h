@@ -1,0 +1,38 @@
+/* The CPU's stages. Each call does one independent piece of a frame. */
+#pragma once
+
+#include "codec/tables.h"
+
+/* A strip's rows stay in the first-level cache; its height makes the overlap with the next small.
+ */
+#define CPU_STRIP_WIDTH 960
+#define CPU_STRIP_HEIGHT 128
+
+/* wavelet.c and block_coder.c are compiled once for each instruction set, with CPU_ISA naming it.
+ */
+#define ISA_JOIN(name, isa) name##_##isa
+#define ISA_EXPAND(name, isa) ISA_JOIN(name, isa)
+#define FOR_THIS_ISA(name) ISA_EXPAND(name, CPU_ISA)
+
+typedef void transform_strip_fn(const struct plan *plan, const struct work *work, uint32_t level,
+                                struct strip strip);
+typedef void code_block_fn(const struct plan *plan, const struct work *work, uint32_t block);
+
+transform_strip_fn transform_strip_baseline, transform_strip_avx2;
+code_block_fn code_block_baseline, code_block_avx2;
+
+struct cpu_isa {
+    const char *name;
+    transform_strip_fn *transform_strip;
+    code_block_fn *code_block;
+};
+
+/* The instruction sets that this processor runs, best first; NULL past the last. */
+const struct cpu_isa *cpu_isa_at(size_t index);
+
+void write_packet_header(const struct plan *plan, const struct work *work, uint32_t packet);
+void sum_packet_sizes(const struct plan *plan, const struct work *work);
+
+/* These two write to the frame's output, which must have room. */
+void gather_packet(const struct plan *plan, const struct work *work, uint32_t packet);
+void gather_block(const struct plan *plan, const struct work *work, uint32_t block);

@@ -1,0 +1,22 @@
+#include "error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void error_set(htj2k_error *error, htj2k_status status, const char *format, ...) {
+    if (!error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    error->status = status;
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}
+
+void *allocate(size_t size, htj2k_error *error) {
+    void *memory = calloc(1, size ? size : 1);
+    if (!memory)
+        error_set(error, HTJ2K_ERROR_MEMORY, "out of host memory: %zu bytes are needed", size);
+    return memory;
+}

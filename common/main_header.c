@@ -1,0 +1,108 @@
+#include "main_header.h"
+
+#include "codec/layout.h"
+
+#define RSIZ_HAS_CAP 0x4000
+#define PCAP_PART_15 0x00020000
+#define CCAP_IRREVERSIBLE 0x20
+#define BLOCK_STYLE_HT 0x40
+#define QUANTISATION_EXPOUNDED 2
+
+static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
+    const uint32_t geometry[] = {settings->width,
+                                 settings->height,
+                                 0,
+                                 0,
+                                 settings->options.tile_width,
+                                 settings->options.tile_height,
+                                 0,
+                                 0};
+    at = put_segment_start(at, MARKER_SIZ, 40 + 3 * settings->components);
+    at = put_number(at, RSIZ_HAS_CAP, 2);
+    for (int i = 0; i < 8; i++)
+        at = put_number(at, geometry[i], 4);
+    at = put_number(at, settings->components, 2);
+    for (uint32_t c = 0; c < settings->components; c++) {
+        const struct component component = settings->format->component[c];
+        at = put_number(at, component.depth - 1, 1);
+        at = put_number(at, 1U << component.sub_x, 1);
+        at = put_number(at, 1U << component.sub_y, 1);
+    }
+    return at;
+}
+
+/* B, the bound on magnitudes (T.814, A.3.7). Irreversible bands get a bit more for each level. */
+static uint32_t magnitude_bound(const struct settings *settings,
+                                const struct quantiser *quantiser) {
+    /* IMF's limit on B leaves no room for the top bit-plane, which is never used. */
+    const int32_t unused = settings->options.profile == PROFILE_IMF;
+    int32_t bound = 8;
+    for (uint32_t c = 0; c < settings->components; c++) {
+        for (uint32_t band = 0; band <= 3 * settings->levels; band++) {
+            const int32_t level = (int32_t)band_level(settings->levels, band);
+            const int32_t allowance = settings->reversible ? 0 : max_i32(level - 1, 0);
+            bound = max_i32(bound, quantiser->step[c][band].bit_planes - unused - allowance);
+        }
+    }
+    return bound;
+}
+
+static uint8_t *write_cap(uint8_t *at, const struct settings *settings,
+                          const struct quantiser *quantiser) {
+    at = put_number(put_segment_start(at, MARKER_CAP, 10), PCAP_PART_15, 4);
+    /* B is under 28, where the field is simply B - 8. */
+    return put_number(at,
+                      (settings->reversible ? 0 : CCAP_IRREVERSIBLE) |
+                          (magnitude_bound(settings, quantiser) - 8),
+                      2);
+}
+
+static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {
+    const struct htj2k_options *options = &settings->options;
+    const uint32_t sizes = options->precincts.given ? settings->levels + 1 : 0;
+    at = put_segment_start(at, MARKER_COD, 14 + sizes);
+    at = put_number(at, options->precincts.given | options->sop << 1 | options->eph << 2, 1);
+    at = put_number(at, options->order - ORDER_LRCP, 1);
+    at = put_number(at, 1, 2); /* layers */
+    at = put_number(at, settings->format->model == MODEL_RGB, 1);
+    at = put_number(at, settings->levels, 1);
+    at = put_number(at, trailing_zeros(options->block_width) - 2, 1);
+    at = put_number(at, trailing_zeros(options->block_height) - 2, 1);
+    at = put_number(at, BLOCK_STYLE_HT, 1);
+    at = put_number(at, settings->reversible, 1);
+    for (uint32_t r = 0; r < sizes; r++)
+        at = put_number(at, options->precincts.height[r] << 4 | options->precincts.width[r], 1);
+    return at;
+}
+
+/* QCD for the first component, QCC for any other that differs from it. */
+static uint8_t *write_steps(uint8_t *at, const struct settings *settings,
+                            const struct quantiser *quantiser, uint32_t c) {
+    const uint32_t bands = 3 * settings->levels + 1;
+    const struct step *steps = quantiser->step[c];
+    bool needed = c == 0;
+    for (uint32_t band = 0; band < bands; band++)
+        needed |= steps[band].code != quantiser->step[0][band].code;
+    if (!needed)
+        return at;
+
+    const int size = settings->reversible ? 1 : 2;
+    at = put_segment_start(at, c ? MARKER_QCC : MARKER_QCD, 5 + (c > 0) + bands * size);
+    at = put_number(at, c, c > 0);
+    at = put_number(
+        at, quantiser->guard_bits << 5 | (settings->reversible ? 0 : QUANTISATION_EXPOUNDED), 1);
+    for (uint32_t band = 0; band < bands; band++)
+        at = put_number(at, steps[band].code >> (settings->reversible ? 8 : 0), size);
+    return at;
+}
+
+uint32_t main_header_write(uint8_t *header, const struct settings *settings,
+                           const struct quantiser *quantiser) {
+    uint8_t *at = put_number(header, MARKER_SOC, 2);
+    at = write_siz(at, settings);
+    at = write_cap(at, settings, quantiser);
+    at = write_cod(at, settings);
+    for (uint32_t c = 0; c < settings->components; c++)
+        at = write_steps(at, settings, quantiser, c);
+    return (uint32_t)(at - header);
+}

@@ -1,0 +1,244 @@
+#include "options.h"
+
+#include "error.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const htj2k_choice backends[] = {
+    {"auto", "CUDA if it works, else the CPU"},
+    {"cuda", "CUDA, or an error"},
+    {"cpu", "The CPU"},
+    {0},
+};
+static const htj2k_choice modes[] = {
+    {"auto", "Irreversible if a quality is set, else reversible"},
+    {"reversible", "Bit-exact: 5/3 wavelet"},
+    {"irreversible", "Lossy: 9/7 wavelet"},
+    {0},
+};
+static const htj2k_choice tunes[] = {
+    {"psnr", "Flat weights: the highest PSNR"},
+    {"visual", "Weights that follow the eye's sensitivity"},
+    {0},
+};
+static const htj2k_choice alphas[] = {
+    {"auto", "Keep it where it can be carried"},
+    {"keep", "Code it as a fourth component"},
+    {"drop", "Leave it out"},
+    {0},
+};
+static const htj2k_choice orders[] = {
+    {"auto", "The profile's order, else LRCP"},
+    {"lrcp", "Layer, resolution, component, position"},
+    {"rlcp", "Resolution, layer, component, position"},
+    {"rpcl", "Resolution, position, component, layer"},
+    {"pcrl", "Position, component, resolution, layer"},
+    {"cprl", "Component, position, resolution, layer"},
+    {0},
+};
+static const htj2k_choice tile_parts[] = {
+    {"none", "One tile-part for each tile"},
+    {"resolutions", "One tile-part for each resolution"},
+    {0},
+};
+static const htj2k_choice profiles[] = {
+    {"none", "No constraints"},
+    {"imf", "IMF Application 2E, HT"},
+    {"dicom-rpcl", "DICOM HTJ2K lossless with RPCL options"},
+    {"rfc9828", "RTP with resynchronisation points, top to bottom"},
+    {0},
+};
+
+struct option {
+    htj2k_option_info info;
+    size_t offset;
+};
+
+#define OPTION(field, name, help, type, scope, ...)                                                \
+    {                                                                                              \
+        {name, help, HTJ2K_OPTION_##type, HTJ2K_SCOPE_##scope, __VA_ARGS__},                       \
+            offsetof(struct htj2k_options, field)                                                  \
+    }
+#define RANGE(initial, minimum, maximum) initial, minimum, maximum, NULL
+#define ONE_OF(choices) 0, 0, 0, choices
+
+static const struct option table[] = {
+    OPTION(backend, "backend", "Where to encode", CHOICE, DEVICE, ONE_OF(backends)),
+    OPTION(cuda_device_id, "cuda-device-id",
+           "The GPU to use (-1: that of a shared context, else the first)", INTEGER, DEVICE,
+           RANGE(-1, -1, INT32_MAX)),
+    OPTION(threads, "threads",
+           "CPU threads that encode, or that copy frames for CUDA (0: one for each core)", INTEGER,
+           DEVICE, RANGE(0, 0, 256)),
+    OPTION(async_depth, "async-depth", "The most frames in flight", INTEGER, ENCODER,
+           RANGE(4, 1, 64)),
+    OPTION(mode, "mode", "Reversible (bit-exact) or irreversible coding", CHOICE, ENCODER,
+           ONE_OF(modes)),
+    OPTION(quality, "quality", "Qfactor from 1 to 100 for irreversible coding (0: automatic, 85)",
+           NUMBER, FRAME, RANGE(0, 0, 100)),
+    OPTION(tune, "tune", "What irreversible coding spends its bytes on", CHOICE, FRAME,
+           ONE_OF(tunes)),
+    OPTION(alpha, "alpha", "What to do with an alpha channel", CHOICE, ENCODER, ONE_OF(alphas)),
+    OPTION(num_resolutions, "num-resolutions",
+           "Wavelet levels plus one (0: automatic, 6 unless the profile needs more)", INTEGER,
+           ENCODER, RANGE(0, 0, MAX_LEVELS + 1)),
+    OPTION(tile_width, "tile-width", "Tile width (0: the picture's)", INTEGER, ENCODER,
+           RANGE(0, 0, INT32_MAX)),
+    OPTION(tile_height, "tile-height", "Tile height (0: the picture's)", INTEGER, ENCODER,
+           RANGE(0, 0, INT32_MAX)),
+    OPTION(block_width, "block-width",
+           "Code-block width: a power of two; a block has at most 4096 samples", INTEGER, ENCODER,
+           RANGE(64, 4, 1024)),
+    OPTION(block_height, "block-height",
+           "Code-block height: a power of two; a block has at most 4096 samples", INTEGER, ENCODER,
+           RANGE(64, 4, 1024)),
+    OPTION(order, "progression-order", "The order of packets", CHOICE, ENCODER, ONE_OF(orders)),
+    OPTION(precincts, "precincts",
+           "Precinct sizes such as 128x128,256x256: lowest resolution first, the last repeating "
+           "(empty: the profile's, else one for each resolution)",
+           TEXT, ENCODER, RANGE(0, 0, 0)),
+    OPTION(tile_parts, "tile-parts", "How tiles are divided", CHOICE, ENCODER, ONE_OF(tile_parts)),
+    OPTION(tlm, "tlm", "Write tile-part lengths (TLM)", BOOLEAN, ENCODER, RANGE(0, 0, 1)),
+    OPTION(plt, "plt", "Write packet lengths (PLT)", BOOLEAN, ENCODER, RANGE(0, 0, 1)),
+    OPTION(sop, "sop", "Write a marker before each packet (SOP)", BOOLEAN, ENCODER, RANGE(0, 0, 1)),
+    OPTION(eph, "eph", "Write a marker after each packet header (EPH)", BOOLEAN, ENCODER,
+           RANGE(0, 0, 1)),
+    OPTION(profile, "profile", "Set what a trade's profile needs, and refuse what it forbids",
+           CHOICE, ENCODER, ONE_OF(profiles)),
+};
+
+#define OPTION_COUNT (sizeof table / sizeof *table)
+
+const htj2k_option_info *htj2k_option_at(size_t index) {
+    return index < OPTION_COUNT ? &table[index].info : NULL;
+}
+
+const htj2k_option_info *option_named(const char *name, htj2k_error *error) {
+    for (size_t i = 0; name && i < OPTION_COUNT; i++) {
+        if (strcmp(table[i].info.name, name) == 0)
+            return &table[i].info;
+    }
+    error_set(error, HTJ2K_ERROR_INVALID, "there is no option \"%s\"", name ? name : "");
+    return NULL;
+}
+
+static void *field_of(htj2k_options *options, const htj2k_option_info *info) {
+    return (char *)options + ((const struct option *)info)->offset;
+}
+
+static void store_number(htj2k_options *options, const htj2k_option_info *info, double value) {
+    if (info->type == HTJ2K_OPTION_NUMBER)
+        *(double *)field_of(options, info) = value;
+    else
+        *(int *)field_of(options, info) = (int)value;
+}
+
+struct htj2k_options options_or_defaults(const htj2k_options *options) {
+    if (options)
+        return *options;
+    struct htj2k_options defaults = {0};
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (table[i].info.type != HTJ2K_OPTION_TEXT)
+            store_number(&defaults, &table[i].info, table[i].info.initial);
+    }
+    return defaults;
+}
+
+htj2k_options *htj2k_options_new(htj2k_error *error) {
+    htj2k_options *options = allocate(sizeof *options, error);
+    if (options)
+        *options = options_or_defaults(NULL);
+    return options;
+}
+
+void htj2k_options_free(htj2k_options *options) {
+    free(options);
+}
+
+static bool parse_choice(const char *name, const htj2k_choice *choices, const char *text,
+                         double *value, htj2k_error *error) {
+    char names[128] = "";
+    for (int i = 0; choices[i].name; i++) {
+        if (strcmp(choices[i].name, text) == 0) {
+            *value = i;
+            return true;
+        }
+        const size_t used = strlen(names);
+        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", choices[i].name);
+    }
+    return FAIL(error, HTJ2K_ERROR_INVALID, "%s must be one of %s, not \"%s\"", name, names, text);
+}
+
+static bool parse_number(const htj2k_option_info *info, const char *text, double *value,
+                         htj2k_error *error) {
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return FAIL(error, HTJ2K_ERROR_MEMORY, "out of host memory while reading %s", info->name);
+    char *end;
+    *value = strtod_l(text, &end, plain);
+    freelocale(plain);
+
+    const bool whole = info->type == HTJ2K_OPTION_INTEGER;
+    if (end != text && !*end && *value >= info->minimum && *value <= info->maximum &&
+        (!whole || *value == floor(*value)))
+        return true;
+    return FAIL(error, HTJ2K_ERROR_INVALID, "%s must be a %snumber from %.0f to %.0f, not \"%s\"",
+                info->name, whole ? "whole " : "", info->minimum, info->maximum, text);
+}
+
+static const char *skip_spaces(const char *text) {
+    return text + strspn(text, " \t");
+}
+
+/* Reads a power of two and moves past it; false if there is none. */
+static bool parse_precinct_side(const char **text, uint8_t *log2) {
+    char *end;
+    const long side = strtol(*text, &end, 10);
+    if (side < 2 || side > 1L << MAX_PRECINCT_LOG2 || (side & (side - 1)))
+        return false;
+    *log2 = (uint8_t)trailing_zeros((uint32_t)side);
+    *text = skip_spaces(end);
+    return true;
+}
+
+static bool parse_precincts(const char *text, struct precincts *result, htj2k_error *error) {
+    const char *at = skip_spaces(text);
+    struct precincts sizes = {.given = *at != '\0'};
+    for (int r = 0; r <= MAX_LEVELS && sizes.given; r++) {
+        if (r > 0 && !*at) {
+            sizes.width[r] = sizes.width[r - 1];
+            sizes.height[r] = sizes.height[r - 1];
+        } else if ((r > 0 && *at++ != ',') || !parse_precinct_side(&at, &sizes.width[r]) ||
+                   (*at++ | ('x' ^ 'X')) != 'x' || !parse_precinct_side(&at, &sizes.height[r]) ||
+                   (r == MAX_LEVELS && *at)) {
+            return FAIL(error, HTJ2K_ERROR_INVALID,
+                        "precincts must be up to %d sizes such as 128x128,256x256, each side a "
+                        "power of two from 2 to %d, not \"%s\"",
+                        MAX_LEVELS + 1, 1 << MAX_PRECINCT_LOG2, text);
+        }
+    }
+    *result = sizes;
+    return true;
+}
+
+bool htj2k_options_set(htj2k_options *options, const char *name, const char *value,
+                       htj2k_error *error) {
+    static const htj2k_choice booleans[] = {{"false", NULL}, {"true", NULL}, {0}};
+    const htj2k_option_info *info = option_named(name, error);
+    if (!info)
+        return false;
+    if (!options || !value)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "setting %s needs options and a value", name);
+    if (info->type == HTJ2K_OPTION_TEXT)
+        return parse_precincts(value, field_of(options, info), error);
+
+    const htj2k_choice *choices = info->type == HTJ2K_OPTION_BOOLEAN ? booleans : info->choices;
+    double number;
+    if (choices ? !parse_choice(name, choices, value, &number, error)
+                : !parse_number(info, value, &number, error))
+        return false;
+    store_number(options, info, number);
+    return true;
+}

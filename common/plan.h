@@ -1,0 +1,28 @@
+/* Settings to the tables of codec/tables.h. All size arithmetic happens here, once. */
+#pragma once
+
+#include "settings.h"
+
+/* These keep the tables under about 400 MB, and PLT within its 256 marker segments. */
+#define MAX_BLOCKS (1U << 22)
+#define MAX_PACKETS (1U << 21)
+
+/* plan_free() is due whether this succeeds or not. */
+bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error *error);
+void plan_free(struct plan *plan);
+
+/* Cuts a level's transforms (the first is level 0) into strips of at most `width` by `height` input
+ * samples: a multiple of 4 by a multiple of 2. Counts them and, unless `list` is NULL, lists them.
+ */
+uint32_t plan_strips(const struct plan *plan, uint32_t level, uint32_t width, uint32_t height,
+                     struct strip *list);
+
+/* With no wavelet levels there is still one pass, which unpacks. */
+static inline uint32_t plan_passes(const struct plan *plan) {
+    return max_u32(plan->levels, 1);
+}
+
+/* Allocates a frame's working memory through `get`, which gives NULL if it fails. */
+typedef void *work_allocator(void *context, size_t size, htj2k_error *error);
+bool plan_allocate_work(const struct plan *plan, struct work *work, work_allocator *get,
+                        void *context, htj2k_error *error);

@@ -1,0 +1,10 @@
+/* The rules of the option `profile`. Each fills in what is automatic, then refuses the rest. */
+#pragma once
+
+#include "settings.h"
+
+/* The rules that need only the format and `components`. */
+bool profile_apply_to_format(struct settings *settings, htj2k_error *error);
+
+/* The others; the size, tiles, levels and mode are resolved by now. */
+bool profile_apply(struct settings *settings, htj2k_error *error);

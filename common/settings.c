@@ -1,0 +1,108 @@
+#include "settings.h"
+
+#include "error.h"
+#include "profiles.h"
+
+#define DEFAULT_RESOLUTIONS 6
+#define DEFAULT_QFACTOR 85
+#define MAX_BLOCK_SAMPLES 4096
+
+bool settings_quality(const struct settings *settings, double *qfactor, htj2k_error *error) {
+    const double quality = settings->options.quality;
+    if (quality != 0 && settings->reversible)
+        return FAIL(error, HTJ2K_ERROR_INVALID,
+                    "quality=%g conflicts with mode=reversible, which is always bit-exact",
+                    quality);
+    if (quality != 0 && quality < 1)
+        return FAIL(error, HTJ2K_ERROR_INVALID,
+                    "quality must be from 1 to 100, or 0 for automatic, not %g", quality);
+    *qfactor = quality != 0 ? quality : DEFAULT_QFACTOR;
+    return true;
+}
+
+static bool check_size(uint32_t width, uint32_t height, htj2k_error *error) {
+    if (!width || !height)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "a %ux%u picture is empty", width, height);
+    if (width > MAX_SIDE || height > MAX_SIDE)
+        return FAIL(error, HTJ2K_ERROR_LIMIT,
+                    "a %ux%u picture is past the limit of %d samples a side", width, height,
+                    MAX_SIDE);
+    if (width * height > MAX_PIXELS)
+        return FAIL(error, HTJ2K_ERROR_LIMIT, "a %ux%u picture is past the limit of %u pixels",
+                    width, height, MAX_PIXELS);
+    return true;
+}
+
+static bool check_blocks(const struct htj2k_options *options, htj2k_error *error) {
+    const int width = options->block_width, height = options->block_height;
+    if ((width & (width - 1)) || (height & (height - 1)) || width * height > MAX_BLOCK_SAMPLES)
+        return FAIL(error, HTJ2K_ERROR_INVALID,
+                    "block-width=%d and block-height=%d must be powers of two whose product is at "
+                    "most %d",
+                    width, height, MAX_BLOCK_SAMPLES);
+    return true;
+}
+
+static bool resolve_tiles(struct settings *settings, htj2k_error *error) {
+    struct htj2k_options *options = &settings->options;
+    if (!options->tile_width || options->tile_width > (int)settings->width)
+        options->tile_width = (int)settings->width;
+    if (!options->tile_height || options->tile_height > (int)settings->height)
+        options->tile_height = (int)settings->height;
+    settings->tiles_across = (settings->width - 1) / options->tile_width + 1;
+    settings->tiles_down = (settings->height - 1) / options->tile_height + 1;
+    const uint32_t tiles = settings->tiles_across * settings->tiles_down;
+    if (tiles > MAX_TILES)
+        return FAIL(error, HTJ2K_ERROR_LIMIT,
+                    "a %ux%u picture has %u tiles of %dx%d, past the limit of %u", settings->width,
+                    settings->height, tiles, options->tile_width, options->tile_height, MAX_TILES);
+    return true;
+}
+
+static bool resolve_packets(struct htj2k_options *options, htj2k_error *error) {
+    if (options->order == ORDER_AUTO)
+        options->order = ORDER_LRCP;
+    if (!options->precincts.given) {
+        memset(options->precincts.width, MAX_PRECINCT_LOG2, sizeof options->precincts.width);
+        memset(options->precincts.height, MAX_PRECINCT_LOG2, sizeof options->precincts.height);
+    }
+    if (options->tile_parts == TILE_PARTS_RESOLUTIONS && options->order > ORDER_RPCL)
+        return FAIL(error, HTJ2K_ERROR_INVALID,
+                    "tile-parts=resolutions needs progression-order lrcp, rlcp or rpcl: the others "
+                    "do not keep a resolution's packets together");
+    return true;
+}
+
+static bool resolve_format(struct settings *settings, const htj2k_options *options,
+                           const char *name, htj2k_error *error) {
+    *settings = (struct settings){.options = options_or_defaults(options),
+                                  .format = format_named(name, error)};
+    if (!settings->format)
+        return false;
+    settings->components = settings->format->components;
+    if (settings->components == 4 && settings->options.alpha == ALPHA_DROP)
+        settings->components = 3;
+    return profile_apply_to_format(settings, error);
+}
+
+bool htj2k_options_allow_format(const htj2k_options *options, const char *format,
+                                htj2k_error *error) {
+    struct settings settings;
+    return resolve_format(&settings, options, format, error);
+}
+
+bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,
+                      uint32_t width, uint32_t height, htj2k_error *error) {
+    if (!resolve_format(settings, options, format, error) || !check_size(width, height, error))
+        return false;
+    struct htj2k_options *own = &settings->options;
+    settings->width = width;
+    settings->height = height;
+    settings->levels = (own->num_resolutions ? own->num_resolutions : DEFAULT_RESOLUTIONS) - 1;
+    settings->reversible =
+        own->mode == MODE_AUTO ? own->quality == 0 : own->mode == MODE_REVERSIBLE;
+    double qfactor;
+    return check_blocks(own, error) && resolve_tiles(settings, error) &&
+           profile_apply(settings, error) && resolve_packets(own, error) &&
+           settings_quality(settings, &qfactor, error);
+}

@@ -1,0 +1,24 @@
+/* Options applied to one format and size: checked, with nothing left automatic. */
+#pragma once
+
+#include "formats.h"
+#include "options.h"
+
+#define MAX_PIXELS (1U << 28)
+#define MAX_TILES 65535U
+
+struct settings {
+    struct htj2k_options options;
+    const struct format *format;
+    uint32_t width, height;
+    uint32_t components; /* the format's, less a dropped alpha */
+    uint32_t levels;
+    uint32_t tiles_across, tiles_down;
+    bool reversible;
+};
+
+bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,
+                      uint32_t width, uint32_t height, htj2k_error *error);
+
+/* Checks `quality` against the mode, and gives the Qfactor that it stands for. */
+bool settings_quality(const struct settings *settings, double *qfactor, htj2k_error *error);

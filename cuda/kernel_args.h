@@ -1,0 +1,54 @@
+/* What the host and the kernels agree on. */
+#pragma once
+
+#include "codec/packet_header.h"
+#include "codec/segment.h"
+#include "tuning.h"
+
+/* In the order in which they run. */
+#define KERNELS(X)                                                                                 \
+    X(begin_frame)                                                                                 \
+    X(unpack_only) X(first_level_53) X(first_level_97) X(first_level_rct) X(first_level_ict)       \
+        X(later_level_53) X(later_level_97) X(code_blocks_53) X(code_blocks_97) X(finish_blocks)   \
+            X(block_headers) X(packet_headers) X(sum_packets) X(gather) X(deliver)
+
+/* cp.async moves this many bytes, so the strides of planes must be multiples of it. */
+#define CHUNK 16
+
+/* Pinned host memory that the first kernel reads and the last one writes. */
+struct mailbox {
+    struct frame_params params;
+    uint32_t size;
+};
+
+/* Every kernel's one argument. All its pointers are device addresses. */
+struct kernel_args {
+    struct plan plan;
+    struct work work;
+    struct mailbox *mailbox;
+    struct block_header *headers; /* one for each block */
+    uint8_t *stream;              /* plan.max_size + CHUNK bytes */
+
+    uint32_t warps;           /* that have work; the rest of the last CTA leaves at once */
+    uint32_t shared_per_warp; /* bytes */
+
+    /* For the wavelet: a strip for each warp, and the room for one plane's part of a row. */
+    const struct strip *strips;
+    uint32_t strip_height, span_bytes;
+};
+
+/* Rings of unstuffed bits, in words. Each holds a window of 32 words that is not yet full, and the
+ * most that a warp adds in one turn: 256 samples, 32 pairs of quads, or 32 blocks. */
+#define MAGSGN_RING 512
+#define VLC_RING 128
+#define HEADER_RING 128
+
+/* The block coder's shared memory. After it comes a ring of the bottom samples of recent pairs. */
+struct coder_shared {
+    uint32_t magsgn[MAGSGN_RING], vlc[VLC_RING], symbols[MAX_SYMBOL_WORDS];
+};
+
+/* The entries of that ring: it reaches from the pair above left to the end of the turn. */
+CODEC_FN uint32_t line_ring_size(uint32_t block_width) {
+    return 2 * max_u32(block_width / 4, WARP_SIZE);
+}

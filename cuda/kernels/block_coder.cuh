@@ -1,0 +1,235 @@
+/* Quantising and the HT cleanup pass.
+ *
+ * code_blocks: a warp to a block. In each turn a lane takes a pair of quads (4x2 samples), in
+ * raster order, and one scan places every lane's MagSgn bits, VLC bits and MEL symbols. Shared
+ * memory holds struct coder_shared and the ring through which lanes see the samples above them.
+ *
+ * finish_blocks: a thread to a block, for MEL, which is serial but only a few percent of the bits.
+ */
+#pragma once
+
+#include "bit_stream.cuh"
+
+/* A scan carries three counts. A turn has under 2^14 MagSgn bits and under 2^10 VLC bits. */
+constexpr uint32_t VLC_SHIFT = 14, SYMBOL_SHIFT = 24;
+
+struct coder {
+    bit_stream<STUFF_MAGSGN, MAGSGN_RING> magsgn;
+    bit_stream<STUFF_VLC, VLC_RING> vlc;
+    uint32_t *symbols, symbol_count;
+    uint4 *line;
+    uint32_t line_mask;
+    uint32_t row_log2; /* rows have 2^row_log2 pairs, those past the block's edge being absent */
+    uint32_t last_rho; /* of the lane's second quad in the turn before */
+};
+
+struct position {
+    uint32_t x, y;
+};
+
+DEVICE_FN position pair_position(const coder &state, uint32_t pair) {
+    return {4 * (pair & ((1U << state.row_log2) - 1)), 2 * (pair >> state.row_log2)};
+}
+
+/* In coding order: down each column, from the left. */
+struct pair_samples {
+    coef at[8];
+};
+
+/* Zeros stand for samples outside the block. */
+DEVICE_FN pair_samples load_pair(const coef *__restrict__ coefs, const block &b, position p) {
+    const uint32_t index = b.samples + p.y * b.pitch + p.x;
+    if (b.samples % 4 == 0 && p.x + 4 <= b.width && p.y + 2 <= b.height) {
+        const int4 top = __ldg(reinterpret_cast<const int4 *>(coefs + index));
+        const int4 bottom = __ldg(reinterpret_cast<const int4 *>(coefs + (index + b.pitch)));
+        return {{top.x, bottom.x, top.y, bottom.y, top.z, bottom.z, top.w, bottom.w}};
+    }
+    pair_samples samples = {};
+    if (p.y < b.height) {
+#pragma unroll
+        for (uint32_t n = 0; n < 8; n++) {
+            if (p.x + n / 2 < b.width && p.y + n % 2 < b.height)
+                samples.at[n] = __ldg(coefs + (index + n % 2 * b.pitch + n / 2));
+        }
+    }
+    return samples;
+}
+
+/* Shows this pair's bottom samples to the row below, and gives the ORs of those above: over the
+ * pair's left edge, its middle and its right edge. */
+DEVICE_FN uint3 exchange_above(const coder &state, uint32_t pair, position p,
+                               const uint32_t (&q)[8]) {
+    state.line[pair & state.line_mask] = {q[1], q[3], q[5], q[7]};
+    __syncwarp();
+    if (p.y == 0)
+        return {0, 0, 0};
+    const uint32_t row = 1U << state.row_log2, up = pair - row;
+    const uint4 above = state.line[up & state.line_mask];
+    const uint32_t left = p.x > 0 ? state.line[(up - 1) & state.line_mask].w : 0;
+    const uint32_t right = p.x + 4 < 4 * row ? state.line[(up + 1) & state.line_mask].x : 0;
+    return {left | above.x, above.y | above.z, above.w | right};
+}
+
+/* rho of the quad to the left of the lane's pair. Lane 0's was lane 31's in the turn before. */
+DEVICE_FN uint32_t exchange_left(coder &state, position p, uint32_t rho) {
+    const uint32_t lane = lane_index();
+    const uint32_t left =
+        from_lane(lane == WARP_SIZE - 1 ? state.last_rho : rho, (lane - 1) % WARP_SIZE);
+    state.last_rho = rho;
+    return p.x > 0 ? left : 0;
+}
+
+/* Puts a pair's MagSgn bits, `Group` samples at a time; a group has at most 32 bits. A funnel shift
+ * pushes a sample's low bits in at the top, so none needs masking. */
+template <int Group>
+DEVICE_FN void put_magsgn(const coder &state, uint32_t offset, const uint32_t (&values)[8],
+                          const uint32_t (&lengths)[2]) {
+#pragma unroll
+    for (int first = 0; first < 8; first += Group) {
+        const uint32_t group = lengths[first / 4] >> 8 * (first % 4);
+        uint32_t bits = 0;
+#pragma unroll
+        for (int n = 0; n < Group; n++)
+            bits = __funnelshift_r(bits, values[first + n], group >> 8 * n);
+        const uint32_t length = sum_bytes(group << 8 * (4 - Group));
+        put(state.magsgn, offset, __funnelshift_rc(bits, 0, 32 - length));
+        offset += length;
+    }
+}
+
+template <bool Reversible>
+DEVICE_FN void code_turn(coder &state, const vlc_tables *tables, const block &b, float reciprocal,
+                         uint32_t pair, const pair_samples &samples) {
+    uint32_t q[8];
+#pragma unroll
+    for (int n = 0; n < 8; n++)
+        q[n] = quantise(Reversible, samples.at[n], reciprocal);
+    const position p = pair_position(state, pair);
+    const bool first_row = p.y == 0;
+    const bool has_first = p.y < b.height && p.x < b.width,
+               has_second = has_first && p.x + 2 < b.width;
+    const uint32_t rho0 = quad_rho(q[0], q[1], q[2], q[3]), rho1 = quad_rho(q[4], q[5], q[6], q[7]);
+    const uint3 above = exchange_above(state, pair, p, q);
+    const uint32_t left_rho = exchange_left(state, p, rho1);
+
+    /* Where all is zero, each quad is just a zero MEL symbol. */
+    if (!lanes_where(rho0 | rho1 | left_rho | above.x | above.y | above.z)) {
+        state.symbol_count += __popc(lanes_where(has_first)) + __popc(lanes_where(has_second));
+        __syncwarp();
+        return;
+    }
+
+    quad quad0 =
+        quad_analyse(first_row, {left_rho, above.x, above.y}, rho0, q[0], q[1], q[2], q[3]);
+    quad quad1 = quad_analyse(first_row, {rho0, above.y, above.z}, rho1, q[4], q[5], q[6], q[7]);
+    quad0 = has_first ? quad0 : quad_absent();
+    quad1 = has_second ? quad1 : quad_absent();
+    const uint32_t entry0 = __ldg(&tables->quad[quad0.index]),
+                   entry1 = __ldg(&tables->quad[quad1.index]);
+    const code vlc =
+        pair_vlc(entry0, entry1, __ldg(&tables->pair[pair_index(first_row, quad0.u, quad1.u)]));
+    const code symbols = pair_symbols(first_row, quad0, quad1);
+    const uint32_t lengths[2] = {magsgn_lengths(quad0, entry0), magsgn_lengths(quad1, entry1)};
+    const uint32_t length0 = sum_bytes(lengths[0]), length1 = sum_bytes(lengths[1]);
+
+    const scan places =
+        warp_scan(length0 + length1 + (vlc.length << VLC_SHIFT) + (symbols.length << SYMBOL_SHIFT));
+    const uint32_t magsgn_mask = (1U << VLC_SHIFT) - 1,
+                   vlc_mask = (1U << (SYMBOL_SHIFT - VLC_SHIFT)) - 1;
+    uint32_t values[8];
+#pragma unroll
+    for (int n = 0; n < 8; n++)
+        values[n] = magsgn_value(q[n], samples.at[n]);
+    if (!lanes_where(max_u32(length0, length1) > 32))
+        put_magsgn<4>(state, places.before & magsgn_mask, values, lengths);
+    else if (!lanes_where(max_u32(quad0.bound, quad1.bound) > 16))
+        put_magsgn<2>(state, places.before & magsgn_mask, values, lengths);
+    else
+        put_magsgn<1>(state, places.before & magsgn_mask, values, lengths);
+    put(state.vlc, places.before >> VLC_SHIFT & vlc_mask, vlc.bits);
+    or_bits(state.symbols, ALL_LANES, state.symbol_count + (places.before >> SYMBOL_SHIFT),
+            symbols.bits);
+
+    __syncwarp();
+    advance(state.magsgn, places.total & magsgn_mask);
+    advance(state.vlc, places.total >> VLC_SHIFT & vlc_mask);
+    state.symbol_count += places.total >> SYMBOL_SHIFT;
+}
+
+DEVICE_FN coder open_coder(const kernel_args &args, const block &b, uint8_t *slot) {
+    auto *shared = reinterpret_cast<coder_shared *>(warp_shared(args));
+    for (uint32_t i = lane_index(); i < MAX_SYMBOL_WORDS; i += WARP_SIZE)
+        shared->symbols[i] = 0;
+    coder state = {open_stream<STUFF_MAGSGN, MAGSGN_RING>(shared->magsgn, slot + head_offset(&b)),
+                   open_stream<STUFF_VLC, VLC_RING>(shared->vlc, slot + b.slot_size),
+                   shared->symbols,
+                   0,
+                   reinterpret_cast<uint4 *>(shared + 1),
+                   line_ring_size(args.plan.block_width) - 1,
+                   bit_length(shift_up(b.width, 2) - 1),
+                   0};
+    if (lane_index() == 0)
+        put(state.vlc, 0, (1U << VLC_RESERVED_BITS) - 1);
+    state.vlc.added = VLC_RESERVED_BITS;
+    return state;
+}
+
+DEVICE_FN coded_block close_coder(coder &state, uint8_t *slot) {
+    if (state.vlc.added == VLC_RESERVED_BITS)
+        return {0, 0, 0, 0, 0};
+    if (lane_index() == 0)
+        put(state.magsgn, 0, 0xFF);
+    close_stream(state.magsgn);
+    close_stream(state.vlc);
+    for (uint32_t i = lane_index(); i < shift_up(state.symbol_count, 5); i += WARP_SIZE)
+        reinterpret_cast<uint32_t *>(slot)[i] = state.symbols[i];
+    /* A decoder reads 0xFF past the end of MagSgn, so a last 0xFF is left out. */
+    return {static_cast<uint16_t>(state.magsgn.bytes - ends_with_ff(state.magsgn)),
+            static_cast<uint16_t>(state.vlc.bytes), static_cast<uint16_t>(state.symbol_count),
+            static_cast<uint16_t>(state.vlc.last_bits), 0};
+}
+
+template <bool Reversible>
+DEVICE_FN void code_block(const kernel_args &args) {
+    const uint32_t index = warp_index();
+    if (index >= args.warps)
+        return;
+    const block b = args.plan.blocks[index];
+    const float reciprocal = args.work.params->reciprocal_step[b.step];
+    uint8_t *slot = slot_at(&args.work, b.slot);
+    coder state = open_coder(args, b, slot);
+
+    const uint32_t pairs = shift_up(b.height, 1) << state.row_log2;
+    pair_samples next = load_pair(args.work.coefs, b, pair_position(state, lane_index()));
+    for (uint32_t first = 0; first < pairs; first += WARP_SIZE) {
+        const uint32_t pair = first + lane_index();
+        const pair_samples samples = next;
+        next = load_pair(args.work.coefs, b, pair_position(state, pair + WARP_SIZE));
+        code_turn<Reversible>(state, args.plan.vlc, b, reciprocal, pair, samples);
+    }
+    const coded_block coded = close_coder(state, slot);
+    if (lane_index() == 0)
+        args.work.blocks[index] = coded;
+}
+
+KERNEL(code_blocks_53) {
+    code_block<true>(args);
+}
+
+KERNEL(code_blocks_97) {
+    code_block<false>(args);
+}
+
+/* Also enters each block that is not empty in its tag tree. */
+KERNEL(finish_blocks) {
+    const uint32_t index = thread_index();
+    if (index >= args.plan.block_count || !args.work.blocks[index].tail)
+        return;
+    const block b = args.plan.blocks[index];
+    tag_walk walk = tag_leaf(&args.plan.grids[b.grid], index);
+    do
+        atomicMin(&args.work.nodes[tag_node(&walk)], index);
+    while (tag_ascend(&walk));
+    args.work.blocks[index] =
+        finish_segment(&b, slot_at(&args.work, b.slot), args.work.blocks[index]);
+}

@@ -1,0 +1,126 @@
+/* Packet headers, and putting the code-stream together in device memory. */
+#pragma once
+
+#include "bit_stream.cuh"
+#include "codec/layout.h"
+
+/* A thread to a block. */
+KERNEL(block_headers) {
+    const uint32_t index = thread_index();
+    if (index < args.plan.block_count)
+        args.headers[index] = block_header_for(&args.plan, &args.work, index);
+}
+
+using header_stream = bit_stream<STUFF_HEADER, HEADER_RING>;
+
+/* Puts a field that is sent highest bit first, and moves `offset` past it. */
+DEVICE_FN void put_field(const header_stream &stream, uint32_t &offset, uint32_t bits,
+                         uint32_t length) {
+    put(stream, offset, __funnelshift_rc(__brev(bits), 0, 32 - length));
+    offset += length;
+}
+
+struct header_input {
+    block_header header;
+    uint32_t size;
+};
+
+DEVICE_FN header_input load_header(const kernel_args &args, uint32_t index, uint32_t end) {
+    if (index >= end)
+        return {};
+    return {args.headers[index],
+            uint32_t{args.work.blocks[index].head} + args.work.blocks[index].tail};
+}
+
+/* A warp to a packet, and in each turn a lane to a block. Shared memory holds the stream's ring. */
+KERNEL(packet_headers) {
+    const uint32_t index = warp_index(), lane = lane_index();
+    if (index >= args.warps)
+        return;
+    const packet p = args.plan.packets[index];
+    uint8_t *slot = slot_at(&args.work, p.slot);
+    header_stream stream = open_stream<STUFF_HEADER, HEADER_RING>(
+        reinterpret_cast<uint32_t *>(warp_shared(args)), slot);
+    put(stream, 0, lane == 0); /* the packet has a header */
+    stream.added = 1;
+
+    uint32_t body = 0;
+    header_input next = load_header(args, p.first_block + lane, p.end_block);
+    for (uint32_t first = p.first_block; first < p.end_block; first += WARP_SIZE) {
+        const block_header header = next.header;
+        const scan sizes = warp_scan(next.size);
+        next = load_header(args, first + WARP_SIZE + lane, p.end_block);
+        if (first + lane < p.end_block)
+            args.work.blocks[first + lane].offset = body + sizes.before;
+        body += sizes.total;
+
+        const scan places =
+            warp_scan(header.inclusion_length + header.zeros + header.ones + header.size_length);
+        uint32_t offset = places.before;
+        put_field(stream, offset, header.inclusion, header.inclusion_length);
+        offset += header.zeros;
+        put_field(stream, offset, (1U << header.ones) - 1, header.ones);
+        put_field(stream, offset, header.size, header.size_length);
+        __syncwarp();
+        advance(stream, places.total);
+    }
+    close_stream(stream);
+    if (lane == 0) {
+        if (ends_with_ff(stream))
+            slot[stream.bytes++] = 0;
+        args.work.packets[index].header = stream.bytes;
+        args.work.packets[index].body = body;
+    }
+}
+
+/* One warp, and in each turn a lane to a packet. */
+KERNEL(sum_packets) {
+    if (warp_index() >= args.warps)
+        return;
+    const uint32_t count = args.plan.packet_count;
+    uint32_t bytes = 0, plt = 0;
+    for (uint32_t first = 0; first <= count; first += WARP_SIZE) {
+        const uint32_t index = first + lane_index();
+        const scan sizes =
+            warp_scan(index < count ? packet_size(&args.plan, &args.work, index) : 0);
+        const scan entries = warp_scan(index < count ? plt_size(&args.plan, &args.work, index) : 0);
+        if (index <= count) {
+            args.work.packets[index].bytes_before = bytes + sizes.before;
+            args.work.packets[index].plt_before = plt + entries.before;
+        }
+        bytes += sizes.total;
+        plt += entries.total;
+    }
+}
+
+/* The code-stream starts as far past a CHUNK boundary as the output does, for deliver's sake. */
+DEVICE_FN uint8_t *stream_start(const kernel_args &args) {
+    return args.stream + reinterpret_cast<uintptr_t>(args.work.params->output) % CHUNK;
+}
+
+DEVICE_FN void move_piece(uint8_t *__restrict__ stream, piece bytes) {
+#pragma unroll 8
+    for (uint32_t i = lane_index(); i < bytes.size; i += WARP_SIZE)
+        stream[bytes.to + i] = __ldg(bytes.from + i);
+}
+
+/* A warp to each block, and then one to each packet. */
+KERNEL(gather) {
+    const uint32_t index = warp_index();
+    if (index >= args.warps)
+        return;
+    uint8_t *stream = stream_start(args);
+    if (index < args.plan.block_count) {
+        piece pieces[2];
+        block_pieces(&args.plan, &args.work, index, pieces);
+        move_piece(stream, pieces[0]);
+        move_piece(stream, pieces[1]);
+        return;
+    }
+    const uint32_t p = index - args.plan.block_count;
+    if (p == 0)
+        move_piece(stream, {args.work.params->header, 0, args.work.params->header_size});
+    if (lane_index() == 0)
+        write_packet_markers(&args.plan, &args.work, p, stream);
+    move_piece(stream, header_piece(&args.plan, &args.work, p));
+}

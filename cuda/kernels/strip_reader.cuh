@@ -1,0 +1,128 @@
+/* Feeds a strip's rows to the wavelet: from device memory through shared memory to registers.
+ *
+ * The warp copies the raw bytes under its strip, PIPELINE_STAGES pairs of rows ahead, whatever the
+ * format. Each lane works out once where its samples lie in such a row. Packing, crops, tile
+ * origins and mirrored edges all end up in those places, so the loop over rows knows nothing of
+ * them.
+ */
+#pragma once
+
+#include "codec/lifting.h"
+#include "warp.cuh"
+
+enum source { FROM_COEFS, FROM_LITTLE_ENDIAN, FROM_BIG_ENDIAN };
+
+/* `Inputs` is 3 under a colour transform, else 1. */
+template <source Source, int Inputs>
+struct strip_reader {
+    plane planes[Inputs];   /* moved to the chunk in which the strip starts */
+    uint32_t bytes[Inputs]; /* from there to the strip's end */
+    uint32_t spans;         /* planes to copy: 1 if the inputs are interleaved */
+    uint32_t depth;
+    int32_t first_row; /* the one at plane.data */
+    uint32_t place[Inputs]
+                  [LANE_COLUMNS]; /* a byte offset in the staged row, times 32, plus a shift */
+    uint8_t *ring;
+    uint32_t span_bytes;
+};
+
+template <source Source>
+DEVICE_FN uint32_t place_of(uint32_t bit, uint32_t depth) {
+    if (Source == FROM_BIG_ENDIAN)
+        return bit / 8 * 32 + (16 - depth - bit % 8);
+    return bit / 32 * 4 * 32 + bit % 32;
+}
+
+/* A little-endian sample never crosses a 32-bit word, given the alignment that upload.c ensures. */
+template <source Source>
+DEVICE_FN int32_t read_place(const uint8_t *row, uint32_t place, uint32_t depth) {
+    const uint8_t *at = row + place / 32;
+    const uint32_t word =
+        Source == FROM_BIG_ENDIAN ? at[0] << 8 | at[1] : *reinterpret_cast<const uint32_t *>(at);
+    return Source == FROM_COEFS ? static_cast<int32_t>(word)
+                                : level_shift(__funnelshift_r(word, 0, place), depth);
+}
+
+/* `x` is the lane's first column. */
+template <source Source, int Inputs>
+DEVICE_FN strip_reader<Source, Inputs> open_reader(const kernel_args &args, const transform &t,
+                                                   strip area, int32_t x) {
+    const int32_t first = max_i32(area.x - LANE_COLUMNS, t.x0);
+    const int32_t last = min_i32(area.x + STRIP_WIDTH + LANE_COLUMNS, t.x1);
+    const packing packed = Source == FROM_COEFS ? PACKING_LITTLE : args.plan.packing;
+    strip_reader<Source, Inputs> reader;
+    reader.ring = warp_shared(args);
+    reader.span_bytes = args.span_bytes;
+    reader.spans =
+        Inputs == 3 && args.plan.component[0].plane != args.plan.component[1].plane ? 3 : 1;
+    reader.first_row = Source == FROM_COEFS ? t.y0 : 0;
+#pragma unroll
+    for (int i = 0; i < Inputs; i++) {
+        component c = {0, 32, 0, 32, 0, 0};
+        int32_t shift = -t.x0; /* from the transform's columns to the plane's */
+        plane &source = reader.planes[i];
+        if (Source == FROM_COEFS) {
+            source = {reinterpret_cast<const uint8_t *>(args.work.coefs +
+                                                        area_index(t.source, t.x0, t.y0)),
+                      t.source.pitch * sizeof(coef), static_cast<uint32_t>(t.y1 - t.y0)};
+        } else {
+            c = args.plan.component[Inputs == 3 ? i : t.component];
+            shift = static_cast<int32_t>(args.work.params->left >> c.sub_x);
+            source = args.work.params->planes[c.plane];
+        }
+        const uint32_t begin = column_begin(packed, c, first + shift);
+        const uint32_t skew = reinterpret_cast<uintptr_t>(source.data + begin) % CHUNK;
+        source.data = source.data + begin - skew;
+        reader.bytes[i] = column_end(packed, c, last + shift) - begin + skew;
+        if (reader.spans == 1)
+            reader.bytes[0] = max_u32(reader.bytes[0], reader.bytes[i]);
+        reader.depth = c.depth;
+        const uint32_t origin = ((reader.spans == 3 ? i * args.span_bytes : 0) + skew - begin) * 8;
+#pragma unroll
+        for (int k = 0; k < LANE_COLUMNS; k++) {
+            const int32_t column = mirror_within(x + k, t.x0, t.x1, first, last);
+            reader.place[i][k] =
+                place_of<Source>(origin + sample_bit(packed, c, column + shift), c.depth);
+        }
+    }
+    return reader;
+}
+
+template <source Source, int Inputs>
+DEVICE_FN uint8_t *staged_row(const strip_reader<Source, Inputs> &reader, uint32_t row) {
+    return reader.ring + row * reader.spans * reader.span_bytes;
+}
+
+/* Starts to copy input rows y and y + 1 into a stage. */
+template <source Source, int Inputs>
+DEVICE_FN void fetch_rows(const strip_reader<Source, Inputs> &reader, const transform &t, int32_t y,
+                          uint32_t stage) {
+#pragma unroll
+    for (int r = 0; r < 2; r++) {
+        const uint32_t row = mirror(y + r, t.y0, t.y1) - reader.first_row;
+#pragma unroll
+        for (uint32_t i = 0; i < Inputs; i++) {
+            if (i > 0 && reader.spans == 1)
+                break;
+            const uint8_t *from = plane_row(reader.planes[i], row);
+            uint8_t *to = staged_row(reader, 2 * stage + r) + i * reader.span_bytes;
+#pragma unroll 1
+            for (uint32_t at = lane_index() * CHUNK; at < reader.bytes[i]; at += WARP_SIZE * CHUNK)
+                copy_async(to + at, from + at, min_u32(reader.bytes[i] - at, CHUNK));
+        }
+    }
+}
+
+/* The lane's column k of a staged row, as the wavelet's input. */
+template <bool Reversible, source Source, int Inputs>
+DEVICE_FN coef read_input(const strip_reader<Source, Inputs> &reader, colour_row weights,
+                          const uint8_t *row, int k) {
+    int32_t in[Inputs];
+#pragma unroll
+    for (int i = 0; i < Inputs; i++)
+        in[i] = read_place<Source>(row, reader.place[i][k], reader.depth);
+    if constexpr (Inputs == 3)
+        return colour_transform(Reversible, weights, in[0], in[1], in[2]);
+    else
+        return Source == FROM_COEFS ? in[0] : sample_to_coef(Reversible, in[0]);
+}

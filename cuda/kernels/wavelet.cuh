@@ -1,0 +1,173 @@
+/* One wavelet level, for all tiles and components. The first also unpacks and transforms colour.
+ *
+ * A warp slides down a strip, and a lane holds LANE_COLUMNS adjacent columns. Columns are lifted in
+ * registers, rows with one shuffle for each step. Shared memory holds strip_reader's pipeline.
+ */
+#pragma once
+
+#include "strip_reader.cuh"
+
+/* A lane's share of a row of one band, stored as one vector. */
+struct alignas(LANE_COLUMNS / 2 * sizeof(coef)) band_vector {
+    coef at[LANE_COLUMNS / 2];
+};
+
+template <bool Reversible>
+DEVICE_FN void lift_row(coef (&row)[LANE_COLUMNS]) {
+#pragma unroll
+    for (int step = 0; step < lifting_steps(Reversible); step += 2) {
+        const coef right = from_right(row[0]);
+#pragma unroll
+        for (int k = 1; k < LANE_COLUMNS; k += 2)
+            row[k] = lift(Reversible, step, row[k], row[k - 1],
+                          k + 1 < LANE_COLUMNS ? row[k + 1] : right);
+        const coef left = from_left(row[LANE_COLUMNS - 1]);
+#pragma unroll
+        for (int k = 0; k < LANE_COLUMNS; k += 2)
+            row[k] = lift(Reversible, step + 1, row[k], k > 0 ? row[k - 1] : left, row[k + 1]);
+    }
+}
+
+/* Lifts a row along its length, and stores it in `low_band` and the band after. `at` is the lane's
+ * place in LL. */
+template <bool Reversible>
+DEVICE_FN void finish_row(const kernel_args &args, const transform &t, coef (&row)[LANE_COLUMNS],
+                          orientation low_band, uint32_t at, bool stores) {
+    const coef lone = lone_high(Reversible, row[0]);
+    lift_row<Reversible>(row);
+    band_vector low, high;
+#pragma unroll
+    for (int k = 0; k < LANE_COLUMNS / 2; k++) {
+        low.at[k] = scale_band(Reversible, low_band, row[2 * k]);
+        high.at[k] = scale_band(Reversible, orientation(low_band + 1),
+                                t.x1 - t.x0 == 1 ? lone : row[2 * k + 1]);
+    }
+    if (stores) {
+        *reinterpret_cast<band_vector *>(args.work.coefs + (at + low_band * t.band_size)) = low;
+        *reinterpret_cast<band_vector *>(args.work.coefs + (at + (low_band + 1) * t.band_size)) =
+            high;
+    }
+}
+
+template <bool Reversible, source Source, int Inputs>
+DEVICE_FN void transform_strip(const kernel_args &args, strip area, const transform &t) {
+    const int32_t x = area.x + (static_cast<int32_t>(lane_index()) - 1) * LANE_COLUMNS;
+    const bool stores = x >= area.x && x < min_i32(area.x + STRIP_WIDTH, t.x1);
+    const auto reader = open_reader<Source, Inputs>(args, t, area, x);
+    const colour_row weights = colour_row_for(Reversible, t.component);
+
+    const int32_t warm_up = lifting_steps(Reversible),
+                  first_row = slide_first_row(Reversible, area.y);
+    const int32_t turns =
+        warm_up + (min_i32(static_cast<int32_t>(args.strip_height), t.y1 - area.y) + 1) / 2;
+    coef state[LANE_COLUMNS][MAX_LIFTING_STEPS] = {};
+
+    /* Negative turns only fill the pipeline. */
+    uint32_t stage = 0;
+    for (int32_t turn = 1 - PIPELINE_STAGES; turn < turns; turn++) {
+        await_copies<PIPELINE_STAGES - 2>();
+        __syncwarp(); /* this turn's rows are in, and all lanes are done with the last turn's */
+        const int32_t ahead = turn + PIPELINE_STAGES - 1;
+        if (ahead < turns)
+            fetch_rows(reader, t, first_row + 2 * ahead, stage);
+        commit_copies();
+        stage = stage + 1 < PIPELINE_STAGES ? stage + 1 : 0;
+        if (turn < 0)
+            continue;
+
+        const uint8_t *upper = staged_row(reader, 2 * stage),
+                      *lower = staged_row(reader, 2 * stage + 1);
+        coef low[LANE_COLUMNS], high[LANE_COLUMNS];
+#pragma unroll
+        for (int k = 0; k < LANE_COLUMNS; k++) {
+            const coef odd = read_input<Reversible>(reader, weights, upper, k);
+            const low_high both = slide(Reversible, state[k], 1, odd,
+                                        read_input<Reversible>(reader, weights, lower, k));
+            low[k] = both.low;
+            high[k] = both.high;
+        }
+        if (turn < warm_up)
+            continue;
+        if (t.y1 - t.y0 == 1) {
+#pragma unroll
+            for (int k = 0; k < LANE_COLUMNS; k++)
+                high[k] = lone_high(Reversible, state[k][0]);
+        }
+        const uint32_t at = area_index(t.bands, x / 2, area.y / 2 + turn - warm_up);
+        finish_row<Reversible>(args, t, low, BAND_LL, at, stores);
+        finish_row<Reversible>(args, t, high, BAND_LH, at, stores);
+    }
+}
+
+enum level_kind { FIRST_LEVEL, FIRST_LEVEL_COLOUR, LATER_LEVEL };
+
+template <bool Reversible, level_kind Kind>
+DEVICE_FN void transform_level(const kernel_args &args) {
+    if (warp_index() >= args.warps)
+        return;
+    const strip area = args.strips[warp_index()];
+    const transform t = args.plan.transforms[area.transform];
+    constexpr int inputs = Kind == FIRST_LEVEL_COLOUR ? 3 : 1;
+    if (Kind == LATER_LEVEL)
+        transform_strip<Reversible, FROM_COEFS, 1>(args, area, t);
+    else if (args.plan.packing == PACKING_BIG) /* no such format has alpha */
+        transform_strip<Reversible, FROM_BIG_ENDIAN, inputs>(args, area, t);
+    else if (inputs == 3 && t.component == 3)
+        transform_strip<Reversible, FROM_LITTLE_ENDIAN, 1>(args, area, t);
+    else
+        transform_strip<Reversible, FROM_LITTLE_ENDIAN, inputs>(args, area, t);
+}
+
+KERNEL(first_level_53) {
+    transform_level<true, FIRST_LEVEL>(args);
+}
+
+KERNEL(first_level_97) {
+    transform_level<false, FIRST_LEVEL>(args);
+}
+
+KERNEL(first_level_rct) {
+    transform_level<true, FIRST_LEVEL_COLOUR>(args);
+}
+
+KERNEL(first_level_ict) {
+    transform_level<false, FIRST_LEVEL_COLOUR>(args);
+}
+
+KERNEL(later_level_53) {
+    transform_level<true, LATER_LEVEL>(args);
+}
+
+KERNEL(later_level_97) {
+    transform_level<false, LATER_LEVEL>(args);
+}
+
+DEVICE_FN int32_t picture_sample(const kernel_args &args, uint32_t index, int32_t x, int32_t y) {
+    const component c = args.plan.component[index];
+    const frame_params &params = *args.work.params;
+    return read_sample(plane_row(params.planes[c.plane], y),
+                       sample_bit(args.plan.packing, c, x + (params.left >> c.sub_x)), c.depth,
+                       args.plan.packing == PACKING_BIG);
+}
+
+/* Takes the wavelet's place when there are no levels: a warp to a strip, a lane to a sample. */
+KERNEL(unpack_only) {
+    if (warp_index() >= args.warps)
+        return;
+    const strip area = args.strips[warp_index()];
+    const transform t = args.plan.transforms[area.transform];
+    const bool reversible = args.plan.reversible,
+               colour = args.plan.colour_transform && t.component < 3;
+    const colour_row weights = colour_row_for(reversible, t.component);
+    const int32_t left = max_i32(area.x, t.x0) + static_cast<int32_t>(lane_index());
+    const int32_t bottom = min_i32(area.y + static_cast<int32_t>(args.strip_height), t.y1);
+    for (int32_t y = max_i32(area.y, t.y0); y < bottom; y++) {
+        for (int32_t x = left; x < min_i32(area.x + STRIP_WIDTH, t.x1); x += WARP_SIZE) {
+            args.work.coefs[area_index(t.bands, x, y)] =
+                colour
+                    ? colour_transform(reversible, weights, picture_sample(args, 0, x, y),
+                                       picture_sample(args, 1, x, y), picture_sample(args, 2, x, y))
+                    : sample_to_coef(reversible, picture_sample(args, t.component, x, y));
+        }
+    }
+}

@@ -1,0 +1,45 @@
+cuda_sources = files('backend.c', 'driver.c', 'gpu.c', 'launches.c', 'upload.c')
+
+toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+cuda_header_args = []
+foreach dir : [toolkit / 'include', toolkit / 'targets' / host_machine.cpu_family() + '-linux/include']
+  if fs.exists(dir / 'cuda.h') and dir != '/usr/include'
+    cuda_header_args = ['-isystem', dir]
+  endif
+endforeach
+cuda_headers = declare_dependency(compile_args: cuda_header_args)
+
+# Machine code for each architecture that this nvcc knows, and PTX of the newest for later GPUs.
+known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+architectures = []
+newest = ''
+foreach number : get_option('gpu_architectures')
+  if 'sm_' + number in known
+    architectures += '-gencode=arch=compute_@0@,code=sm_@0@'.format(number)
+    newest = number
+  endif
+endforeach
+if newest == ''
+  error('nvcc knows none of the gpu_architectures')
+endif
+architectures += '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest)
+
+# --fmad=false rounds each float operation as the CPU does, which keeps their bytes equal.
+fatbin = custom_target(
+  input: 'kernels/kernels.cu',
+  output: 'kernels.fatbin',
+  depfile: 'kernels.d',
+  command: [
+    nvcc, '-fatbin', '-std=c++17', '--fmad=false', '-lineinfo', '-Xfatbin=-compress-all',
+    architectures, get_option('werror') ? ['-Werror=all-warnings'] : [],
+    '-I', meson.project_source_root() / 'common', '-I', meson.current_source_dir(),
+    '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',
+  ],
+)
+bin2c = find_program('bin2c', dirs: toolkit / 'bin')
+cuda_sources += custom_target(
+  input: fatbin,
+  output: 'kernels_fatbin.c',
+  capture: true,
+  command: [bin2c, '--const', '--type', 'longlong', '--name', 'kernels_fatbin', '@INPUT@'],
+)

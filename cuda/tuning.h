@@ -1,0 +1,37 @@
+/* Every constant that trades one speed for another, as measured on an H100. */
+#pragma once
+
+#define WARP_SIZE 32
+
+/* Warps never share data, so this only sets how finely work is dealt to the multiprocessors. */
+#define WARPS_PER_CTA 4
+
+/* Input columns that a lane of the wavelet holds. The first and last lanes are halo. */
+#ifndef LANE_COLUMNS
+#define LANE_COLUMNS 8
+#endif
+#define STRIP_WIDTH ((WARP_SIZE - 2) * LANE_COLUMNS)
+
+/* Pairs of rows in a warp's cp.async pipeline. */
+#ifndef PIPELINE_STAGES
+#define PIPELINE_STAGES 3
+#endif
+
+/* Tall strips repeat less of their neighbours' rows, short ones make more warps. A level takes the
+ * tallest that still gives STRIPS_WANTED. */
+#ifndef MAX_STRIP_HEIGHT
+#define MAX_STRIP_HEIGHT 64
+#endif
+#define MIN_STRIP_HEIGHT 8
+#ifndef STRIPS_WANTED
+#define STRIPS_WANTED 1000
+#endif
+
+/* Enough writers to fill the link to the host, and few enough to leave the GPU to other frames. */
+#ifndef DELIVERY_WARPS
+#define DELIVERY_WARPS 64
+#endif
+
+/* Copying from pageable memory: the most threads, and the bytes that one takes at a time. */
+#define MAX_STAGING_THREADS 8
+#define STAGING_SHARE (512 * 1024)

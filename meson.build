@@ -1,0 +1,41 @@
+project(
+  'gst-cudahtj2k',
+  'c',
+  version: '1.0.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 1.0',
+  default_options: ['buildtype=release', 'warning_level=2', 'c_std=c11', 'cpp_std=c++17'],
+)
+
+fs = import('fs')
+cc = meson.get_compiler('c')
+
+# -ffp-contract=off keeps float results, and so the bytes, the same on every processor.
+shared_args = ['-D_GNU_SOURCE', '-ffp-contract=off', '-Wshadow', '-Wvla', '-Wno-unused-parameter']
+add_project_arguments(shared_args, '-Wmissing-prototypes', '-Wstrict-prototypes', language: 'c')
+
+gst_version = '>= 1.22'
+gst_video = dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system')
+
+tests = get_option('tests')
+gst_check = dependency('gstreamer-check-1.0', required: tests, include_type: 'system')
+openjpeg = dependency('libopenjp2', version: '>= 2.5', required: tests, include_type: 'system')
+have_tests = gst_check.found() and openjpeg.found() and add_languages('cpp', native: false, required: tests)
+if have_tests
+  add_project_arguments(shared_args, language: 'cpp')
+endif
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+have_cuda = nvcc.found()
+cuda_sources = []
+cuda_headers = declare_dependency()
+if have_cuda
+  add_project_arguments('-DHAVE_CUDA', language: 'c')
+  subdir('cuda')
+endif
+
+subdir('common')
+#subdir('gst')
+if have_tests
+  subdir('tests')
+endif
