@@ -1,0 +1,57 @@
+/* The benchmark: each contender codes each workload, and what it wrote is decoded and checked. */
+#pragma once
+
+#include "encode.h"
+
+/* Inputs take turns, so that a GPU's cache never holds the next one. */
+#define INPUT_COPIES 8
+
+struct workload {
+    const char *name;
+    const char *format;
+    int width, height;
+    double bits_per_pixel; /* 0 for lossless */
+    const char *options;   /* beyond the defaults; NULL for the workloads that peers run too */
+};
+
+/* A workload made ready. */
+struct trial {
+    const struct workload *workload;
+    Picture *picture;
+    Image *image;
+    htj2k_frame on_device[INPUT_COPIES]; /* if there is a GPU */
+};
+
+/* An encoder set up to keep `parallel` frames going: by frames in flight, streams or threads. */
+struct contender {
+    const char *name;
+    gboolean on_gpu;
+    int parallel[6]; /* the values to try, from 1 up; ends with 0, and -1 is the number of cores */
+
+    /* `coarseness` runs from 0 to 1 over the encoder's own quality setting, finest first. */
+    void *(*open)(const struct trial *trial, double coarseness, int parallel);
+    void (*run)(void *state, int frames); /* returns when all are in host memory */
+    GBytes *(*last_stream)(void *state);
+    void (*close)(void *state);
+    char *(*describe)(void);
+};
+
+extern const struct contender ours_cuda, ours_cpu, nvjpeg2000, openjph;
+
+/* For peers that block: shares `frames` among threads, which call `encode_one(state, thread,
+ * frame)`. */
+void run_on_threads(void *state, int threads, int frames, void (*encode_one)(void *, int, int));
+
+/* A step size between two, on a logarithmic scale. */
+double step_between(double finest, double coarsest, double coarseness);
+
+/* A UHD picture of the 1920x1080 centres of four files. NULL, after a message, if one will not do.
+ */
+Picture *mosaic_of(char **paths);
+
+/* The centre of the mosaic in a workload's size and format. */
+Picture *frame_for(const Picture *mosaic, const struct workload *workload);
+
+/* These need a GPU. */
+size_t gpu_memory_in_use(void);
+double link_bytes_per_second(void);

@@ -1,0 +1,74 @@
+/* The benchmark's pictures. */
+#include "bench.h"
+
+#include <math.h>
+
+enum { QUADRANT_WIDTH = 1920, QUADRANT_HEIGHT = 1080 };
+
+static const guint8 *pixel_at(const Picture *rgb, int x, int y) {
+    return (const guint8 *)rgb->data[0] + (gsize)y * rgb->info.stride[0] + 3 * (gsize)x;
+}
+
+static guint16 mosaic_sample(int component, int x, int y, gpointer data) {
+    const Picture *quadrant = ((Picture **)data)[y / QUADRANT_HEIGHT * 2 + x / QUADRANT_WIDTH];
+    return pixel_at(quadrant, x % QUADRANT_WIDTH, y % QUADRANT_HEIGHT)[component % 3] << 8;
+}
+
+static Picture *painted(const char *format, int width, int height, sample_fn *sample,
+                        gpointer data) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(0);
+    Picture *picture = picture_new(format, width, height, CONTENT_NOISE, random);
+    picture_paint(picture, sample, data);
+    return picture;
+}
+
+Picture *mosaic_of(char **paths) {
+    g_autoptr(GPtrArray) quadrants = g_ptr_array_new_with_free_func((GDestroyNotify)picture_free);
+    for (int i = 0; i < 4; i++) {
+        Picture *quadrant =
+            picture_load(paths[i % g_strv_length(paths)], QUADRANT_WIDTH, QUADRANT_HEIGHT);
+        if (!quadrant)
+            return NULL;
+        g_ptr_array_add(quadrants, quadrant);
+    }
+    return painted("RGB", 2 * QUADRANT_WIDTH, 2 * QUADRANT_HEIGHT, mosaic_sample, quadrants->pdata);
+}
+
+struct view {
+    const Picture *mosaic;
+    int left, top;
+};
+
+static guint16 rgb12_sample(int component, int x, int y, gpointer data) {
+    const struct view *view = data;
+    return (guint16)(lrint(pixel_at(view->mosaic, view->left + x, view->top + y)[component % 3] *
+                           (4095.0 / 255))
+                     << 4);
+}
+
+static double bt709(const struct view *view, int component, int x, int y) {
+    const guint8 *rgb = pixel_at(view->mosaic, view->left + x, view->top + y);
+    const double luma = 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2];
+    return (component == 0   ? luma
+            : component == 1 ? (rgb[2] - luma) / 1.8556
+                             : (rgb[0] - luma) / 1.5748) /
+           255;
+}
+
+/* Limited range, with chroma averaged over each pair of pixels. */
+static guint16 yuv10_sample(int component, int x, int y, gpointer data) {
+    const double value =
+        component % 3 == 0
+            ? 64 + 876 * bt709(data, 0, x, y)
+            : 512 + 448 * (bt709(data, component, x & ~1, y) + bt709(data, component, x | 1, y));
+    return (guint16)(lrint(value) << 6);
+}
+
+Picture *frame_for(const Picture *mosaic, const struct workload *workload) {
+    struct view view = {mosaic, (mosaic->info.width - workload->width) / 2,
+                        (mosaic->info.height - workload->height) / 2};
+    const GstVideoFormatInfo *format =
+        gst_video_format_get_info(gst_video_format_from_string(workload->format));
+    return painted(workload->format, workload->width, workload->height,
+                   GST_VIDEO_FORMAT_INFO_IS_RGB(format) ? rgb12_sample : yuv10_sample, &view);
+}

@@ -1,0 +1,214 @@
+/* The workloads, how each is measured, and the table. docs/performance.md gives the method. */
+#include "bench.h"
+#include "peers.h"
+
+#ifdef HAVE_CUDA
+#include "cuda_calls.h"
+#else
+#define cuda_start() FALSE
+#define gpu_memory_in_use() 0
+#define link_bytes_per_second() 0
+#define frame_on_device(...) ((htj2k_frame)HTJ2K_FRAME_INIT)
+#define frame_on_device_free(...) (void)0
+#endif
+
+#define UHD 3840, 2160
+#define TILED "tile-width=512 tile-height=512"
+#define BISECTIONS 14
+#define ROUNDS 3
+
+static const struct workload workloads[] = {
+    {"W1", "I422_10LE", UHD, 2, NULL},        {"W2", "I422_10LE", UHD, 0, NULL},
+    {"W3", "GBR_12LE", UHD, 2, NULL},         {"W4", "GBR_12LE", UHD, 0, NULL},
+    {"W5", "I422_10LE", 1920, 1080, 2, NULL}, {"W1-v210", "v210", UHD, 2, ""},
+    {"W2-v210", "v210", UHD, 0, ""},          {"W1-I420", "I420", UHD, 2, ""},
+    {"W1-NV12", "NV12", UHD, 2, ""},          {"W2-I420", "I420", UHD, 0, ""},
+    {"W2-NV12", "NV12", UHD, 0, ""},          {"W1-tiles", "I422_10LE", UHD, 2, TILED},
+    {"W2-tiles", "I422_10LE", UHD, 0, TILED},
+};
+
+static const struct contender *const contenders[] = {
+    &ours_cuda,
+#ifdef HAVE_NVJPEG2K
+    &nvjpeg2000,
+#endif
+    &ours_cpu,
+#ifdef HAVE_OPENJPH
+    &openjph,
+#endif
+};
+
+static char *only_workloads, *only_contenders, *frames_dir;
+static double round_seconds = 0.3;
+static gboolean have_gpu, verbose;
+
+static const GOptionEntry flags[] = {
+    {"workloads", 'w', 0, G_OPTION_ARG_STRING, &only_workloads, "Run only these", "W1,W2"},
+    {"encoders", 'e', 0, G_OPTION_ARG_STRING, &only_contenders, "Run only these",
+     "ours-cuda,nvjpeg2000,ours-cpu,openjph"},
+    {"seconds", 's', 0, G_OPTION_ARG_DOUBLE, &round_seconds, "The length of each timed round",
+     "0.3"},
+    {"save-frames", 0, 0, G_OPTION_ARG_FILENAME, &frames_dir,
+     "Write each workload's raw frame here", "FOLDER"},
+    {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose,
+     "Print the speed at each degree of parallelism", NULL},
+    {NULL},
+};
+
+static gboolean listed(const char *list, const char *name) {
+    g_auto(GStrv) names = g_strsplit(list ? list : name, ",", 0);
+    return g_strv_contains((const char *const *)names, name);
+}
+
+static gboolean takes_part(const struct contender *contender) {
+    return listed(only_contenders, contender->name) && (have_gpu || !contender->on_gpu);
+}
+
+/* The finest setting at which the frame is no larger than the workload's rate. */
+static double find_coarseness(const struct contender *contender, const struct trial *trial) {
+    const struct workload *workload = trial->workload;
+    const double target = workload->bits_per_pixel * workload->width * workload->height / 8;
+    double fine = 0, coarse = 1;
+    for (int i = 0; target > 0 && i < BISECTIONS; i++) {
+        const double middle = (fine + coarse) / 2;
+        void *state = contender->open(trial, middle, 1);
+        contender->run(state, 1);
+        g_autoptr(GBytes) stream = contender->last_stream(state);
+        contender->close(state);
+        *((double)g_bytes_get_size(stream) > target ? &fine : &coarse) = middle;
+    }
+    return coarse;
+}
+
+static double timed_rate(const struct contender *contender, void *state, int frames) {
+    g_autoptr(GTimer) timer = g_timer_new();
+    contender->run(state, frames);
+    return frames / g_timer_elapsed(timer, NULL);
+}
+
+/* The median of ROUNDS rounds, after one that warms up and one that sets their length. */
+static double frames_per_second(const struct contender *contender, void *state, int parallel) {
+    contender->run(state, parallel);
+    const double estimate = timed_rate(contender, state, 2 * parallel);
+    const int frames = parallel * MAX(2, (int)(estimate * round_seconds / parallel));
+    double rates[ROUNDS];
+    for (int i = 0; i < ROUNDS; i++)
+        rates[i] = timed_rate(contender, state, frames);
+    return MAX(MIN(rates[0], rates[1]), MIN(MAX(rates[0], rates[1]), rates[2]));
+}
+
+struct result {
+    double best_rate, single_rate;
+    int best_parallel;
+    size_t memory; /* on the GPU, at best_parallel */
+    GBytes *stream;
+};
+
+static struct result measure(const struct contender *contender, const struct trial *trial,
+                             double coarseness) {
+    struct result result = {0};
+    for (const int *choice = contender->parallel; *choice; choice++) {
+        const int parallel = *choice < 0 ? (int)g_get_num_processors() : *choice;
+        const size_t before = contender->on_gpu ? gpu_memory_in_use() : 0;
+        void *state = contender->open(trial, coarseness, parallel);
+        const double rate = frames_per_second(contender, state, parallel);
+        if (verbose)
+            g_print("  %s with %d: %.0f frames/s\n", contender->name, parallel, rate);
+        if (parallel == 1)
+            result.single_rate = rate;
+        if (rate > result.best_rate) {
+            g_bytes_unref(result.stream);
+            result = (struct result){rate, result.single_rate, parallel,
+                                     contender->on_gpu ? gpu_memory_in_use() - before : 0,
+                                     contender->last_stream(state)};
+        }
+        contender->close(state);
+    }
+    return result;
+}
+
+/* Decodes what was timed. Lossless must be exact, and our two back ends must agree to the byte. */
+static char *check(const struct contender *contender, const struct trial *trial, double coarseness,
+                   GBytes *stream) {
+    if (contender == &ours_cuda) {
+        void *state = ours_cpu.open(trial, coarseness, (int)g_get_num_processors());
+        ours_cpu.run(state, 1);
+        g_autoptr(GBytes) from_cpu = ours_cpu.last_stream(state);
+        ours_cpu.close(state);
+        assert_same_bytes(stream, from_cpu);
+    }
+    if (!trial->workload->bits_per_pixel) {
+        assert_exact(stream, trial->image);
+        return g_strdup("exact");
+    }
+    g_autoptr(Image) decoded = openjpeg_decode(stream);
+    g_assert_nonnull(decoded);
+    return g_strdup_printf("%.2f", image_psnr(decoded, trial->image));
+}
+
+static void report(const struct contender *contender, const struct trial *trial, double link_rate) {
+    const double coarseness = find_coarseness(contender, trial);
+    const struct result result = measure(contender, trial, coarseness);
+    g_autofree char *psnr = check(contender, trial, coarseness, result.stream);
+    const gsize size = g_bytes_get_size(result.stream);
+    g_print("%-9s %-10s %9.1f %8d %9.3f %9zu %6s", trial->workload->name, contender->name,
+            result.best_rate, result.best_parallel, 1000 / result.single_rate, size, psnr);
+    if (contender->on_gpu)
+        g_print(" %8.0f %8.0f", (double)result.memory / result.best_parallel / 1e6,
+                link_rate / (double)size);
+    g_print("\n");
+    g_bytes_unref(result.stream);
+}
+
+static void run_workload(const struct workload *workload, const Picture *mosaic, double link_rate) {
+    g_autoptr(Picture) picture = frame_for(mosaic, workload);
+    g_autoptr(Image) image = image_of(picture);
+    struct trial trial = {.workload = workload, .picture = picture, .image = image};
+    if (frames_dir) {
+        g_autofree char *path = g_build_filename(frames_dir, workload->name, NULL);
+        g_autoptr(GError) error = NULL;
+        g_file_set_contents(path, (const char *)picture->map[0].data, (gssize)picture->info.size,
+                            &error);
+        g_assert_no_error(error);
+    }
+    for (int i = 0; have_gpu && i < INPUT_COPIES; i++)
+        trial.on_device[i] = frame_on_device(picture, 256, 0);
+    for (gsize i = 0; i < G_N_ELEMENTS(contenders); i++) {
+        if (takes_part(contenders[i]) && (!workload->options || contenders[i] == &ours_cuda))
+            report(contenders[i], &trial, link_rate);
+    }
+    for (int i = 0; have_gpu && i < INPUT_COPIES; i++)
+        frame_on_device_free(&trial.on_device[i], 0);
+}
+
+int main(int argc, char **argv) {
+    g_autoptr(GOptionContext) context = g_option_context_new("PICTURE...");
+    g_option_context_set_summary(
+        context, "Times encoders on a mosaic of up to four pictures of at least 1920x1080.");
+    g_option_context_add_main_entries(context, flags, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &error) || argc < 2 || argc > 5) {
+        g_printerr("%s\n", error ? error->message : "Name one to four pictures; see --help.");
+        return 2;
+    }
+    gst_init(NULL, NULL);
+    g_autoptr(Picture) mosaic = mosaic_of(argv + 1);
+    if (!mosaic)
+        return 1;
+
+    have_gpu = cuda_start();
+    const double link_rate = have_gpu ? link_bytes_per_second() : 0;
+    for (gsize i = 0; i < G_N_ELEMENTS(contenders); i++) {
+        g_autofree char *about = takes_part(contenders[i]) ? contenders[i]->describe() : NULL;
+        g_print("%-10s %s\n", contenders[i]->name, about ? about : "not run");
+    }
+    if (have_gpu)
+        g_print("link       %.1f GB/s to the host\n", link_rate / 1e9);
+    g_print("\nworkload  encoder     frames/s parallel  1 frame/ms     bytes   PSNR GPU MB/frame "
+            "link/s\n");
+    for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {
+        if (listed(only_workloads, workloads[i].name) && (have_gpu || !workloads[i].options))
+            run_workload(&workloads[i], mosaic, link_rate);
+    }
+    return 0;
+}

@@ -1,0 +1,16 @@
+bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c')
+bench_dependencies = [support]
+if openjph.found()
+  bench_sources += files('openjph.c')
+endif
+
+nvjpeg2k_dir = get_option('nvjpeg2k_dir')
+if have_cuda and nvjpeg2k_dir != ''
+  bench_sources += files('nvjpeg2000.c')
+  bench_dependencies += declare_dependency(
+    compile_args: ['-DHAVE_NVJPEG2K', '-isystem', nvjpeg2k_dir / 'include'],
+    link_args: [nvjpeg2k_dir / 'lib/libnvjpeg2k.so.0', '-Wl,-rpath,' + nvjpeg2k_dir / 'lib'],
+  )
+endif
+
+executable('bench', bench_sources, dependencies: bench_dependencies)

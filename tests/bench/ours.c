@@ -1,0 +1,100 @@
+/* This project's two back ends, through the public API and from one thread. */
+#include "bench.h"
+
+#define MOST_IN_FLIGHT 16
+#define CPU_IN_FLIGHT 4
+
+struct ours {
+    const struct trial *trial;
+    htj2k_device *device;
+    htj2k_encoder *encoder;
+    int depth;
+    void *outputs[MOST_IN_FLIGHT];
+    const void *last;
+    size_t last_size;
+};
+
+static void *open_on(const char *backend, const struct trial *trial, double coarseness, int depth) {
+    const struct workload *workload = trial->workload;
+    g_autofree char *options = g_strdup_printf("async-depth=%d quality=%.6f %s", depth,
+                                               workload->bits_per_pixel ? 100 - 99 * coarseness : 0,
+                                               workload->options ? workload->options : "");
+    struct ours *ours = g_new0(struct ours, 1);
+    ours->trial = trial;
+    ours->depth = depth;
+    ours->device = device_open(backend);
+    ours->encoder =
+        encoder_open(ours->device, workload->format, workload->width, workload->height, options);
+    for (int i = 0; i < depth; i++) {
+        htj2k_error error;
+        ours->outputs[i] =
+            htj2k_device_alloc_host(ours->device, htj2k_encoder_max_size(ours->encoder), &error);
+        ASSERT_OK(ours->outputs[i], error);
+    }
+    return ours;
+}
+
+static void *open_cuda(const struct trial *trial, double coarseness, int parallel) {
+    return open_on("backend=cuda", trial, coarseness, parallel);
+}
+
+static void *open_cpu(const struct trial *trial, double coarseness, int parallel) {
+    g_autofree char *backend = g_strdup_printf("backend=cpu threads=%d", parallel);
+    return open_on(backend, trial, coarseness, MIN(parallel, CPU_IN_FLIGHT));
+}
+
+static void run(void *state, int frames) {
+    struct ours *ours = state;
+    const gboolean on_gpu = htj2k_device_backend(ours->device) == HTJ2K_BACKEND_CUDA;
+    htj2k_job *jobs[MOST_IN_FLIGHT] = {NULL};
+    htj2k_error error;
+    for (int i = 0; i < frames + ours->depth; i++) {
+        const int lane = i % ours->depth;
+        if (jobs[lane]) {
+            ASSERT_OK(htj2k_job_wait(jobs[lane], &ours->last_size, &error), error);
+            htj2k_job_release(g_steal_pointer(&jobs[lane]));
+            ours->last = ours->outputs[lane];
+        }
+        if (i < frames) {
+            htj2k_frame frame =
+                on_gpu ? ours->trial->on_device[i % INPUT_COPIES] : frame_of(ours->trial->picture);
+            frame.output = ours->outputs[lane];
+            frame.output_capacity = htj2k_encoder_max_size(ours->encoder);
+            jobs[lane] = htj2k_encoder_submit(ours->encoder, &frame, &error);
+            ASSERT_OK(jobs[lane], error);
+        }
+    }
+}
+
+static GBytes *last_stream(void *state) {
+    const struct ours *ours = state;
+    return g_bytes_new(ours->last, ours->last_size);
+}
+
+static void close_ours(void *state) {
+    struct ours *ours = state;
+    for (int i = 0; i < ours->depth; i++)
+        htj2k_device_free_host(ours->device, ours->outputs[i]);
+    htj2k_encoder_close(ours->encoder);
+    htj2k_device_close(ours->device);
+    g_free(ours);
+}
+
+static char *describe(const char *backend) {
+    g_autoptr(htj2k_device) device = device_open(backend);
+    return g_strdup(htj2k_device_description(device));
+}
+
+static char *describe_cuda(void) {
+    return describe("backend=cuda");
+}
+
+static char *describe_cpu(void) {
+    return describe("backend=cpu");
+}
+
+const struct contender ours_cuda = {"ours-cuda", TRUE,         {1, 4, 8, MOST_IN_FLIGHT},
+                                    open_cuda,   run,          last_stream,
+                                    close_ours,  describe_cuda};
+const struct contender ours_cpu = {"ours-cpu", FALSE,       {1, -1},    open_cpu,
+                                   run,        last_stream, close_ours, describe_cpu};

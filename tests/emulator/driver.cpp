@@ -1,0 +1,170 @@
+/* The device, contexts and modules, and the controls that tests use. */
+#include "emulator.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+struct CUmod_st {};
+
+std::recursive_mutex driver_lock;
+int live_objects;
+
+namespace {
+
+CUctx_st primary_context = {true};
+thread_local std::vector<CUcontext> context_stack;
+int calls_until_failure;
+
+} // namespace
+
+/* Makes the nth call from now fail; 0 for none. Gives what was left of the last such count. */
+extern "C" __attribute__((visibility("default"))) int emulator_fail_call(int nth) {
+    ENTER_RELEASE();
+    const int left = calls_until_failure;
+    calls_until_failure = nth;
+    return left;
+}
+
+extern "C" __attribute__((visibility("default"))) int emulator_live_objects() {
+    ENTER_RELEASE();
+    return live_objects;
+}
+
+CUcontext current_context() {
+    return context_stack.empty() ? nullptr : context_stack.back();
+}
+
+CUresult admit_call(bool needs_context) {
+    if (calls_until_failure && --calls_until_failure == 0)
+        return CUDA_ERROR_UNKNOWN;
+    return needs_context && !current_context() ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+}
+
+void broken_rule(const char *what) {
+    fprintf(stderr, "CUDA emulator: %s\n", what);
+    abort();
+}
+
+template <typename T>
+static CUresult answer(T *result, T value) {
+    ENTER_CALL(false);
+    *result = value;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuInit(unsigned) {
+    ENTER_CALL(false);
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    return visible && !*visible ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
+}
+
+DRIVER_API cuGetErrorName(CUresult error, const char **pStr) {
+    *pStr = error == CUDA_ERROR_NO_DEVICE ? "CUDA_ERROR_NO_DEVICE" : "CUDA_ERROR_EMULATED";
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuGetErrorString(CUresult error, const char **pStr) {
+    *pStr = error == CUDA_ERROR_NO_DEVICE ? "no device" : "refused by the emulator";
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuDriverGetVersion(int *driverVersion) {
+    return answer(driverVersion, CUDA_VERSION);
+}
+
+DRIVER_API cuDeviceGetCount(int *count) {
+    return answer(count, 1);
+}
+
+DRIVER_API cuDeviceGet(CUdevice *device, int ordinal) {
+    return ordinal == 0 ? answer(device, 0) : CUDA_ERROR_INVALID_DEVICE;
+}
+
+DRIVER_API cuDeviceGetName(char *name, int len, CUdevice) {
+    ENTER_CALL(false);
+    snprintf(name, len, "emulator");
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice) {
+    return answer(pi, attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
+                      : attrib == CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT      ? 512
+                                                                             : 0);
+}
+
+DRIVER_API cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice) {
+    ENTER_CALL(false);
+    live_objects++;
+    *pctx = &primary_context;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuDevicePrimaryCtxRelease(CUdevice) {
+    ENTER_RELEASE();
+    live_objects--;
+    return CUDA_SUCCESS;
+}
+
+/* The version that GStreamer asks for; cuda.h has moved on. */
+DRIVER_API cuCtxCreate_v2(CUcontext *pctx, unsigned, CUdevice) {
+    ENTER_CALL(false);
+    context_stack.push_back(*pctx = new CUctx_st{false});
+    live_objects++;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuCtxDestroy(CUcontext ctx) {
+    ENTER_RELEASE();
+    finish_all_streams();
+    if (current_context() == ctx)
+        context_stack.pop_back();
+    delete ctx;
+    live_objects--;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuCtxPushCurrent(CUcontext ctx) {
+    ENTER_CALL(false);
+    /* Reading it lets ASan catch a context that was destroyed. */
+    if (!ctx || ctx->primary != (ctx == &primary_context))
+        return CUDA_ERROR_INVALID_CONTEXT;
+    context_stack.push_back(ctx);
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuCtxPopCurrent(CUcontext *pctx) {
+    if (context_stack.empty())
+        broken_rule("a context was popped that was never pushed");
+    if (pctx)
+        *pctx = context_stack.back();
+    context_stack.pop_back();
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuCtxGetDevice(CUdevice *device) {
+    return current_context() ? answer(device, 0) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+DRIVER_API cuModuleLoadData(CUmodule *module, const void *) {
+    ENTER_CALL(true);
+    *module = new CUmod_st;
+    live_objects++;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuModuleUnload(CUmodule hmod) {
+    ENTER_RELEASE();
+    delete hmod;
+    live_objects--;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuModuleGetFunction(CUfunction *hfunc, CUmodule, const char *name) {
+    return find_kernel(name) ? answer(hfunc, find_kernel(name)) : CUDA_ERROR_NOT_FOUND;
+}
+
+DRIVER_API cuFuncSetAttribute(CUfunction, CUfunction_attribute, int) {
+    ENTER_CALL(true);
+    return CUDA_SUCCESS;
+}

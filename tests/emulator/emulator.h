@@ -1,0 +1,62 @@
+/* A libcuda.so.1 for tests. It runs the kernels' own source on the CPU, and is harsher than a GPU
+ * wherever CUDA's rules allow: queued work runs only when something waits for it, warps and lanes
+ * run in a shuffled order, fresh memory holds junk, and under ASan device memory is closed to the
+ * host and to other contexts. It says nothing about speed. */
+#pragma once
+
+#include "kernel_args.h"
+
+#include <cuda.h>
+#include <functional>
+#include <mutex>
+
+#define DRIVER_API extern "C" __attribute__((visibility("default"))) CUresult
+
+struct CUctx_st {
+    bool primary;
+};
+
+struct CUfunc_st {
+    const char *name;
+    void (*body)(kernel_args);
+};
+
+/* ---- driver.cpp ---- */
+
+extern std::recursive_mutex driver_lock;
+
+/* Streams, events, allocations, modules, graphs and contexts that have not been destroyed. */
+extern int live_objects;
+
+CUcontext current_context();
+
+/* Counts a call, and fails it if a test asked for that or if it lacks the context that it needs. */
+CUresult admit_call(bool needs_context);
+
+#define ENTER_CALL(needs_context)                                                                  \
+    const std::lock_guard<std::recursive_mutex> guard(driver_lock);                                \
+    if (const CUresult refusal = admit_call(needs_context))                                        \
+    return refusal
+
+/* For calls that release something, which tests never fail. */
+#define ENTER_RELEASE() const std::lock_guard<std::recursive_mutex> guard(driver_lock)
+
+[[noreturn]] void broken_rule(const char *what);
+
+/* ---- memory.cpp ---- */
+
+/* Runs `work` with the device memory of `context` open, or of all contexts if that is null. */
+void with_device_memory(CUcontext context, const std::function<void()> &work);
+
+/* ---- streams.cpp ---- */
+
+CUresult enqueue(CUstream stream, std::function<void()> work);
+void finish_all_streams();
+
+/* ---- warp.cpp ---- */
+
+void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas);
+
+/* ---- kernels.cpp ---- */
+
+CUfunc_st *find_kernel(const char *name);

@@ -1,0 +1,15 @@
+emulator = shared_library(
+  'cuda',
+  files('driver.cpp', 'gstreamer_names.c', 'kernels.cpp', 'memory.cpp', 'streams.cpp', 'warp.cpp'),
+  include_directories: [common_includes, include_directories('../../cuda')],
+  # Kernels reinterpret memory freely, and hold nvcc's pragmas. Fibers and shadow stacks do not mix.
+  cpp_args: ['-fno-strict-aliasing', '-Wno-unknown-pragmas', '-fcf-protection=none'],
+  dependencies: [cuda_headers, dependency('threads')],
+  gnu_symbol_visibility: 'hidden',
+  soversion: 1,
+)
+emulated_drivers = [
+  emulator,
+  shared_library('nvcuvid', 'gstreamer_names.c', link_with: emulator, soversion: 1),
+]
+emulator_dir = meson.current_build_dir()

@@ -1,0 +1,236 @@
+/* Streams, events and graphs. Work waits in its stream's queue until something needs it done. */
+#include "emulator.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <memory>
+#include <vector>
+
+namespace {
+
+struct queue {
+    CUcontext context;
+    bool blocking; /* the legacy stream waits for it */
+    std::deque<std::function<void()>> work;
+    uint64_t done;
+};
+
+/* A point in a queue: so many of its items are done. */
+struct mark {
+    std::shared_ptr<queue> in;
+    uint64_t done;
+};
+
+struct kernel_node {
+    CUfunction kernel;
+    kernel_args args;
+    uint32_t ctas;
+    std::vector<CUgraphNode> after;
+};
+
+/* By handle; a context's legacy stream is filed under the context. */
+std::map<void *, std::shared_ptr<queue>> queues;
+
+bool is_legacy(CUstream stream) {
+    return !stream || stream == CU_STREAM_LEGACY; // NOLINT(performance-no-int-to-ptr)
+}
+
+void run_until(const mark &point) {
+    while (point.in->done < point.done) {
+        const std::function<void()> item = std::move(point.in->work.front());
+        point.in->work.pop_front();
+        point.in->done++;
+        item();
+    }
+}
+
+mark end_of(const std::shared_ptr<queue> &in) {
+    return {in, in->done + in->work.size()};
+}
+
+/* Null for a stream that is not of the current context. */
+std::shared_ptr<queue> queue_of(CUstream stream) {
+    CUcontext context = current_context();
+    if (!is_legacy(stream))
+        return queues.count(stream) && queues[stream]->context == context ? queues[stream]
+                                                                          : nullptr;
+    std::shared_ptr<queue> &legacy = queues[context];
+    if (!legacy)
+        legacy = std::make_shared<queue>(queue{context, false, {}, 0});
+    for (const auto &[handle, other] : queues) {
+        if (other->blocking && other->context == context)
+            legacy->work.emplace_back([point = end_of(other)] { run_until(point); });
+    }
+    return legacy;
+}
+
+template <typename T>
+CUresult create(T **handle, T value) {
+    ENTER_CALL(true);
+    *handle = new T(std::move(value));
+    live_objects++;
+    return CUDA_SUCCESS;
+}
+
+template <typename T>
+CUresult destroy(T *handle) {
+    ENTER_RELEASE();
+    delete handle;
+    live_objects--;
+    return CUDA_SUCCESS;
+}
+
+} // namespace
+
+struct CUstream_st {};
+
+struct CUevent_st {
+    CUcontext context;
+    mark recorded;
+};
+
+struct CUgraphNode_st : kernel_node {};
+
+struct CUgraph_st {
+    std::deque<CUgraphNode_st> nodes;
+};
+
+struct CUgraphExec_st {
+    CUcontext context;
+    std::vector<kernel_node> in_order;
+};
+
+CUresult enqueue(CUstream stream, std::function<void()> work) {
+    const std::shared_ptr<queue> in = queue_of(stream);
+    if (!in)
+        return CUDA_ERROR_INVALID_HANDLE;
+    in->work.push_back(std::move(work));
+    return CUDA_SUCCESS;
+}
+
+void finish_all_streams() {
+    for (const auto &[handle, in] : queues)
+        run_until(end_of(in));
+}
+
+DRIVER_API cuStreamCreate(CUstream *phStream, unsigned Flags) {
+    ENTER_RELEASE();
+    const CUresult result = create(phStream, {});
+    if (result == CUDA_SUCCESS)
+        queues[*phStream] = std::make_shared<queue>(
+            queue{current_context(), Flags != CU_STREAM_NON_BLOCKING, {}, 0});
+    return result;
+}
+
+DRIVER_API cuStreamDestroy(CUstream hStream) {
+    ENTER_RELEASE();
+    run_until(end_of(queues.at(hStream)));
+    queues.erase(hStream);
+    return destroy(hStream);
+}
+
+DRIVER_API cuStreamSynchronize(CUstream hStream) {
+    ENTER_CALL(is_legacy(hStream));
+    run_until(end_of(is_legacy(hStream) ? queue_of(hStream) : queues.at(hStream)));
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuLaunchHostFunc(CUstream hStream, CUhostFn fn, void *userData) {
+    ENTER_CALL(true);
+    return enqueue(hStream, [=] { fn(userData); });
+}
+
+DRIVER_API cuEventCreate(CUevent *phEvent, unsigned) {
+    return create(phEvent, {current_context(), {}});
+}
+
+DRIVER_API cuEventDestroy(CUevent hEvent) {
+    return destroy(hEvent);
+}
+
+DRIVER_API cuEventRecord(CUevent hEvent, CUstream hStream) {
+    ENTER_CALL(true);
+    const std::shared_ptr<queue> in = queue_of(hStream);
+    if (!in || in->context != hEvent->context)
+        return CUDA_ERROR_INVALID_HANDLE;
+    hEvent->recorded = end_of(in);
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned) {
+    ENTER_CALL(true);
+    return hEvent->recorded.in ? enqueue(hStream, [point = hEvent->recorded] { run_until(point); })
+                               : CUDA_SUCCESS;
+}
+
+DRIVER_API cuEventSynchronize(CUevent hEvent) {
+    ENTER_CALL(false);
+    if (hEvent->recorded.in)
+        run_until(hEvent->recorded);
+    return CUDA_SUCCESS;
+}
+
+/* Each query lets one more item run, so that polling ends. */
+DRIVER_API cuEventQuery(CUevent hEvent) {
+    ENTER_CALL(false);
+    const mark &point = hEvent->recorded;
+    if (!point.in || point.in->done >= point.done)
+        return CUDA_SUCCESS;
+    run_until({point.in, point.in->done + 1});
+    return CUDA_ERROR_NOT_READY;
+}
+
+DRIVER_API cuGraphCreate(CUgraph *phGraph, unsigned) {
+    return create(phGraph, {});
+}
+
+DRIVER_API cuGraphDestroy(CUgraph hGraph) {
+    return destroy(hGraph);
+}
+
+DRIVER_API cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
+                                const CUgraphNode *dependencies, size_t numDependencies,
+                                const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
+    ENTER_CALL(true);
+    const kernel_args &args = *static_cast<const kernel_args *>(nodeParams->kernelParams[0]);
+    if (!nodeParams->gridDimX || nodeParams->blockDimX != WARPS_PER_CTA * WARP_SIZE ||
+        nodeParams->sharedMemBytes < WARPS_PER_CTA * args.shared_per_warp ||
+        nodeParams->sharedMemBytes > 64 * 1024)
+        return CUDA_ERROR_INVALID_VALUE;
+    hGraph->nodes.push_back({{nodeParams->func,
+                              args,
+                              nodeParams->gridDimX,
+                              {dependencies, dependencies + numDependencies}}});
+    *phGraphNode = &hGraph->nodes.back();
+    return CUDA_SUCCESS;
+}
+
+/* A node goes straight after the last that it depends on, so a missing edge reorders the work. */
+DRIVER_API cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
+                                       unsigned long long) {
+    std::vector<CUgraphNode> order;
+    for (CUgraphNode_st &node : hGraph->nodes)
+        order.insert(
+            std::find_first_of(order.rbegin(), order.rend(), node.after.begin(), node.after.end())
+                .base(),
+            &node);
+    CUgraphExec_st graph = {current_context(), {}};
+    for (CUgraphNode node : order)
+        graph.in_order.push_back(*node);
+    return create(phGraphExec, graph);
+}
+
+DRIVER_API cuGraphExecDestroy(CUgraphExec hGraphExec) {
+    return destroy(hGraphExec);
+}
+
+DRIVER_API cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
+    ENTER_CALL(true);
+    return enqueue(hStream, [graph = *hGraphExec] {
+        with_device_memory(graph.context, [&] {
+            for (const kernel_node &node : graph.in_order)
+                run_kernel(*node.kernel, node.args, node.ctas);
+        });
+    });
+}

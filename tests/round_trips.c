@@ -1,0 +1,89 @@
+/* Other people's decoders judge the CPU back end; cuda_bytes.c holds the GPU to the same bytes. */
+#include "encode.h"
+#include "peers.h"
+
+#define LARGEST_SIDE 150
+
+/* Lossy output differs between decoders by rounding, which grows with the depth. */
+static void assert_agrees(const Image *decoded, GBytes *stream, const struct random_case *drawn) {
+    g_autoptr(Image) expected =
+        drawn->reversible ? image_of(drawn->picture) : openjpeg_decode(stream);
+    g_assert_nonnull(decoded);
+    g_assert_cmpint(image_difference(decoded, expected), <=,
+                    drawn->reversible            ? 0
+                    : expected->at[0].depth > 12 ? 4
+                                                 : 1);
+}
+
+/* Even noise comes back close at the finest step, which would show a wrong gain or step. */
+static void assert_close_at_finest(htj2k_device *device, const struct random_case *drawn) {
+    g_autofree char *options = g_strconcat(drawn->options, " quality=100", NULL);
+    g_autoptr(GBytes) stream = encode(device, drawn->picture, options);
+    g_autoptr(Image) decoded = openjpeg_decode(stream);
+    g_autoptr(Image) source = image_of(drawn->picture);
+    g_assert_nonnull(decoded);
+    g_assert_cmpint(image_difference(decoded, source), <=, 6);
+}
+
+static void test_openjpeg(void) {
+    g_autoptr(htj2k_device) device = device_open("backend=cpu");
+    for (guint32 seed = 0; seed < case_count(600); seed++) {
+        struct random_case drawn = random_case_new(seed, LARGEST_SIDE);
+        g_autoptr(GBytes) stream = encode(device, drawn.picture, drawn.options);
+        g_autoptr(Image) decoded = openjpeg_decode(stream);
+        g_assert_nonnull(decoded);
+        if (drawn.reversible)
+            assert_agrees(decoded, stream, &drawn);
+        else
+            assert_close_at_finest(device, &drawn);
+        random_case_clear(&drawn);
+    }
+}
+
+static void test_openjph(void) {
+#ifdef HAVE_OPENJPH
+    g_autoptr(htj2k_device) device = device_open("backend=cpu");
+    for (guint32 seed = 0; seed < case_count(600); seed++) {
+        struct random_case drawn = random_case_new(seed, LARGEST_SIDE);
+        g_autoptr(GBytes) stream = encode(device, drawn.picture, drawn.options);
+        g_autoptr(Image) decoded = openjph_decode(stream);
+        assert_agrees(decoded, stream, &drawn);
+        random_case_clear(&drawn);
+    }
+#else
+    test_lacks("OpenJPH 0.31");
+#endif
+}
+
+/* FFmpeg refuses a tile that has no chroma samples: one of a single odd row or column. */
+static gboolean has_tile_without_chroma(int side, int tile_side, guint subsampled) {
+    return subsampled && side > 1 && (tile_side == 1 || (side % tile_side == 1 && side % 2 == 0));
+}
+
+static void test_ffmpeg(void) {
+    if (!ffmpeg_program()) {
+        test_lacks("FFmpeg 9, named by HTJ2K_FFMPEG");
+        return;
+    }
+    g_autoptr(htj2k_device) device = device_open("backend=cpu");
+    for (guint32 seed = 0; seed < case_count(200); seed++) {
+        struct random_case drawn = random_case_new(seed, LARGEST_SIDE);
+        const GstVideoInfo *info = &drawn.picture->info;
+        if (!has_tile_without_chroma(info->width, drawn.tile_width, info->finfo->w_sub[1]) &&
+            !has_tile_without_chroma(info->height, drawn.tile_height, info->finfo->h_sub[1])) {
+            g_autoptr(GBytes) stream = encode(device, drawn.picture, drawn.options);
+            g_autoptr(Image) source = image_of(drawn.picture);
+            g_autoptr(Image) decoded = ffmpeg_decode(stream, source);
+            assert_agrees(decoded, stream, &drawn);
+        }
+        random_case_clear(&drawn);
+    }
+}
+
+int main(int argc, char **argv) {
+    test_init(&argc, &argv);
+    g_test_add_func("/round-trips/openjpeg", test_openjpeg);
+    g_test_add_func("/round-trips/openjph", test_openjph);
+    g_test_add_func("/round-trips/ffmpeg", test_ffmpeg);
+    return g_test_run();
+}

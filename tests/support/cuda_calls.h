@@ -1,0 +1,26 @@
+/* The CUDA driver for tests: the real one or the emulator, whichever the loader finds. */
+#pragma once
+
+#include "encode.h"
+
+#include <cuda.h>
+
+/* NULL if the driver lacks it, or if there is no driver. */
+void *cuda_symbol(const char *name);
+
+/* Makes a call that must succeed. */
+#define CUDA(name, ...)                                                                            \
+    g_assert_cmpint(((__typeof__(name) *)cuda_symbol(G_STRINGIFY(name)))(__VA_ARGS__), ==,         \
+                    CUDA_SUCCESS)
+
+gboolean cuda_is_emulated(void);
+
+/* Makes the first GPU's primary context current for good. False if there is no GPU. */
+gboolean cuda_start(void);
+
+/* Copies the picture's planes to device memory, `offset` bytes into their allocations and with
+ * strides that are multiples of `alignment`. The last row ends where its allocation does. */
+htj2k_frame frame_on_device(const Picture *picture, gsize alignment, gsize offset);
+void frame_on_device_free(const htj2k_frame *frame, gsize offset);
+
+int plane_rows(const Picture *picture, guint plane);

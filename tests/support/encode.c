@@ -1,0 +1,157 @@
+#include "encode.h"
+
+#include "peers.h"
+
+void test_init(int *argc, char ***argv) {
+    g_test_init(argc, argv, NULL);
+    gst_init(NULL, NULL);
+}
+
+void test_lacks(const char *what) {
+    if (g_getenv("HTJ2K_TEST_STRICT"))
+        g_test_fail_printf("needs %s", what);
+    else
+        g_test_skip_printf("needs %s", what);
+}
+
+htj2k_options *options_from(const char *text) {
+    htj2k_error error;
+    htj2k_options *options = htj2k_options_new(&error);
+    g_auto(GStrv) pairs = g_strsplit(text, " ", 0);
+    for (char **pair = pairs; *pair; pair++) {
+        g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+        if (parts[0])
+            ASSERT_OK(htj2k_options_set(options, parts[0], parts[1], &error), error);
+    }
+    return options;
+}
+
+htj2k_device *device_open(const char *options) {
+    htj2k_error error;
+    g_autoptr(htj2k_options) parsed = options_from(options);
+    htj2k_device *device = htj2k_device_open(parsed, NULL, &error);
+    ASSERT_OK(device, error);
+    return device;
+}
+
+htj2k_encoder *encoder_open(htj2k_device *device, const char *format, int width, int height,
+                            const char *options) {
+    htj2k_error error;
+    g_autoptr(htj2k_options) parsed = options_from(options);
+    htj2k_encoder *encoder = htj2k_encoder_open(device, format, width, height, parsed, &error);
+    ASSERT_OK(encoder, error);
+    return encoder;
+}
+
+htj2k_frame frame_of(const Picture *picture) {
+    htj2k_frame frame = HTJ2K_FRAME_INIT;
+    for (guint p = 0; p < picture->info.finfo->n_planes; p++) {
+        frame.planes[p] = picture->data[p];
+        frame.strides[p] = picture->info.stride[p];
+    }
+    return frame;
+}
+
+GBytes *encode_frame(htj2k_encoder *encoder, htj2k_frame frame) {
+    htj2k_error error;
+    size_t size;
+    frame.output_capacity = htj2k_encoder_max_size(encoder);
+    frame.output = g_malloc(frame.output_capacity);
+    htj2k_job *job = htj2k_encoder_submit(encoder, &frame, &error);
+    ASSERT_OK(job && htj2k_job_wait(job, &size, &error), error);
+    htj2k_job_release(job);
+    return g_bytes_new_take(g_realloc(frame.output, size), size);
+}
+
+GBytes *encode(htj2k_device *device, const Picture *picture, const char *options) {
+    g_autofree char *one_lane = g_strconcat("async-depth=1 ", options, NULL);
+    g_autoptr(htj2k_encoder) encoder = encoder_open(
+        device, picture->info.finfo->name, picture->info.width, picture->info.height, one_lane);
+    return encode_frame(encoder, frame_of(picture));
+}
+
+void assert_exact(GBytes *stream, const Image *expected) {
+    g_autoptr(Image) decoded = openjpeg_decode(stream);
+    g_assert_nonnull(decoded);
+    g_assert_cmpint(image_difference(decoded, expected), ==, 0);
+}
+
+void assert_same_bytes(GBytes *a, GBytes *b) {
+    g_assert_cmpmem(g_bytes_get_data(a, NULL), g_bytes_get_size(a), g_bytes_get_data(b, NULL),
+                    g_bytes_get_size(b));
+}
+
+static gboolean one_in(GRand *random, int n) {
+    return g_rand_int_range(random, 0, n) == 0;
+}
+
+static int random_side(GRand *random, int largest) {
+    return g_rand_int_range(random, 1, (one_in(random, 5) ? 8 : largest) + 1);
+}
+
+static void draw_packet_options(GRand *random, GString *options) {
+    static const char *const orders[] = {"lrcp", "rlcp", "rpcl", "pcrl", "cprl"};
+    static const char *const markers[] = {"tlm", "plt", "sop", "eph"};
+    const int order = g_rand_int_range(random, 0, 5);
+    g_string_append_printf(options, " progression-order=%s", orders[order]);
+    if (order < 3 && one_in(random, 2))
+        g_string_append(options, " tile-parts=resolutions");
+    for (int i = 0, count = one_in(random, 2) ? 0 : g_rand_int_range(random, 1, 4); i < count;
+         i++) {
+        const int width = 1 << g_rand_int_range(random, 3, 8);
+        g_string_append_printf(options, "%s%dx%d", i ? "," : " precincts=", width,
+                               1 << g_rand_int_range(random, 3, 8));
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(markers); i++) {
+        if (one_in(random, 3))
+            g_string_append_printf(options, " %s=true", markers[i]);
+    }
+}
+
+struct random_case random_case_new(guint32 seed, int largest) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    gsize formats = 1;
+    while (htj2k_format_at(formats))
+        formats++;
+    const char *format = htj2k_format_at(seed % formats);
+    const int width = random_side(random, largest), height = random_side(random, largest);
+    const enum content content = g_rand_int_range(random, 0, CONTENT_COUNT);
+
+    struct random_case drawn = {
+        picture_new(format, width, height, content, random), NULL, FALSE, 0, width, height};
+    drawn.reversible = one_in(random, 2);
+    drawn.levels = g_rand_int_range(random, 0, 10);
+    GString *options = g_string_new(NULL);
+    g_string_printf(options, "num-resolutions=%d", drawn.levels + 1);
+    if (!drawn.reversible) {
+        const int quality = one_in(random, 4) ? 100 : g_rand_int_range(random, 1, 100);
+        g_string_append_printf(options, " quality=%d tune=%s", quality,
+                               one_in(random, 3) ? "visual" : "psnr");
+    }
+    if (one_in(random, 2)) {
+        const int x = g_rand_int_range(random, 2, 11);
+        g_string_append_printf(options, " block-width=%d block-height=%d", 1 << x,
+                               1 << g_rand_int_range(random, 2, 13 - x));
+    }
+    if (one_in(random, 3)) {
+        drawn.tile_width = g_rand_int_range(random, width / 5 + 1, width + 1);
+        drawn.tile_height = g_rand_int_range(random, height / 5 + 1, height + 1);
+        g_string_append_printf(options, " tile-width=%d tile-height=%d", drawn.tile_width,
+                               drawn.tile_height);
+    }
+    draw_packet_options(random, options);
+    drawn.options = g_string_free(options, FALSE);
+    g_test_message("seed %u: %s %dx%d, content %d, %s", seed, format, width, height, content,
+                   drawn.options);
+    return drawn;
+}
+
+void random_case_clear(struct random_case *drawn) {
+    picture_free(drawn->picture);
+    g_free(drawn->options);
+}
+
+guint32 case_count(guint32 usual) {
+    const char *text = g_getenv("HTJ2K_TEST_CASES");
+    return text ? (guint32)g_ascii_strtoull(text, NULL, 10) : usual;
+}

@@ -1,0 +1,59 @@
+/* The library, in short form. Options are written "name=value name=value". Failure ends the test.
+ */
+#pragma once
+
+#include "htj2k.h"
+#include "image.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_options, htj2k_options_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_device, htj2k_device_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_encoder, htj2k_encoder_close)
+
+#define ASSERT_OK(call, error)                                                                     \
+    do {                                                                                           \
+        if (!(call))                                                                               \
+            g_error("%s: %s", #call, (error).message);                                             \
+    } while (0)
+
+#define ASSERT_CONTAINS(text, part)                                                                \
+    do {                                                                                           \
+        if (!strstr(text, part))                                                                   \
+            g_error("\"%s\" lacks \"%s\"", text, part);                                            \
+    } while (0)
+
+/* Starts GLib's test framework and GStreamer. */
+void test_init(int *argc, char ***argv);
+
+/* Skips the test for want of something. CI has everything, so there it fails. */
+void test_lacks(const char *what);
+
+htj2k_options *options_from(const char *text);
+htj2k_device *device_open(const char *options);
+htj2k_encoder *encoder_open(htj2k_device *device, const char *format, int width, int height,
+                            const char *options);
+
+htj2k_frame frame_of(const Picture *picture);
+
+/* Gives the frame an output, and codes it. */
+GBytes *encode_frame(htj2k_encoder *encoder, htj2k_frame frame);
+
+GBytes *encode(htj2k_device *device, const Picture *picture, const char *options);
+
+/* Asserts that OpenJPEG decodes exactly `expected`. */
+void assert_exact(GBytes *stream, const Image *expected);
+
+void assert_same_bytes(GBytes *a, GBytes *b);
+
+/* A seeded draw from all formats and code-stream options, with sides of up to `largest`. */
+struct random_case {
+    Picture *picture;
+    char *options;
+    gboolean reversible;
+    int levels, tile_width, tile_height;
+};
+
+struct random_case random_case_new(guint32 seed, int largest);
+void random_case_clear(struct random_case *drawn);
+
+/* `usual`, or the environment's HTJ2K_TEST_CASES for a longer or shorter run. */
+guint32 case_count(guint32 usual);

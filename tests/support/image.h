@@ -1,0 +1,42 @@
+/* Plain component planes: what a picture should decode to, and what a decoder made of it. */
+#pragma once
+
+#include "pictures.h"
+
+G_BEGIN_DECLS
+
+struct image_component {
+    int width, height, depth;
+    int sub_x, sub_y; /* log2 of the subsampling */
+    gint32 *samples;
+};
+
+typedef struct {
+    int components;
+    struct image_component at[4];
+} Image;
+
+/* Adds a component of zeros. */
+struct image_component *image_add(Image *image, int width, int height, int depth, int sub_x,
+                                  int sub_y);
+
+/* By GStreamer's own unpacking. */
+Image *image_of(const Picture *picture);
+
+Image *image_crop(const Image *image, int left, int top, int width, int height);
+
+/* The even (0) or odd (1) rows. A field that comes short repeats its last row. */
+Image *image_field(const Image *image, int parity);
+
+void image_drop_alpha(Image *image);
+
+/* The largest difference, or G_MAXINT if the shapes differ. */
+int image_difference(const Image *a, const Image *b);
+
+/* Over all samples, for the first component's depth. */
+double image_psnr(const Image *a, const Image *b);
+
+void image_free(Image *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
+
+G_END_DECLS

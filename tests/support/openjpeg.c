@@ -1,0 +1,65 @@
+#include "peers.h"
+
+#include <openjpeg.h>
+
+struct reader {
+    const guint8 *data;
+    gsize size, at;
+};
+
+static OPJ_SIZE_T read_bytes(void *to, OPJ_SIZE_T size, void *data) {
+    struct reader *reader = data;
+    size = MIN(size, reader->size - reader->at);
+    memcpy(to, reader->data + reader->at, size);
+    reader->at += size;
+    return size ? size : (OPJ_SIZE_T)-1;
+}
+
+static OPJ_BOOL seek_to(OPJ_OFF_T at, void *data) {
+    struct reader *reader = data;
+    reader->at = MIN((gsize)at, reader->size);
+    return reader->at == (gsize)at;
+}
+
+static OPJ_OFF_T skip_bytes(OPJ_OFF_T size, void *data) {
+    return seek_to((OPJ_OFF_T)((struct reader *)data)->at + size, data) ? size : -1;
+}
+
+static void complain(const char *message, void *complaints) {
+    g_printerr("OpenJPEG: %s", message);
+    ++*(int *)complaints;
+}
+
+/* A warning counts as a refusal. */
+Image *openjpeg_decode(GBytes *stream) {
+    struct reader reader = {g_bytes_get_data(stream, NULL), g_bytes_get_size(stream), 0};
+    opj_stream_t *input = opj_stream_default_create(OPJ_TRUE);
+    opj_stream_set_user_data(input, &reader, NULL);
+    opj_stream_set_user_data_length(input, reader.size);
+    opj_stream_set_read_function(input, read_bytes);
+    opj_stream_set_skip_function(input, skip_bytes);
+    opj_stream_set_seek_function(input, seek_to);
+
+    int complaints = 0;
+    opj_dparameters_t parameters;
+    opj_set_default_decoder_parameters(&parameters);
+    opj_codec_t *codec = opj_create_decompress(OPJ_CODEC_J2K);
+    opj_set_error_handler(codec, complain, &complaints);
+    opj_set_warning_handler(codec, complain, &complaints);
+    opj_image_t *decoded = NULL;
+    Image *image = NULL;
+    if (opj_setup_decoder(codec, &parameters) && opj_read_header(input, codec, &decoded) &&
+        opj_decode(codec, input, decoded) && opj_end_decompress(codec, input) && !complaints) {
+        image = g_new0(Image, 1);
+        for (const opj_image_comp_t *in = decoded->comps; in < decoded->comps + decoded->numcomps;
+             in++) {
+            const struct image_component *out =
+                image_add(image, (int)in->w, (int)in->h, (int)in->prec, in->dx > 1, in->dy > 1);
+            memcpy(out->samples, in->data, sizeof *in->data * in->w * in->h);
+        }
+    }
+    opj_image_destroy(decoded);
+    opj_destroy_codec(codec);
+    opj_stream_destroy(input);
+    return image;
+}

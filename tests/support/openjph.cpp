@@ -1,0 +1,116 @@
+#include "peers.h"
+
+#include <algorithm>
+#include <openjph/ojph_codestream.h>
+#include <openjph/ojph_file.h>
+#include <openjph/ojph_mem.h>
+#include <openjph/ojph_params.h>
+#include <openjph/ojph_version.h>
+#include <stdexcept>
+#include <vector>
+
+static void read_stream(GBytes *stream, Image *image) {
+    ojph::mem_infile file;
+    file.open(static_cast<const ojph::ui8 *>(g_bytes_get_data(stream, nullptr)),
+              g_bytes_get_size(stream));
+    ojph::codestream codec;
+    codec.read_headers(&file);
+    const ojph::param_siz siz = codec.access_siz();
+    int rows = 0;
+    for (ojph::ui32 c = 0; c < siz.get_num_components(); c++) {
+        const ojph::point subsampling = siz.get_downsampling(c);
+        rows +=
+            image_add(image, static_cast<int>(siz.get_recon_width(c)),
+                      static_cast<int>(siz.get_recon_height(c)),
+                      static_cast<int>(siz.get_bit_depth(c)), subsampling.x > 1, subsampling.y > 1)
+                ->height;
+    }
+    codec.set_planar(!codec.access_cod().is_using_color_transform());
+    codec.create();
+    for (size_t next_row[4] = {}; rows > 0; rows--) {
+        ojph::ui32 c = 0;
+        const ojph::line_buf *line = codec.pull(c);
+        const image_component &out = image->at[c];
+        std::transform(line->i32, line->i32 + out.width, out.samples + next_row[c]++ * out.width,
+                       [&](int sample) { return std::clamp(sample, 0, (1 << out.depth) - 1); });
+    }
+}
+
+Image *openjph_decode(GBytes *stream) {
+    Image *image = g_new0(Image, 1);
+    try {
+        read_stream(stream, image);
+        return image;
+    } catch (const std::runtime_error &) {
+        image_free(image);
+        return nullptr;
+    }
+}
+
+struct openjph_encoder {
+    const Image *image;
+    std::vector<guint16> planes[4]; /* as a video frame would hold them */
+    bool rgb;
+    float step;
+    ojph::codestream codec;
+    ojph::mem_outfile file;
+    size_t size;
+};
+
+OpenjphEncoder *openjph_open(const Image *image, gboolean rgb, double step) {
+    auto *encoder = new openjph_encoder{image, {}, rgb != 0, static_cast<float>(step), {}, {}, 0};
+    for (int c = 0; c < image->components; c++) {
+        const image_component &in = image->at[c];
+        encoder->planes[c].assign(in.samples,
+                                  in.samples + static_cast<size_t>(in.width) * in.height);
+    }
+    return encoder;
+}
+
+static void configure(OpenjphEncoder *encoder) {
+    const Image &image = *encoder->image;
+    ojph::param_siz siz = encoder->codec.access_siz();
+    siz.set_image_extent(ojph::point(image.at[0].width, image.at[0].height));
+    siz.set_num_components(image.components);
+    for (int c = 0; c < image.components; c++)
+        siz.set_component(c, ojph::point(1 << image.at[c].sub_x, 1 << image.at[c].sub_y),
+                          image.at[c].depth, false);
+    ojph::param_cod cod = encoder->codec.access_cod();
+    cod.set_num_decomposition(5);
+    cod.set_block_dims(64, 64);
+    cod.set_color_transform(encoder->rgb);
+    cod.set_reversible(encoder->step == 0);
+    if (encoder->step != 0)
+        encoder->codec.access_qcd().set_irrev_quant(encoder->step);
+    encoder->codec.set_planar(!encoder->rgb);
+}
+
+void openjph_encode(OpenjphEncoder *encoder) {
+    configure(encoder);
+    encoder->file.open();
+    encoder->codec.write_headers(&encoder->file);
+    size_t done[4] = {};
+    ojph::ui32 c = 0;
+    for (ojph::line_buf *line = encoder->codec.exchange(nullptr, c); line;
+         line = encoder->codec.exchange(line, c)) {
+        std::copy_n(&encoder->planes[c][done[c]], encoder->image->at[c].width, line->i32);
+        done[c] += encoder->image->at[c].width;
+    }
+    encoder->codec.flush();
+    encoder->size = encoder->file.tell();
+    encoder->codec.close();
+    encoder->codec.restart();
+}
+
+GBytes *openjph_last_stream(OpenjphEncoder *encoder) {
+    return g_bytes_new(encoder->file.get_data(), encoder->size);
+}
+
+void openjph_close(OpenjphEncoder *encoder) {
+    delete encoder;
+}
+
+const char *openjph_version() {
+    return G_STRINGIFY(OPENJPH_VERSION_MAJOR) "." G_STRINGIFY(
+        OPENJPH_VERSION_MINOR) "." G_STRINGIFY(OPENJPH_VERSION_PATCH);
+}

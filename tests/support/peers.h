@@ -1,0 +1,27 @@
+/* Other people's codecs. A decoder gives NULL if it refuses the code-stream. */
+#pragma once
+
+#include "image.h"
+
+G_BEGIN_DECLS
+
+Image *openjpeg_decode(GBytes *stream);
+
+/* FFmpeg 9 or later, if the environment's HTJ2K_FFMPEG names it. Its raw output has no header, so
+ * it is read in the shape of `like`. */
+const char *ffmpeg_program(void);
+Image *ffmpeg_decode(GBytes *stream, const Image *like);
+
+#ifdef HAVE_OPENJPH
+Image *openjph_decode(GBytes *stream);
+
+/* Five levels, 64x64 blocks and flat weights; a `step` of 0 is lossless. */
+typedef struct openjph_encoder OpenjphEncoder;
+OpenjphEncoder *openjph_open(const Image *image, gboolean rgb, double step);
+void openjph_encode(OpenjphEncoder *encoder);
+GBytes *openjph_last_stream(OpenjphEncoder *encoder);
+void openjph_close(OpenjphEncoder *encoder);
+const char *openjph_version(void);
+#endif
+
+G_END_DECLS

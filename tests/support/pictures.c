@@ -1,0 +1,131 @@
+#include "pictures.h"
+
+static Picture *map_new(const GstVideoInfo *info) {
+    Picture *picture = g_new(Picture, 1);
+    g_autoptr(GstBuffer) buffer = gst_buffer_new_allocate(NULL, info->size, NULL);
+    gst_buffer_memset(buffer, 0, 0, info->size);
+    g_assert_true(gst_video_frame_map(picture, info, buffer, GST_MAP_READWRITE));
+    return picture;
+}
+
+static GstVideoInfo info_for(const char *format, int width, int height) {
+    GstVideoInfo info;
+    g_assert_true(
+        gst_video_info_set_format(&info, gst_video_format_from_string(format), width, height));
+    /* At some odd widths, GStreamer's default rows of UYVP are too short for their last sample. */
+    if (info.finfo->format == GST_VIDEO_FORMAT_UYVP && width % 2) {
+        info.stride[0] += 4;
+        info.size += 4 * (gsize)height;
+    }
+    return info;
+}
+
+Picture *picture_new_for(const GstVideoInfo *info, GRand *random) {
+    Picture *picture = map_new(info);
+    for (gsize i = 0; i < info->size; i++)
+        picture->map[0].data[i] = (guint8)g_rand_int(random);
+    return picture;
+}
+
+void picture_paint(Picture *picture, sample_fn *sample, gpointer data) {
+    const GstVideoFormatInfo *format = picture->info.finfo;
+    const int width = picture->info.width;
+    const gboolean deep = gst_video_format_get_info(format->unpack_format)->bits > 8;
+    g_autofree guint16 *words = g_new0(guint16, 4 * (width + 6));
+    guint8 *bytes = (guint8 *)words;
+    for (int y = 0; y < picture->info.height; y++) {
+        for (int i = 0; i < 4 * width; i++) {
+            const guint16 value = sample((i + 3) % 4, i / 4, y, data); /* alpha comes first */
+            if (deep)
+                words[i] = value;
+            else
+                bytes[i] = value >> 8;
+        }
+        format->pack_func(format, GST_VIDEO_PACK_FLAG_NONE, words, 0, picture->data,
+                          picture->info.stride, GST_VIDEO_CHROMA_SITE_UNKNOWN, y, width);
+    }
+}
+
+struct pattern {
+    enum content content;
+    GRand *random;
+};
+
+static guint16 pattern_sample(int component, int x, int y, gpointer data) {
+    const struct pattern *pattern = data;
+    const guint32 random = g_rand_int(pattern->random);
+    switch (pattern->content) {
+    case CONTENT_SMOOTH:
+        return ABS((x * (150 + 90 * component) + y * (400 - 70 * component)) % 120000 - 60000) +
+               random % 1024;
+    case CONTENT_EXTREMES:
+        return random % 2 ? 0xFFFF : 0;
+    case CONTENT_IMPULSES:
+        return random % 300 ? 0x8000 : random >> 16;
+    default:
+        return 0;
+    }
+}
+
+Picture *picture_new(const char *format, int width, int height, enum content content,
+                     GRand *random) {
+    const GstVideoInfo info = info_for(format, width, height);
+    Picture *picture = picture_new_for(&info, random);
+    if (content != CONTENT_NOISE)
+        picture_paint(picture, pattern_sample, &(struct pattern){content, random});
+    return picture;
+}
+
+static GstSample *decode_file(const char *path) {
+    g_autoptr(GstElement) pipeline =
+        gst_parse_launch("filesrc name=file ! decodebin ! videoconvert ! video/x-raw,format=RGB ! "
+                         "fakesink name=sink",
+                         NULL);
+    g_autoptr(GstElement) file = gst_bin_get_by_name(GST_BIN(pipeline), "file");
+    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
+    GstSample *sample = NULL;
+    g_object_set(file, "location", path, NULL);
+    gst_element_set_state(pipeline, GST_STATE_PAUSED);
+    if (gst_element_get_state(pipeline, NULL, NULL, 30 * GST_SECOND) == GST_STATE_CHANGE_SUCCESS)
+        g_object_get(sink, "last-sample", &sample, NULL);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+    return sample;
+}
+
+Picture *picture_load(const char *path, int width, int height) {
+    g_autoptr(GstSample) sample = decode_file(path);
+    GstVideoInfo info;
+    GstVideoFrame whole;
+    if (!sample || !gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
+        info.width < width || info.height < height ||
+        !gst_video_frame_map(&whole, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
+        g_printerr("%s is not a picture of at least %dx%d\n", path, width, height);
+        return NULL;
+    }
+    const GstVideoInfo centre = info_for("RGB", width, height);
+    Picture *picture = map_new(&centre);
+    const gsize left = (info.width - width) / 2, top = (info.height - height) / 2;
+    for (gsize y = 0; y < (gsize)height; y++)
+        memcpy((guint8 *)picture->data[0] + y * centre.stride[0],
+               (guint8 *)whole.data[0] + (top + y) * whole.info.stride[0] + 3 * left,
+               3 * (gsize)width);
+    gst_video_frame_unmap(&whole);
+    return picture;
+}
+
+Picture *picture_convert(const Picture *picture, const char *format) {
+    const GstVideoInfo info = info_for(format, picture->info.width, picture->info.height);
+    Picture *converted = map_new(&info);
+    GstStructure *config =
+        gst_structure_new("config", GST_VIDEO_CONVERTER_OPT_DITHER_METHOD,
+                          GST_TYPE_VIDEO_DITHER_METHOD, GST_VIDEO_DITHER_NONE, NULL);
+    GstVideoConverter *converter = gst_video_converter_new(&picture->info, &info, config);
+    gst_video_converter_frame(converter, picture, converted);
+    gst_video_converter_free(converter);
+    return converted;
+}
+
+void picture_free(Picture *picture) {
+    gst_video_frame_unmap(picture);
+    g_free(picture);
+}
