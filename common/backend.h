@@ -3,6 +3,11 @@
 
 #include "input.h"
 
+struct output {
+    uint8_t *data;
+    size_t capacity;
+};
+
 /* A back end keeps working memory for `async-depth` frames; `lane` says which a call is about. */
 struct backend {
     htj2k_backend kind;
@@ -21,7 +26,7 @@ struct backend {
 
     /* `params` is complete but for its planes. If this fails, nothing is left running. */
     bool (*start)(void *encoder, uint32_t lane, const struct input *input,
-                  const struct frame_params *params, htj2k_error *error);
+                  const struct frame_params *params, struct output output, htj2k_error *error);
     bool (*poll)(void *encoder, uint32_t lane);
     /* Called once for each start. The output is written only if `size` fits it. */
     bool (*wait)(void *encoder, uint32_t lane, size_t *size, htj2k_error *error);

@@ -137,10 +137,9 @@ htj2k_job *htj2k_encoder_submit(htj2k_encoder *encoder, const htj2k_frame *frame
     job->waited = false;
     job->capacity = frame->output_capacity;
     encoder->params.left = input.left;
-    encoder->params.output = frame->output;
-    encoder->params.output_capacity = job->capacity < UINT32_MAX ? job->capacity : UINT32_MAX;
+    const struct output output = {frame->output, frame->output_capacity};
     if (!encoder->device->backend->start(encoder->state, job->lane, &input, &encoder->params,
-                                         error))
+                                         output, error))
         return NULL;
     job->in_use = true;
     return job;

@@ -175,12 +175,13 @@ typedef struct htj2k_frame {
 
 typedef struct htj2k_job htj2k_job;
 
-/* Starts coding a frame. Its planes and output must stay valid, and untouched, until the job is
- * done; the struct itself need not. */
+/* Starts coding a frame. Its planes and output must stay valid, and untouched, until the job has
+ * been waited for; the struct itself need not. */
 HTJ2K_API htj2k_job *htj2k_encoder_submit(htj2k_encoder *encoder, const htj2k_frame *frame,
                                           htj2k_error *error);
 
-/* Whether the device has finished with the job, well or badly. */
+/* Whether the device has coded the frame, or failed to, so that waiting would at most copy bytes.
+ */
 HTJ2K_API bool htj2k_job_poll(htj2k_job *job);
 
 /* Sleeps until the code-stream is in the frame's output, and gives its length. With

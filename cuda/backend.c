@@ -27,9 +27,7 @@ struct cuda_lane {
     CUevent input_ready, done;
     CUgraphExec graph;
     const uint8_t *code_stream; /* on the device */
-    /* The frame's output if the kernels cannot reach it, and so wait() must copy to it. */
-    uint8_t *late_output;
-    size_t late_capacity;
+    struct output output;
 };
 
 struct cuda_encoder {
@@ -150,8 +148,7 @@ static bool fill_lane(struct cuda_encoder *encoder, struct cuda_lane *lane, htj2
     /* With unified addressing, kernels see pinned memory at its host address. */
     args.mailbox = lane->mailbox = gpu_alloc_host(encoder->gpu, sizeof *lane->mailbox, error);
     args.headers = allocations_add(&lane->memory, plan->block_count * sizeof *args.headers, error);
-    lane->code_stream = args.stream =
-        allocations_add(&lane->memory, (size_t)plan->max_size + CHUNK, error);
+    lane->code_stream = args.stream = allocations_add(&lane->memory, plan->max_size, error);
     return args.mailbox && args.headers && args.stream &&
            plan_allocate_work(plan, &args.work, allocations_add, &lane->memory, error) &&
            build_graph(encoder, lane, &args, error);
@@ -208,21 +205,6 @@ static void *open_encoder(void *device, const struct settings *settings, const s
     return NULL;
 }
 
-static bool aim_output(const struct gpu *gpu, struct cuda_lane *lane, htj2k_error *error) {
-    struct frame_params *params = &lane->mailbox->params;
-    struct location location = {IN_PAGEABLE_MEMORY, NULL};
-    if (params->output && !gpu_locate(gpu, params->output, &location, error))
-        return false;
-#ifdef LATE_COPY
-    location.mapped = NULL;
-#endif
-    lane->late_output = location.mapped ? NULL : params->output;
-    lane->late_capacity = location.mapped ? 0 : params->output_capacity;
-    params->output = location.mapped;
-    params->output_capacity = location.mapped ? params->output_capacity : 0;
-    return true;
-}
-
 static bool await_producer(const struct driver *cu, const struct cuda_lane *lane, CUstream producer,
                            htj2k_error *error) {
     return !producer || (CU(cu, error, cuEventRecord, lane->input_ready, producer) &&
@@ -230,15 +212,15 @@ static bool await_producer(const struct driver *cu, const struct cuda_lane *lane
 }
 
 static bool start(void *state, uint32_t index, const struct input *input,
-                  const struct frame_params *params, htj2k_error *error) {
+                  const struct frame_params *params, struct output output, htj2k_error *error) {
     struct cuda_encoder *encoder = state;
     struct cuda_lane *lane = &encoder->lanes[index];
     struct gpu *gpu = encoder->gpu;
     if (!gpu_enter(gpu, error))
         return false;
+    lane->output = output;
     lane->mailbox->params = *params;
-    const bool started = aim_output(gpu, lane, error) &&
-                         await_producer(&gpu->cu, lane, input->cuda_stream, error) &&
+    const bool started = await_producer(&gpu->cu, lane, input->cuda_stream, error) &&
                          upload_frame(gpu, &encoder->pool, &lane->upload, &encoder->plan, input,
                                       lane->stream, lane->mailbox->params.planes, error) &&
                          CU(&gpu->cu, error, cuGraphLaunch, lane->graph, lane->stream) &&
@@ -258,6 +240,8 @@ static bool poll_lane(void *state, uint32_t index) {
     return result != CUDA_ERROR_NOT_READY;
 }
 
+/* Only the device knows the size, so the copy to the host can start only now. A kernel that wrote
+ * to the host instead would hold up other frames' kernels. */
 static bool wait_for_lane(void *state, uint32_t index, size_t *size, htj2k_error *error) {
     const struct cuda_encoder *encoder = state;
     const struct cuda_lane *lane = &encoder->lanes[index];
@@ -267,8 +251,8 @@ static bool wait_for_lane(void *state, uint32_t index, size_t *size, htj2k_error
     bool done = CU(cu, error, cuEventSynchronize, lane->done);
     if (done)
         *size = lane->mailbox->size;
-    if (done && *size <= lane->late_capacity)
-        done = CU(cu, error, cuMemcpyDtoHAsync, lane->late_output,
+    if (done && *size <= lane->output.capacity)
+        done = CU(cu, error, cuMemcpyDtoHAsync, lane->output.data,
                   device_address(lane->code_stream), *size, lane->stream) &&
                CU(cu, error, cuStreamSynchronize, lane->stream);
     if (!done)

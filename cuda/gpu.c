@@ -119,24 +119,23 @@ void *gpu_alloc(const struct gpu *gpu, size_t size, htj2k_error *error) {
                                                                            : NULL;
 }
 
-bool gpu_locate(const struct gpu *gpu, const void *memory, struct location *location,
+bool gpu_locate(const struct gpu *gpu, const void *memory, enum residence *residence,
                 htj2k_error *error) {
     CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_CONTEXT,
-                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                                   CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     unsigned type = 0;
     CUcontext context = NULL;
     int ordinal = 0;
-    CUdeviceptr mapped = 0;
-    void *answers[] = {&type, &context, &ordinal, &mapped};
-    if (!CU(&gpu->cu, error, cuPointerGetAttributes, 4, asked, answers, device_address(memory)))
+
+    void *answers[] = {&type, &context, &ordinal};
+    if (!CU(&gpu->cu, error, cuPointerGetAttributes, 3, asked, answers, device_address(memory)))
         return false;
     /* Memory from pools and from cuMemMap belongs to a device, not to a context. */
     const bool own = context ? context == gpu->context : ordinal == gpu->device;
-    location->residence = type == 0                    ? IN_PAGEABLE_MEMORY
-                          : type == CU_MEMORYTYPE_HOST ? IN_PINNED_MEMORY
-                          : own                        ? IN_OWN_CONTEXT
-                                                       : IN_OTHER_CONTEXT;
-    location->mapped = type ? device_pointer(mapped) : NULL;
+    *residence = type == 0                    ? IN_PAGEABLE_MEMORY
+                 : type == CU_MEMORYTYPE_HOST ? IN_PINNED_MEMORY
+                 : own                        ? IN_OWN_CONTEXT
+                                              : IN_OTHER_CONTEXT;
+
     return true;
 }

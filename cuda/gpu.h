@@ -27,10 +27,5 @@ void *gpu_alloc(const struct gpu *gpu, size_t size, htj2k_error *error);
 
 enum residence { IN_PAGEABLE_MEMORY, IN_PINNED_MEMORY, IN_OWN_CONTEXT, IN_OTHER_CONTEXT };
 
-struct location {
-    enum residence residence;
-    void *mapped; /* the address for kernels, or NULL */
-};
-
-bool gpu_locate(const struct gpu *gpu, const void *memory, struct location *location,
+bool gpu_locate(const struct gpu *gpu, const void *memory, enum residence *residence,
                 htj2k_error *error);

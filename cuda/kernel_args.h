@@ -8,9 +8,10 @@
 /* In the order in which they run. */
 #define KERNELS(X)                                                                                 \
     X(begin_frame)                                                                                 \
-    X(unpack_only) X(first_level_53) X(first_level_97) X(first_level_rct) X(first_level_ict)       \
-        X(later_level_53) X(later_level_97) X(code_blocks_53) X(code_blocks_97) X(finish_blocks)   \
-            X(block_headers) X(packet_headers) X(sum_packets) X(gather) X(deliver)
+    X(unpack_only)                                                                                 \
+    X(first_level_53) X(first_level_97) X(first_level_rct) X(first_level_ict) X(later_level_53)    \
+        X(later_level_97) X(code_blocks_53) X(code_blocks_97) X(finish_blocks) X(block_headers)    \
+            X(packet_headers) X(sum_packets) X(gather)
 
 /* cp.async moves this many bytes, so the strides of planes must be multiples of it. */
 #define CHUNK 16
@@ -27,7 +28,7 @@ struct kernel_args {
     struct work work;
     struct mailbox *mailbox;
     struct block_header *headers; /* one for each block */
-    uint8_t *stream;              /* plan.max_size + CHUNK bytes */
+    uint8_t *stream;              /* plan.max_size bytes */
 
     uint32_t warps;           /* that have work; the rest of the last CTA leaves at once */
     uint32_t shared_per_warp; /* bytes */

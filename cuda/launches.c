@@ -58,7 +58,5 @@ uint32_t list_launches(const struct plan *plan, struct launch launches[MAX_LAUNC
     *next++ = simple("packet_headers", packets, sizeof(uint32_t[HEADER_RING]));
     *next++ = simple("sum_packets", 1, 0);
     *next++ = simple("gather", blocks + packets, 0);
-    *next++ =
-        simple("deliver", min_u32(plan->max_size / (WARP_SIZE * CHUNK) + 1, DELIVERY_WARPS), 0);
     return (uint32_t)(next - launches);
 }

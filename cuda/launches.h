@@ -11,7 +11,7 @@ struct launch {
 
 /* begin_frame, then a launch for each wavelet level, then these many more. */
 #define FIRST_LEVEL_LAUNCH 1
-#define MAX_LAUNCHES (FIRST_LEVEL_LAUNCH + MAX_LEVELS + 7)
+#define MAX_LAUNCHES (FIRST_LEVEL_LAUNCH + MAX_LEVELS + 6)
 
 /* Gives their number. */
 uint32_t list_launches(const struct plan *plan, struct launch launches[MAX_LAUNCHES]);

@@ -27,10 +27,8 @@
 #define STRIPS_WANTED 1000
 #endif
 
-/* Enough writers to fill the link to the host, and few enough to leave the GPU to other frames. */
-#ifndef DELIVERY_WARPS
-#define DELIVERY_WARPS 64
-#endif
+/* Bytes that a lane has under way while the code-stream is gathered. */
+#define GATHER_BATCH 16
 
 /* Copying from pageable memory: the most threads, and the bytes that one takes at a time. */
 #define MAX_STAGING_THREADS 8

@@ -46,14 +46,14 @@ static bool choose_route(const struct gpu *gpu, const struct plan *plan, const s
         return true;
     }
     transfer->from = input_in_place(plane);
-    struct location location;
-    if (!gpu_locate(gpu, transfer->from.data, &location, error))
+    enum residence residence;
+    if (!gpu_locate(gpu, transfer->from.data, &residence, error))
         return false;
-    if (location.residence == IN_PAGEABLE_MEMORY && input->memory == HTJ2K_MEMORY_CUDA)
+    if (residence == IN_PAGEABLE_MEMORY && input->memory == HTJ2K_MEMORY_CUDA)
         return FAIL(error, HTJ2K_ERROR_INVALID, "plane %u is given as CUDA memory, but is not", p);
-    if (location.residence == IN_PAGEABLE_MEMORY)
+    if (residence == IN_PAGEABLE_MEMORY)
         transfer->route = ROUTE_STAGE;
-    if (location.residence == IN_OWN_CONTEXT && readable_in_place(plan, transfer->from))
+    if (residence == IN_OWN_CONTEXT && readable_in_place(plan, transfer->from))
         transfer->route = ROUTE_IN_PLACE;
     return true;
 }

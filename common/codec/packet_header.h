@@ -45,16 +45,15 @@ CODEC_FN bool tag_ascend(struct tag_walk *walk) {
 
 /* Sent in this order, each highest bit first. */
 struct block_header {
-    uint16_t inclusion;
-    uint8_t inclusion_length;
-    uint8_t zeros, ones; /* missing bit-planes */
-    uint8_t size_length;
-    uint32_t size; /* one coding pass (B.10.6), and the segment's length (B.10.7) */
+    uint32_t inclusion, inclusion_length;
+    uint32_t zeros, ones;       /* missing bit-planes */
+    uint32_t size, size_length; /* one coding pass (B.10.6), and the segment's length (B.10.7) */
+    uint32_t segment_size;      /* not sent: the length as a plain number */
 };
 
 CODEC_FN struct block_header block_header_for(const struct plan *plan, const struct work *work,
                                               uint32_t block) {
-    struct block_header header = {0, 0, 0, 0, 0, 0};
+    struct block_header header = {0, 0, 0, 0, 0, 0, 0};
     struct tag_walk walk = tag_leaf(&plan->grids[plan->blocks[block].grid], block);
     uint32_t first = work->nodes[tag_node(&walk)];
     for (bool top_left = true;;) {
@@ -76,7 +75,8 @@ CODEC_FN struct block_header block_header_for(const struct plan *plan, const str
     if (size) {
         const uint32_t digits = max_u32(bit_length(size), 3), extra = digits - 3;
         header.size = ((1U << extra) - 1) << (digits + 1) | size;
-        header.size_length = (uint8_t)(1 + extra + 1 + digits);
+        header.size_length = 1 + extra + 1 + digits;
+        header.segment_size = size;
     }
     return header;
 }

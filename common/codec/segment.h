@@ -40,11 +40,14 @@ CODEC_FN uint32_t max_segment_size(uint32_t width, uint32_t height, uint32_t bit
 CODEC_FN void code_mel(struct bit_writer *writer, const uint32_t *symbols, int32_t count) {
     const uint64_t exponents = 0x5433222111000; /* a nibble for each of the 13 states */
     uint64_t window = 0;
+    uint32_t next = symbols[0]; /* read a turn early, which hides a GPU's wait for memory */
     int32_t state = 0, loaded = 0;
     for (int32_t at = 0; at < count;) {
         if (loaded - at < 32 && loaded < count) {
-            window |= (uint64_t)symbols[loaded / 32] << (loaded - at);
+            window |= (uint64_t)next << (loaded - at);
             loaded += 32;
+            if (loaded < count)
+                next = symbols[loaded / 32];
         }
         const uint32_t exponent = exponents >> 4 * state & 15;
         const uint32_t misses = trailing_zeros((uint32_t)window);

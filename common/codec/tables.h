@@ -108,8 +108,7 @@ CODEC_FN const uint8_t *plane_row(struct plane plane, uint32_t y) {
 /* What changes from frame to frame. */
 struct frame_params {
     struct plane planes[MAX_COMPONENTS];
-    uint8_t *output;
-    uint32_t output_capacity;
+
     uint32_t left; /* pixels to skip in each row */
     float reciprocal_step[MAX_COMPONENTS * MAX_BANDS];
     uint8_t bit_planes[MAX_COMPONENTS * MAX_BANDS]; /* Mb (E.1) */

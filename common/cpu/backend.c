@@ -30,6 +30,7 @@ struct cpu_lane {
     const struct cpu_encoder *encoder;
     struct work work;
     struct task task;
+    struct output output;
 };
 
 struct cpu_encoder {
@@ -92,10 +93,10 @@ static void run_piece(const struct cpu_lane *lane, uint32_t phase, uint32_t piec
         sum_packet_sizes(plan, &lane->work);
         break;
     case PHASE_GATHER_PACKETS:
-        gather_packet(plan, &lane->work, piece);
+        gather_packet(plan, &lane->work, piece, lane->output.data);
         break;
     case PHASE_GATHER_BLOCKS:
-        gather_block(plan, &lane->work, piece);
+        gather_block(plan, &lane->work, piece, lane->output.data);
         break;
     default:
         encoder->isa->transform_strip(plan, &lane->work, phase, encoder->strips[phase][piece]);
@@ -105,8 +106,7 @@ static void run_piece(const struct cpu_lane *lane, uint32_t phase, uint32_t piec
 static void run_share(void *context, uint32_t phase, uint32_t share) {
     const struct cpu_lane *lane = context;
     const struct cpu_encoder *encoder = lane->encoder;
-    if (phase > PHASE_SIZES &&
-        stream_size(encoder->plan, &lane->work) > lane->work.params->output_capacity)
+    if (phase > PHASE_SIZES && stream_size(encoder->plan, &lane->work) > lane->output.capacity)
         return;
     const uint64_t pieces = encoder->pieces[phase], shares = encoder->shares[phase];
     for (uint64_t i = pieces * share / shares; i < pieces * (share + 1) / shares; i++)
@@ -169,11 +169,12 @@ static void *open_encoder(void *device, const struct settings *settings, const s
 }
 
 static bool start(void *state, uint32_t index, const struct input *input,
-                  const struct frame_params *params, htj2k_error *error) {
+                  const struct frame_params *params, struct output output, htj2k_error *error) {
     struct cpu_encoder *encoder = state;
     struct cpu_lane *lane = &encoder->lanes[index];
     if (input->memory != HTJ2K_MEMORY_HOST)
         return FAIL(error, HTJ2K_ERROR_INVALID, "the CPU back end cannot read CUDA memory");
+    lane->output = output;
     *lane->work.params = *params;
     for (uint32_t p = 0; p < input->plane_count; p++)
         lane->work.params->planes[p] = input_in_place(&input->planes[p]);

@@ -40,7 +40,7 @@ void write_packet_header(const struct plan *plan, const struct work *work, uint3
         put_long(&writer, (1U << header.ones) - 1, header.ones);
         put_long(&writer, header.size, header.size_length);
         work->blocks[block].offset = body;
-        body += work->blocks[block].head + work->blocks[block].tail;
+        body += header.segment_size;
     }
     flush_bits(&writer);
     work->packets[index].header = (uint32_t)(writer.at - slot);
@@ -56,20 +56,22 @@ void sum_packet_sizes(const struct plan *plan, const struct work *work) {
     }
 }
 
-static void move_piece(const struct work *work, struct piece piece) {
-    memcpy(work->params->output + piece.to, piece.from, piece.size);
+static void move_piece(uint8_t *stream, struct piece piece) {
+    memcpy(stream + piece.to, piece.from, piece.size);
 }
 
-void gather_packet(const struct plan *plan, const struct work *work, uint32_t packet) {
+void gather_packet(const struct plan *plan, const struct work *work, uint32_t packet,
+                   uint8_t *stream) {
     if (packet == 0)
-        move_piece(work, (struct piece){work->params->header, 0, work->params->header_size});
-    write_packet_markers(plan, work, packet, work->params->output);
-    move_piece(work, header_piece(plan, work, packet));
+        memcpy(stream, work->params->header, work->params->header_size);
+    write_packet_markers(plan, work, packet, stream);
+    move_piece(stream, header_piece(plan, work, packet));
 }
 
-void gather_block(const struct plan *plan, const struct work *work, uint32_t block) {
+void gather_block(const struct plan *plan, const struct work *work, uint32_t block,
+                  uint8_t *stream) {
     struct piece pieces[2];
     block_pieces(plan, work, block, pieces);
-    move_piece(work, pieces[0]);
-    move_piece(work, pieces[1]);
+    move_piece(stream, pieces[0]);
+    move_piece(stream, pieces[1]);
 }

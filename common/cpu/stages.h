@@ -33,6 +33,8 @@ const struct cpu_isa *cpu_isa_at(size_t index);
 void write_packet_header(const struct plan *plan, const struct work *work, uint32_t packet);
 void sum_packet_sizes(const struct plan *plan, const struct work *work);
 
-/* These two write to the frame's output, which must have room. */
-void gather_packet(const struct plan *plan, const struct work *work, uint32_t packet);
-void gather_block(const struct plan *plan, const struct work *work, uint32_t block);
+/* `stream` must have room for stream_size(). */
+void gather_packet(const struct plan *plan, const struct work *work, uint32_t packet,
+                   uint8_t *stream);
+void gather_block(const struct plan *plan, const struct work *work, uint32_t block,
+                  uint8_t *stream);

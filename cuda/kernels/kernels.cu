@@ -1,5 +1,5 @@
 /* All kernels, as one module. */
+#include "begin_frame.cuh"
 #include "block_coder.cuh"
-#include "host_link.cuh"
 #include "packets.cuh"
 #include "wavelet.cuh"

@@ -20,16 +20,8 @@ DEVICE_FN void put_field(const header_stream &stream, uint32_t &offset, uint32_t
     offset += length;
 }
 
-struct header_input {
-    block_header header;
-    uint32_t size;
-};
-
-DEVICE_FN header_input load_header(const kernel_args &args, uint32_t index, uint32_t end) {
-    if (index >= end)
-        return {};
-    return {args.headers[index],
-            uint32_t{args.work.blocks[index].head} + args.work.blocks[index].tail};
+DEVICE_FN block_header load_header(const kernel_args &args, uint32_t index, uint32_t end) {
+    return index < end ? args.headers[index] : block_header{};
 }
 
 /* A warp to a packet, and in each turn a lane to a block. Shared memory holds the stream's ring. */
@@ -45,10 +37,10 @@ KERNEL(packet_headers) {
     stream.added = 1;
 
     uint32_t body = 0;
-    header_input next = load_header(args, p.first_block + lane, p.end_block);
+    block_header next = load_header(args, p.first_block + lane, p.end_block);
     for (uint32_t first = p.first_block; first < p.end_block; first += WARP_SIZE) {
-        const block_header header = next.header;
-        const scan sizes = warp_scan(next.size);
+        const block_header header = next;
+        const scan sizes = warp_scan(header.segment_size);
         next = load_header(args, first + WARP_SIZE + lane, p.end_block);
         if (first + lane < p.end_block)
             args.work.blocks[first + lane].offset = body + sizes.before;
@@ -93,15 +85,21 @@ KERNEL(sum_packets) {
     }
 }
 
-/* The code-stream starts as far past a CHUNK boundary as the output does, for deliver's sake. */
-DEVICE_FN uint8_t *stream_start(const kernel_args &args) {
-    return args.stream + reinterpret_cast<uintptr_t>(args.work.params->output) % CHUNK;
-}
-
-DEVICE_FN void move_piece(uint8_t *__restrict__ stream, piece bytes) {
-#pragma unroll 8
-    for (uint32_t i = lane_index(); i < bytes.size; i += WARP_SIZE)
-        stream[bytes.to + i] = __ldg(bytes.from + i);
+/* All of a batch's loads start before its first store, so that their delays overlap. */
+DEVICE_FN void move_piece(uint8_t *stream, piece bytes) {
+    for (uint32_t first = lane_index(); first < bytes.size; first += GATHER_BATCH * WARP_SIZE) {
+        const uint8_t *from = bytes.from + first;
+        uint8_t *to = stream + bytes.to + first;
+        uint8_t batch[GATHER_BATCH];
+#pragma unroll
+        for (uint32_t i = 0; i < GATHER_BATCH; i++)
+            batch[i] = i * WARP_SIZE < bytes.size - first ? from[size_t{i} * WARP_SIZE] : 0;
+#pragma unroll
+        for (uint32_t i = 0; i < GATHER_BATCH; i++) {
+            if (i * WARP_SIZE < bytes.size - first)
+                to[size_t{i} * WARP_SIZE] = batch[i];
+        }
+    }
 }
 
 /* A warp to each block, and then one to each packet. */
@@ -109,7 +107,7 @@ KERNEL(gather) {
     const uint32_t index = warp_index();
     if (index >= args.warps)
         return;
-    uint8_t *stream = stream_start(args);
+    uint8_t *stream = args.stream;
     if (index < args.plan.block_count) {
         piece pieces[2];
         block_pieces(&args.plan, &args.work, index, pieces);
@@ -120,6 +118,8 @@ KERNEL(gather) {
     const uint32_t p = index - args.plan.block_count;
     if (p == 0)
         move_piece(stream, {args.work.params->header, 0, args.work.params->header_size});
+    if (p == 0 && lane_index() == 0)
+        args.mailbox->size = stream_size(&args.plan, &args.work);
     if (lane_index() == 0)
         write_packet_markers(&args.plan, &args.work, p, stream);
     move_piece(stream, header_piece(&args.plan, &args.work, p));

@@ -93,23 +93,25 @@ DEVICE_FN uint8_t *staged_row(const strip_reader<Source, Inputs> &reader, uint32
     return reader.ring + row * reader.spans * reader.span_bytes;
 }
 
-/* Starts to copy input rows y and y + 1 into a stage. */
+/* Starts to copy input rows y and y + 1 into a stage: each half of the warp takes a row. */
 template <source Source, int Inputs>
 DEVICE_FN void fetch_rows(const strip_reader<Source, Inputs> &reader, const transform &t, int32_t y,
                           uint32_t stage) {
+    constexpr uint32_t half = WARP_SIZE / 2;
+    const uint32_t second = lane_index() / half;
+    const uint32_t row = mirror(y + static_cast<int32_t>(second), t.y0, t.y1) - reader.first_row;
 #pragma unroll
-    for (int r = 0; r < 2; r++) {
-        const uint32_t row = mirror(y + r, t.y0, t.y1) - reader.first_row;
-#pragma unroll
-        for (uint32_t i = 0; i < Inputs; i++) {
-            if (i > 0 && reader.spans == 1)
-                break;
-            const uint8_t *from = plane_row(reader.planes[i], row);
-            uint8_t *to = staged_row(reader, 2 * stage + r) + i * reader.span_bytes;
+    for (uint32_t i = 0; i < Inputs; i++) {
+        if (i > 0 && reader.spans == 1)
+            break;
+        const uint8_t *from = plane_row(reader.planes[i], row);
+        uint8_t *to = staged_row(reader, 2 * stage + second) + i * reader.span_bytes;
+        uint32_t at = lane_index() % half * CHUNK;
 #pragma unroll 1
-            for (uint32_t at = lane_index() * CHUNK; at < reader.bytes[i]; at += WARP_SIZE * CHUNK)
-                copy_async(to + at, from + at, min_u32(reader.bytes[i] - at, CHUNK));
-        }
+        for (; at + CHUNK <= reader.bytes[i]; at += half * CHUNK)
+            copy_async(to + at, from + at, CHUNK);
+        if (at < reader.bytes[i])
+            copy_async(to + at, from + at, reader.bytes[i] - at);
     }
 }
 

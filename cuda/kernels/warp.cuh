@@ -63,11 +63,13 @@ DEVICE_FN uint32_t swap_bytes(uint32_t word) {
 /* The test emulator has its own versions of the rest. */
 #ifdef __CUDACC__
 
-/* The warp's own part of the CTA's shared memory. */
+/* The warp's own part of the CTA's shared memory. The shuffle keeps the address in a register,
+ * where the compiler would work it out again at each use. */
 DEVICE_FN uint8_t *warp_shared(const kernel_args &args) {
     extern __shared__ uint4 shared[];
-    return reinterpret_cast<uint8_t *>(shared) +
-           warp_index() % WARPS_PER_CTA * args.shared_per_warp;
+    const auto start = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
+    return static_cast<uint8_t *>(__cvta_shared_to_generic(
+        from_lane(start + threadIdx.x / WARP_SIZE * args.shared_per_warp, 0)));
 }
 
 #if __CUDA_ARCH__ >= 800 && !defined(PLAIN_LOADS)

@@ -30,7 +30,7 @@ DEVICE_FN void lift_row(coef (&row)[LANE_COLUMNS]) {
 
 /* Lifts a row along its length, and stores it in `low_band` and the band after. `at` is the lane's
  * place in LL. */
-template <bool Reversible>
+template <bool Reversible, bool Thin>
 DEVICE_FN void finish_row(const kernel_args &args, const transform &t, coef (&row)[LANE_COLUMNS],
                           orientation low_band, uint32_t at, bool stores) {
     const coef lone = lone_high(Reversible, row[0]);
@@ -40,7 +40,7 @@ DEVICE_FN void finish_row(const kernel_args &args, const transform &t, coef (&ro
     for (int k = 0; k < LANE_COLUMNS / 2; k++) {
         low.at[k] = scale_band(Reversible, low_band, row[2 * k]);
         high.at[k] = scale_band(Reversible, orientation(low_band + 1),
-                                t.x1 - t.x0 == 1 ? lone : row[2 * k + 1]);
+                                Thin && t.x1 - t.x0 == 1 ? lone : row[2 * k + 1]);
     }
     if (stores) {
         *reinterpret_cast<band_vector *>(args.work.coefs + (at + low_band * t.band_size)) = low;
@@ -49,8 +49,8 @@ DEVICE_FN void finish_row(const kernel_args &args, const transform &t, coef (&ro
     }
 }
 
-template <bool Reversible, source Source, int Inputs>
-DEVICE_FN void transform_strip(const kernel_args &args, strip area, const transform &t) {
+template <bool Reversible, source Source, int Inputs, bool Thin>
+DEVICE_FN void slide_down(const kernel_args &args, strip area, const transform &t) {
     const int32_t x = area.x + (static_cast<int32_t>(lane_index()) - 1) * LANE_COLUMNS;
     const bool stores = x >= area.x && x < min_i32(area.x + STRIP_WIDTH, t.x1);
     const auto reader = open_reader<Source, Inputs>(args, t, area, x);
@@ -62,18 +62,25 @@ DEVICE_FN void transform_strip(const kernel_args &args, strip area, const transf
         warm_up + (min_i32(static_cast<int32_t>(args.strip_height), t.y1 - area.y) + 1) / 2;
     coef state[LANE_COLUMNS][MAX_LIFTING_STEPS] = {};
 
-    /* Negative turns only fill the pipeline. */
+    /* Each call starts to fetch one more pair of rows, and moves `stage` on to the oldest pair. */
     uint32_t stage = 0;
-    for (int32_t turn = 1 - PIPELINE_STAGES; turn < turns; turn++) {
-        await_copies<PIPELINE_STAGES - 2>();
-        __syncwarp(); /* this turn's rows are in, and all lanes are done with the last turn's */
-        const int32_t ahead = turn + PIPELINE_STAGES - 1;
-        if (ahead < turns)
-            fetch_rows(reader, t, first_row + 2 * ahead, stage);
+    int32_t fetched = 0;
+    const auto fetch_next = [&] {
+        if (fetched < turns)
+            fetch_rows(reader, t, first_row + 2 * fetched++, stage);
         commit_copies();
         stage = stage + 1 < PIPELINE_STAGES ? stage + 1 : 0;
-        if (turn < 0)
-            continue;
+    };
+#pragma unroll 1
+    for (int i = 1; i < PIPELINE_STAGES; i++)
+        fetch_next();
+
+        /* Two turns at a time, the state can change registers where it would have to be moved. */
+#pragma unroll 2
+    for (int32_t turn = 0; turn < turns; turn++) {
+        await_copies<PIPELINE_STAGES - 2>();
+        __syncwarp(); /* this turn's rows are in, and all lanes are done with the last turn's */
+        fetch_next();
 
         const uint8_t *upper = staged_row(reader, 2 * stage),
                       *lower = staged_row(reader, 2 * stage + 1);
@@ -84,19 +91,23 @@ DEVICE_FN void transform_strip(const kernel_args &args, strip area, const transf
             const low_high both = slide(Reversible, state[k], 1, odd,
                                         read_input<Reversible>(reader, weights, lower, k));
             low[k] = both.low;
-            high[k] = both.high;
+            high[k] = Thin && t.y1 - t.y0 == 1 ? lone_high(Reversible, odd) : both.high;
         }
-        if (turn < warm_up)
-            continue;
-        if (t.y1 - t.y0 == 1) {
-#pragma unroll
-            for (int k = 0; k < LANE_COLUMNS; k++)
-                high[k] = lone_high(Reversible, state[k][0]);
+        if (turn >= warm_up) {
+            const uint32_t at = area_index(t.bands, x / 2, area.y / 2 + turn - warm_up);
+            finish_row<Reversible, Thin>(args, t, low, BAND_LL, at, stores);
+            finish_row<Reversible, Thin>(args, t, high, BAND_LH, at, stores);
         }
-        const uint32_t at = area_index(t.bands, x / 2, area.y / 2 + turn - warm_up);
-        finish_row<Reversible>(args, t, low, BAND_LL, at, stores);
-        finish_row<Reversible>(args, t, high, BAND_LH, at, stores);
     }
+}
+
+/* Inputs of one row or one column get their own copy of the loop, and cost the others nothing. */
+template <bool Reversible, source Source, int Inputs>
+DEVICE_FN void transform_strip(const kernel_args &args, strip area, const transform &t) {
+    if (t.x1 - t.x0 == 1 || t.y1 - t.y0 == 1)
+        slide_down<Reversible, Source, Inputs, true>(args, area, t);
+    else
+        slide_down<Reversible, Source, Inputs, false>(args, area, t);
 }
 
 enum level_kind { FIRST_LEVEL, FIRST_LEVEL_COLOUR, LATER_LEVEL };

@@ -137,8 +137,6 @@ DRIVER_API cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *a
             *static_cast<CUcontext *>(data[i]) = found ? found->context : nullptr;
         else if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
             *static_cast<int *>(data[i]) = found ? 0 : -2;
-        else if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
-            *static_cast<CUdeviceptr *>(data[i]) = found ? ptr : 0;
         else
             return CUDA_ERROR_NOT_SUPPORTED;
     }
