@@ -35,7 +35,7 @@ if have_cuda
 endif
 
 subdir('common')
-#subdir('gst')
+subdir('gst')
 if have_tests
   subdir('tests')
 endif

@@ -157,8 +157,8 @@ typedef struct htj2k_frame {
     size_t struct_size;
     htj2k_memory memory;
     const void *planes[HTJ2K_MAX_PLANES];
-    size_t strides[HTJ2K_MAX_PLANES]; /* bytes from one row to the next */
-    uint32_t left, top;               /* the picture's corner in the planes, in pixels */
+    ptrdiff_t strides[HTJ2K_MAX_PLANES]; /* bytes to the next row; negative only in host memory */
+    uint32_t left, top;                  /* the picture's corner in the planes, in pixels */
     /* A field is every other row of an interlaced frame, counted from `top`. Its encoder is half of
      * `frame_height` high, rounded up; a field that comes short repeats its last row. */
     htj2k_rows rows;

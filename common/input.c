@@ -2,6 +2,9 @@
 
 #include "error.h"
 
+/* Twice this, for a field, still fits struct plane. */
+#define MAX_STRIDE (INT32_MAX / 2)
+
 static void measure_planes(struct input *input, const struct settings *settings, size_t skipped) {
     const enum packing packing = settings->format->packing;
     for (uint32_t c = 0; c < settings->components; c++) {
@@ -64,17 +67,20 @@ bool input_from_frame(struct input *input, const struct settings *settings,
         if (!plane->base)
             return FAIL(error, HTJ2K_ERROR_INVALID, "plane %u of the %s frame is NULL", p,
                         settings->format->name);
+        const bool upward = plane->stride < 0 && frame->memory == HTJ2K_MEMORY_HOST;
+        const size_t distance = upward ? -(size_t)plane->stride : (size_t)plane->stride;
         if (frame->memory != HTJ2K_MEMORY_CUDA_ARRAY &&
-            (plane->stride < plane->x + plane->bytes || plane->stride > INT32_MAX / 2))
+            (distance < plane->x + plane->bytes || distance > MAX_STRIDE))
             return FAIL(
                 error, HTJ2K_ERROR_INVALID,
-                "plane %u of the %s frame has a stride of %zu bytes, but needs one from %zu to %d",
-                p, settings->format->name, plane->stride, plane->x + plane->bytes, INT32_MAX / 2);
+                "plane %u of the %s frame has a stride of %td bytes, but needs one from %zu to %d",
+                p, settings->format->name, plane->stride, plane->x + plane->bytes, MAX_STRIDE);
     }
     return true;
 }
 
 struct plane input_in_place(const struct input_plane *plane) {
-    return (struct plane){(const uint8_t *)plane->base + plane->y * plane->stride + plane->x,
-                          plane->stride * plane->row_step, plane->rows};
+    return (struct plane){(const uint8_t *)plane->base + (ptrdiff_t)plane->y * plane->stride +
+                              plane->x,
+                          (int32_t)(plane->stride * plane->row_step), plane->rows};
 }

@@ -10,7 +10,7 @@
 /* `rows` rows of `bytes` bytes. The first starts `x` bytes into row `y` of the caller's plane. */
 struct input_plane {
     const void *base;
-    size_t stride; /* of the caller's plane */
+    ptrdiff_t stride; /* of the caller's plane */
     size_t x, y;
     uint32_t row_step; /* 2 for a field */
     uint32_t bytes, rows;

@@ -73,7 +73,7 @@ static const struct option table[] = {
            "CPU threads that encode, or that copy frames for CUDA (0: one for each core)", INTEGER,
            DEVICE, RANGE(0, 0, 256)),
     OPTION(async_depth, "async-depth", "The most frames in flight", INTEGER, ENCODER,
-           RANGE(4, 1, 64)),
+           RANGE(4, 1, 128)),
     OPTION(mode, "mode", "Reversible (bit-exact) or irreversible coding", CHOICE, ENCODER,
            ONE_OF(modes)),
     OPTION(quality, "quality", "Qfactor from 1 to 100 for irreversible coding (0: automatic, 85)",

@@ -51,7 +51,7 @@ static bool choose_route(const struct gpu *gpu, const struct plan *plan, const s
         return false;
     if (residence == IN_PAGEABLE_MEMORY && input->memory == HTJ2K_MEMORY_CUDA)
         return FAIL(error, HTJ2K_ERROR_INVALID, "plane %u is given as CUDA memory, but is not", p);
-    if (residence == IN_PAGEABLE_MEMORY)
+    if (residence == IN_PAGEABLE_MEMORY || (residence == IN_PINNED_MEMORY && plane->stride < 0))
         transfer->route = ROUTE_STAGE;
     if (residence == IN_OWN_CONTEXT && readable_in_place(plan, transfer->from))
         transfer->route = ROUTE_IN_PLACE;
@@ -148,9 +148,10 @@ bool upload_frame(struct gpu *gpu, struct pool **pool, struct upload *upload,
         if (transfer->route == ROUTE_IN_PLACE)
             continue;
         uint8_t *to = upload->device + transfer->offset;
-        const size_t row_step =
+        const uint32_t row_step =
             input->memory == HTJ2K_MEMORY_CUDA_ARRAY ? input->planes[p].row_step : 1;
-        planes[p] = (struct plane){to, transfer->pitch * row_step, input->planes[p].rows};
+        planes[p] =
+            (struct plane){to, (int32_t)(transfer->pitch * row_step), input->planes[p].rows};
         if (transfer->route == ROUTE_STAGE) {
             transfer->staged = upload->pinned + transfer->offset;
             if (!stage(gpu, pool, transfer, error) ||

@@ -97,12 +97,12 @@ struct plan {
 
 struct plane {
     const uint8_t *data; /* the picture's first row */
-    size_t stride;
+    int32_t stride;
     uint32_t rows; /* a field may have fewer than its components */
 };
 
 CODEC_FN const uint8_t *plane_row(struct plane plane, uint32_t y) {
-    return plane.data + min_u32(y, plane.rows - 1) * plane.stride;
+    return plane.data + (ptrdiff_t)(int32_t)min_u32(y, plane.rows - 1) * plane.stride;
 }
 
 /* What changes from frame to frame. */

@@ -64,7 +64,8 @@ DEVICE_FN strip_reader<Source, Inputs> open_reader(const kernel_args &args, cons
         if (Source == FROM_COEFS) {
             source = {reinterpret_cast<const uint8_t *>(args.work.coefs +
                                                         area_index(t.source, t.x0, t.y0)),
-                      t.source.pitch * sizeof(coef), static_cast<uint32_t>(t.y1 - t.y0)};
+                      static_cast<int32_t>(t.source.pitch * sizeof(coef)),
+                      static_cast<uint32_t>(t.y1 - t.y0)};
         } else {
             c = args.plan.component[Inputs == 3 ? i : t.component];
             shift = static_cast<int32_t>(args.work.params->left >> c.sub_x);

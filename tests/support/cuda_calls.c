@@ -45,7 +45,7 @@ htj2k_frame frame_on_device(const Picture *picture, gsize alignment, gsize offse
         copy.dstDevice += offset;
         CUDA(cuMemcpy2DAsync, &copy, NULL);
         frame.planes[p] = GSIZE_TO_POINTER(copy.dstDevice);
-        frame.strides[p] = copy.dstPitch;
+        frame.strides[p] = (ptrdiff_t)copy.dstPitch;
     }
     CUDA(cuStreamSynchronize, NULL);
     return frame;

@@ -1,0 +1,232 @@
+#include "caps.h"
+
+#include "properties.h"
+
+static const char *const type_names[OUTPUT_TYPES] = {"image/x-jpc-htj2k", "image/x-jpc",
+                                                     "image/x-j2c", "image/jph"};
+
+#define GL_FORMATS                                                                                 \
+    "{ RGBA, BGRA, RGBx, BGRx, ARGB, ABGR, xRGB, xBGR, NV12, NV21, NV16, I420, YV12, Y42B, Y444, " \
+    "GBR, GBRA, AYUV, A420, P010_10LE, P012_LE, P016_LE, ARGB64, GRAY8 }"
+
+#define ANY_SIZE "width=[1, 2147483647], height=[1, 2147483647]"
+
+/* Sizes are unbounded here so that the encoder, and not a failed link, explains its limits. GPU
+ * memory comes first, so that a producer that has both stays on the GPU. */
+static const char sink_variants[] =
+#ifdef HAVE_GST_CUDA
+    "video/x-raw(memory:CUDAMemory), " ANY_SIZE ";"
+#endif
+#ifdef HAVE_GST_GL
+    "video/x-raw(memory:GLMemory), texture-target=2D, format=" GL_FORMATS ", " ANY_SIZE ";"
+#endif
+    "video/x-raw, " ANY_SIZE ";"
+    "video/x-raw(format:Interlaced), interlace-mode=alternate, " ANY_SIZE;
+
+gboolean caps_format_maps_from_gl(const GstVideoFormatInfo *format) {
+    g_auto(GStrv) names = g_strsplit_set(GL_FORMATS, "{, }", 0);
+    return g_strv_contains((const char *const *)names, format->name);
+}
+
+static void add_format(GValue *formats, const char *name) {
+    GValue value = G_VALUE_INIT;
+    g_value_set_static_string(g_value_init(&value, G_TYPE_STRING), name);
+    gst_value_list_append_and_take_value(formats, &value);
+}
+
+static GstCaps *sink_caps_with(const GValue *formats) {
+    if (gst_value_list_get_size(formats) == 0)
+        return gst_caps_new_empty();
+    g_autoptr(GstCaps) variants = gst_caps_from_string(sink_variants);
+    g_autoptr(GstCaps) wanted = gst_caps_from_string("video/x-raw(ANY)");
+    gst_caps_set_value(wanted, "format", formats);
+    return gst_caps_intersect_full(variants, wanted, GST_CAPS_INTERSECT_FIRST);
+}
+
+GstCaps *caps_sink_template(void) {
+    g_auto(GValue) formats = G_VALUE_INIT;
+    g_value_init(&formats, GST_TYPE_LIST);
+    for (gsize i = 0; htj2k_format_at(i); i++)
+        add_format(&formats, htj2k_format_at(i));
+    return sink_caps_with(&formats);
+}
+
+GstCaps *caps_src(const char *mode) {
+    GstCaps *caps = gst_caps_new_empty();
+    for (int type = 0; type < OUTPUT_TYPES; type++) {
+        g_autofree char *text =
+            g_strdup_printf("%s, alignment=frame, sampling={ YCbCr-4:2:0, YCbCr-4:2:2, "
+                            "YCbCr-4:4:4, YCbCrA-4:4:4:4, RGB, RGBA, GRAYSCALE }, "
+                            "colorspace={ sYUV, sRGB, GRAY }, num-components={ 3, 4, 1 }, "
+                            "reversible=(boolean)%s, " ANY_SIZE,
+                            type_names[type],
+                            g_str_equal(mode, "auto")         ? "{ true, false }"
+                            : g_str_equal(mode, "reversible") ? "true"
+                                                              : "false");
+        gst_caps_append(caps, gst_caps_from_string(text));
+    }
+    return caps;
+}
+
+/* GStreamer has no name for 4:2:0 with alpha, which num-components then tells. */
+static const char *sampling_of(const GstVideoFormatInfo *format, gboolean alpha) {
+    if (GST_VIDEO_FORMAT_INFO_IS_GRAY(format))
+        return "GRAYSCALE";
+    if (GST_VIDEO_FORMAT_INFO_IS_RGB(format))
+        return alpha ? "RGBA" : "RGB";
+    if (format->w_sub[1])
+        return format->h_sub[1] ? "YCbCr-4:2:0" : "YCbCr-4:2:2";
+    return alpha ? "YCbCrA-4:4:4:4" : "YCbCr-4:4:4";
+}
+
+GstStructure *caps_describe(const struct output_choice *choice, const GstVideoFormatInfo *format) {
+    const gboolean grey = GST_VIDEO_FORMAT_INFO_IS_GRAY(format);
+    return gst_structure_new(type_names[choice->type], "alignment", G_TYPE_STRING, "frame",
+                             "sampling", G_TYPE_STRING, sampling_of(format, choice->alpha),
+                             "colorspace", G_TYPE_STRING,
+                             grey                                   ? "GRAY"
+                             : GST_VIDEO_FORMAT_INFO_IS_RGB(format) ? "sRGB"
+                                                                    : "sYUV",
+                             "num-components", G_TYPE_INT, grey ? 1 : 3 + choice->alpha,
+                             "reversible", G_TYPE_BOOLEAN, choice->reversible, NULL);
+}
+
+/* One or both values of a yes-or-no decision, the preferred one first. */
+struct leeway {
+    gboolean preferred, either;
+};
+
+struct search {
+    const GstVideoFormatInfo *format;
+    const char *frame_mode; /* the interlace-mode of output that is not in fields */
+    struct leeway alpha, fields, reversible;
+};
+
+static gboolean accepts(const GstStructure *downstream, const struct search *search,
+                        const struct output_choice *choice) {
+    if (downstream && !gst_structure_has_name(downstream, type_names[choice->type]))
+        return FALSE;
+    g_autoptr(GstStructure) offer = caps_describe(choice, search->format);
+    if (search->frame_mode)
+        gst_structure_set(offer, "interlace-mode", G_TYPE_STRING,
+                          choice->fields ? "alternate" : search->frame_mode, NULL);
+    return !downstream || gst_structure_can_intersect(offer, downstream);
+}
+
+/* Downstream's order counts first, then the element's own. */
+static gboolean find_output(struct output_choice *choice, const struct search *search,
+                            const GstCaps *downstream) {
+    const gboolean any = gst_caps_is_any(downstream);
+    for (guint i = 0; i < (any ? 1 : gst_caps_get_size(downstream)); i++) {
+        for (int n = 0; n < 8 * OUTPUT_TYPES; n++) {
+            const int other_mode = n / OUTPUT_TYPES & 1, other_fields = n / OUTPUT_TYPES >> 1 & 1,
+                      other_alpha = n / OUTPUT_TYPES >> 2;
+            if (other_mode > search->reversible.either || other_fields > search->fields.either ||
+                other_alpha > search->alpha.either)
+                continue;
+            *choice = (struct output_choice){
+                n % OUTPUT_TYPES, search->reversible.preferred ^ other_mode,
+                search->alpha.preferred ^ other_alpha, search->fields.preferred ^ other_fields};
+            if (accepts(any ? NULL : gst_caps_get_structure(downstream, i), search, choice))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+/* False if the profile refuses the format. Changes the options' `alpha`. */
+static gboolean alpha_leeway(struct leeway *leeway, htj2k_options *options, const char *alpha,
+                             const GstVideoFormatInfo *format, htj2k_error *cause) {
+    htj2k_options_set(options, "alpha", alpha, NULL);
+    if (!htj2k_options_allow_format(options, format->name, cause))
+        return FALSE;
+    htj2k_options_set(options, "alpha", "keep", NULL);
+    leeway->preferred = format->n_components == 4 && !g_str_equal(alpha, "drop") &&
+                        htj2k_options_allow_format(options, format->name, NULL);
+    leeway->either = leeway->preferred && g_str_equal(alpha, "auto");
+    return TRUE;
+}
+
+/* Bad properties and a clash of modes narrow nothing here, so that they get to be explained. */
+GstCaps *caps_sink(const GstStructure *properties, const GstCaps *downstream) {
+    g_autoptr(htj2k_options) options = properties_to_options(properties, NULL);
+    if (!options)
+        return caps_sink_template();
+    g_auto(GValue) formats = G_VALUE_INIT;
+    g_value_init(&formats, GST_TYPE_LIST);
+    for (gsize i = 0; htj2k_format_at(i); i++) {
+        struct search search = {
+            .format = gst_video_format_get_info(gst_video_format_from_string(htj2k_format_at(i))),
+            .reversible = {TRUE, TRUE}};
+        struct output_choice choice;
+        if (alpha_leeway(&search.alpha, options, properties_choice(properties, "alpha"),
+                         search.format, NULL) &&
+            find_output(&choice, &search, downstream))
+            add_format(&formats, htj2k_format_at(i));
+    }
+    return sink_caps_with(&formats);
+}
+
+static gboolean field_leeway(struct leeway *leeway, const char *coding, const GstVideoInfo *info,
+                             GError **error) {
+    const gboolean alternate = info->interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE;
+    if (alternate && g_str_equal(coding, "frame")) {
+        g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
+                    "field-coding=frame conflicts with the input, which comes as separate fields "
+                    "(interlace-mode=alternate)");
+        return FALSE;
+    }
+    const gboolean woven = GST_VIDEO_INFO_IS_INTERLACED(info) && !alternate;
+    *leeway = (struct leeway){alternate || (woven && g_str_equal(coding, "fields")),
+                              woven && g_str_equal(coding, "auto")};
+    return TRUE;
+}
+
+static gboolean check_mode(gboolean reversible, const char *mode, double quality, GError **error) {
+    const char *theirs = reversible ? "true" : "false";
+    if (!g_str_equal(mode, "auto") && reversible != g_str_equal(mode, "reversible"))
+        g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
+                    "mode=%s conflicts with reversible=%s in the caps downstream", mode, theirs);
+    else if (g_str_equal(mode, "auto") && reversible && quality != 0)
+        g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
+                    "quality=%g conflicts with reversible=true in the caps downstream", quality);
+    else
+        return TRUE;
+    return FALSE;
+}
+
+gboolean caps_choose_output(struct output_choice *choice, const GstStructure *properties,
+                            const GstVideoInfo *info, const GstCaps *downstream, GError **error) {
+    g_autoptr(htj2k_options) options = properties_to_options(properties, error);
+    const char *mode = properties_choice(properties, "mode");
+    const double quality = g_value_get_double(gst_structure_get_value(properties, "quality"));
+    struct search search = {
+        .format = info->finfo,
+        .frame_mode = gst_video_interlace_mode_to_string(info->interlace_mode),
+        .reversible = {g_str_equal(mode, "auto") ? quality == 0 : g_str_equal(mode, "reversible"),
+                       TRUE}};
+    htj2k_error cause;
+    if (!options ||
+        !field_leeway(&search.fields, properties_choice(properties, "field-coding"), info, error))
+        return FALSE;
+    if (!alpha_leeway(&search.alpha, options, properties_choice(properties, "alpha"), info->finfo,
+                      &cause))
+        return set_library_error(error, &cause);
+
+    /* An explicit mode tries the other one only to find out whether that is the obstacle. */
+    search.reversible.either = g_str_equal(mode, "auto") && quality == 0;
+    if (find_output(choice, &search, downstream))
+        return TRUE;
+    search.reversible.either = TRUE;
+    if (find_output(choice, &search, downstream))
+        return check_mode(choice->reversible, mode, quality, error);
+
+    g_autofree char *theirs = gst_caps_to_string(downstream);
+    g_set_error(error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
+                "%s %s video with alpha=%s and field-coding=%s becomes sampling=%s, which "
+                "downstream does not take; it takes %s",
+                search.frame_mode, info->finfo->name, properties_choice(properties, "alpha"),
+                properties_choice(properties, "field-coding"),
+                sampling_of(info->finfo, search.alpha.preferred), theirs);
+    return FALSE;
+}

@@ -1,0 +1,34 @@
+/* Which input the element can take, and which output it makes of it, given its properties and what
+ * downstream accepts. */
+#pragma once
+
+#include "common.h"
+
+/* In order of preference. */
+enum output_type { OUTPUT_HTJ2K, OUTPUT_JPC, OUTPUT_J2C, OUTPUT_JPH, OUTPUT_TYPES };
+
+struct output_choice {
+    enum output_type type;
+    gboolean reversible;
+    gboolean alpha;  /* a fourth component is coded */
+    gboolean fields; /* each code-stream is a field */
+};
+
+GstCaps *caps_sink_template(void);
+
+/* Whether its textures hold the same bytes as its planes do, in a form that CUDA can map. */
+gboolean caps_format_maps_from_gl(const GstVideoFormatInfo *format);
+
+/* `mode` is that property's value: an explicit one fixes the field `reversible`. */
+GstCaps *caps_src(const char *mode);
+
+/* The formats whose code-streams the profile allows and `downstream` accepts. */
+GstCaps *caps_sink(const GstStructure *properties, const GstCaps *downstream);
+
+/* The error is GST_CORE_ERROR_NEGOTIATION if downstream takes nothing that this input can become.
+ */
+gboolean caps_choose_output(struct output_choice *choice, const GstStructure *properties,
+                            const GstVideoInfo *info, const GstCaps *downstream, GError **error);
+
+/* The fields that describe the code-stream; the base class adds those that describe the video. */
+GstStructure *caps_describe(const struct output_choice *choice, const GstVideoFormatInfo *format);

@@ -1,0 +1,164 @@
+#include "coder.h"
+
+#include "properties.h"
+
+struct coder {
+    GstStructure *properties; /* less the live ones */
+    GstVideoInfo info;
+    struct output_choice choice;
+    gboolean splits; /* a frame becomes two fields */
+
+    htj2k_encoder *encoder;
+    struct outputs *outputs;
+    struct prefix prefix;
+};
+
+static htj2k_encoder *open_encoder(const struct coder *coder, Hardware *hardware,
+                                   const GstStructure *properties, guint height, GError **error) {
+    g_autoptr(htj2k_options) options = properties_to_options(properties, error);
+    if (!options)
+        return NULL;
+    g_autofree char *jobs =
+        g_strdup_printf("%d", properties_int(properties, "async-depth") << coder->splits);
+    htj2k_error cause;
+    htj2k_encoder *encoder = NULL;
+    if (htj2k_options_set(options, "async-depth", jobs, &cause) &&
+        htj2k_options_set(options, "mode", coder->choice.reversible ? "reversible" : "irreversible",
+                          &cause) &&
+        htj2k_options_set(options, "alpha", coder->choice.alpha ? "keep" : "drop", &cause))
+        encoder = htj2k_encoder_open(hardware->device, coder->info.finfo->name, coder->info.width,
+                                     height, options, &cause);
+    if (!encoder)
+        set_library_error(error, &cause);
+    return encoder;
+}
+
+struct coder *coder_open(Hardware *hardware, const GstStructure *properties,
+                         const GstVideoInfo *info, const struct output_choice *choice,
+                         GError **error) {
+    struct coder coder = {.info = *info,
+                          .choice = *choice,
+                          .splits = choice->fields &&
+                                    info->interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE};
+    const guint height = choice->fields ? ((guint)info->height + 1) / 2 : (guint)info->height;
+
+    coder.encoder = open_encoder(&coder, hardware, properties, height, error);
+    if (!coder.encoder)
+        return NULL;
+    coder.properties = properties_without_live(properties);
+    coder.outputs = outputs_new(hardware, MAX_PREFIX + htj2k_encoder_max_size(coder.encoder));
+    prefix_build(&coder.prefix, choice, info, height);
+    return g_memdup2(&coder, sizeof coder);
+}
+
+void coder_close(struct coder *coder) {
+    htj2k_encoder_close(coder->encoder);
+    outputs_unref(coder->outputs);
+    gst_structure_free(coder->properties);
+    g_free(coder);
+}
+
+gboolean coder_suits(const struct coder *coder, const GstStructure *properties,
+                     const GstVideoInfo *info, const struct output_choice *choice) {
+    g_autoptr(GstStructure) lasting = properties_without_live(properties);
+    return gst_structure_is_equal(lasting, coder->properties) &&
+           gst_video_info_is_equal(info, &coder->info) &&
+           memcmp(choice, &coder->choice, sizeof *choice) == 0;
+}
+
+gboolean coder_apply_live(struct coder *coder, const GstStructure *properties, GError **error) {
+    return properties_apply_live(properties, coder->encoder, error);
+}
+
+static gboolean start_picture(struct coder *coder, struct coded_frame *coded, htj2k_rows rows,
+                              GstVideoBufferFlags flags, GError **error) {
+    struct picture picture = {NULL, outputs_take(coder->outputs, error), flags};
+    if (!picture.output)
+        return FALSE;
+    htj2k_frame frame = coded->input.frame;
+    frame.rows = rows;
+    frame.frame_height = coder->info.height;
+    frame.output = picture.output->data + MAX_PREFIX;
+    frame.output_capacity = htj2k_encoder_max_size(coder->encoder);
+    htj2k_error cause;
+    picture.job = htj2k_encoder_submit(coder->encoder, &frame, &cause);
+    if (!picture.job) {
+        outputs_give_back(picture.output);
+        return set_library_error(error, &cause);
+    }
+    coded->pictures[coded->count++] = picture;
+    return TRUE;
+}
+
+static gboolean start_field(struct coder *coder, struct coded_frame *coded, gboolean top,
+                            GError **error) {
+    return start_picture(coder, coded, top ? HTJ2K_ROWS_EVEN : HTJ2K_ROWS_ODD,
+                         top ? GST_VIDEO_BUFFER_FLAG_TOP_FIELD : GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD,
+                         error);
+}
+
+/* The caps' field order counts where they have one, else the buffer's flag. A progressive frame in
+ * a mixed stream has no order, and is sent top first. */
+static gboolean top_field_first(const GstVideoInfo *info, GstVideoBufferFlags flags) {
+    if (GST_VIDEO_INFO_FIELD_ORDER(info) != GST_VIDEO_FIELD_ORDER_UNKNOWN)
+        return GST_VIDEO_INFO_FIELD_ORDER(info) == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
+    return (flags & GST_VIDEO_BUFFER_FLAG_TFF) ||
+           (info->interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED &&
+            !(flags & GST_VIDEO_BUFFER_FLAG_INTERLACED));
+}
+
+gboolean coder_start(struct coder *coder, struct coded_frame *coded, GError **error) {
+    const GstVideoBufferFlags flags =
+        GST_BUFFER_FLAGS(coded->frame->input_buffer) &
+        (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF |
+         GST_VIDEO_BUFFER_FLAG_ONEFIELD);
+    coded->started = g_get_monotonic_time();
+    if (!coder->splits)
+        return start_picture(coder, coded, HTJ2K_ROWS_ALL, flags, error);
+    if (flags & GST_VIDEO_BUFFER_FLAG_ONEFIELD)
+        return start_field(coder, coded, (flags & GST_VIDEO_BUFFER_FLAG_TFF) != 0, error);
+    const gboolean top = top_field_first(&coder->info, flags);
+    if (start_field(coder, coded, top, error) && start_field(coder, coded, !top, error))
+        return TRUE;
+    coded_frame_cancel(coded);
+    return FALSE;
+}
+
+gboolean coded_frame_wait(struct coded_frame *coded) {
+    gboolean slept = FALSE;
+    for (guint i = 0; i < coded->count; i++) {
+        slept |= !htj2k_job_poll(coded->pictures[i].job);
+        htj2k_job_wait(coded->pictures[i].job, NULL, NULL);
+    }
+    return slept;
+}
+
+guint coder_finish(const struct coder *coder, struct coded_frame *coded, GstBuffer *buffers[2],
+                   GError **error) {
+    const guint count = coded->count;
+    size_t sizes[2];
+    for (guint i = 0; i < count; i++) {
+        htj2k_error cause;
+        if (!htj2k_job_wait(coded->pictures[i].job, &sizes[i], &cause)) {
+            coded_frame_cancel(coded);
+            return set_library_error(error, &cause);
+        }
+    }
+    for (guint i = 0; i < count; i++) {
+        const struct picture *picture = &coded->pictures[i];
+        htj2k_job_release(picture->job);
+        prefix_write(&coder->prefix, picture->output->data + MAX_PREFIX, sizes[i]);
+        buffers[i] = outputs_to_buffer(picture->output, MAX_PREFIX - coder->prefix.size,
+                                       coder->prefix.size + sizes[i]);
+        GST_BUFFER_FLAG_SET(buffers[i], picture->flags);
+    }
+    coded->count = 0;
+    return count;
+}
+
+void coded_frame_cancel(struct coded_frame *coded) {
+    for (; coded->count; coded->count--) {
+        htj2k_job_release(coded->pictures[coded->count - 1].job);
+        outputs_give_back(coded->pictures[coded->count - 1].output);
+    }
+}

@@ -1,0 +1,49 @@
+/* A library encoder for one set of caps and properties, and the frames on their way through it. */
+#pragma once
+
+#include "boxes.h"
+#include "input.h"
+#include "outputs.h"
+
+struct coder;
+
+/* `info` is the picture as cropped. */
+struct coder *coder_open(Hardware *hardware, const GstStructure *properties,
+                         const GstVideoInfo *info, const struct output_choice *choice,
+                         GError **error);
+
+/* None of its frames may be started. */
+void coder_close(struct coder *coder);
+
+/* Whether it can stand in for the coder that these would open, once given their live values. */
+gboolean coder_suits(const struct coder *coder, const GstStructure *properties,
+                     const GstVideoInfo *info, const struct output_choice *choice);
+
+gboolean coder_apply_live(struct coder *coder, const GstStructure *properties, GError **error);
+
+/* One code-stream: a frame, or a field of one. */
+struct picture {
+    htj2k_job *job;
+    struct output_block *output;
+    GstVideoBufferFlags flags;
+};
+
+struct coded_frame {
+    GstVideoCodecFrame *frame;
+    struct input input;
+    struct picture pictures[2]; /* in time order */
+    guint count;                /* 0 unless it is started */
+    gint64 started;             /* by g_get_monotonic_time() */
+};
+
+/* The frame's input must be mapped. */
+gboolean coder_start(struct coder *coder, struct coded_frame *coded, GError **error);
+
+/* Sleeps until the frame's bytes are there. False if they had been coded before the call. */
+gboolean coded_frame_wait(struct coded_frame *coded);
+
+/* These two undo coder_start(). The first gives a buffer for each picture, and their number, or 0.
+ */
+guint coder_finish(const struct coder *coder, struct coded_frame *coded, GstBuffer *buffers[2],
+                   GError **error);
+void coded_frame_cancel(struct coded_frame *coded);

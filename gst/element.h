@@ -1,0 +1,64 @@
+/* cudahtj2kenc. element.c is its face to GStreamer, negotiation.c decides what it makes, and
+ * streaming.c moves the frames. */
+#pragma once
+
+#include "coder.h"
+
+G_DECLARE_FINAL_TYPE(GstCudaHtj2kEnc, gst_cuda_htj2k_enc, GST, CUDA_HTJ2K_ENC, GstVideoEncoder)
+
+struct _GstCudaHtj2kEnc { // NOLINT(bugprone-reserved-identifier): GObject's convention
+    GstVideoEncoder parent;
+
+    /* Under the object lock. */
+    GstStructure *properties;
+    gboolean properties_changed;
+
+    /* Set from start to stop. */
+    GRecMutex context_lock;
+    GstObject *cuda_context; /* under context_lock: a GstCudaContext, or NULL */
+    Hardware *hardware;
+    GThread *pusher;
+
+    /* Under the stream lock. */
+    GstVideoCodecState *input_state;
+    GstCaps *input_caps;  /* newer than input_state's if only their HDR fields changed */
+    GstVideoInfo visible; /* the input as cropped */
+    GstStructure *active; /* the properties that frames are now coded with */
+    struct coder *coder;
+    GstFlowReturn flow; /* what the pusher met, until upstream is told */
+    guint frames_timed; /* since the coder opened */
+    guint latency_frames;
+    gboolean second_field; /* is being pushed */
+
+    /* Under queue_lock. Frames join under the stream lock too, and only the pusher takes them off.
+     */
+    GMutex queue_lock;
+    GCond queue_changed;
+    GQueue in_flight; /* of struct coded_frame, oldest first */
+    gboolean pushing, stopping;
+};
+
+/* A copy of the properties as they are now. */
+GstStructure *element_properties(GstCudaHtj2kEnc *self);
+
+/* ---- negotiation.c; all under the stream lock ---- */
+
+/* Brings the coder and the output caps in line with the input and the newest properties. Frames in
+ * flight are pushed first if the coder must change; with `new_caps` there must be none. */
+gboolean negotiate_for_input(GstCudaHtj2kEnc *self, gboolean new_caps, GError **error);
+
+/* For the pusher, after downstream asked for reconfiguration. If the coder must change, the frames
+ * in flight start again with the new one. */
+gboolean negotiate_for_downstream(GstCudaHtj2kEnc *self, GError **error);
+
+/* Reports at least the latency that a frame which took so long needs. */
+void latency_observe(GstCudaHtj2kEnc *self, GstClockTime took);
+
+/* ---- streaming.c ---- */
+
+gboolean streaming_start(GstCudaHtj2kEnc *self, GError **error);
+void streaming_stop(GstCudaHtj2kEnc *self);
+
+/* These two need the stream lock, held once. */
+GstFlowReturn streaming_handle_frame(GstVideoEncoder *encoder, GstVideoCodecFrame *frame);
+void streaming_drain(GstCudaHtj2kEnc *self);

@@ -1,0 +1,48 @@
+plugin_sources = files(
+  'boxes.c',
+  'caps.c',
+  'coder.c',
+  'element.c',
+  'hardware.c',
+  'input.c',
+  'negotiation.c',
+  'outputs.c',
+  'plugin.c',
+  'properties.c',
+  'streaming.c',
+)
+plugin_dependencies = [htj2k, gst_video]
+gst_features = []
+
+# Without these the element still encodes on the GPU, but only from system memory.
+gst_gl = dependency('gstreamer-gl-1.0', required: false, include_type: 'system')
+gst_cuda = dependency(have_cuda ? 'gstreamer-cuda-1.0' : '', required: false, include_type: 'system')
+if gst_cuda.found()
+  gst_features += ['-DHAVE_GST_CUDA', '-DGST_USE_UNSTABLE_API']
+  plugin_sources += files('cuda_memory.c')
+  plugin_dependencies += [gst_cuda, cuda_headers]
+else
+  plugin_sources += files('cuda_memory_absent.c')
+endif
+if gst_gl.found()
+  gst_features += '-DHAVE_GST_GL'
+endif
+if gst_gl.found() and gst_cuda.found()
+  plugin_sources += files('gl_memory.c')
+  plugin_dependencies += gst_gl
+endif
+
+plugin = shared_module(
+  'gstcudahtj2k',
+  plugin_sources,
+  c_args: [
+    gst_features,
+    '-DPACKAGE="@0@"'.format(meson.project_name()),
+    '-DVERSION="@0@"'.format(meson.project_version()),
+  ],
+  dependencies: plugin_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0',
+)
+summary({'CUDA back end': have_cuda, 'CUDAMemory': gst_cuda.found(), 'GLMemory': gst_gl.found()}, bool_yn: true)

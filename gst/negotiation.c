@@ -1,0 +1,133 @@
+/* Settling on a coder and output caps, and the latency that goes with them. */
+#include "element.h"
+
+#include "properties.h"
+
+/* What other encoders assume of a stream that has no frame rate. */
+#define ASSUMED_FRAME_RATE 25
+
+static guint depth_of(const GstCudaHtj2kEnc *self) {
+    return properties_int(self->active, "async-depth");
+}
+
+static GstClockTime frame_period(const GstVideoInfo *info) {
+    return info->fps_n > 0
+               ? MAX(gst_util_uint64_scale_ceil(GST_SECOND, info->fps_d, info->fps_n), 1)
+               : GST_SECOND / ASSUMED_FRAME_RATE;
+}
+
+static void report_latency(GstCudaHtj2kEnc *self, guint frames) {
+    const GstClockTime period = frame_period(&self->visible);
+    self->latency_frames = frames;
+    gst_video_encoder_set_latency(GST_VIDEO_ENCODER(self), frames * period,
+                                  depth_of(self) * period);
+}
+
+/* No frame waits for a later one, so the latency is the time that coding takes: in whole frame
+ * periods, and no more than async-depth of them if the encoder keeps up at all. The first frames
+ * allocate memory, and do not count. */
+void latency_observe(GstCudaHtj2kEnc *self, GstClockTime took) {
+    if (self->frames_timed < depth_of(self)) {
+        self->frames_timed++;
+        return;
+    }
+    const guint frames = (guint)MIN(took / frame_period(&self->visible) + 1, depth_of(self));
+    if (frames > self->latency_frames)
+        report_latency(self, frames);
+}
+
+/* The base class ignores new caps that differ only in these, so they are copied here. */
+static void copy_hdr_fields(GstStructure *to, const GstCaps *input) {
+    static const char *const names[] = {"mastering-display-info", "content-light-level"};
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+        const GValue *value = gst_structure_get_value(gst_caps_get_structure(input, 0), names[i]);
+        if (value)
+            gst_structure_set_value(to, names[i], value);
+    }
+}
+
+static void set_output_caps(GstCudaHtj2kEnc *self, const struct output_choice *choice) {
+    GstVideoEncoder *encoder = GST_VIDEO_ENCODER(self);
+    GstStructure *structure = caps_describe(choice, self->visible.finfo);
+    copy_hdr_fields(structure, self->input_caps);
+    const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&self->visible);
+    if (choice->fields && order != GST_VIDEO_FIELD_ORDER_UNKNOWN)
+        gst_structure_set(structure, "field-order", G_TYPE_STRING,
+                          gst_video_field_order_to_string(order), NULL);
+
+    GstVideoCodecState reference = {.info = self->visible};
+    if (choice->fields)
+        reference.info.interlace_mode = GST_VIDEO_INTERLACE_MODE_ALTERNATE;
+    gst_video_codec_state_unref(gst_video_encoder_set_output_state(
+        encoder, gst_caps_new_full(structure, NULL), &reference));
+    /* If this fails, the next frame tries again and says why. */
+    gst_video_encoder_negotiate(encoder);
+}
+
+static gboolean choose(GstCudaHtj2kEnc *self, const GstStructure *properties,
+                       struct output_choice *choice, GError **error) {
+    g_autoptr(GstCaps) downstream = gst_pad_peer_query_caps(GST_VIDEO_ENCODER_SRC_PAD(self), NULL);
+    return caps_choose_output(choice, properties, &self->visible, downstream, error);
+}
+
+/* The old coder goes first, so that the two never need memory at once. */
+static gboolean replace_coder(GstCudaHtj2kEnc *self, const struct output_choice *choice,
+                              GError **error) {
+    g_clear_pointer(&self->coder, coder_close);
+    self->coder = coder_open(self->hardware, self->active, &self->visible, choice, error);
+    if (!self->coder)
+        return FALSE;
+    self->frames_timed = 0;
+    report_latency(self, 1);
+    return TRUE;
+}
+
+gboolean negotiate_for_input(GstCudaHtj2kEnc *self, gboolean new_caps, GError **error) {
+    g_autoptr(GstStructure) properties = element_properties(self);
+    struct output_choice choice;
+    gboolean chosen = choose(self, properties, &choice, NULL);
+    if (!chosen || !self->coder || !coder_suits(self->coder, properties, &self->visible, &choice)) {
+        /* Downstream may change its mind meanwhile. */
+        streaming_drain(self);
+        chosen = choose(self, properties, &choice, error);
+    }
+    gst_clear_structure(&self->active);
+    self->active = g_steal_pointer(&properties);
+
+    const gboolean kept =
+        chosen && self->coder && coder_suits(self->coder, self->active, &self->visible, &choice);
+    if (!chosen || !(kept ? coder_apply_live(self->coder, self->active, error)
+                          : replace_coder(self, &choice, error))) {
+        streaming_drain(self);
+        g_clear_pointer(&self->coder, coder_close);
+        return FALSE;
+    }
+    if (new_caps || !kept)
+        set_output_caps(self, &choice);
+    return TRUE;
+}
+
+gboolean negotiate_for_downstream(GstCudaHtj2kEnc *self, GError **error) {
+    struct output_choice choice;
+    g_autoptr(GError) refusal = NULL;
+    if (!choose(self, self->active, &choice, &refusal)) {
+        /* Downstream wants another format, which is for upstream to supply. */
+        if (g_error_matches(refusal, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION))
+            return TRUE;
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return FALSE;
+    }
+    if (coder_suits(self->coder, self->active, &self->visible, &choice))
+        return TRUE;
+
+    for (const GList *link = self->in_flight.head; link; link = link->next)
+        coded_frame_cancel(link->data);
+    if (!replace_coder(self, &choice, error))
+        return FALSE;
+    set_output_caps(self, &choice);
+    for (const GList *link = self->in_flight.head; link; link = link->next) {
+        if (!coder_start(self->coder, link->data, error))
+            return FALSE;
+    }
+    return TRUE;
+}
