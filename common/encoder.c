@@ -33,11 +33,7 @@ static bool set_quantiser(htj2k_encoder *encoder, const struct settings *setting
     struct quantiser quantiser;
     quantiser_build(&quantiser, settings, qfactor);
     struct frame_params *params = &encoder->params;
-    for (uint32_t i = 0; i < MAX_COMPONENTS * MAX_BANDS; i++) {
-        const struct step step = quantiser.step[i / MAX_BANDS][i % MAX_BANDS];
-        params->reciprocal_step[i] = step.reciprocal;
-        params->bit_planes[i] = step.bit_planes;
-    }
+    quantiser_to_params(&quantiser, params);
     params->header_size = main_header_write(params->header, settings, &quantiser);
     return true;
 }

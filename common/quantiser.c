@@ -124,3 +124,11 @@ void quantiser_build(struct quantiser *quantiser, const struct settings *setting
         }
     }
 }
+
+void quantiser_to_params(const struct quantiser *quantiser, struct frame_params *params) {
+    for (uint32_t i = 0; i < MAX_COMPONENTS * MAX_BANDS; i++) {
+        const struct step step = quantiser->step[i / MAX_BANDS][i % MAX_BANDS];
+        params->reciprocal_step[i] = step.reciprocal;
+        params->bit_planes[i] = step.bit_planes;
+    }
+}

@@ -29,3 +29,4 @@ struct quantiser {
 };
 
 void quantiser_build(struct quantiser *quantiser, const struct settings *settings, double qfactor);
+void quantiser_to_params(const struct quantiser *quantiser, struct frame_params *params);

@@ -84,6 +84,8 @@ gboolean input_map(struct input *input, const Hardware *hardware, const GstVideo
                     info->size);
         return FALSE;
     }
+    static const char *const places[] = {"host memory", "CUDA memory", "a CUDA array"};
+    GST_LOG("input in %s", places[input->frame.memory]);
     const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
     const GstVideoInfo visible = input_visible_info(info, buffer);
     input->frame.left = crop ? crop->x : 0;

@@ -1,9 +1,11 @@
 support_sources = files(
   'support/encode.c',
   'support/ffmpeg.c',
+  'support/h264_clip.c',
   'support/image.c',
   'support/openjpeg.c',
   'support/pictures.c',
+  'support/rig.c',
 )
 support_args = []
 support_dependencies = [htj2k, gst_video, gst_check, openjpeg, dependency('gio-2.0'), library_dependencies]
@@ -26,22 +28,53 @@ support = declare_dependency(
   dependencies: support_dependencies,
 )
 
-test_env = environment()
-test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'gst')
-test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
-test_env.set('GST_REGISTRY_FORK', 'no')
-
-programs = ['round_trips']
+test_env = {
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'GST_REGISTRY_FORK': 'no',
+}
+emulated = have_cuda and host_machine.cpu_family() == 'x86_64'
 emulated_drivers = []
-if have_cuda and host_machine.cpu_family() == 'x86_64'
+if emulated
   subdir('emulator')
-  test_env.prepend('LD_LIBRARY_PATH', emulator_dir)
-  programs += ['cuda_bytes', 'cuda_memory']
+  test_env += {'LD_LIBRARY_PATH': emulator_dir}
 endif
 
-foreach name : programs
-  program = executable(name, name + '.c', dependencies: support)
-  test(name, program, env: test_env, protocol: 'tap', timeout: 600, depends: emulated_drivers)
+# Each program, and the back ends that it runs on. Here CUDA is the emulator; see gpu-check.
+programs = {
+  'code_streams': ['cpu'],
+  'cuda_bytes': ['cuda'],
+  'cuda_memory': ['cuda'],
+  'element_frames': ['cpu', 'cuda'],
+  'element_modes': ['cpu', 'cuda'],
+  'library': ['cpu', 'cuda'],
+  'pipelines': ['cpu', 'cuda'],
+  'quality': ['cpu'],
+  'round_trips': ['cpu'],
+  'stages': ['cpu'],
+}
+foreach name, backends : programs
+  if name == 'stages'
+    sources = files('stages.c', 'reference/block_coder.c', 'reference/transforms.c')
+    program = executable(name, sources, dependencies: support, link_with: internals)
+  elif have_cuda or 'cpu' in backends
+    program = executable(name, name + '.c', dependencies: support)
+  endif
+  foreach backend : backends
+    title = name + '-' + backend
+    if backend == 'cuda' and not emulated
+      test(title, find_program('echo'), args: '1..0 # SKIP needs nvcc and x86-64', protocol: 'tap')
+      continue
+    endif
+    test(
+      title,
+      program,
+      env: test_env + {'HTJ2K_TEST_BACKEND': backend},
+      protocol: 'tap',
+      timeout: 600,
+      depends: [plugin, emulated_drivers],
+    )
+  endforeach
 endforeach
 
 subdir('bench')

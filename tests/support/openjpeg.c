@@ -27,7 +27,8 @@ static OPJ_OFF_T skip_bytes(OPJ_OFF_T size, void *data) {
 
 static void complain(const char *message, void *complaints) {
     g_printerr("OpenJPEG: %s", message);
-    ++*(int *)complaints;
+    /* It skips a JPH file's H.273 colour box, as it should, and reads the next. */
+    *(int *)complaints += !strstr(message, "COLR BOX meth value");
 }
 
 /* A warning counts as a refusal. */
@@ -43,7 +44,8 @@ Image *openjpeg_decode(GBytes *stream) {
     int complaints = 0;
     opj_dparameters_t parameters;
     opj_set_default_decoder_parameters(&parameters);
-    opj_codec_t *codec = opj_create_decompress(OPJ_CODEC_J2K);
+    opj_codec_t *codec =
+        opj_create_decompress(reader.data[0] == 0xFF ? OPJ_CODEC_J2K : OPJ_CODEC_JP2);
     opj_set_error_handler(codec, complain, &complaints);
     opj_set_warning_handler(codec, complain, &complaints);
     opj_image_t *decoded = NULL;
