@@ -11,18 +11,18 @@
     X(cuDriverGetVersion)                                                                          \
     X(cuGetErrorName)                                                                              \
     X(cuGetErrorString)                                                                            \
-    X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetAttribute)                  \
-        X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent)               \
-            X(cuCtxPopCurrent) X(cuCtxGetDevice) X(cuModuleLoadData) X(cuModuleUnload)             \
-                X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuMemAlloc) X(cuMemFree)            \
-                    X(cuMemHostAlloc) X(cuMemFreeHost) X(cuPointerGetAttributes)                   \
-                        X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync)               \
-                            X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize)            \
-                                X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy)            \
-                                    X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize)         \
-                                        X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphAddKernelNode) \
-                                            X(cuGraphInstantiateWithFlags) X(cuGraphExecDestroy)   \
-                                                X(cuGraphLaunch)
+    X(cuDeviceGet)                                                                                 \
+    X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain)     \
+        X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuCtxGetDevice)      \
+            X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute)     \
+                X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)                      \
+                    X(cuPointerGetAttributes) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)            \
+                        X(cuMemcpy2DAsync) X(cuStreamCreate) X(cuStreamDestroy)                    \
+                            X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate)           \
+                                X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)                 \
+                                    X(cuEventSynchronize) X(cuGraphCreate) X(cuGraphDestroy)       \
+                                        X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags)     \
+                                            X(cuGraphExecDestroy) X(cuGraphLaunch)
 
 struct driver {
     void *library;

@@ -31,6 +31,7 @@ fatbin = custom_target(
   depfile: 'kernels.d',
   command: [
     nvcc, '-fatbin', '-std=c++17', '--fmad=false', '-lineinfo', '-Xfatbin=-compress-all',
+    '--threads=0',
     architectures, get_option('werror') ? ['-Werror=all-warnings'] : [],
     '-I', meson.project_source_root() / 'common', '-I', meson.current_source_dir(),
     '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',

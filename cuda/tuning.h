@@ -7,25 +7,17 @@
 #define WARPS_PER_CTA 4
 
 /* Input columns that a lane of the wavelet holds. The first and last lanes are halo. */
-#ifndef LANE_COLUMNS
 #define LANE_COLUMNS 8
-#endif
 #define STRIP_WIDTH ((WARP_SIZE - 2) * LANE_COLUMNS)
 
 /* Pairs of rows in a warp's cp.async pipeline. */
-#ifndef PIPELINE_STAGES
 #define PIPELINE_STAGES 3
-#endif
 
 /* Tall strips repeat less of their neighbours' rows, short ones make more warps. A level takes the
  * tallest that still gives STRIPS_WANTED. */
-#ifndef MAX_STRIP_HEIGHT
 #define MAX_STRIP_HEIGHT 64
-#endif
 #define MIN_STRIP_HEIGHT 8
-#ifndef STRIPS_WANTED
 #define STRIPS_WANTED 1000
-#endif
 
 /* Bytes that a lane has under way while the code-stream is gathered. */
 #define GATHER_BATCH 16

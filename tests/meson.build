@@ -62,8 +62,12 @@ foreach name, backends : programs
   endif
   foreach backend : backends
     title = name + '-' + backend
+    suites = name.startswith('element') or name == 'pipelines' ? ['all', 'element'] : ['all']
     if backend == 'cuda' and not emulated
-      test(title, find_program('echo'), args: '1..0 # SKIP needs nvcc and x86-64', protocol: 'tap')
+      if get_option('cuda').allowed()
+        skip = '1..0 # SKIP @0@ needs nvcc and x86-64'.format(title)
+        test(title, find_program('echo'), args: skip, protocol: 'tap', suite: suites)
+      endif
       continue
     endif
     test(
@@ -71,6 +75,7 @@ foreach name, backends : programs
       program,
       env: test_env + {'HTJ2K_TEST_BACKEND': backend},
       protocol: 'tap',
+      suite: suites,
       timeout: 600,
       depends: [plugin, emulated_drivers],
     )

@@ -133,9 +133,10 @@ static gboolean takes_memory(const char *feature) {
     g_autoptr(GstElementFactory) factory = gst_element_factory_find("cudahtj2kenc");
     g_autofree char *text = g_strdup_printf("video/x-raw(%s)", feature);
     g_autoptr(GstCaps) caps = gst_caps_from_string(text);
-    if (!gst_element_factory_can_sink_any_caps(factory, caps))
+    const gboolean takes = gst_element_factory_can_sink_any_caps(factory, caps);
+    if (!takes)
         g_test_skip_printf("needs a build with %s", feature);
-    return !g_test_failed();
+    return takes;
 }
 
 static void test_cudaupload(void) {
@@ -168,7 +169,7 @@ static void test_nvdec(void) {
 static void test_gl(void) {
     static const char *const formats[] = {"RGBA", "BGRx", "NV12", "I420"};
     const char *gl = g_getenv("HTJ2K_TEST_GL");
-    if (!gl) {
+    if (!gl || !*gl) {
         g_test_skip("needs OpenGL, and HTJ2K_TEST_GL set to gpu or other");
         return;
     }

@@ -72,7 +72,7 @@ DEVICE_FN uint8_t *warp_shared(const kernel_args &args) {
         from_lane(start + threadIdx.x / WARP_SIZE * args.shared_per_warp, 0)));
 }
 
-#if __CUDA_ARCH__ >= 800 && !defined(PLAIN_LOADS)
+#if __CUDA_ARCH__ >= 800
 
 /* Starts to copy an aligned CHUNK to shared memory, reading only its first `bytes`. */
 DEVICE_FN void copy_async(uint8_t *to, const uint8_t *from, uint32_t bytes) {

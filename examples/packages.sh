@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Sourced by examples/quickstart and tests/run: installs Debian or Ubuntu packages that are missing.
+
+# shellcheck disable=SC2034 # the scripts that source this use it
+build_packages=(
+    gcc libc6-dev meson ninja-build pkg-config
+    libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
+    gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
+)
+
+# gstreamer-cuda's headers are of use only with nvcc, and their package is large.
+if command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc ]]; then
+    build_packages+=(g++ libgstreamer-plugins-bad1.0-dev)
+fi
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt-get here; assuming that the likes of these are installed: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Sourced by tests/run: gets other people's tools for the tests to check against, and tells the tests
+# where they are. Whatever cannot be had is left out, and the tests that need it say so.
+
+peers=${XDG_CACHE_HOME:-$HOME/.cache}/gst-cudahtj2k
+mkdir -p "$peers"
+
+# conda_peer NAME PACKAGE...: each gets a prefix of its own, so that none brings another's libraries.
+conda_peer() {
+    local prefix=$peers/$1
+    [[ ! -e $prefix/complete ]] || return 0
+    command -v micromamba >/dev/null || return 1
+    echo "Installing ${*:2} from conda-forge"
+    rm -rf "$prefix"
+    micromamba create -y -q -p "$prefix" -c conda-forge "${@:2}" >/dev/null && touch "$prefix/complete"
+}
+
+# pypi_peer NAME REQUIREMENT
+pypi_peer() {
+    local prefix=$peers/$1
+    [[ ! -e $prefix/complete ]] || return 0
+    echo "Installing $2 from PyPI"
+    python3 -m venv --clear "$prefix" && "$prefix/bin/pip" install -q --disable-pip-version-check "$2" &&
+        touch "$prefix/complete"
+}
+
+mkdir -p "$peers/pkgconfig"
+if conda_peer openjph openjph=0.31; then
+    cp -u "$peers/openjph/lib/pkgconfig/openjph.pc" "$peers/pkgconfig/"
+fi
+if conda_peer ffmpeg ffmpeg=9; then
+    export HTJ2K_FFMPEG=$peers/ffmpeg/bin/ffmpeg
+fi
+if pypi_peer jpylyzer 'jpylyzer==2.2.*'; then
+    export HTJ2K_JPYLYZER=$peers/jpylyzer/bin/jpylyzer
+fi
+
+if [[ ! ${HTJ2K_TEST_PHOTOS-} ]] && install_packages lomiri-wallpapers-16.04; then
+    HTJ2K_TEST_PHOTOS=$(find /usr/share/backgrounds -name 'life_by*' -o -name 'Dragonfly_by*' \
+        -o -name 'picosdeeuropa_by*' | paste -sd :) || true
+    export HTJ2K_TEST_PHOTOS
+fi
