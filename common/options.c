@@ -235,7 +235,7 @@ bool htj2k_options_set(htj2k_options *options, const char *name, const char *val
         return parse_precincts(value, field_of(options, info), error);
 
     const htj2k_choice *choices = info->type == HTJ2K_OPTION_BOOLEAN ? booleans : info->choices;
-    double number;
+    double number = 0;
     if (choices ? !parse_choice(name, choices, value, &number, error)
                 : !parse_number(info, value, &number, error))
         return false;

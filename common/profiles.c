@@ -76,7 +76,7 @@ static bool apply_imf(struct settings *settings, htj2k_error *error) {
                    "precincts=128x128,256x256", error);
 }
 
-/* DICOM PS3.5, 10.18.1. */
+/* DICOM PS3.5, 10.18. */
 static bool apply_dicom(struct settings *settings, htj2k_error *error) {
     const uint32_t side = min_u32(settings->width, settings->height);
     while (!settings->options.num_resolutions &&

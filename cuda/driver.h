@@ -12,17 +12,19 @@
     X(cuGetErrorName)                                                                              \
     X(cuGetErrorString)                                                                            \
     X(cuDeviceGet)                                                                                 \
-    X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain)     \
-        X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuCtxGetDevice)      \
-            X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute)     \
-                X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)                      \
-                    X(cuPointerGetAttributes) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)            \
-                        X(cuMemcpy2DAsync) X(cuStreamCreate) X(cuStreamDestroy)                    \
-                            X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate)           \
-                                X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)                 \
-                                    X(cuEventSynchronize) X(cuGraphCreate) X(cuGraphDestroy)       \
-                                        X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags)     \
-                                            X(cuGraphExecDestroy) X(cuGraphLaunch)
+    X(cuDeviceGetCount)                                                                            \
+    X(cuDeviceGetName)                                                                             \
+    X(cuDeviceGetAttribute)                                                                        \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent)                   \
+        X(cuCtxPopCurrent) X(cuCtxGetDevice) X(cuModuleLoadData) X(cuModuleUnload)                 \
+            X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuMemAlloc) X(cuMemFree)                \
+                X(cuMemHostAlloc) X(cuMemFreeHost) X(cuPointerGetAttributes) X(cuMemcpyHtoDAsync)  \
+                    X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync) X(cuStreamCreate) X(cuStreamDestroy)   \
+                        X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate)               \
+                            X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)                     \
+                                X(cuEventSynchronize) X(cuGraphCreate) X(cuGraphDestroy)           \
+                                    X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags)         \
+                                        X(cuGraphExecDestroy) X(cuGraphLaunch)
 
 struct driver {
     void *library;
@@ -46,5 +48,5 @@ static inline CUdeviceptr device_address(const void *pointer) {
 }
 
 static inline void *device_pointer(CUdeviceptr address) {
-    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+    return (void *)(uintptr_t)address;
 }

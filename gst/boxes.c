@@ -13,7 +13,13 @@ static void put(struct prefix *prefix, guint32 value, int bytes) {
 }
 
 static void put_name(struct prefix *prefix, const char *name) {
-    put(prefix, GST_READ_UINT32_BE(name), 4);
+    for (int i = 0; i < 4; i++)
+        put(prefix, (guint8)name[i], 1);
+}
+
+static void write_length(guint8 *box, gsize length) {
+    const guint32 ordered = GUINT32_TO_BE((guint32)length);
+    memcpy(box, &ordered, sizeof ordered);
 }
 
 /* Gives the box's place, for close_box(). */
@@ -24,7 +30,7 @@ static guint open_box(struct prefix *prefix, const char *name) {
 }
 
 static void close_box(struct prefix *prefix, guint box) {
-    GST_WRITE_UINT32_BE(prefix->bytes + box, prefix->size - box);
+    write_length(prefix->bytes + box, prefix->size - box);
 }
 
 static void put_file_type(struct prefix *prefix) {
@@ -118,5 +124,5 @@ void prefix_write(const struct prefix *prefix, guint8 *stream, gsize stream_size
     if (!prefix->size)
         return;
     memcpy(stream - prefix->size, prefix->bytes, prefix->size);
-    GST_WRITE_UINT32_BE(stream - BOX_HEADER, (guint32)(BOX_HEADER + stream_size));
+    write_length(stream - BOX_HEADER, BOX_HEADER + stream_size);
 }

@@ -1,6 +1,7 @@
 #include "cuda_memory.h"
 
 #include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudaloader.h>
 #include <gst/cuda/gstcudamemory.h>
 #include <gst/cuda/gstcudautils.h>
 
@@ -39,7 +40,7 @@ static CUstream own_stream(GstCudaMemory *memory) {
         return gst_cuda_stream_get_handle(stream);
 #endif
     /* This one follows every stream that GStreamer makes. */
-    return CU_STREAM_LEGACY; // NOLINT(performance-no-int-to-ptr)
+    return CU_STREAM_LEGACY;
 }
 
 static void wait_for_writer(GstCudaMemory *memory) {

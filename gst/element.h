@@ -6,7 +6,7 @@
 
 G_DECLARE_FINAL_TYPE(GstCudaHtj2kEnc, gst_cuda_htj2k_enc, GST, CUDA_HTJ2K_ENC, GstVideoEncoder)
 
-struct _GstCudaHtj2kEnc { // NOLINT(bugprone-reserved-identifier): GObject's convention
+struct _GstCudaHtj2kEnc {
     GstVideoEncoder parent;
 
     /* Under the object lock. */

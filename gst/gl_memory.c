@@ -139,7 +139,7 @@ gboolean gl_frame_map(GstObject *cuda_context, GstVideoFrame *mapped, const GstV
         return FALSE;
     }
     frame->memory = HTJ2K_MEMORY_CUDA_ARRAY;
-    frame->cuda_stream = CU_STREAM_LEGACY; // NOLINT(performance-no-int-to-ptr)
+    frame->cuda_stream = CU_STREAM_LEGACY;
     return TRUE;
 }
 

@@ -63,7 +63,7 @@ Hardware *hardware_open(const htj2k_options *options, GstObject *cuda_context, G
 
 G_DECLARE_FINAL_TYPE(GstCudaHtj2kPinnedPool, pinned_pool, HTJ2K, PINNED_POOL, GstVideoBufferPool)
 
-struct _GstCudaHtj2kPinnedPool { // NOLINT(bugprone-reserved-identifier): GObject's convention
+struct _GstCudaHtj2kPinnedPool {
     GstVideoBufferPool parent;
     Hardware *hardware;
 };

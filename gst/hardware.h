@@ -6,7 +6,7 @@
 
 G_DECLARE_FINAL_TYPE(GstCudaHtj2kHardware, hardware, HTJ2K, HARDWARE, GstAllocator)
 
-struct _GstCudaHtj2kHardware { // NOLINT(bugprone-reserved-identifier): GObject's convention
+struct _GstCudaHtj2kHardware {
     GstAllocator parent;
     htj2k_device *device;
     GstObject *cuda_context; /* a GstCudaContext, or NULL if the device does not work in one */

@@ -19,38 +19,36 @@ enum {
 
 static htj2k_device *device;
 
-#define U16(at) GST_READ_UINT16_BE(at)
-
 static const guint8 *next_segment(const guint8 *at) {
-    return at + 2 + U16(at + 2);
+    return at + 2 + read_16(at + 2);
 }
 
 /* In the main header; NULL if there is none. */
 static const guint8 *find_segment(GBytes *stream, guint marker) {
     const guint8 *at = (const guint8 *)g_bytes_get_data(stream, NULL) + 2;
-    while (U16(at) != marker && U16(at) != SOT)
+    while (read_16(at) != marker && read_16(at) != SOT)
         at = next_segment(at);
-    return U16(at) == marker ? at : NULL;
+    return read_16(at) == marker ? at : NULL;
 }
 
 /* Joins the contents of numbered segments, less `skip` bytes of each, and moves past them. */
 static GByteArray *join_segments(const guint8 **at, guint marker, guint skip) {
     GByteArray *joined = g_byte_array_new();
-    for (guint index = 0; *at && U16(*at) == marker; *at = next_segment(*at), index++) {
+    for (guint index = 0; *at && read_16(*at) == marker; *at = next_segment(*at), index++) {
         g_assert_cmpuint((*at)[4], ==, index);
-        g_byte_array_append(joined, *at + 5 + skip, U16(*at + 2) - 3 - skip);
+        g_byte_array_append(joined, *at + 5 + skip, read_16(*at + 2) - 3 - skip);
     }
     return joined;
 }
 
 /* Nothing in a packet may look like a marker, so SOP markers show where packets really start. */
 static const guint8 *packet_end(const guint8 *at, const guint8 *part_end, guint number) {
-    g_assert_cmphex(U16(at), ==, SOP);
-    g_assert_cmpuint(U16(at + 4), ==, number & 0xFFFF);
+    g_assert_cmphex(read_16(at), ==, SOP);
+    g_assert_cmpuint(read_16(at + 4), ==, number & 0xFFFF);
     int headers = 0;
-    for (at += 6; at < part_end && U16(at) != SOP; at++) {
-        headers += U16(at) == EPH;
-        g_assert_true(U16(at) < SOT || U16(at) == EPH);
+    for (at += 6; at < part_end && read_16(at) != SOP; at++) {
+        headers += read_16(at) == EPH;
+        g_assert_true(read_16(at) < SOT || read_16(at) == EPH);
     }
     g_assert_cmpint(headers, ==, 1);
     return at;
@@ -58,7 +56,7 @@ static const guint8 *packet_end(const guint8 *at, const guint8 *part_end, guint 
 
 static void check_packets(const guint8 *at, const guint8 *part_end, guint *number) {
     g_autoptr(GByteArray) lengths = join_segments(&at, PLT, 0);
-    g_assert_cmphex(U16(at), ==, SOD);
+    g_assert_cmphex(read_16(at), ==, SOD);
     at += 2;
     for (guint i = 0, length = 0; i < lengths->len; i++) {
         length = length << 7 | (lengths->data[i] & 0x7F);
@@ -80,10 +78,10 @@ static guint check_lengths(GBytes *stream) {
     g_autoptr(GByteArray) entries = join_segments(&at, TLM, 1);
     guint tile = 0, part = 0, number = 0;
     for (guint i = 0; i < entries->len; i += 6) {
-        const guint32 length = GST_READ_UINT32_BE(at + 6);
-        g_assert_cmphex(U16(at), ==, SOT);
+        const guint32 length = read_32(at + 6);
+        g_assert_cmphex(read_16(at), ==, SOT);
         g_assert_cmpmem(at + 4, 6, entries->data + i, 6);
-        g_assert_cmpuint(U16(at + 4), ==, tile);
+        g_assert_cmpuint(read_16(at + 4), ==, tile);
         g_assert_cmpuint(at[10], ==, part);
         check_packets(at + 12, at + length, &number);
         if (++part == at[11]) {
@@ -93,7 +91,7 @@ static guint check_lengths(GBytes *stream) {
         at += length;
     }
     g_assert_cmpuint(part, ==, 0);
-    g_assert_cmphex(U16(at), ==, EOC);
+    g_assert_cmphex(read_16(at), ==, EOC);
     g_assert_cmpuint(at + 2 - (const guint8 *)g_bytes_get_data(stream, NULL), ==,
                      g_bytes_get_size(stream));
     return entries->len / 6;
@@ -145,7 +143,7 @@ static void test_headers(void) {
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Picture) picture = small_picture(cases[i][0], 0);
         g_autoptr(GBytes) stream = encode(device, picture, cases[i][1]);
-        g_assert_cmphex(U16(find_segment(stream, SIZ) + 4), ==, 0x4000);
+        g_assert_cmphex(read_16(find_segment(stream, SIZ) + 4), ==, 0x4000);
         assert_segment(stream, CAP, cases[i][2]);
         assert_segment(stream, COD, cases[i][3]);
     }

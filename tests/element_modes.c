@@ -4,8 +4,8 @@
 /* In COD, which follows SOC, SIZ and CAP. */
 static gboolean uses_5_3(GBytes *stream) {
     const guint8 *bytes = g_bytes_get_data(stream, NULL);
-    const guint8 *cod = bytes + 4 + GST_READ_UINT16_BE(bytes + 4) + 10;
-    g_assert_cmphex(GST_READ_UINT16_BE(cod), ==, 0xFF52);
+    const guint8 *cod = bytes + 4 + read_16(bytes + 4) + 10;
+    g_assert_cmphex(read_16(cod), ==, 0xFF52);
     return cod[13];
 }
 
@@ -111,9 +111,13 @@ static void test_no_such_gpu(void) {
         gst_parse_launch("cudahtj2kenc backend=cuda cuda-device-id=99 ! fakesink", NULL);
     g_assert_cmpint(gst_element_set_state(pipeline, GST_STATE_PAUSED), ==,
                     GST_STATE_CHANGE_FAILURE);
-    assert_error_on(GST_ELEMENT_BUS(pipeline),
-                    g_str_equal(test_backend(), "cuda") ? "cuda-device-id=99" : "", "");
+    g_autoptr(htj2k_options) options = options_from("backend=cuda cuda-device-id=99");
+    htj2k_error lack;
+    g_assert_null(htj2k_device_open(options, NULL, &lack));
+    assert_error_on(GST_ELEMENT_BUS(pipeline), lack.message,
+                    g_str_equal(test_backend(), "cuda") ? "cuda-device-id=99" : "");
     gst_element_set_state(pipeline, GST_STATE_NULL);
+    gst_bus_set_flushing(GST_ELEMENT_BUS(pipeline), TRUE);
 
     g_autoptr(GPtrArray) fallen_back =
         run_pipeline("videotestsrc num-buffers=1 ! video/x-raw,width=16,height=16 ! cudahtj2kenc "

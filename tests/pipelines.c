@@ -62,7 +62,7 @@ static void test_motion_jpeg_2000(void) {
     for (guint i = 0; i < FRAMES; i++) {
         gsize size;
         const guint8 *box = g_bytes_get_data(stored->pdata[i], &size);
-        g_assert_cmpuint(GST_READ_UINT32_BE(box), ==, size);
+        g_assert_cmpuint(read_32(box), ==, size);
         g_assert_cmpmem(box + 4, 4, "jp2c", 4);
         g_assert_cmpmem(box + 8, size - 8, g_bytes_get_data(bare->pdata[i], NULL),
                         g_bytes_get_size(bare->pdata[i]));

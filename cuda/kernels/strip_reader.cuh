@@ -107,12 +107,16 @@ DEVICE_FN void fetch_rows(const strip_reader<Source, Inputs> &reader, const tran
             break;
         const uint8_t *from = plane_row(reader.planes[i], row);
         uint8_t *to = staged_row(reader, 2 * stage + second) + i * reader.span_bytes;
-        uint32_t at = lane_index() % half * CHUNK;
+        /* A row's last chunk may reach into its padding, but the plane may end with its last row.
+         */
+        const uint32_t bytes = reader.bytes[i];
+        const uint32_t whole = row + 1 < reader.planes[i].rows ? bytes : bytes / CHUNK * CHUNK;
 #pragma unroll 1
-        for (; at + CHUNK <= reader.bytes[i]; at += half * CHUNK)
-            copy_async(to + at, from + at, CHUNK);
-        if (at < reader.bytes[i])
-            copy_async(to + at, from + at, reader.bytes[i] - at);
+        for (uint32_t at = lane_index() % half * CHUNK; at < whole; at += half * CHUNK)
+            copy_async(to + at, from + at);
+        static_assert(half >= CHUNK, "a lane for each byte that is left");
+        if (const uint32_t at = whole + lane_index() % half; at < bytes)
+            to[at] = from[at];
     }
 }
 

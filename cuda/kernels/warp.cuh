@@ -74,12 +74,10 @@ DEVICE_FN uint8_t *warp_shared(const kernel_args &args) {
 
 #if __CUDA_ARCH__ >= 800
 
-/* Starts to copy an aligned CHUNK to shared memory, reading only its first `bytes`. */
-DEVICE_FN void copy_async(uint8_t *to, const uint8_t *from, uint32_t bytes) {
+/* Starts to copy an aligned CHUNK to shared memory. */
+DEVICE_FN void copy_async(uint8_t *to, const uint8_t *from) {
     const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(to));
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
-                 "r"(bytes)
-                 : "memory");
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
 }
 
 /* Closes a group of this lane's copies. */
@@ -95,13 +93,8 @@ DEVICE_FN void await_copies() {
 
 #else /* Turing has no cp.async. */
 
-DEVICE_FN void copy_async(uint8_t *to, const uint8_t *from, uint32_t bytes) {
-    if (bytes == CHUNK) {
-        *reinterpret_cast<uint4 *>(to) = *reinterpret_cast<const uint4 *>(from);
-        return;
-    }
-    for (uint32_t i = 0; i < bytes; i++)
-        to[i] = from[i];
+DEVICE_FN void copy_async(uint8_t *to, const uint8_t *from) {
+    *reinterpret_cast<uint4 *>(to) = *reinterpret_cast<const uint4 *>(from);
 }
 
 DEVICE_FN void commit_copies() {}

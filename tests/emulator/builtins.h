@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 #define __device__
 #define __global__
 #define __grid_constant__
@@ -33,7 +32,7 @@ const uint32_t *warp_exchange(exchange_kind kind, uint32_t value);
 uint8_t *warp_shared(const kernel_args &args);
 
 /* A copy lands only when its lane waits for it; until then its target holds junk. */
-void copy_async(uint8_t *to, const uint8_t *from, uint32_t bytes);
+void copy_async(uint8_t *to, const uint8_t *from);
 void commit_copies();
 void land_copies(uint32_t pending);
 
@@ -104,7 +103,6 @@ template <typename T>
 inline T __ldg(const T *address) {
     return *address;
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 inline void atomicOr(uint32_t *address, uint32_t value) {
     *address |= value;

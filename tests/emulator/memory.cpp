@@ -24,7 +24,7 @@ struct allocation {
 std::map<uint8_t *, allocation> allocations;
 
 uint8_t *bytes_at(CUdeviceptr address) {
-    return reinterpret_cast<uint8_t *>(address); // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<uint8_t *>(address);
 }
 
 CUresult allocate(void *result, size_t size, CUmemorytype type) {
@@ -55,7 +55,8 @@ CUresult release(uint8_t *memory, CUmemorytype type) {
     return CUDA_SUCCESS;
 }
 
-const allocation *allocation_at(uint8_t *address) {
+const allocation *allocation_at(const void *memory) {
+    auto *address = static_cast<uint8_t *>(const_cast<void *>(memory));
     auto after = allocations.upper_bound(address);
     if (after == allocations.begin())
         return nullptr;
@@ -81,9 +82,18 @@ rows end_of_copy(const CUDA_MEMCPY2D &copy, CUmemorytype type, const void *host,
     return {x + copy.WidthInBytes <= pitch ? base + y * pitch + x : nullptr, pitch};
 }
 
+/* The driver is done with pageable memory by the time that the call returns. */
+CUresult enqueue_copy(CUstream stream, bool pageable, const std::function<void()> &copy) {
+    const CUresult result = enqueue(stream, [=] { with_device_memory(nullptr, copy); });
+    if (result == CUDA_SUCCESS && pageable)
+        finish_stream(stream);
+    return result;
+}
+
 CUresult copy_later(void *to, const void *from, size_t size, CUstream stream) {
     ENTER_CALL(true);
-    return enqueue(stream, [=] { with_device_memory(nullptr, [=] { memcpy(to, from, size); }); });
+    return enqueue_copy(stream, !allocation_at(to) || !allocation_at(from),
+                        [=] { memcpy(to, from, size); });
 }
 
 } // namespace
@@ -181,15 +191,12 @@ DRIVER_API cuMemcpy2DAsync(const CUDA_MEMCPY2D *pCopy, CUstream hStream) {
                                 c.dstXInBytes, c.dstY, c.dstPitch);
     if (!from.first || !to.first)
         return CUDA_ERROR_INVALID_VALUE;
-    const auto copy = [=] {
-        for (size_t y = 0; y < c.Height; y++)
-            memcpy(to.first + y * to.pitch, from.first + y * from.pitch, c.WidthInBytes);
-    };
-    const CUresult result = enqueue(hStream, [=] { with_device_memory(nullptr, copy); });
-    /* The driver is done with pageable memory by the time that the call returns. */
     const bool pageable =
         (!c.srcArray && !allocation_at(from.first)) || (!c.dstArray && !allocation_at(to.first));
-    return result == CUDA_SUCCESS && pageable ? cuStreamSynchronize(hStream) : result;
+    return enqueue_copy(hStream, pageable, [=] {
+        for (size_t y = 0; y < c.Height; y++)
+            memcpy(to.first + y * to.pitch, from.first + y * from.pitch, c.WidthInBytes);
+    });
 }
 
 DRIVER_API cuMemcpy2D(const CUDA_MEMCPY2D *pCopy) {

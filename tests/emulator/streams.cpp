@@ -33,7 +33,7 @@ struct kernel_node {
 std::map<void *, std::shared_ptr<queue>> queues;
 
 bool is_legacy(CUstream stream) {
-    return !stream || stream == CU_STREAM_LEGACY; // NOLINT(performance-no-int-to-ptr)
+    return !stream || stream == CU_STREAM_LEGACY;
 }
 
 void run_until(const mark &point) {
@@ -109,6 +109,10 @@ CUresult enqueue(CUstream stream, std::function<void()> work) {
     return CUDA_SUCCESS;
 }
 
+void finish_stream(CUstream stream) {
+    run_until(end_of(is_legacy(stream) ? queue_of(stream) : queues.at(stream)));
+}
+
 void finish_all_streams() {
     for (const auto &[handle, in] : queues)
         run_until(end_of(in));
@@ -125,14 +129,14 @@ DRIVER_API cuStreamCreate(CUstream *phStream, unsigned Flags) {
 
 DRIVER_API cuStreamDestroy(CUstream hStream) {
     ENTER_RELEASE();
-    run_until(end_of(queues.at(hStream)));
+    finish_stream(hStream);
     queues.erase(hStream);
     return destroy(hStream);
 }
 
 DRIVER_API cuStreamSynchronize(CUstream hStream) {
     ENTER_CALL(is_legacy(hStream));
-    run_until(end_of(is_legacy(hStream) ? queue_of(hStream) : queues.at(hStream)));
+    finish_stream(hStream);
     return CUDA_SUCCESS;
 }
 

@@ -39,7 +39,7 @@ struct stack {
 struct pending_copy {
     uint8_t *to;
     const uint8_t *from;
-    uint32_t bytes, group;
+    uint32_t group;
 };
 
 struct fiber {
@@ -58,7 +58,7 @@ const CUfunc_st *running;
 const kernel_args *arguments;
 uint8_t *shared;
 uint32_t values[2][WARP_SIZE], rounds; /* a round's values are read during the next */
-std::minstd_rand shuffler;             // NOLINT(cert-msc51-cpp): the same order in every run
+std::minstd_rand shuffler;
 
 fiber &this_lane() {
     return lanes[threadIdx.x % WARP_SIZE];
@@ -135,12 +135,11 @@ uint8_t *warp_shared(const kernel_args &) {
     return shared;
 }
 
-void copy_async(uint8_t *to, const uint8_t *from, uint32_t bytes) {
-    if ((reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from)) % CHUNK ||
-        bytes > CHUNK)
-        broken_rule("cp.async was misaligned or too long");
+void copy_async(uint8_t *to, const uint8_t *from) {
+    if ((reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from)) % CHUNK)
+        broken_rule("cp.async was misaligned");
     memset(to, JUNK, CHUNK);
-    this_lane().copies.push_back({to, from, bytes, this_lane().groups});
+    this_lane().copies.push_back({to, from, this_lane().groups});
 }
 
 void commit_copies() {
@@ -151,7 +150,7 @@ void land_copies(uint32_t pending) {
     fiber &lane = this_lane();
     for (; !lane.copies.empty() && lane.copies.front().group + pending < lane.groups;
          lane.copies.pop_front())
-        memcpy(lane.copies.front().to, lane.copies.front().from, lane.copies.front().bytes);
+        memcpy(lane.copies.front().to, lane.copies.front().from, CHUNK);
 }
 
 void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas) {

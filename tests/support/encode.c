@@ -2,9 +2,28 @@
 
 #include "peers.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* GLib, GStreamer and the plugins that it scans leak a little as they start, from before main() on.
+ * Their stacks are too short to suppress by name, so nothing counts until they are done. */
+__attribute__((section(".preinit_array"),
+               used)) static void (*const ignore_leaks)(void) = __lsan_disable;
+
+static void count_leaks_from_now(void) {
+    /* GLib abandons its table of quarks when it outgrows it, so this makes it grow. */
+    for (int i = 0; g_quark_from_static_string(g_strdup_printf("filler %d", i)) % 2048 != 1; i++)
+        continue;
+    __lsan_enable();
+}
+#else
+#define count_leaks_from_now() (void)0
+#endif
+
 void test_init(int *argc, char ***argv) {
     g_test_init(argc, argv, NULL);
     gst_init(NULL, NULL);
+    count_leaks_from_now();
 }
 
 void test_lacks(const char *what) {

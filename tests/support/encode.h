@@ -21,6 +21,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_encoder, htj2k_encoder_close)
             g_error("\"%s\" lacks \"%s\"", text, part);                                            \
     } while (0)
 
+/* Big-endian numbers at any address. GStreamer's macros for this upset UBSan. */
+static inline guint read_16(const guint8 *at) {
+    return at[0] << 8 | at[1];
+}
+
+static inline guint32 read_32(const guint8 *at) {
+    return read_16(at) << 16 | read_16(at + 2);
+}
+
 /* Starts GLib's test framework and GStreamer. */
 void test_init(int *argc, char ***argv);
 
