@@ -6,25 +6,19 @@
 #include <cuda.h>
 
 /* cuda.h renames some of these to their present versions, in the table and in calls alike. */
-#define DRIVER_CALLS(X)                                                                            \
-    X(cuInit)                                                                                      \
-    X(cuDriverGetVersion)                                                                          \
-    X(cuGetErrorName)                                                                              \
-    X(cuGetErrorString)                                                                            \
-    X(cuDeviceGet)                                                                                 \
-    X(cuDeviceGetCount)                                                                            \
-    X(cuDeviceGetName)                                                                             \
-    X(cuDeviceGetAttribute)                                                                        \
-    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent)                   \
-        X(cuCtxPopCurrent) X(cuCtxGetDevice) X(cuModuleLoadData) X(cuModuleUnload)                 \
-            X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuMemAlloc) X(cuMemFree)                \
-                X(cuMemHostAlloc) X(cuMemFreeHost) X(cuPointerGetAttributes) X(cuMemcpyHtoDAsync)  \
-                    X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync) X(cuStreamCreate) X(cuStreamDestroy)   \
-                        X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate)               \
-                            X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)                     \
-                                X(cuEventSynchronize) X(cuGraphCreate) X(cuGraphDestroy)           \
-                                    X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags)         \
-                                        X(cuGraphExecDestroy) X(cuGraphLaunch)
+// clang-format off
+#define DRIVER_CALLS(X) \
+    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString) X(cuDeviceGet) \
+    X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) \
+    X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuCtxGetDevice) \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute) \
+    X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuPointerGetAttributes) \
+    X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync) X(cuStreamCreate) \
+    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate) \
+    X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) X(cuGraphCreate) \
+    X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) \
+    X(cuGraphExecDestroy) X(cuGraphLaunch)
+// clang-format on
 
 struct driver {
     void *library;

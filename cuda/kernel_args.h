@@ -6,17 +6,12 @@
 #include "tuning.h"
 
 /* In the order in which they run. */
-#define KERNELS(X)                                                                                 \
-    X(begin_frame)                                                                                 \
-    X(unpack_only)                                                                                 \
-    X(first_level_53)                                                                              \
-    X(first_level_97)                                                                              \
-    X(first_level_rct)                                                                             \
-    X(first_level_ict)                                                                             \
-    X(later_level_53)                                                                              \
-    X(later_level_97)                                                                              \
-    X(code_blocks_53) X(code_blocks_97) X(finish_blocks) X(block_headers) X(packet_headers)        \
-        X(sum_packets) X(gather)
+// clang-format off
+#define KERNELS(X) \
+    X(begin_frame) X(unpack_only) X(first_level_53) X(first_level_97) X(first_level_rct) \
+    X(first_level_ict) X(later_level_53) X(later_level_97) X(code_blocks_53) X(code_blocks_97) \
+    X(finish_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather)
+// clang-format on
 
 /* cp.async moves this many bytes, so the strides of planes must be multiples of it. */
 #define CHUNK 16

@@ -98,7 +98,7 @@ struct leeway {
 
 struct search {
     const GstVideoFormatInfo *format;
-    const char *frame_mode; /* the interlace-mode of output that is not in fields */
+    const GstVideoInfo *info; /* NULL while only the format is known */
     struct leeway alpha, fields, reversible;
 };
 
@@ -107,9 +107,15 @@ static gboolean accepts(const GstStructure *downstream, const struct search *sea
     if (downstream && !gst_structure_has_name(downstream, type_names[choice->type]))
         return FALSE;
     g_autoptr(GstStructure) offer = caps_describe(choice, search->format);
-    if (search->frame_mode)
-        gst_structure_set(offer, "interlace-mode", G_TYPE_STRING,
-                          choice->fields ? "alternate" : search->frame_mode, NULL);
+    const GstVideoInfo *info = search->info;
+    if (info)
+        gst_structure_set(offer, "width", G_TYPE_INT, info->width, "height", G_TYPE_INT,
+                          info->height, "framerate", GST_TYPE_FRACTION,
+                          info->flags & GST_VIDEO_FLAG_VARIABLE_FPS ? 0 : info->fps_n, info->fps_d,
+                          "interlace-mode", G_TYPE_STRING,
+                          choice->fields ? "alternate"
+                                         : gst_video_interlace_mode_to_string(info->interlace_mode),
+                          NULL);
     return !downstream || gst_structure_can_intersect(offer, downstream);
 }
 
@@ -159,9 +165,11 @@ GstCaps *caps_sink(const GstStructure *properties, const GstCaps *downstream) {
             .format = gst_video_format_get_info(gst_video_format_from_string(htj2k_format_at(i))),
             .reversible = {TRUE, TRUE}};
         struct output_choice choice;
-        if (alpha_leeway(&search.alpha, options, properties_choice(properties, "alpha"),
-                         search.format, NULL) &&
-            find_output(&choice, &search, downstream))
+        htj2k_error cause;
+        if (!alpha_leeway(&search.alpha, options, properties_choice(properties, "alpha"),
+                          search.format, &cause))
+            GST_INFO("not offering %s: %s", search.format->name, cause.message);
+        else if (find_output(&choice, &search, downstream))
             add_format(&formats, htj2k_format_at(i));
     }
     return sink_caps_with(&formats);
@@ -202,7 +210,7 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
     const double quality = g_value_get_double(gst_structure_get_value(properties, "quality"));
     struct search search = {
         .format = info->finfo,
-        .frame_mode = gst_video_interlace_mode_to_string(info->interlace_mode),
+        .info = info,
         .reversible = {g_str_equal(mode, "auto") ? quality == 0 : g_str_equal(mode, "reversible"),
                        TRUE}};
     htj2k_error cause;
@@ -223,9 +231,10 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
 
     g_autofree char *theirs = gst_caps_to_string(downstream);
     g_set_error(error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
-                "%s %s video with alpha=%s and field-coding=%s becomes sampling=%s, which "
+                "%dx%d %s %s video with alpha=%s and field-coding=%s becomes sampling=%s, which "
                 "downstream does not take; it takes %s",
-                search.frame_mode, info->finfo->name, properties_choice(properties, "alpha"),
+                info->width, info->height, gst_video_interlace_mode_to_string(info->interlace_mode),
+                info->finfo->name, properties_choice(properties, "alpha"),
                 properties_choice(properties, "field-coding"),
                 sampling_of(info->finfo, search.alpha.preferred), theirs);
     return FALSE;

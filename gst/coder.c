@@ -63,6 +63,7 @@ gboolean coder_suits(const struct coder *coder, const GstStructure *properties,
     g_autoptr(GstStructure) lasting = properties_without_live(properties);
     return gst_structure_is_equal(lasting, coder->properties) &&
            gst_video_info_is_equal(info, &coder->info) &&
+           GST_VIDEO_INFO_FIELD_ORDER(info) == GST_VIDEO_INFO_FIELD_ORDER(&coder->info) &&
            memcmp(choice, &coder->choice, sizeof *choice) == 0;
 }
 

@@ -13,6 +13,7 @@ void cuda_context_offered(GstElement *element, GstContext *offer, int device_id,
 void cuda_context_ensure(GstElement *element, int device_id, GstObject **context) {
     if (!gst_cuda_load_library())
         return;
+    gst_cuda_memory_init_once();
     /* One that was offered earlier counts only if it suits the present `cuda-device-id`. */
     g_autoptr(GstContext) earlier = gst_element_get_context(element, GST_CUDA_CONTEXT_TYPE);
     gst_clear_object(context);

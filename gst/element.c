@@ -165,6 +165,12 @@ static gboolean sink_event(GstVideoEncoder *encoder, GstEvent *event) {
     return BASE_CLASS->sink_event(encoder, event);
 }
 
+static gboolean src_event(GstVideoEncoder *encoder, GstEvent *event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE)
+        g_atomic_int_set(&GST_CUDA_HTJ2K_ENC(encoder)->reconfigure, TRUE);
+    return BASE_CLASS->src_event(encoder, event);
+}
+
 static gboolean sink_query(GstVideoEncoder *encoder, GstQuery *query) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
     if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) {
@@ -272,6 +278,7 @@ static void gst_cuda_htj2k_enc_class_init(GstCudaHtj2kEncClass *klass) {
     encoder_class->finish = finish;
     encoder_class->flush = flush;
     encoder_class->sink_event = sink_event;
+    encoder_class->src_event = src_event;
     encoder_class->sink_query = sink_query;
     encoder_class->src_query = src_query;
     encoder_class->getcaps = getcaps;

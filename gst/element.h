@@ -13,6 +13,9 @@ struct _GstCudaHtj2kEnc {
     GstStructure *properties;
     gboolean properties_changed;
 
+    /* Atomic. Downstream sent RECONFIGURE; the base class clears the pad's own flag at any push. */
+    gint reconfigure;
+
     /* Set from start to stop. */
     GRecMutex context_lock;
     GstObject *cuda_context; /* under context_lock: a GstCudaContext, or NULL */

@@ -107,10 +107,23 @@ gboolean negotiate_for_input(GstCudaHtj2kEnc *self, gboolean new_caps, GError **
     return TRUE;
 }
 
+/* An application may change a property and the caps downstream together. The frames in flight,
+ * which have the old values, then get the new ones; but they are as many as before. */
+static gboolean choose_with_new_properties(GstCudaHtj2kEnc *self, struct output_choice *choice) {
+    g_autoptr(GstStructure) properties = element_properties(self);
+    gst_structure_set(properties, "async-depth", G_TYPE_INT, depth_of(self), NULL);
+    if (!choose(self, properties, choice, NULL))
+        return FALSE;
+    gst_structure_free(self->active);
+    self->active = g_steal_pointer(&properties);
+    return TRUE;
+}
+
 gboolean negotiate_for_downstream(GstCudaHtj2kEnc *self, GError **error) {
     struct output_choice choice;
     g_autoptr(GError) refusal = NULL;
-    if (!choose(self, self->active, &choice, &refusal)) {
+    if (!choose(self, self->active, &choice, &refusal) &&
+        !choose_with_new_properties(self, &choice)) {
         /* Downstream wants another format, which is for upstream to supply. */
         if (g_error_matches(refusal, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION))
             return TRUE;

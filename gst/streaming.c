@@ -65,8 +65,10 @@ static void push_oldest(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
     g_autoptr(GError) error = NULL;
     GstBuffer *buffers[2] = {NULL, NULL};
     const gboolean wanted = keeps_flowing(self->flow);
-    if (wanted && gst_pad_check_reconfigure(GST_VIDEO_ENCODER_SRC_PAD(self)))
-        negotiate_for_downstream(self, &error);
+    /* Downstream may change its mind again while the frame is coded anew. */
+    while (wanted && g_atomic_int_compare_and_exchange(&self->reconfigure, TRUE, FALSE) &&
+           negotiate_for_downstream(self, &error))
+        coded_frame_wait(coded);
     const guint count = wanted && !error ? coder_finish(self->coder, coded, buffers, &error) : 0;
     if (error) {
         POST_ERROR(self, error);
@@ -162,13 +164,20 @@ static gboolean start_frame(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame, GE
     return TRUE;
 }
 
+/* An earlier frame's NOT_LINKED is told once, and not at all if downstream has changed since. */
+static GstFlowReturn report_link(GstCudaHtj2kEnc *self) {
+    const GstFlowReturn flow = g_atomic_int_get(&self->reconfigure) ? GST_FLOW_OK : self->flow;
+    self->flow = GST_FLOW_OK;
+    return flow;
+}
+
 GstFlowReturn streaming_handle_frame(GstVideoEncoder *encoder, GstVideoCodecFrame *frame) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
     g_autoptr(GError) error = NULL;
     if (keeps_flowing(self->flow) && prepare_coder(self, frame->input_buffer, &error)) {
         wait_for_pusher(self, properties_int(self->active, "async-depth") - 1, FALSE);
         if (keeps_flowing(self->flow) && start_frame(self, frame, &error))
-            return self->flow;
+            return report_link(self);
     }
 
     /* The frames before this one go out before the error does. */

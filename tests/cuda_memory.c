@@ -135,8 +135,23 @@ static void test_other_context(void) {
     CUDA(cuCtxDestroy, other);
 }
 
-static void dawdle(void *unused) {
-    g_usleep(100 * G_TIME_SPAN_MILLISECOND);
+/* A copy would need a buffer, and the emulator counts those. */
+static void test_no_copy(void) {
+    if (!cuda_is_emulated()) {
+        g_test_skip("only the emulator counts allocations");
+        return;
+    }
+    int (*live_objects)(void) = cuda_symbol("emulator_live_objects");
+    g_autoptr(Picture) picture = noise("NV12", 37, 22);
+    g_autoptr(htj2k_encoder) encoder = encoder_open(gpu, "NV12", 30, 20, "");
+    htj2k_frame frame = frame_on_device(picture, 16, 0);
+    frame.left = 7;
+    const int before = live_objects();
+    g_bytes_unref(encode_frame(encoder, frame));
+    g_assert_cmpint(live_objects(), ==, before);
+    g_bytes_unref(encode_frame(encoder, frame_of(picture)));
+    g_assert_cmpint(live_objects(), >, before);
+    frame_on_device_free(&frame, 0);
 }
 
 static void test_slow_producer(void) {
@@ -151,7 +166,7 @@ static void test_slow_producer(void) {
 
     CUstream producer;
     CUDA(cuStreamCreate, &producer, CU_STREAM_NON_BLOCKING);
-    CUDA(cuLaunchHostFunc, producer, dawdle, NULL);
+    cuda_dawdle(producer);
     CUDA(cuMemcpyHtoDAsync, GPOINTER_TO_SIZE(frame.planes[0]), pinned, fresh->info.size, producer);
     frame.cuda_stream = producer;
     g_autoptr(GBytes) stream = encode_frame(encoder, frame);
@@ -224,6 +239,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/cuda-memory/host", test_host_memory);
     g_test_add_func("/cuda-memory/arrays", test_arrays);
     g_test_add_func("/cuda-memory/other-context", test_other_context);
+    g_test_add_func("/cuda-memory/no-copy", test_no_copy);
     g_test_add_func("/cuda-memory/slow-producer", test_slow_producer);
     g_test_add_func("/cuda-memory/host-pointer-as-cuda", test_host_pointer_as_cuda);
     g_test_add_func("/cuda-memory/each-call-fails", test_each_call_fails);

@@ -197,6 +197,19 @@ static void test_fields(void) {
     }
 }
 
+static void test_field_order_changes(void) {
+    g_autoptr(Picture) picture = small_picture("UYVY", 0);
+    g_autoptr(Image) frame = image_of(picture);
+    g_autoptr(Rig) rig = rig_new("field-coding=fields", NULL);
+    rig_set_input(rig, picture, "interlace-mode=interleaved, field-order=top-field-first");
+    rig_push(rig, picture);
+    rig_set_input(rig, picture, "interlace-mode=interleaved, field-order=bottom-field-first");
+    rig_push(rig, picture);
+    for (guint n = 0; n < 4; n++)
+        pull_field(rig, frame, n == 0 || n == 3, n * FRAME_TIME / 2, FALSE);
+    rig_assert_caps(rig, "image/x-jpc-htj2k, field-order=bottom-field-first");
+}
+
 static void test_interlaced_frames(void) {
     g_autoptr(Picture) picture = small_picture("UYVY", 0);
     g_autoptr(Image) expected = image_of(picture);
@@ -306,6 +319,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/frames/times-and-metas", test_times_and_metas);
     g_test_add_func("/frames/latency", test_latency);
     g_test_add_func("/frames/fields", test_fields);
+    g_test_add_func("/frames/field-order-changes", test_field_order_changes);
     g_test_add_func("/frames/interlaced-frames", test_interlaced_frames);
     g_test_add_func("/frames/alternate-input", test_alternate_input);
     g_test_add_func("/frames/eos-loses-nothing", test_eos_loses_nothing);

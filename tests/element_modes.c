@@ -30,6 +30,7 @@ static void test_output_caps(void) {
          "image/x-jpc-htj2k, alignment=frame, sampling=YCbCr-4:2:2, colorspace=sYUV, "
          "num-components=3, reversible=true, width=46, height=34, framerate=25/1"},
         {"NV12", "image/x-jpc", "image/x-jpc, sampling=YCbCr-4:2:0"},
+        {"I420", "image/x-jpc-htj2k, width=128; image/x-jpc", "image/x-jpc, width=46"},
         {"BGRx", NULL, "image/x-jpc-htj2k, sampling=RGB, colorspace=sRGB, num-components=3"},
         {"GRAY8", NULL, "image/x-jpc-htj2k, sampling=GRAYSCALE, colorspace=GRAY, num-components=1"},
         {"AYUV", NULL, "image/x-jpc-htj2k, sampling=YCbCrA-4:4:4:4, num-components=4"},
@@ -149,33 +150,79 @@ static void test_live_changes(void) {
     rig_assert_caps(rig, "image/x-jpc-htj2k, reversible=true");
 }
 
-static GstPadProbeReturn demand_lossy(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
-    Rig *rig = data;
-    gst_harness_set_sink_caps_str(rig->harness, "image/x-jpc, reversible=false");
+/* Holds the first buffer in downstream's hands until `release` is given something. */
+struct gate {
+    GAsyncQueue *reached, *release;
+};
+
+static GstPadProbeReturn hold_at_gate(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+    const struct gate *gate = data;
+    g_async_queue_push(gate->reached, data);
+    g_async_queue_pop(gate->release);
     return GST_PAD_PROBE_REMOVE;
 }
 
-static GstPadProbeReturn hold_until_opened(GstPad *pad, GstPadProbeInfo *info, gpointer gate) {
-    g_async_queue_pop(gate);
-    return GST_PAD_PROBE_REMOVE;
-}
-
-/* Downstream changes its mind while two reversible frames are in flight. */
-static void test_reconfigure(void) {
-    g_autoptr(Picture) picture = small_picture("RGB", 0);
-    g_autoptr(GAsyncQueue) gate = g_async_queue_new();
-    g_autoptr(Rig) rig = rig_new("", "image/x-jpc");
-    rig_set_input(rig, picture, "");
-    gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, hold_until_opened, gate,
-                      NULL);
-    gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, demand_lossy, rig, NULL);
+/* Pushes three frames. While the first is being handed over, and the others are in flight,
+ * `quality` is set and downstream changes its caps. */
+static void change_downstream(Rig *rig, const Picture *picture, double quality, const char *caps) {
+    g_autoptr(GAsyncQueue) reached = g_async_queue_new();
+    g_autoptr(GAsyncQueue) release = g_async_queue_new();
+    struct gate gate = {reached, release};
+    gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, hold_at_gate, &gate, NULL);
     for (int i = 0; i < 3; i++)
         rig_push(rig, picture);
-    g_async_queue_push(gate, gate);
-    pull_in_mode(rig, picture, TRUE);
+    g_async_queue_pop(reached);
+    g_object_set(rig->element, "quality", quality, NULL);
+    gst_harness_set_sink_caps_str(rig->harness, caps);
+    g_async_queue_push(release, &gate);
+    gst_buffer_unref(rig_pull(rig));
+}
+
+static void test_reconfigure(void) {
+    g_autoptr(Picture) picture = small_picture("RGB", 0);
+    g_autoptr(Rig) rig = rig_new("", "image/x-jpc");
+    rig_set_input(rig, picture, "");
+    change_downstream(rig, picture, 0, "image/x-jpc, reversible=false");
     pull_in_mode(rig, picture, FALSE);
     pull_in_mode(rig, picture, FALSE);
     rig_assert_caps(rig, "image/x-jpc, reversible=false");
+}
+
+static void test_reconfigure_with_property(void) {
+    g_autoptr(Picture) picture = small_picture("RGB", 0);
+    g_autoptr(Rig) rig = rig_new("quality=50", "image/x-jpc");
+    rig_set_input(rig, picture, "");
+    change_downstream(rig, picture, 0, "image/x-jpc, reversible=true");
+    pull_in_mode(rig, picture, TRUE);
+    pull_in_mode(rig, picture, TRUE);
+}
+
+static void test_reconfigure_between_fields(void) {
+    g_autoptr(Picture) picture = small_picture("RGB", 0);
+    g_autoptr(Rig) rig = rig_new("field-coding=fields", "image/x-jpc");
+    rig_set_input(rig, picture, "interlace-mode=interleaved");
+    change_downstream(rig, picture, 0, "image/x-jpc, reversible=false; image/x-jpc");
+    for (int field = 1; field < 6; field++) {
+        g_autoptr(GBytes) stream = rig_pull_bytes(rig);
+        g_assert_cmpint(uses_5_3(stream), ==, field == 1);
+    }
+}
+
+static void test_linked_late(void) {
+    g_autoptr(Picture) picture = small_picture("GRAY8", 0);
+    g_autoptr(Rig) rig = rig_new("", NULL);
+    GstPad *src = GST_VIDEO_ENCODER_SRC_PAD(rig->element);
+    g_autoptr(GstQuery) drain = gst_query_new_drain();
+    rig_set_input(rig, picture, "");
+    gst_pad_unlink(src, rig->harness->sinkpad);
+    for (int i = 0; i < 2; i++) {
+        g_assert_cmpint(rig_push_buffer(rig, buffer_of(picture)), ==,
+                        i ? GST_FLOW_NOT_LINKED : GST_FLOW_OK);
+        gst_pad_peer_query(rig->harness->srcpad, drain);
+    }
+    gst_pad_link(src, rig->harness->sinkpad);
+    rig_push(rig, picture);
+    pull_in_mode(rig, picture, TRUE);
 }
 
 /* Presets set every property, also to its default. */
@@ -285,6 +332,9 @@ int main(int argc, char **argv) {
     g_test_add_func("/modes/no-such-gpu", test_no_such_gpu);
     g_test_add_func("/modes/live-changes", test_live_changes);
     g_test_add_func("/modes/reconfigure", test_reconfigure);
+    g_test_add_func("/modes/reconfigure-with-property", test_reconfigure_with_property);
+    g_test_add_func("/modes/reconfigure-between-fields", test_reconfigure_between_fields);
+    g_test_add_func("/modes/linked-late", test_linked_late);
     g_test_add_func("/modes/defaults-set-explicitly", test_defaults_set_explicitly);
     g_test_add_func("/modes/code-stream-properties", test_code_stream_properties);
     g_test_add_func("/modes/alpha", test_alpha);

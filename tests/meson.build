@@ -53,10 +53,15 @@ programs = {
   'round_trips': ['cpu'],
   'stages': ['cpu'],
 }
+if gst_cuda.found()
+  programs += {'element_cuda': ['cuda']}
+endif
 foreach name, backends : programs
   if name == 'stages'
     sources = files('stages.c', 'reference/block_coder.c', 'reference/transforms.c')
     program = executable(name, sources, dependencies: support, link_with: internals)
+  elif name == 'element_cuda'
+    program = executable(name, name + '.c', c_args: gst_features, dependencies: [support, gst_cuda])
   elif have_cuda or 'cpu' in backends
     program = executable(name, name + '.c', dependencies: support)
   endif

@@ -23,6 +23,14 @@ gboolean cuda_start(void) {
     return TRUE;
 }
 
+static void dawdle(void *unused) {
+    g_usleep(100 * G_TIME_SPAN_MILLISECOND);
+}
+
+void cuda_dawdle(CUstream stream) {
+    CUDA(cuLaunchHostFunc, stream, dawdle, NULL);
+}
+
 int plane_rows(const Picture *picture, guint plane) {
     int components[GST_VIDEO_MAX_COMPONENTS];
     gst_video_format_info_component(picture->info.finfo, plane, components);

@@ -23,4 +23,7 @@ gboolean cuda_start(void);
 htj2k_frame frame_on_device(const Picture *picture, gsize alignment, gsize offset);
 void frame_on_device_free(const htj2k_frame *frame, gsize offset);
 
+/* Holds up a stream for a tenth of a second. */
+void cuda_dawdle(CUstream stream);
+
 int plane_rows(const Picture *picture, guint plane);
