@@ -7,8 +7,9 @@
 #include <gst/cuda/gstcudamemory.h>
 #include <gst/cuda/gstcudautils.h>
 
-#define VIDEO "format=GRAY8, width=46, height=34, framerate=25/1"
+#define VIDEO "format=BGRx, width=46, height=34, framerate=25/1"
 #define IN_CUDA "video/x-raw(memory:CUDAMemory), " VIDEO
+#define FRAME_BYTES (46 * 34 * 4)
 
 static GstCudaContext *context_of(Rig *rig) {
     g_autoptr(GstQuery) query = gst_query_new_context(GST_CUDA_CONTEXT_TYPE);
@@ -37,7 +38,7 @@ static void activate(GstBufferPool *pool, const char *caps_text, GstCudaContext 
     g_autoptr(GstCaps) caps = gst_caps_from_string(caps_text);
     GstStructure *config = gst_buffer_pool_get_config(pool);
     GstAllocationParams params = {0};
-    gst_buffer_pool_config_set_params(config, caps, 48 * 34, 2, 2);
+    gst_buffer_pool_config_set_params(config, caps, FRAME_BYTES, 2, 2);
     gst_buffer_pool_config_set_allocator(config, NULL, &params);
     gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
 #if GST_CHECK_VERSION(1, 24, 0)
@@ -73,7 +74,7 @@ static void write_slowly(GstBuffer *buffer, const Picture *picture, void *pinned
                                 .dstMemoryType = CU_MEMORYTYPE_DEVICE,
                                 .dstDevice = GPOINTER_TO_SIZE(frame.data[0]),
                                 .dstPitch = frame.info.stride[0],
-                                .WidthInBytes = picture->info.width,
+                                .WidthInBytes = picture->info.stride[0],
                                 .Height = picture->info.height};
     gst_cuda_context_push(memory->context);
     cuda_dawdle(stream);
@@ -84,9 +85,9 @@ static void write_slowly(GstBuffer *buffer, const Picture *picture, void *pinned
 
 static void assert_codes_from(Rig *rig, GstBufferPool *pool) {
     g_autoptr(htj2k_device) gpu = device_open("backend=cuda");
-    void *pinned = htj2k_device_alloc_host(gpu, 48 * 34, NULL);
+    void *pinned = htj2k_device_alloc_host(gpu, FRAME_BYTES, NULL);
     for (guint32 seed = 0; seed < 3; seed++) {
-        g_autoptr(Picture) picture = small_picture("GRAY8", seed);
+        g_autoptr(Picture) picture = small_picture("BGRx", seed);
         g_autoptr(Image) expected = image_of(picture);
         GstBuffer *buffer;
         g_assert_cmpint(gst_buffer_pool_acquire_buffer(pool, &buffer, NULL), ==, GST_FLOW_OK);
@@ -110,7 +111,7 @@ static void test_own_pool(void) {
 
 /* Then system memory again, with the same encoder. */
 static void test_foreign_context(void) {
-    g_autoptr(Picture) picture = small_picture("GRAY8", 9);
+    g_autoptr(Picture) picture = small_picture("BGRx", 9);
     g_autoptr(Image) expected = image_of(picture);
     g_autoptr(Rig) rig = rig_new("", NULL);
     GstCudaContext *foreign = gst_cuda_context_new(0);
@@ -142,7 +143,7 @@ static void test_shared_context(void) {
 }
 
 static void test_pinned_pool(void) {
-    g_autoptr(Picture) picture = small_picture("GRAY8", 0);
+    g_autoptr(Picture) picture = small_picture("BGRx", 0);
     g_autoptr(Image) expected = image_of(picture);
     g_autoptr(Rig) rig = rig_new("", NULL);
     GstBufferPool *pool = proposed_pool(rig, "video/x-raw, " VIDEO);
