@@ -201,7 +201,12 @@ static GstCaps *getcaps(GstVideoEncoder *encoder, GstCaps *filter) {
     g_autoptr(GstCaps) downstream =
         gst_pad_peer_query_caps(GST_VIDEO_ENCODER_SRC_PAD(encoder), NULL);
     g_autoptr(GstCaps) formats = caps_sink(properties, downstream);
-    return gst_video_encoder_proxy_getcaps(encoder, formats, filter);
+    /* The proxy leaks its caps whenever it finds that downstream takes nothing, so it gets no
+     * filter. */
+    g_autoptr(GstCaps) sized = gst_caps_is_empty(formats)
+                                   ? gst_caps_ref(formats)
+                                   : gst_video_encoder_proxy_getcaps(encoder, formats, NULL);
+    return filter ? gst_caps_intersect(sized, filter) : gst_caps_ref(sized);
 }
 
 static gboolean propose_allocation(GstVideoEncoder *encoder, GstQuery *query) {

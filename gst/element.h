@@ -31,7 +31,8 @@ struct _GstCudaHtj2kEnc {
     GstFlowReturn flow; /* what the pusher met, until upstream is told */
     guint frames_timed; /* since the coder opened */
     guint latency_frames;
-    gboolean second_field; /* is being pushed */
+
+    gboolean second_field; /* the pusher's own: it is pushing one */
 
     /* Under queue_lock. Frames join under the stream lock too, and only the pusher takes them off.
      */

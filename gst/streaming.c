@@ -80,11 +80,14 @@ static void push_oldest(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
     set_pushing(self, TRUE);
     g_free(coded);
 
+    /* New frames may start while downstream takes its time. Anything more waits for `pushing`. */
+    GST_VIDEO_ENCODER_STREAM_UNLOCK(self);
     GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame);
     frame->output_buffer = buffers[0];
     const GstFlowReturn flow = count == 2
                                    ? push_fields(self, frame, buffers)
                                    : gst_video_encoder_finish_frame(GST_VIDEO_ENCODER(self), frame);
+    GST_VIDEO_ENCODER_STREAM_LOCK(self);
     if (count)
         self->flow = flow;
     set_pushing(self, FALSE);

@@ -169,9 +169,10 @@ static void change_downstream(Rig *rig, const Picture *picture, double quality, 
     g_autoptr(GAsyncQueue) release = g_async_queue_new();
     struct gate gate = {reached, release};
     gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, hold_at_gate, &gate, NULL);
-    for (int i = 0; i < 3; i++)
-        rig_push(rig, picture);
+    rig_push(rig, picture);
     g_async_queue_pop(reached);
+    rig_push(rig, picture);
+    rig_push(rig, picture);
     g_object_set(rig->element, "quality", quality, NULL);
     gst_harness_set_sink_caps_str(rig->harness, caps);
     g_async_queue_push(release, &gate);
