@@ -56,7 +56,7 @@ GstCaps *caps_src(const char *mode) {
     for (int type = 0; type < OUTPUT_TYPES; type++) {
         g_autofree char *text =
             g_strdup_printf("%s, alignment=frame, sampling={ YCbCr-4:2:0, YCbCr-4:2:2, "
-                            "YCbCr-4:4:4, YCbCrA-4:4:4:4, RGB, RGBA, GRAYSCALE }, "
+                            "YCbCr-4:4:4, YCbCrA-4:4:4:4, YCbCrA-4:2:0:4, RGB, RGBA, GRAYSCALE }, "
                             "colorspace={ sYUV, sRGB, GRAY }, num-components={ 3, 4, 1 }, "
                             "reversible=(boolean)%s, " ANY_SIZE,
                             type_names[type],
@@ -68,14 +68,16 @@ GstCaps *caps_src(const char *mode) {
     return caps;
 }
 
-/* GStreamer has no name for 4:2:0 with alpha, which num-components then tells. */
+/* GStreamer has no name for 4:2:0 with alpha. Ours keeps it from elements that cannot carry it. */
 static const char *sampling_of(const GstVideoFormatInfo *format, gboolean alpha) {
     if (GST_VIDEO_FORMAT_INFO_IS_GRAY(format))
         return "GRAYSCALE";
     if (GST_VIDEO_FORMAT_INFO_IS_RGB(format))
         return alpha ? "RGBA" : "RGB";
+    if (format->h_sub[1])
+        return alpha ? "YCbCrA-4:2:0:4" : "YCbCr-4:2:0";
     if (format->w_sub[1])
-        return format->h_sub[1] ? "YCbCr-4:2:0" : "YCbCr-4:2:2";
+        return "YCbCr-4:2:2";
     return alpha ? "YCbCrA-4:4:4:4" : "YCbCr-4:4:4";
 }
 

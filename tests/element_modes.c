@@ -33,6 +33,7 @@ static void test_output_caps(void) {
         {"I420", "image/x-jpc-htj2k, width=128; image/x-jpc", "image/x-jpc, width=46"},
         {"BGRx", NULL, "image/x-jpc-htj2k, sampling=RGB, colorspace=sRGB, num-components=3"},
         {"GRAY8", NULL, "image/x-jpc-htj2k, sampling=GRAYSCALE, colorspace=GRAY, num-components=1"},
+        {"A420", NULL, "image/x-jpc-htj2k, sampling=YCbCrA-4:2:0:4, num-components=4"},
         {"AYUV", NULL, "image/x-jpc-htj2k, sampling=YCbCrA-4:4:4:4, num-components=4"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -38,6 +38,16 @@ static void test_stock_decoder(void) {
     }
 }
 
+static void test_alpha_that_cannot_be_carried(void) {
+    g_autoptr(GPtrArray) dropped = run_pipeline(
+        SOURCE ",format=A420 ! cudahtj2kenc backend=cpu alpha=drop ! fakesink name=out");
+    g_autoptr(GPtrArray) carried = run_pipeline(
+        SOURCE
+        ",format=A420 ! cudahtj2kenc backend=%s ! rtpj2kpay ! rtpj2kdepay ! fakesink name=out",
+        test_backend());
+    assert_same_frames(carried, dropped);
+}
+
 /* No format is given: the element's first choice must suit the payloader. */
 static void test_rtp(void) {
     g_autoptr(GPtrArray) direct =
@@ -194,6 +204,7 @@ int main(int argc, char **argv) {
     gst_debug_set_threshold_for_name("cudahtj2kenc", GST_LEVEL_LOG);
     g_test_add_func("/pipelines/stock-decoder", test_stock_decoder);
     g_test_add_func("/pipelines/rtp", test_rtp);
+    g_test_add_func("/pipelines/alpha-that-cannot-be-carried", test_alpha_that_cannot_be_carried);
     g_test_add_func("/pipelines/motion-jpeg-2000", test_motion_jpeg_2000);
     g_test_add_func("/pipelines/videocrop", test_videocrop);
     g_test_add_func("/pipelines/downstream-error", test_downstream_error);
