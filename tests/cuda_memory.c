@@ -70,7 +70,7 @@ static void test_host_memory(void) {
 static CUarray array_of(const Picture *picture, guint plane, CUarray_format format,
                         unsigned channels) {
     const gsize bytes = picture->info.stride[plane], rows = plane_rows(picture, plane);
-    const CUDA_ARRAY_DESCRIPTOR shape = {bytes / channels /
+    const CUDA_ARRAY_DESCRIPTOR shape = {bytes / MAX(channels, 1) /
                                              (format == CU_AD_FORMAT_UNSIGNED_INT8 ? 1 : 2),
                                          rows > 1 ? rows : 0, format, channels};
     CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,

@@ -37,7 +37,8 @@ emulated = have_cuda and host_machine.cpu_family() == 'x86_64'
 emulated_drivers = []
 if emulated
   subdir('emulator')
-  test_env += {'LD_LIBRARY_PATH': emulator_dir}
+  # GStreamer 1.28 tries NVRTC as it loads, which crashes on the emulator: name a library without it.
+  test_env += {'LD_LIBRARY_PATH': emulator_dir, 'GST_CUDA_NVRTC_LIBNAME': 'libm.so.6'}
 endif
 
 # Each program, and the back ends that it runs on. Here CUDA is the emulator; see gpu-check.

@@ -62,6 +62,7 @@ CODEC_FN struct quad quad_analyse(bool first_row, struct quad_neighbours near, u
     const uint32_t kappa = bit_length(above >> 1 | 1);
     const uint32_t bound = max_u32(kappa, bit_length(q0 | q1 | q2 | q3));
     const uint32_t top = bound - 1;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): kappa is at least 1
     const uint32_t at_bound = (q0 >> top) + 2 * (q1 >> top) + 4 * (q2 >> top) + 8 * (q3 >> top);
     const struct quad quad = {context * 256 + rho * 16 + (bound > kappa ? at_bound : 0), bound,
                               bound - kappa};

@@ -94,6 +94,8 @@ CODEC_FN void finish_row(bool reversible, const struct work *work, const struct 
                          const coef *restrict row) {
     coef even[ROW / 2], odd[ROW / 2];
     const int32_t pairs = span.count / 2;
+    if (pairs <= HALO)
+        __builtin_unreachable(); /* a strip has columns between its halos */
     for (ptrdiff_t i = 0; i < pairs; i++) {
         even[i] = row[2 * i];
         odd[i] = row[2 * i + 1];

@@ -52,7 +52,7 @@ static const GOptionEntry flags[] = {
      "Write each workload's raw frame here", "FOLDER"},
     {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose,
      "Print the speed at each degree of parallelism", NULL},
-    {NULL},
+    G_OPTION_ENTRY_NULL,
 };
 
 static gboolean listed(const char *list, const char *name) {

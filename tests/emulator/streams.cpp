@@ -129,7 +129,7 @@ DRIVER_API cuStreamCreate(CUstream *phStream, unsigned Flags) {
 
 DRIVER_API cuStreamDestroy(CUstream hStream) {
     ENTER_RELEASE();
-    finish_stream(hStream);
+    run_until(end_of(queues.at(hStream)));
     queues.erase(hStream);
     return destroy(hStream);
 }
