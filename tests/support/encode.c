@@ -117,9 +117,9 @@ static void draw_packet_options(GRand *random, GString *options) {
         g_string_append(options, " tile-parts=resolutions");
     for (int i = 0, count = one_in(random, 2) ? 0 : g_rand_int_range(random, 1, 4); i < count;
          i++) {
-        const int width = 1 << g_rand_int_range(random, 3, 8);
+        const int width = 1 << g_rand_int_range(random, 1, 8);
         g_string_append_printf(options, "%s%dx%d", i ? "," : " precincts=", width,
-                               1 << g_rand_int_range(random, 3, 8));
+                               1 << g_rand_int_range(random, 1, 8));
     }
     for (gsize i = 0; i < G_N_ELEMENTS(markers); i++) {
         if (one_in(random, 3))
