@@ -60,6 +60,16 @@ static gboolean has_tile_without_chroma(int side, int tile_side, guint subsample
     return subsampled && side > 1 && (tile_side == 1 || (side % tile_side == 1 && side % 2 == 0));
 }
 
+/* FFmpeg also loses its place among the precincts of subsampled tiles in CPRL order. */
+static gboolean past_ffmpeg(const struct random_case *drawn) {
+    const GstVideoInfo *info = &drawn->picture->info;
+    const gboolean tiled = drawn->tile_width < info->width || drawn->tile_height < info->height;
+    return has_tile_without_chroma(info->width, drawn->tile_width, info->finfo->w_sub[1]) ||
+           has_tile_without_chroma(info->height, drawn->tile_height, info->finfo->h_sub[1]) ||
+           (tiled && info->finfo->w_sub[1] && strstr(drawn->options, "cprl") &&
+            strstr(drawn->options, "precincts"));
+}
+
 static void test_ffmpeg(void) {
     if (!ffmpeg_program()) {
         test_lacks("FFmpeg 9, named by HTJ2K_FFMPEG");
@@ -68,9 +78,7 @@ static void test_ffmpeg(void) {
     g_autoptr(htj2k_device) device = device_open("backend=cpu");
     for (guint32 seed = 0; seed < case_count(200); seed++) {
         struct random_case drawn = random_case_new(seed, LARGEST_SIDE);
-        const GstVideoInfo *info = &drawn.picture->info;
-        if (!has_tile_without_chroma(info->width, drawn.tile_width, info->finfo->w_sub[1]) &&
-            !has_tile_without_chroma(info->height, drawn.tile_height, info->finfo->h_sub[1])) {
+        if (!past_ffmpeg(&drawn)) {
             g_autoptr(GBytes) stream = encode(device, drawn.picture, drawn.options);
             g_autoptr(Image) source = image_of(drawn.picture);
             g_autoptr(Image) decoded = ffmpeg_decode(stream, source);
