@@ -60,14 +60,13 @@ static gboolean has_tile_without_chroma(int side, int tile_side, guint subsample
     return subsampled && side > 1 && (tile_side == 1 || (side % tile_side == 1 && side % 2 == 0));
 }
 
-/* FFmpeg also loses its place among the precincts of subsampled tiles in CPRL order. */
+/* FFmpeg also loses its place among the precincts of tiles in CPRL order. */
 static gboolean past_ffmpeg(const struct random_case *drawn) {
     const GstVideoInfo *info = &drawn->picture->info;
     const gboolean tiled = drawn->tile_width < info->width || drawn->tile_height < info->height;
     return has_tile_without_chroma(info->width, drawn->tile_width, info->finfo->w_sub[1]) ||
            has_tile_without_chroma(info->height, drawn->tile_height, info->finfo->h_sub[1]) ||
-           (tiled && info->finfo->w_sub[1] && strstr(drawn->options, "cprl") &&
-            strstr(drawn->options, "precincts"));
+           (tiled && strstr(drawn->options, "cprl") && strstr(drawn->options, "precincts"));
 }
 
 static void test_ffmpeg(void) {
