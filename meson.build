@@ -11,7 +11,8 @@ fs = import('fs')
 cc = meson.get_compiler('c')
 
 # -ffp-contract=off keeps float results, and so the bytes, the same on every processor.
-shared_args = ['-D_GNU_SOURCE', '-ffp-contract=off', '-Wshadow', '-Wvla', '-Wno-unused-parameter']
+# -fno-trapping-math changes no result, and lets loops that choose between floats vectorise.
+shared_args = ['-D_GNU_SOURCE', '-ffp-contract=off', '-fno-trapping-math', '-Wshadow', '-Wvla', '-Wno-unused-parameter']
 add_project_arguments(shared_args, '-Wmissing-prototypes', '-Wstrict-prototypes', language: 'c')
 
 gst_version = '>= 1.22'

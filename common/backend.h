@@ -5,7 +5,7 @@
 
 struct output {
     uint8_t *data;
-    size_t capacity;
+    uint32_t capacity;
 };
 
 /* A back end keeps working memory for `async-depth` frames; `lane` says which a call is about. */

@@ -1,7 +1,7 @@
 /* The public encoder: its life, and its jobs in flight. */
 #include "device.h"
 #include "error.h"
-#include "main_header.h"
+#include "params.h"
 #include "plan.h"
 
 #include <stdlib.h>
@@ -24,19 +24,6 @@ struct htj2k_encoder {
     htj2k_job *jobs;            /* one for each lane */
     uint32_t lanes, next_lane;
 };
-
-static bool set_quantiser(htj2k_encoder *encoder, const struct settings *settings,
-                          htj2k_error *error) {
-    double qfactor;
-    if (!settings_quality(settings, &qfactor, error))
-        return false;
-    struct quantiser quantiser;
-    quantiser_build(&quantiser, settings, qfactor);
-    struct frame_params *params = &encoder->params;
-    quantiser_to_params(&quantiser, params);
-    params->header_size = main_header_write(params->header, settings, &quantiser);
-    return true;
-}
 
 static bool open_lanes(htj2k_encoder *encoder, htj2k_error *error) {
     const uint32_t lanes = encoder->settings.options.async_depth;
@@ -64,7 +51,8 @@ htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *format, uint
     device->users++;
     if (settings_resolve(&encoder->settings, options, format, width, height, error) &&
         plan_build(&encoder->plan, &encoder->settings, error) &&
-        set_quantiser(encoder, &encoder->settings, error) && open_lanes(encoder, error))
+        params_build(&encoder->params, &encoder->settings, &encoder->plan, error) &&
+        open_lanes(encoder, error))
         return encoder;
     htj2k_encoder_close(encoder);
     return NULL;
@@ -85,23 +73,26 @@ void htj2k_encoder_close(htj2k_encoder *encoder) {
     free(encoder);
 }
 
-bool htj2k_encoder_set_option(htj2k_encoder *encoder, const char *name, const char *value,
-                              htj2k_error *error) {
-    const htj2k_option_info *info = option_named(name, error);
-    if (!info)
-        return false;
-    if (info->scope != HTJ2K_SCOPE_FRAME)
-        return FAIL(error, HTJ2K_ERROR_INVALID, "%s cannot change once an encoder is open", name);
+bool htj2k_encoder_update(htj2k_encoder *encoder, const htj2k_options *options,
+                          htj2k_error *error) {
+    const struct htj2k_options wanted = options_or_defaults(options);
     struct settings changed = encoder->settings;
-    if (!htj2k_options_set(&changed.options, name, value, error) ||
-        !set_quantiser(encoder, &changed, error))
+    struct frame_params params;
+    options_update(&changed.options, &wanted);
+    if (!settings_check_mode(&changed, error) ||
+        !params_build(&params, &changed, &encoder->plan, error))
         return false;
-    encoder->settings.options = changed.options;
+    encoder->params = params;
     return true;
 }
 
 size_t htj2k_encoder_max_size(const htj2k_encoder *encoder) {
-    return encoder->plan.max_size;
+    return max_u32(encoder->plan.max_size, encoder->params.budget.padded_size);
+}
+
+size_t htj2k_encoder_budget(const htj2k_encoder *encoder) {
+    const struct budget *budget = &encoder->params.budget;
+    return max_u32(budget->bytes, budget->padded_size);
 }
 
 /* Lanes take turns, so that all have been used, and have all their memory, after the first frames.
@@ -133,7 +124,9 @@ htj2k_job *htj2k_encoder_submit(htj2k_encoder *encoder, const htj2k_frame *frame
     job->waited = false;
     job->capacity = frame->output_capacity;
     encoder->params.left = input.left;
-    const struct output output = {frame->output, frame->output_capacity};
+    const struct output output = {frame->output, frame->output_capacity < UINT32_MAX
+                                                     ? (uint32_t)frame->output_capacity
+                                                     : UINT32_MAX};
     if (!encoder->device->backend->start(encoder->state, job->lane, &input, &encoder->params,
                                          output, error))
         return NULL;

@@ -7,7 +7,7 @@
  * The library never prints or aborts.
  *
  * Threads: a device may be used from any number of threads. One thread at a time may submit to an
- * encoder or set its options; meanwhile other threads may poll, wait for and release its jobs, one
+ * encoder or update it; meanwhile other threads may poll, wait for and release its jobs, one
  * thread to a job.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
@@ -56,7 +56,7 @@ typedef enum htj2k_option_type {
 typedef enum htj2k_option_scope {
     HTJ2K_SCOPE_DEVICE,  /* by htj2k_device_open() */
     HTJ2K_SCOPE_ENCODER, /* by htj2k_encoder_open() */
-    HTJ2K_SCOPE_FRAME,   /* likewise, and htj2k_encoder_set_option() changes it between frames */
+    HTJ2K_SCOPE_FRAME,   /* likewise, and htj2k_encoder_update() changes it between frames */
 } htj2k_option_scope;
 
 typedef struct htj2k_choice {
@@ -129,13 +129,18 @@ HTJ2K_API htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *fo
 /* Waits for the encoder's unreleased jobs and releases them. */
 HTJ2K_API void htj2k_encoder_close(htj2k_encoder *encoder);
 
-/* Changes an option of HTJ2K_SCOPE_FRAME, from the next job on. An encoder stays reversible or
- * irreversible for life: a value that needs the other mode is refused. */
-HTJ2K_API bool htj2k_encoder_set_option(htj2k_encoder *encoder, const char *name, const char *value,
-                                        htj2k_error *error);
+/* Takes over the options of HTJ2K_SCOPE_FRAME, from the next job on: all of them, or on failure
+ * none. An encoder stays reversible or irreversible for life: a value that needs the other mode is
+ * refused. */
+HTJ2K_API bool htj2k_encoder_update(htj2k_encoder *encoder, const htj2k_options *options,
+                                    htj2k_error *error);
 
-/* No code-stream of this encoder is longer, whatever the picture and the quality. */
+/* No code-stream of this encoder is longer, whatever the picture and the quality. An update changes
+ * it only by asking for padding beyond it. */
 HTJ2K_API size_t htj2k_encoder_max_size(const htj2k_encoder *encoder);
+
+/* With the present rate, no code-stream is longer than this either. 0 if there is no rate. */
+HTJ2K_API size_t htj2k_encoder_budget(const htj2k_encoder *encoder);
 
 /* ---- Jobs ---- */
 

@@ -1,6 +1,6 @@
 #include "main_header.h"
 
-#include "codec/layout.h"
+#include "codec/steps.h"
 
 #define RSIZ_HAS_CAP 0x4000
 #define PCAP_PART_15 0x00020000
@@ -31,9 +31,9 @@ static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
     return at;
 }
 
-/* B, the bound on magnitudes (T.814, A.3.7). Irreversible bands get a bit more for each level. */
-static uint32_t magnitude_bound(const struct settings *settings,
-                                const struct quantiser *quantiser) {
+/* B, the bound on magnitudes (T.814, A.3.7). Irreversible bands get a bit more for each level.
+ * Rate control only makes steps coarser, so the bound stays true. */
+static uint32_t magnitude_bound(const struct settings *settings, const struct step *steps) {
     /* IMF's limit on B leaves no room for the top bit-plane, which is never used. */
     const int32_t unused = settings->options.profile == PROFILE_IMF;
     int32_t bound = 8;
@@ -41,20 +41,18 @@ static uint32_t magnitude_bound(const struct settings *settings,
         for (uint32_t band = 0; band <= 3 * settings->levels; band++) {
             const int32_t level = (int32_t)band_level(settings->levels, band);
             const int32_t allowance = settings->reversible ? 0 : max_i32(level - 1, 0);
-            bound = max_i32(bound, quantiser->step[c][band].bit_planes - unused - allowance);
+            bound = max_i32(bound, steps[c * MAX_BANDS + band].bit_planes - unused - allowance);
         }
     }
     return bound;
 }
 
-static uint8_t *write_cap(uint8_t *at, const struct settings *settings,
-                          const struct quantiser *quantiser) {
+static uint8_t *write_cap(uint8_t *at, const struct settings *settings, const struct step *steps) {
     at = put_number(put_segment_start(at, MARKER_CAP, 10), PCAP_PART_15, 4);
     /* B is under 28, where the field is simply B - 8. */
-    return put_number(at,
-                      (settings->reversible ? 0 : CCAP_IRREVERSIBLE) |
-                          (magnitude_bound(settings, quantiser) - 8),
-                      2);
+    return put_number(
+        at, (settings->reversible ? 0 : CCAP_IRREVERSIBLE) | (magnitude_bound(settings, steps) - 8),
+        2);
 }
 
 static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {
@@ -75,34 +73,42 @@ static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {
     return at;
 }
 
-/* QCD for the first component, QCC for any other that differs from it. */
-static uint8_t *write_steps(uint8_t *at, const struct settings *settings,
-                            const struct quantiser *quantiser, uint32_t c) {
-    const uint32_t bands = 3 * settings->levels + 1;
-    const struct step *steps = quantiser->step[c];
-    bool needed = c == 0;
-    for (uint32_t band = 0; band < bands; band++)
-        needed |= steps[band].code != quantiser->step[0][band].code;
-    if (!needed)
-        return at;
+static bool like_first_component(const struct frame_params *params, uint32_t c) {
+    for (uint32_t band = 0; band < MAX_BANDS; band++) {
+        const struct step_rule own = params->rules[c * MAX_BANDS + band],
+                               first = params->rules[band];
+        if (own.finest != first.finest || own.unit != first.unit)
+            return false;
+    }
+    return true;
+}
 
+/* QCD for the first component, QCC for another. */
+static uint8_t *write_steps(uint8_t *at, const struct settings *settings,
+                            struct frame_params *params, uint32_t c) {
+    const uint32_t bands = 3 * settings->levels + 1;
     const int size = settings->reversible ? 1 : 2;
     at = put_segment_start(at, c ? MARKER_QCC : MARKER_QCD, 5 + (c > 0) + bands * size);
     at = put_number(at, c, c > 0);
-    at = put_number(
-        at, quantiser->guard_bits << 5 | (settings->reversible ? 0 : QUANTISATION_EXPOUNDED), 1);
-    for (uint32_t band = 0; band < bands; band++)
-        at = put_number(at, steps[band].code >> (settings->reversible ? 8 : 0), size);
+    at = put_number(at,
+                    settings->reversible ? REVERSIBLE_GUARD_BITS << 5
+                                         : IRREVERSIBLE_GUARD_BITS << 5 | QUANTISATION_EXPOUNDED,
+                    1);
+    for (uint32_t i = c * MAX_BANDS; i < c * MAX_BANDS + bands; i++) {
+        params->rules[i].header_offset = (uint32_t)(at - params->header);
+        at = put_number(at, params->steps[i].code >> (settings->reversible ? 8 : 0), size);
+    }
     return at;
 }
 
-uint32_t main_header_write(uint8_t *header, const struct settings *settings,
-                           const struct quantiser *quantiser) {
-    uint8_t *at = put_number(header, MARKER_SOC, 2);
+void main_header_write(struct frame_params *params, const struct settings *settings) {
+    uint8_t *at = put_number(params->header, MARKER_SOC, 2);
     at = write_siz(at, settings);
-    at = write_cap(at, settings, quantiser);
+    at = write_cap(at, settings, params->steps);
     at = write_cod(at, settings);
-    for (uint32_t c = 0; c < settings->components; c++)
-        at = write_steps(at, settings, quantiser, c);
-    return (uint32_t)(at - header);
+    for (uint32_t c = 0; c < settings->components; c++) {
+        if (c == 0 || !like_first_component(params, c))
+            at = write_steps(at, settings, params, c);
+    }
+    params->header_size = (uint32_t)(at - params->header);
 }

@@ -3,6 +3,5 @@
 
 #include "quantiser.h"
 
-/* Writes at most MAX_MAIN_HEADER bytes, and gives their number. */
-uint32_t main_header_write(uint8_t *header, const struct settings *settings,
-                           const struct quantiser *quantiser);
+/* Writes it for the steps in `params`, and tells their rules where it has put them. */
+void main_header_write(struct frame_params *params, const struct settings *settings);

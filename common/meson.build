@@ -24,8 +24,10 @@ endforeach
 internals = static_library(
   'internals',
   files(
+    'budget.c',
     'cpu/backend.c',
     'cpu/packets.c',
+    'cpu/rate.c',
     'device.c',
     'encoder.c',
     'error.c',
@@ -34,6 +36,7 @@ internals = static_library(
     'input.c',
     'main_header.c',
     'options.c',
+    'params.c',
     'plan.c',
     'pool.c',
     'profiles.c',

@@ -13,7 +13,7 @@ static const htj2k_choice backends[] = {
     {0},
 };
 static const htj2k_choice modes[] = {
-    {"auto", "Irreversible if a quality is set, else reversible"},
+    {"auto", "Irreversible if a quality or a rate is set, else reversible"},
     {"reversible", "Bit-exact: 5/3 wavelet"},
     {"irreversible", "Lossy: 9/7 wavelet"},
     {0},
@@ -21,6 +21,18 @@ static const htj2k_choice modes[] = {
 static const htj2k_choice tunes[] = {
     {"psnr", "Flat weights: the highest PSNR"},
     {"visual", "Weights that follow the eye's sensitivity"},
+    {0},
+};
+static const htj2k_choice rate_controls[] = {
+    {"auto", "Capped if there is a rate and no quality, else quality"},
+    {"quality", "Hold the quality, with the rate as a ceiling"},
+    {"capped", "The best picture within the rate"},
+    {"cbr", "As capped, and padded to exactly the rate"},
+    {0},
+};
+static const htj2k_choice efforts[] = {
+    {"fast", "Plain quantising"},
+    {"best", "Weigh each quad's error against its bits"},
     {0},
 };
 static const htj2k_choice alphas[] = {
@@ -53,13 +65,13 @@ static const htj2k_choice profiles[] = {
 
 struct option {
     htj2k_option_info info;
-    size_t offset;
+    size_t offset, size;
 };
 
 #define OPTION(field, name, help, type, scope, ...)                                                \
     {                                                                                              \
         {name, help, HTJ2K_OPTION_##type, HTJ2K_SCOPE_##scope, __VA_ARGS__},                       \
-            offsetof(struct htj2k_options, field)                                                  \
+            offsetof(struct htj2k_options, field), sizeof(((struct htj2k_options *)NULL)->field)   \
     }
 #define RANGE(initial, minimum, maximum) initial, minimum, maximum, NULL
 #define ONE_OF(choices) 0, 0, 0, choices
@@ -80,6 +92,20 @@ static const struct option table[] = {
            NUMBER, FRAME, RANGE(0, 0, 100)),
     OPTION(tune, "tune", "What irreversible coding spends its bytes on", CHOICE, FRAME,
            ONE_OF(tunes)),
+    OPTION(bitrate, "bitrate", "The most kbit/s, which holds for every frame (0: no limit)",
+           INTEGER, FRAME, RANGE(0, 0, INT32_MAX)),
+    OPTION(bits_per_pixel, "bits-per-pixel",
+           "The most bits for each pixel of a frame (0: no limit)", NUMBER, FRAME,
+           RANGE(0, 0, 128)),
+    OPTION(rate_control, "rate-control", "What to do with bitrate and bits-per-pixel", CHOICE,
+           FRAME, ONE_OF(rate_controls)),
+    OPTION(effort, "effort", "How hard irreversible coding works for each byte", CHOICE, ENCODER,
+           ONE_OF(efforts)),
+    OPTION(frame_rate, "frame-rate", "Code-streams a second, such as 50 or 60000/1001, for bitrate",
+           TEXT, FRAME, RANGE(0, 0, 0)),
+    OPTION(wrapper_bytes, "wrapper-bytes",
+           "Bytes of each frame's budget that the caller uses outside the code-stream", INTEGER,
+           FRAME, RANGE(0, 0, INT32_MAX)),
     OPTION(alpha, "alpha", "What to do with an alpha channel", CHOICE, ENCODER, ONE_OF(alphas)),
     OPTION(num_resolutions, "num-resolutions",
            "Wavelet levels plus one (0: automatic, 6 unless the profile needs more)", INTEGER,
@@ -144,6 +170,22 @@ struct htj2k_options options_or_defaults(const htj2k_options *options) {
             store_number(&defaults, &table[i].info, table[i].info.initial);
     }
     return defaults;
+}
+
+void options_update(struct htj2k_options *options, const struct htj2k_options *from) {
+    for (const struct option *option = table; option < table + OPTION_COUNT; option++) {
+        if (option->info.scope == HTJ2K_SCOPE_FRAME)
+            memcpy((char *)options + option->offset, (const char *)from + option->offset,
+                   option->size);
+    }
+}
+
+enum rate_control options_rate_control(const struct htj2k_options *options) {
+    if (!options_have_rate(options))
+        return RATE_CONTROL_QUALITY;
+    if (options->rate_control != RATE_CONTROL_AUTO)
+        return options->rate_control;
+    return options->quality == 0 ? RATE_CONTROL_CAPPED : RATE_CONTROL_QUALITY;
 }
 
 htj2k_options *htj2k_options_new(htj2k_error *error) {
@@ -223,6 +265,20 @@ static bool parse_precincts(const char *text, struct precincts *result, htj2k_er
     return true;
 }
 
+/* Empty text, and a numerator of 0, stand for none. */
+static bool parse_frame_rate(const char *text, struct fraction *result, htj2k_error *error) {
+    char *end;
+    const long long numerator = strtoll(text, &end, 10);
+    const long long denominator = end != text && *end == '/' ? strtoll(end + 1, &end, 10) : 1;
+    if (*skip_spaces(end) || numerator < 0 || numerator > UINT32_MAX || denominator < 1 ||
+        denominator > UINT32_MAX)
+        return FAIL(
+            error, HTJ2K_ERROR_INVALID,
+            "frame-rate must be a whole number or a fraction such as 60000/1001, not \"%s\"", text);
+    *result = (struct fraction){(uint32_t)numerator, (uint32_t)denominator};
+    return true;
+}
+
 bool htj2k_options_set(htj2k_options *options, const char *name, const char *value,
                        htj2k_error *error) {
     static const htj2k_choice booleans[] = {{"false", NULL}, {"true", NULL}, {0}};
@@ -231,8 +287,10 @@ bool htj2k_options_set(htj2k_options *options, const char *name, const char *val
         return false;
     if (!options || !value)
         return FAIL(error, HTJ2K_ERROR_INVALID, "setting %s needs options and a value", name);
-    if (info->type == HTJ2K_OPTION_TEXT)
-        return parse_precincts(value, field_of(options, info), error);
+    if (field_of(options, info) == &options->precincts)
+        return parse_precincts(value, &options->precincts, error);
+    if (field_of(options, info) == &options->frame_rate)
+        return parse_frame_rate(value, &options->frame_rate, error);
 
     const htj2k_choice *choices = info->type == HTJ2K_OPTION_BOOLEAN ? booleans : info->choices;
     double number = 0;

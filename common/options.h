@@ -7,6 +7,13 @@
 enum backend_choice { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU };
 enum mode { MODE_AUTO, MODE_REVERSIBLE, MODE_IRREVERSIBLE };
 enum tune { TUNE_PSNR, TUNE_VISUAL };
+enum rate_control {
+    RATE_CONTROL_AUTO,
+    RATE_CONTROL_QUALITY,
+    RATE_CONTROL_CAPPED,
+    RATE_CONTROL_CBR
+};
+enum effort { EFFORT_FAST, EFFORT_BEST };
 enum alpha { ALPHA_AUTO, ALPHA_KEEP, ALPHA_DROP };
 enum order { ORDER_AUTO, ORDER_LRCP, ORDER_RLCP, ORDER_RPCL, ORDER_PCRL, ORDER_CPRL };
 enum tile_parts { TILE_PARTS_NONE, TILE_PARTS_RESOLUTIONS };
@@ -21,12 +28,18 @@ struct precincts {
     uint8_t width[MAX_LEVELS + 1], height[MAX_LEVELS + 1];
 };
 
+struct fraction {
+    uint32_t numerator, denominator;
+};
+
 /* Choices and booleans are ints, so that one parser serves them all. */
 struct htj2k_options {
     int backend, cuda_device_id, threads;
     int async_depth;
     int mode, tune;
-    double quality;
+    double quality, bits_per_pixel;
+    int bitrate, rate_control, effort, wrapper_bytes;
+    struct fraction frame_rate;
     int alpha;
     int num_resolutions, tile_width, tile_height, block_width, block_height;
     int order, tile_parts, tlm, plt, sop, eph, profile;
@@ -35,6 +48,16 @@ struct htj2k_options {
 
 /* A copy of `options`, or the defaults if that is NULL. */
 struct htj2k_options options_or_defaults(const htj2k_options *options);
+
+/* Takes over the options of HTJ2K_SCOPE_FRAME. */
+void options_update(struct htj2k_options *options, const struct htj2k_options *from);
+
+static inline bool options_have_rate(const struct htj2k_options *options) {
+    return options->bitrate || options->bits_per_pixel != 0;
+}
+
+/* Never automatic. With no rate, it is always RATE_CONTROL_QUALITY. */
+enum rate_control options_rate_control(const struct htj2k_options *options);
 
 /* NULL and an error if there is none of that name. */
 const htj2k_option_info *option_named(const char *name, htj2k_error *error);

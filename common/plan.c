@@ -14,7 +14,7 @@
 struct builder {
     const struct settings *settings;
     struct plan *plan;
-    struct quantiser finest;
+    struct frame_params finest;
     bool filling;
     struct precinct *precincts;          /* room for any one tile's */
     uint32_t next_transform[MAX_LEVELS]; /* by level; while counting, simply their number */
@@ -81,7 +81,7 @@ static void add_block(struct builder *builder, struct area area, struct rect rec
                           .step = (uint16_t)(c * MAX_BANDS + band),
                           .grid = plan->grid_count};
     const uint32_t most =
-        max_segment_size(block.width, block.height, builder->finest.step[c][band].bit_planes);
+        max_segment_size(block.width, block.height, builder->finest.steps[block.step].bit_planes);
     /* The GPU writes both ends of the slot in whole words, which may each run over by 3 bytes. */
     block.slot_size = (uint16_t)round_up(head_offset(&block) + most + 6, SLOT_UNIT);
     block.slot = take_slot(builder, block.slot_size);
@@ -241,6 +241,7 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
                           .components = settings->components,
                           .reversible = settings->reversible,
                           .colour_transform = settings->format->model == MODEL_RGB,
+                          .best_effort = options->effort == EFFORT_BEST && !settings->reversible,
                           .sop = options->sop,
                           .eph = options->eph,
                           .plt = options->plt,
@@ -250,7 +251,7 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
     memcpy(plan->component, settings->format->component, sizeof plan->component);
 
     struct builder builder = {.settings = settings, .plan = plan};
-    quantiser_build(&builder.finest, settings, FINEST_QFACTOR);
+    quantiser_build(&builder.finest, settings, FINEST_QFACTOR, FINEST_QFACTOR);
     const bool built = allocate_precincts(&builder, error) && add_tiles(&builder, error) &&
                        allocate_tables(&builder, error) && add_tiles(&builder, error);
     free(builder.precincts);
@@ -288,11 +289,13 @@ uint32_t plan_strips(const struct plan *plan, uint32_t level, uint32_t width, ui
 bool plan_allocate_work(const struct plan *plan, struct work *work, work_allocator *get,
                         void *context, htj2k_error *error) {
     work->params = get(context, sizeof *work->params, error);
+    work->survey = get(context, sizeof *work->survey, error);
+    work->search = get(context, sizeof *work->search, error);
     work->coefs = get(context, plan->coef_count * sizeof *work->coefs, error);
     work->slots = get(context, (size_t)plan->slot_units * SLOT_UNIT, error);
     work->blocks = get(context, plan->block_count * sizeof *work->blocks, error);
     work->nodes = get(context, plan->node_count * sizeof *work->nodes, error);
     work->packets = get(context, (plan->packet_count + 1) * sizeof *work->packets, error);
-    return work->params && work->coefs && work->slots && work->blocks && work->nodes &&
-           work->packets;
+    return work->params && work->survey && work->search && work->coefs && work->slots &&
+           work->blocks && work->nodes && work->packets;
 }

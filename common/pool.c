@@ -22,13 +22,10 @@ uint32_t pool_thread_count(int threads) {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-/* Moves to the first phase from `phase` on that has items, or ends the task. */
-static void enter_phase(struct pool *pool, struct task *task, uint32_t phase) {
-    while (phase < task->phases && !task->items[phase])
-        phase++;
-    task->phase = phase;
+static void enter_phase(struct pool *pool, struct task *task) {
+    task->items = task->next_phase(task->context);
     task->started = task->ended = 0;
-    if (phase < task->phases) {
+    if (task->items) {
         pthread_cond_broadcast(&pool->has_items);
         return;
     }
@@ -45,18 +42,18 @@ static void *serve(void *argument) {
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         struct task *task = pool->tasks;
-        while (task && task->started == task->items[task->phase])
+        while (task && task->started == task->items)
             task = task->next;
         if (!task) {
             pthread_cond_wait(&pool->has_items, &pool->lock);
             continue;
         }
-        const uint32_t phase = task->phase, item = task->started++;
+        const uint32_t item = task->started++;
         pthread_mutex_unlock(&pool->lock);
-        task->run(task->context, phase, item);
+        task->run(task->context, item);
         pthread_mutex_lock(&pool->lock);
-        if (++task->ended == task->items[phase])
-            enter_phase(pool, task, phase + 1);
+        if (++task->ended == task->items)
+            enter_phase(pool, task);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -102,20 +99,20 @@ void pool_start(struct pool *pool, struct task *task) {
         link = &(*link)->next;
     *link = task;
     task->next = NULL;
-    enter_phase(pool, task, 0);
+    enter_phase(pool, task);
     pthread_mutex_unlock(&pool->lock);
 }
 
 bool pool_done(struct pool *pool, const struct task *task) {
     pthread_mutex_lock(&pool->lock);
-    const bool done = task->phase == task->phases;
+    const bool done = !task->items;
     pthread_mutex_unlock(&pool->lock);
     return done;
 }
 
 void pool_wait(struct pool *pool, const struct task *task) {
     pthread_mutex_lock(&pool->lock);
-    while (task->phase < task->phases)
+    while (task->items)
         pthread_cond_wait(&pool->task_ended, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
 }

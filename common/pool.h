@@ -6,14 +6,15 @@
 /* A phase's items may run at the same time, once the phase before has ended. Threads serve the
  * oldest task first, and turn to later ones while that has nothing to hand out. */
 struct task {
-    void (*run)(void *context, uint32_t phase, uint32_t item);
+    void (*run)(void *context, uint32_t item);
+    /* Moves to the next phase and gives its number of items, or 0 to end the task. It must be
+     * quick. */
+    uint32_t (*next_phase)(void *context);
     void *context;
-    const uint32_t *items; /* how many in each phase; a phase may have none */
-    uint32_t phases;
 
     /* The pool's own. */
     struct task *next;
-    uint32_t phase, started, ended;
+    uint32_t items, started, ended;
 };
 
 struct pool;

@@ -85,7 +85,7 @@ static bool apply_dicom(struct settings *settings, htj2k_error *error) {
     settings->options.tlm = true;
     settings->options.tile_parts = TILE_PARTS_RESOLUTIONS;
     return require(settings, settings->reversible,
-                   "reversible coding: no quality, and not mode=irreversible", error) &&
+                   "reversible coding: no quality or rate, and not mode=irreversible", error) &&
            require_order(settings, ORDER_RPCL, "progression-order=rpcl", error) &&
            require(settings, shift_up(side, settings->levels) <= DICOM_LOWEST_RESOLUTION,
                    "a lowest resolution of at most 64 in width or height: raise num-resolutions",

@@ -9,7 +9,7 @@
  */
 #include "quantiser.h"
 
-#define MANTISSA_ONE 2048
+#include "codec/steps.h"
 
 /* The root of the energy of the 9/7 synthesis functions in one dimension, by level. */
 static const double low_gain[MAX_LEVELS + 1] = {1,       1.40211, 2.03037, 2.90116, 4.11529,
@@ -73,36 +73,45 @@ static double component_gain(const struct settings *settings, uint32_t c) {
     return seen_as_rgb && c < 3 ? colour_gain[c] : 1;
 }
 
-/* JPEG's Qfactor rule: a band's step as a fraction of the sample range. Visual weights count in
- * full up to a Qfactor of 65, and fade out by 97. */
-static double relative_step(const struct settings *settings, uint32_t c, uint32_t band,
-                            double qfactor) {
-    const double m = qfactor < 50 ? 50 / qfactor : 2 * (1 - qfactor / 100);
-    const double power = qfactor <= 65 ? 1 : qfactor >= 97 ? 0 : log(0.06 / m) / log(0.06 / 0.7);
-    const double base =
-        0.1 * pow(0.4, power) * m + ldexp(sqrt(0.5), -settings->format->component[c].depth);
+/* JPEG's Qfactor rule, in three parts. Visual weights count in full up to a Qfactor of 65, and fade
+ * out by 97. */
+static double qfactor_m(double qfactor) {
+    return qfactor < 50 ? 50 / qfactor : 2 * (1 - qfactor / 100);
+}
 
+static double weight_power(double qfactor) {
+    return qfactor <= WEIGHTED_QFACTOR ? 1
+           : qfactor >= 97             ? 0
+                                       : log(0.06 / qfactor_m(qfactor)) / log(0.06 / 0.7);
+}
+
+/* As a fraction of the sample range. */
+static double base_step(uint32_t depth, double qfactor) {
+    return 0.1 * pow(0.4, weight_power(qfactor)) * qfactor_m(qfactor) +
+           ldexp(sqrt(0.5), -(int)depth);
+}
+
+/* How many times finer than the base step a band's is, as a fraction of the band's own range. */
+static double fineness(const struct settings *settings, uint32_t c, uint32_t band, double qfactor) {
     const uint32_t level = band_level(settings->levels, band),
                    highs = log2_gain(band_orientation(band));
     const double band_gain =
         (highs > 0 ? high_gain : low_gain)[level] * (highs > 1 ? high_gain : low_gain)[level];
-    return base /
-           (band_gain * pow(visual_weight(settings, c, band), power) * component_gain(settings, c));
+    return ldexp(band_gain * pow(visual_weight(settings, c, band), weight_power(qfactor)) *
+                     component_gain(settings, c),
+                 (int)highs);
 }
 
 /* At 16 bits, 9 levels and FINEST_QFACTOR the exponent reaches 26, within MAX_PLANES. */
-static struct step irreversible_step(const struct settings *settings, uint32_t c, uint32_t band,
-                                     double qfactor) {
-    const int gain = (int)log2_gain(band_orientation(band));
-    /* QCD cannot say more than 2; from 1 up, everything quantises to zero already. */
-    const double wanted = fmin(ldexp(relative_step(settings, c, band, qfactor), -gain), 1);
-    const int exponent = -ilogb(wanted);
-    const double mantissa =
-        fmin(round((ldexp(wanted, exponent) - 1) * MANTISSA_ONE), MANTISSA_ONE - 1);
-    const double size =
-        ldexp(1 + mantissa / MANTISSA_ONE, settings->format->component[c].depth + gain - exponent);
-    return (struct step){.code = (uint16_t)(exponent * MANTISSA_ONE + (int)mantissa),
-                         .reciprocal = (float)(1 / size)};
+static struct step_rule irreversible_rule(const struct settings *settings, uint32_t c,
+                                          uint32_t band, double qfactor, double shape) {
+    const struct component *component = settings->format->component;
+    return (struct step_rule){
+        .finest =
+            (float)(base_step(component[c].depth, qfactor) / fineness(settings, c, band, qfactor)),
+        .unit =
+            (float)(base_step(component[0].depth, qfactor) / fineness(settings, c, band, shape)),
+        .range = (float)(1U << (component[c].depth + log2_gain(band_orientation(band))))};
 }
 
 /* Every component takes the first one's exponents, which are the largest, so one QCD serves. */
@@ -110,25 +119,21 @@ static struct step reversible_step(const struct settings *settings, uint32_t ban
     const uint32_t exponent = settings->format->component[0].depth +
                               (settings->format->model == MODEL_RGB) +
                               log2_gain(band_orientation(band));
-    return (struct step){.code = (uint16_t)(exponent * MANTISSA_ONE)};
+    return (struct step){.code = (uint16_t)(exponent << MANTISSA_BITS),
+                         .bit_planes = (uint16_t)(REVERSIBLE_GUARD_BITS + exponent - 1)};
 }
 
-void quantiser_build(struct quantiser *quantiser, const struct settings *settings, double qfactor) {
-    *quantiser = (struct quantiser){.guard_bits = settings->reversible ? 3 : 2};
+void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
+                     double shape) {
     for (uint32_t c = 0; c < settings->components; c++) {
         for (uint32_t band = 0; band <= 3 * settings->levels; band++) {
-            struct step step = settings->reversible ? reversible_step(settings, band)
-                                                    : irreversible_step(settings, c, band, qfactor);
-            step.bit_planes = (uint8_t)(quantiser->guard_bits + step.code / MANTISSA_ONE - 1);
-            quantiser->step[c][band] = step;
+            const uint32_t i = c * MAX_BANDS + band;
+            if (settings->reversible) {
+                params->steps[i] = reversible_step(settings, band);
+            } else {
+                params->rules[i] = irreversible_rule(settings, c, band, qfactor, shape);
+                params->steps[i] = step_at(params->rules[i], 1);
+            }
         }
-    }
-}
-
-void quantiser_to_params(const struct quantiser *quantiser, struct frame_params *params) {
-    for (uint32_t i = 0; i < MAX_COMPONENTS * MAX_BANDS; i++) {
-        const struct step step = quantiser->step[i / MAX_BANDS][i % MAX_BANDS];
-        params->reciprocal_step[i] = step.reciprocal;
-        params->bit_planes[i] = step.bit_planes;
     }
 }

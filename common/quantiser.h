@@ -17,16 +17,10 @@ static inline uint32_t band_level(uint32_t levels, uint32_t band) {
     return band ? levels - (band - 1) / 3 : levels;
 }
 
-struct step {
-    uint16_t code; /* as QCD holds it: an exponent from bit 11 up, over a mantissa */
-    uint8_t bit_planes;
-    float reciprocal;
-};
+/* Sets the rules for each band in zeroed `params`, and the steps at a scale of 1. Those are the
+ * steps of `qfactor`; larger scales add to them in the proportions that `shape` has. */
+void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
+                     double shape);
 
-struct quantiser {
-    uint32_t guard_bits;
-    struct step step[MAX_COMPONENTS][MAX_BANDS];
-};
-
-void quantiser_build(struct quantiser *quantiser, const struct settings *settings, double qfactor);
-void quantiser_to_params(const struct quantiser *quantiser, struct frame_params *params);
+/* The Qfactor whose proportions give visual weights their full effect. */
+#define WEIGHTED_QFACTOR 65

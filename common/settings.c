@@ -4,19 +4,23 @@
 #include "profiles.h"
 
 #define DEFAULT_RESOLUTIONS 6
-#define DEFAULT_QFACTOR 85
 #define MAX_BLOCK_SAMPLES 4096
 
-bool settings_quality(const struct settings *settings, double *qfactor, htj2k_error *error) {
-    const double quality = settings->options.quality;
-    if (quality != 0 && settings->reversible)
+bool settings_check_mode(const struct settings *settings, htj2k_error *error) {
+    const struct htj2k_options *options = &settings->options;
+    const double value = options->quality != 0 ? options->quality
+                         : options->bitrate    ? options->bitrate
+                                               : options->bits_per_pixel;
+    if (value != 0 && settings->reversible)
         return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "quality=%g conflicts with mode=reversible, which is always bit-exact",
-                    quality);
-    if (quality != 0 && quality < 1)
+                    "%s=%.10g conflicts with mode=reversible, which is always bit-exact",
+                    options->quality != 0 ? "quality"
+                    : options->bitrate    ? "bitrate"
+                                          : "bits-per-pixel",
+                    value);
+    if (options->quality != 0 && options->quality < 1)
         return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "quality must be from 1 to 100, or 0 for automatic, not %g", quality);
-    *qfactor = quality != 0 ? quality : DEFAULT_QFACTOR;
+                    "quality must be from 1 to 100, or 0 for automatic, not %g", options->quality);
     return true;
 }
 
@@ -99,10 +103,9 @@ bool settings_resolve(struct settings *settings, const htj2k_options *options, c
     settings->width = width;
     settings->height = height;
     settings->levels = (own->num_resolutions ? own->num_resolutions : DEFAULT_RESOLUTIONS) - 1;
-    settings->reversible =
-        own->mode == MODE_AUTO ? own->quality == 0 : own->mode == MODE_REVERSIBLE;
-    double qfactor;
+    settings->reversible = own->mode == MODE_AUTO ? own->quality == 0 && !options_have_rate(own)
+                                                  : own->mode == MODE_REVERSIBLE;
     return check_blocks(own, error) && resolve_tiles(settings, error) &&
            profile_apply(settings, error) && resolve_packets(own, error) &&
-           settings_quality(settings, &qfactor, error);
+           settings_check_mode(settings, error);
 }

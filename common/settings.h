@@ -20,5 +20,5 @@ struct settings {
 bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,
                       uint32_t width, uint32_t height, htj2k_error *error);
 
-/* Checks `quality` against the mode, and gives the Qfactor that it stands for. */
-bool settings_quality(const struct settings *settings, double *qfactor, htj2k_error *error);
+/* Checks the quality and the rate against the mode. */
+bool settings_check_mode(const struct settings *settings, htj2k_error *error);

@@ -156,11 +156,18 @@ static uint32_t pair_entry(bool first_row, uint32_t u0, uint32_t u1) {
     return code.length << 16 | code.bits;
 }
 
+/* About what MEL spends on a quad in context 0: 3.5 bits if it is significant, else a quarter. */
+static int32_t mel_cost(uint32_t index) {
+    return index & 0x700 ? 0 : index & 0xF0 ? 7 * COST_PER_BIT / 2 : COST_PER_BIT / 4;
+}
+
 void vlc_tables_build(struct vlc_tables *tables) {
     memset(tables, 0, sizeof *tables);
     add_codes(tables->quad, first_row_codes, sizeof first_row_codes / sizeof *first_row_codes);
     add_codes(tables->quad + 2048, later_row_codes,
               sizeof later_row_codes / sizeof *later_row_codes);
+    for (uint32_t i = 0; i < sizeof tables->cost / sizeof *tables->cost; i++)
+        tables->cost[i] = COST_PER_BIT * entry_cost(tables->quad[i]) + mel_cost(i);
     for (uint32_t u0 = 0; u0 < 32; u0++) {
         for (uint32_t u1 = 0; u1 < 32; u1++) {
             tables->pair[pair_index(true, u0, u1)] = pair_entry(true, u0, u1);

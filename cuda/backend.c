@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* The most device allocations of a lane, and of the tables that lanes share. */
-#define MAX_ALLOCATIONS (6 + MAX_LEVELS)
+#define MAX_ALLOCATIONS (9 + MAX_LEVELS)
 
 /* Device memory that is freed together. */
 struct allocations {
@@ -25,8 +25,10 @@ struct cuda_lane {
     struct upload upload;
     CUstream stream;
     CUevent input_ready, done;
-    CUgraphExec graph;
-    const uint8_t *code_stream; /* on the device */
+    struct kernel_args args;
+    CUgraphExec graphs[2]; /* without and with a budget; each is built when first needed */
+    uint8_t *code_stream;  /* on the device */
+    size_t code_stream_size;
     struct output output;
 };
 
@@ -35,9 +37,9 @@ struct cuda_encoder {
     struct pool *pool;
     struct allocations memory;
     struct plan plan; /* with device addresses */
-    struct launch launches[MAX_LAUNCHES];
+    struct launch launches[2][MAX_LAUNCHES];
     const struct strip *strips[MAX_LAUNCHES];
-    uint32_t launch_count, lane_count;
+    uint32_t launch_count[2], lane_count;
     struct cuda_lane lanes[];
 };
 
@@ -69,7 +71,7 @@ static void *upload_table(struct cuda_encoder *encoder, const void *table, size_
 static bool upload_strips(struct cuda_encoder *encoder, const struct plan *plan, uint32_t level,
                           htj2k_error *error) {
     const uint32_t index = FIRST_LEVEL_LAUNCH + level;
-    const struct launch *launch = &encoder->launches[index];
+    const struct launch *launch = &encoder->launches[0][index];
     struct strip *strips = allocate(launch->warps * sizeof *strips, error);
     if (!strips)
         return false;
@@ -93,24 +95,25 @@ static bool upload_plan(struct cuda_encoder *encoder, const struct plan *plan, h
 }
 
 /* Adds launch `index` to the graph after `*node`, and makes it the new `*node`. */
-static bool add_launch(const struct cuda_encoder *encoder, uint32_t index, struct kernel_args args,
-                       CUgraph graph, CUgraphNode *node, htj2k_error *error) {
+static bool add_launch(const struct cuda_encoder *encoder, bool budgeted, uint32_t index,
+                       struct kernel_args args, CUgraph graph, CUgraphNode *node,
+                       htj2k_error *error) {
     const struct driver *cu = &encoder->gpu->cu;
-    const struct launch *launch = &encoder->launches[index];
+    const struct launch *launch = &encoder->launches[budgeted][index];
     args.warps = launch->warps;
     args.shared_per_warp = launch->shared_per_warp;
     args.strips = encoder->strips[index];
     args.strip_height = launch->strip_height;
     args.span_bytes = launch->span_bytes;
     void *arguments[] = {&args};
-    CUDA_KERNEL_NODE_PARAMS kernel = {.gridDimX =
-                                          (launch->warps + WARPS_PER_CTA - 1) / WARPS_PER_CTA,
+    const uint32_t warps = warps_per_cta(launch);
+    CUDA_KERNEL_NODE_PARAMS kernel = {.gridDimX = (launch->warps + warps - 1) / warps,
                                       .gridDimY = 1,
                                       .gridDimZ = 1,
-                                      .blockDimX = WARPS_PER_CTA * WARP_SIZE,
+                                      .blockDimX = warps * WARP_SIZE,
                                       .blockDimY = 1,
                                       .blockDimZ = 1,
-                                      .sharedMemBytes = WARPS_PER_CTA * launch->shared_per_warp,
+                                      .sharedMemBytes = warps * launch->shared_per_warp,
                                       .kernelParams = arguments};
     CUgraphNode before = *node;
     return CU(cu, error, cuModuleGetFunction, &kernel.func, encoder->gpu->module, launch->kernel) &&
@@ -119,17 +122,17 @@ static bool add_launch(const struct cuda_encoder *encoder, uint32_t index, struc
            CU(cu, error, cuGraphAddKernelNode, node, graph, &before, before != NULL, &kernel);
 }
 
-static bool build_graph(const struct cuda_encoder *encoder, struct cuda_lane *lane,
-                        const struct kernel_args *args, htj2k_error *error) {
+static bool build_graph(const struct cuda_encoder *encoder, struct cuda_lane *lane, bool budgeted,
+                        htj2k_error *error) {
     const struct driver *cu = &encoder->gpu->cu;
     CUgraph graph;
     if (!CU(cu, error, cuGraphCreate, &graph, 0))
         return false;
     CUgraphNode node = NULL;
     bool built = true;
-    for (uint32_t i = 0; built && i < encoder->launch_count; i++)
-        built = add_launch(encoder, i, *args, graph, &node, error);
-    built = built && CU(cu, error, cuGraphInstantiateWithFlags, &lane->graph, graph, 0);
+    for (uint32_t i = 0; built && i < encoder->launch_count[budgeted]; i++)
+        built = add_launch(encoder, budgeted, i, lane->args, graph, &node, error);
+    built = built && CU(cu, error, cuGraphInstantiateWithFlags, &lane->graphs[budgeted], graph, 0);
     cu->cuGraphDestroy(graph);
     return built;
 }
@@ -141,22 +144,37 @@ static bool open_queue(const struct driver *cu, struct cuda_lane *lane, htj2k_er
               CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC);
 }
 
+static bool make_room(const struct gpu *gpu, struct cuda_lane *lane, size_t size,
+                      htj2k_error *error) {
+    if (size > lane->code_stream_size) {
+        if (lane->code_stream)
+            gpu->cu.cuMemFree(device_address(lane->code_stream));
+        lane->code_stream = gpu_alloc(gpu, size, error);
+        lane->code_stream_size = lane->code_stream ? size : 0;
+    }
+    return lane->code_stream;
+}
+
 static bool fill_lane(struct cuda_encoder *encoder, struct cuda_lane *lane, htj2k_error *error) {
     const struct plan *plan = &encoder->plan;
     lane->memory.gpu = encoder->gpu;
-    struct kernel_args args = {.plan = *plan};
+    struct kernel_args *args = &lane->args;
+    args->plan = *plan;
     /* With unified addressing, kernels see pinned memory at its host address. */
-    args.mailbox = lane->mailbox = gpu_alloc_host(encoder->gpu, sizeof *lane->mailbox, error);
-    args.headers = allocations_add(&lane->memory, plan->block_count * sizeof *args.headers, error);
-    lane->code_stream = args.stream = allocations_add(&lane->memory, plan->max_size, error);
-    return args.mailbox && args.headers && args.stream &&
-           plan_allocate_work(plan, &args.work, allocations_add, &lane->memory, error) &&
-           build_graph(encoder, lane, &args, error);
+    args->mailbox = lane->mailbox = gpu_alloc_host(encoder->gpu, sizeof *lane->mailbox, error);
+    args->headers =
+        allocations_add(&lane->memory, plan->block_count * sizeof *args->headers, error);
+    return args->mailbox && args->headers && make_room(encoder->gpu, lane, plan->max_size, error) &&
+           plan_allocate_work(plan, &args->work, allocations_add, &lane->memory, error);
 }
 
 static void close_lane(struct gpu *gpu, struct cuda_lane *lane) {
-    if (lane->graph)
-        gpu->cu.cuGraphExecDestroy(lane->graph);
+    for (int budgeted = 0; budgeted < 2; budgeted++) {
+        if (lane->graphs[budgeted])
+            gpu->cu.cuGraphExecDestroy(lane->graphs[budgeted]);
+    }
+    if (lane->code_stream)
+        gpu->cu.cuMemFree(device_address(lane->code_stream));
     if (lane->done)
         gpu->cu.cuEventDestroy(lane->done);
     if (lane->input_ready)
@@ -189,7 +207,9 @@ static void *open_encoder(void *device, const struct settings *settings, const s
         return NULL;
     encoder->memory.gpu = encoder->gpu = device;
     encoder->lane_count = lanes;
-    encoder->launch_count = list_launches(plan, encoder->launches);
+    for (int budgeted = 0; budgeted < 2; budgeted++)
+        encoder->launch_count[budgeted] =
+            list_launches(plan, budgeted, encoder->launches[budgeted]);
     bool ready = gpu_enter(encoder->gpu, error);
     if (ready) {
         for (uint32_t i = 0; ready && i < lanes; i++)
@@ -220,10 +240,17 @@ static bool start(void *state, uint32_t index, const struct input *input,
         return false;
     lane->output = output;
     lane->mailbox->params = *params;
-    const bool started = await_producer(&gpu->cu, lane, input->cuda_stream, error) &&
+    const bool budgeted = params->budget.bytes,
+               ready =
+                   make_room(gpu, lane, max_u32(params->budget.padded_size, encoder->plan.max_size),
+                             error) &&
+                   (lane->graphs[budgeted] || build_graph(encoder, lane, budgeted, error));
+    lane->mailbox->params.output = lane->code_stream;
+    lane->mailbox->params.capacity = output.capacity;
+    const bool started = ready && await_producer(&gpu->cu, lane, input->cuda_stream, error) &&
                          upload_frame(gpu, &encoder->pool, &lane->upload, &encoder->plan, input,
                                       lane->stream, lane->mailbox->params.planes, error) &&
-                         CU(&gpu->cu, error, cuGraphLaunch, lane->graph, lane->stream) &&
+                         CU(&gpu->cu, error, cuGraphLaunch, lane->graphs[budgeted], lane->stream) &&
                          CU(&gpu->cu, error, cuEventRecord, lane->done, lane->stream);
     if (!started)
         gpu->cu.cuStreamSynchronize(lane->stream);

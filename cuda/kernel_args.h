@@ -9,7 +9,8 @@
 // clang-format off
 #define KERNELS(X) \
     X(begin_frame) X(unpack_only) X(first_level_53) X(first_level_97) X(first_level_rct) \
-    X(first_level_ict) X(later_level_53) X(later_level_97) X(code_blocks_53) X(code_blocks_97) \
+    X(first_level_ict) X(later_level_53) X(later_level_97) X(survey_blocks) X(first_round) \
+    X(code_blocks_53) X(code_blocks_97) X(code_blocks_capped) X(code_blocks_best) \
     X(finish_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather)
 // clang-format on
 
@@ -28,7 +29,6 @@ struct kernel_args {
     struct work work;
     struct mailbox *mailbox;
     struct block_header *headers; /* one for each block */
-    uint8_t *stream;              /* plan.max_size bytes */
 
     uint32_t warps;           /* that have work; the rest of the last CTA leaves at once */
     uint32_t shared_per_warp; /* bytes */
@@ -44,7 +44,8 @@ struct kernel_args {
 #define VLC_RING 128
 #define HEADER_RING 128
 
-/* The block coder's shared memory. After it comes a ring of the bottom samples of recent pairs. */
+/* The block coder's shared memory. After it comes a ring of the bottom samples of recent pairs, and
+ * for effort=best a second. */
 struct coder_shared {
     uint32_t magsgn[MAGSGN_RING], vlc[VLC_RING], symbols[MAX_SYMBOL_WORDS];
 };

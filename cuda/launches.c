@@ -43,20 +43,36 @@ static uint32_t warps_for(uint32_t threads) {
     return (threads + WARP_SIZE - 1) / WARP_SIZE;
 }
 
-uint32_t list_launches(const struct plan *plan, struct launch launches[MAX_LAUNCHES]) {
+static struct launch coder_launch(const struct plan *plan, bool budgeted) {
+    const char *kernel = plan->reversible    ? "code_blocks_53"
+                         : plan->best_effort ? "code_blocks_best"
+                         : budgeted          ? "code_blocks_capped"
+                                             : "code_blocks_97";
+    const size_t lines =
+        (plan->best_effort ? 2 : 1) * sizeof(uint32_t[4]) * line_ring_size(plan->block_width);
+    return simple(kernel, plan->block_count, sizeof(struct coder_shared) + lines);
+}
+
+uint32_t list_launches(const struct plan *plan, bool budgeted,
+                       struct launch launches[MAX_LAUNCHES]) {
     const uint32_t blocks = plan->block_count, packets = plan->packet_count;
-    const size_t coder_bytes =
-        sizeof(struct coder_shared) + sizeof(uint32_t[4]) * line_ring_size(plan->block_width);
     struct launch *next = launches;
-    *next++ = simple("begin_frame",
-                     warps_for(max_u32(plan->node_count, sizeof(struct frame_params) / 4)), 0);
+    *next++ =
+        simple("begin_frame", warps_for(max_u32(SURVEY_BINS, sizeof(struct frame_params) / 4)), 0);
     for (uint32_t level = 0; level < plan_passes(plan); level++)
         *next++ = wavelet_launch(plan, level);
-    *next++ = simple(plan->reversible ? "code_blocks_53" : "code_blocks_97", blocks, coder_bytes);
-    *next++ = simple("finish_blocks", warps_for(blocks), 0);
-    *next++ = simple("block_headers", warps_for(blocks), 0);
-    *next++ = simple("packet_headers", packets, sizeof(uint32_t[HEADER_RING]));
-    *next++ = simple("sum_packets", 1, 0);
+    if (budgeted) {
+        *next++ = simple("survey_blocks", (blocks + SURVEY_BLOCKS - 1) / SURVEY_BLOCKS,
+                         sizeof(uint32_t[SURVEY_BINS]));
+        *next++ = simple("first_round", 1, 0);
+    }
+    for (int round = 0; round < (budgeted ? MAX_ROUNDS : 1); round++) {
+        *next++ = coder_launch(plan, budgeted);
+        *next++ = simple("finish_blocks", warps_for(blocks), 0);
+        *next++ = simple("block_headers", warps_for(blocks), 0);
+        *next++ = simple("packet_headers", packets, sizeof(uint32_t[HEADER_RING]));
+        *next++ = simple("sum_packets", 1, 0);
+    }
     *next++ = simple("gather", blocks + packets, 0);
     return (uint32_t)(next - launches);
 }

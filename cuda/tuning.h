@@ -19,6 +19,9 @@
 #define MIN_STRIP_HEIGHT 8
 #define STRIPS_WANTED 1000
 
+/* Blocks whose quads a warp counts before it adds its counts to the frame's. */
+#define SURVEY_BLOCKS 4
+
 /* Bytes that a lane has under way while the code-stream is gathered. */
 #define GATHER_BATCH 16
 

@@ -18,6 +18,7 @@ struct transfer {
     uint32_t bytes, pitch;
     size_t offset;
     uint8_t *staged;
+    uint32_t shares; /* of staging that have not been handed to the pool */
 };
 
 static size_t transfer_size(const struct transfer *transfer) {
@@ -62,7 +63,14 @@ static uint32_t rows_per_share(const struct transfer *transfer) {
     return STAGING_SHARE / transfer->pitch + 1;
 }
 
-static void stage_rows(void *context, uint32_t phase, uint32_t share) {
+static uint32_t take_shares(void *context) {
+    struct transfer *transfer = context;
+    const uint32_t shares = transfer->shares;
+    transfer->shares = 0;
+    return shares;
+}
+
+static void stage_rows(void *context, uint32_t share) {
     const struct transfer *transfer = context;
     const uint32_t first = share * rows_per_share(transfer);
     for (uint32_t y = first; y < min_u32(first + rows_per_share(transfer), transfer->from.rows);
@@ -73,9 +81,9 @@ static void stage_rows(void *context, uint32_t phase, uint32_t share) {
 
 static bool stage(struct gpu *gpu, struct pool **pool, struct transfer *transfer,
                   htj2k_error *error) {
-    const uint32_t shares = (transfer->from.rows - 1) / rows_per_share(transfer) + 1;
-    if (shares == 1) {
-        stage_rows(transfer, 0, 0);
+    transfer->shares = (transfer->from.rows - 1) / rows_per_share(transfer) + 1;
+    if (transfer->shares == 1) {
+        stage_rows(transfer, 0);
         return true;
     }
     if (!*pool) {
@@ -84,7 +92,7 @@ static bool stage(struct gpu *gpu, struct pool **pool, struct transfer *transfer
     }
     if (!*pool)
         return false;
-    struct task task = {.run = stage_rows, .context = transfer, .items = &shares, .phases = 1};
+    struct task task = {.run = stage_rows, .next_phase = take_shares, .context = transfer};
     pool_start(*pool, &task);
     pool_wait(*pool, &task);
     return true;

@@ -192,14 +192,15 @@ static gboolean field_leeway(struct leeway *leeway, const char *coding, const Gs
     return TRUE;
 }
 
-static gboolean check_mode(gboolean reversible, const char *mode, double quality, GError **error) {
+static gboolean check_mode(gboolean reversible, const char *mode, const char *lossy,
+                           GError **error) {
     const char *theirs = reversible ? "true" : "false";
     if (!g_str_equal(mode, "auto") && reversible != g_str_equal(mode, "reversible"))
         g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
                     "mode=%s conflicts with reversible=%s in the caps downstream", mode, theirs);
-    else if (g_str_equal(mode, "auto") && reversible && quality != 0)
+    else if (g_str_equal(mode, "auto") && reversible && lossy)
         g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-                    "quality=%g conflicts with reversible=true in the caps downstream", quality);
+                    "%s conflicts with reversible=true in the caps downstream", lossy);
     else
         return TRUE;
     return FALSE;
@@ -209,12 +210,11 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
                             const GstVideoInfo *info, const GstCaps *downstream, GError **error) {
     g_autoptr(htj2k_options) options = properties_to_options(properties, error);
     const char *mode = properties_choice(properties, "mode");
-    const double quality = g_value_get_double(gst_structure_get_value(properties, "quality"));
+    g_autofree char *lossy = properties_lossy_setting(properties);
     struct search search = {
         .format = info->finfo,
         .info = info,
-        .reversible = {g_str_equal(mode, "auto") ? quality == 0 : g_str_equal(mode, "reversible"),
-                       TRUE}};
+        .reversible = {g_str_equal(mode, "auto") ? !lossy : g_str_equal(mode, "reversible"), TRUE}};
     htj2k_error cause;
     if (!options ||
         !field_leeway(&search.fields, properties_choice(properties, "field-coding"), info, error))
@@ -224,12 +224,12 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
         return set_library_error(error, &cause);
 
     /* An explicit mode tries the other one only to find out whether that is the obstacle. */
-    search.reversible.either = g_str_equal(mode, "auto") && quality == 0;
+    search.reversible.either = g_str_equal(mode, "auto") && !lossy;
     if (find_output(choice, &search, downstream))
         return TRUE;
     search.reversible.either = TRUE;
     if (find_output(choice, &search, downstream))
-        return check_mode(choice->reversible, mode, quality, error);
+        return check_mode(choice->reversible, mode, lossy, error);
 
     g_autofree char *theirs = gst_caps_to_string(downstream);
     g_set_error(error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,

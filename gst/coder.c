@@ -7,47 +7,88 @@ struct coder {
     GstVideoInfo info;
     struct output_choice choice;
     gboolean splits; /* a frame becomes two fields */
+    guint height;    /* of a code-stream */
 
     htj2k_encoder *encoder;
+    Hardware *hardware;
     struct outputs *outputs;
+    gsize capacity; /* of an output, after its prefix */
     struct prefix prefix;
+    guint64 bitrate;
 };
 
-static htj2k_encoder *open_encoder(const struct coder *coder, Hardware *hardware,
-                                   const GstStructure *properties, guint height, GError **error) {
-    g_autoptr(htj2k_options) options = properties_to_options(properties, error);
-    if (!options)
-        return NULL;
+/* The properties, and what the caps add to them. A field has half of its frame's budget. */
+static htj2k_options *options_for(const struct coder *coder, const GstStructure *properties,
+                                  GError **error) {
+    const GstVideoInfo *info = &coder->info;
+    const guint pictures = coder->choice.fields ? 2 : 1;
+    const double bits = properties_number(properties, "bits-per-pixel") *
+                        ((double)info->height / (pictures * coder->height));
+    char bits_text[G_ASCII_DTOSTR_BUF_SIZE];
     g_autofree char *jobs =
         g_strdup_printf("%d", properties_int(properties, "async-depth") << coder->splits);
-    htj2k_error cause;
-    htj2k_encoder *encoder = NULL;
-    if (htj2k_options_set(options, "async-depth", jobs, &cause) &&
-        htj2k_options_set(options, "mode", coder->choice.reversible ? "reversible" : "irreversible",
-                          &cause) &&
-        htj2k_options_set(options, "alpha", coder->choice.alpha ? "keep" : "drop", &cause))
-        encoder = htj2k_encoder_open(hardware->device, coder->info.finfo->name, coder->info.width,
-                                     height, options, &cause);
-    if (!encoder)
-        set_library_error(error, &cause);
-    return encoder;
+    g_autofree char *rate = g_strdup_printf("%u/%d", info->fps_n * pictures, MAX(info->fps_d, 1));
+    g_autofree char *wrapper = g_strdup_printf("%u", coder->prefix.size);
+    const char *const values[][2] = {
+        {"async-depth", jobs},
+        {"mode", coder->choice.reversible ? "reversible" : "irreversible"},
+        {"alpha", coder->choice.alpha ? "keep" : "drop"},
+        {"bits-per-pixel", g_ascii_dtostr(bits_text, sizeof bits_text, bits)},
+        {"frame-rate", rate},
+        {"wrapper-bytes", wrapper},
+    };
+    g_autoptr(htj2k_options) options = properties_to_options(properties, error);
+    for (gsize i = 0; options && i < G_N_ELEMENTS(values); i++) {
+        htj2k_error cause;
+        if (!htj2k_options_set(options, values[i][0], values[i][1], &cause)) {
+            set_library_error(error, &cause);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&options);
+}
+
+/* In bit/s; 0 if there is no rate, or no frame rate to reckon it by. */
+static guint64 bitrate_of(const GstStructure *properties, const GstVideoInfo *info) {
+    const guint64 given = 1000 * (guint64)properties_int(properties, "bitrate");
+    const double by_pixels = properties_number(properties, "bits-per-pixel") * info->width *
+                             info->height * info->fps_n / MAX(info->fps_d, 1);
+    const guint64 rounded = (guint64)MIN(by_pixels + 0.5, 1e18);
+    return given && rounded ? MIN(given, rounded) : MAX(given, rounded);
+}
+
+/* Only padding can outgrow the outputs. Frames in flight keep the old ones. */
+static void follow_rate(struct coder *coder, const GstStructure *properties) {
+    coder->bitrate = bitrate_of(properties, &coder->info);
+    if (htj2k_encoder_max_size(coder->encoder) <= coder->capacity)
+        return;
+    g_clear_pointer(&coder->outputs, outputs_unref);
+    coder->capacity = htj2k_encoder_max_size(coder->encoder);
+    coder->outputs = outputs_new(coder->hardware, MAX_PREFIX + coder->capacity);
 }
 
 struct coder *coder_open(Hardware *hardware, const GstStructure *properties,
                          const GstVideoInfo *info, const struct output_choice *choice,
                          GError **error) {
-    struct coder coder = {.info = *info,
-                          .choice = *choice,
-                          .splits = choice->fields &&
-                                    info->interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE};
-    const guint height = choice->fields ? ((guint)info->height + 1) / 2 : (guint)info->height;
-
-    coder.encoder = open_encoder(&coder, hardware, properties, height, error);
-    if (!coder.encoder)
+    struct coder coder = {
+        .info = *info,
+        .choice = *choice,
+        .splits = choice->fields && info->interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE,
+        .height = choice->fields ? ((guint)info->height + 1) / 2 : (guint)info->height,
+        .hardware = hardware};
+    prefix_build(&coder.prefix, choice, info, coder.height);
+    g_autoptr(htj2k_options) options = options_for(&coder, properties, error);
+    if (!options)
         return NULL;
+    htj2k_error cause;
+    coder.encoder = htj2k_encoder_open(hardware->device, info->finfo->name, info->width,
+                                       coder.height, options, &cause);
+    if (!coder.encoder) {
+        set_library_error(error, &cause);
+        return NULL;
+    }
     coder.properties = properties_without_live(properties);
-    coder.outputs = outputs_new(hardware, MAX_PREFIX + htj2k_encoder_max_size(coder.encoder));
-    prefix_build(&coder.prefix, choice, info, height);
+    follow_rate(&coder, properties);
     return g_memdup2(&coder, sizeof coder);
 }
 
@@ -68,7 +109,14 @@ gboolean coder_suits(const struct coder *coder, const GstStructure *properties,
 }
 
 gboolean coder_apply_live(struct coder *coder, const GstStructure *properties, GError **error) {
-    return properties_apply_live(properties, coder->encoder, error);
+    g_autoptr(htj2k_options) options = options_for(coder, properties, error);
+    htj2k_error cause;
+    if (!options)
+        return FALSE;
+    if (!htj2k_encoder_update(coder->encoder, options, &cause))
+        return set_library_error(error, &cause);
+    follow_rate(coder, properties);
+    return TRUE;
 }
 
 static gboolean start_picture(struct coder *coder, struct coded_frame *coded, htj2k_rows rows,
@@ -80,7 +128,7 @@ static gboolean start_picture(struct coder *coder, struct coded_frame *coded, ht
     frame.rows = rows;
     frame.frame_height = coder->info.height;
     frame.output = picture.output->data + MAX_PREFIX;
-    frame.output_capacity = htj2k_encoder_max_size(coder->encoder);
+    frame.output_capacity = coder->capacity;
     htj2k_error cause;
     picture.job = htj2k_encoder_submit(coder->encoder, &frame, &cause);
     if (!picture.job) {
@@ -113,6 +161,7 @@ gboolean coder_start(struct coder *coder, struct coded_frame *coded, GError **er
         GST_BUFFER_FLAGS(coded->frame->input_buffer) &
         (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF |
          GST_VIDEO_BUFFER_FLAG_ONEFIELD);
+    coded->bitrate = coder->bitrate;
     coded->started = g_get_monotonic_time();
     if (!coder->splits)
         return start_picture(coder, coded, HTJ2K_ROWS_ALL, flags, error);

@@ -33,6 +33,7 @@ struct coded_frame {
     struct input input;
     struct picture pictures[2]; /* in time order */
     guint count;                /* 0 unless it is started */
+    guint64 bitrate;            /* that it is coded at, in bit/s; or 0 */
     gint64 started;             /* by g_get_monotonic_time() */
 };
 

@@ -15,6 +15,25 @@ GstStructure *element_properties(GstCudaHtj2kEnc *self) {
     return copy;
 }
 
+void element_restore_properties(GstCudaHtj2kEnc *self, const GstStructure *refused,
+                                const GstStructure *kept) {
+    for (int i = 0; i < gst_structure_n_fields(kept); i++) {
+        const char *name = gst_structure_nth_field_name(kept, i);
+        const GValue *bad = gst_structure_get_value(refused, name),
+                     *good = gst_structure_get_value(kept, name);
+        GST_OBJECT_LOCK(self);
+        const gboolean restored =
+            gst_value_compare(bad, good) != GST_VALUE_EQUAL &&
+            gst_value_compare(bad, gst_structure_get_value(self->properties, name)) ==
+                GST_VALUE_EQUAL;
+        if (restored)
+            gst_structure_set_value(self->properties, name, good);
+        GST_OBJECT_UNLOCK(self);
+        if (restored)
+            g_object_notify(G_OBJECT(self), name);
+    }
+}
+
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
     GST_OBJECT_LOCK(object);
     gst_structure_set_value(GST_CUDA_HTJ2K_ENC(object)->properties, spec->name, value);

@@ -32,7 +32,9 @@ struct _GstCudaHtj2kEnc {
     guint frames_timed; /* since the coder opened */
     guint latency_frames;
 
-    gboolean second_field; /* the pusher's own: it is pushing one */
+    /* The pusher's own. */
+    gboolean second_field; /* it is pushing one */
+    guint64 tagged_bitrate;
 
     /* Under queue_lock. Frames join under the stream lock too, and only the pusher takes them off.
      */
@@ -45,10 +47,15 @@ struct _GstCudaHtj2kEnc {
 /* A copy of the properties as they are now. */
 GstStructure *element_properties(GstCudaHtj2kEnc *self);
 
+/* Where a property still has its value in `refused`, gives it back the one in `kept`. */
+void element_restore_properties(GstCudaHtj2kEnc *self, const GstStructure *refused,
+                                const GstStructure *kept);
+
 /* ---- negotiation.c; all under the stream lock ---- */
 
 /* Brings the coder and the output caps in line with the input and the newest properties. Frames in
- * flight are pushed first if the coder must change; with `new_caps` there must be none. */
+ * flight are pushed first if the coder must change; with `new_caps` there must be none. If only the
+ * newest properties stand in the way, the last good ones stay, with a warning. */
 gboolean negotiate_for_input(GstCudaHtj2kEnc *self, gboolean new_caps, GError **error);
 
 /* For the pusher, after downstream asked for reconfiguration. If the coder must change, the frames

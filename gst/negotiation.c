@@ -23,6 +23,11 @@ static void report_latency(GstCudaHtj2kEnc *self, guint frames) {
                                   depth_of(self) * period);
 }
 
+static void restart_latency(GstCudaHtj2kEnc *self) {
+    self->frames_timed = 0;
+    report_latency(self, 1);
+}
+
 /* No frame waits for a later one, so the latency is the time that coding takes: in whole frame
  * periods, and no more than async-depth of them if the encoder keeps up at all. The first frames
  * allocate memory, and do not count. */
@@ -71,40 +76,51 @@ static gboolean choose(GstCudaHtj2kEnc *self, const GstStructure *properties,
 }
 
 /* The old coder goes first, so that the two never need memory at once. */
-static gboolean replace_coder(GstCudaHtj2kEnc *self, const struct output_choice *choice,
-                              GError **error) {
+static gboolean replace_coder(GstCudaHtj2kEnc *self, const GstStructure *properties,
+                              const struct output_choice *choice, GError **error) {
     g_clear_pointer(&self->coder, coder_close);
-    self->coder = coder_open(self->hardware, self->active, &self->visible, choice, error);
-    if (!self->coder)
+    self->coder = coder_open(self->hardware, properties, &self->visible, choice, error);
+    return self->coder != NULL;
+}
+
+/* On success, the properties become the active ones. */
+static gboolean take_properties(GstCudaHtj2kEnc *self, const GstStructure *properties,
+                                gboolean new_caps, GError **error) {
+    struct output_choice choice;
+    const gboolean kept = choose(self, properties, &choice, NULL) && self->coder &&
+                          coder_suits(self->coder, properties, &self->visible, &choice);
+    if (!kept)
+        streaming_drain(self); /* downstream may change its mind meanwhile */
+    if (kept ? !coder_apply_live(self->coder, properties, error)
+             : !choose(self, properties, &choice, error) ||
+                   !replace_coder(self, properties, &choice, error))
         return FALSE;
-    self->frames_timed = 0;
-    report_latency(self, 1);
+    gst_clear_structure(&self->active);
+    self->active = gst_structure_copy(properties);
+    if (!kept)
+        restart_latency(self);
+    if (new_caps || !kept)
+        set_output_caps(self, &choice);
     return TRUE;
 }
 
 gboolean negotiate_for_input(GstCudaHtj2kEnc *self, gboolean new_caps, GError **error) {
-    g_autoptr(GstStructure) properties = element_properties(self);
-    struct output_choice choice;
-    gboolean chosen = choose(self, properties, &choice, NULL);
-    if (!chosen || !self->coder || !coder_suits(self->coder, properties, &self->visible, &choice)) {
-        /* Downstream may change its mind meanwhile. */
-        streaming_drain(self);
-        chosen = choose(self, properties, &choice, error);
+    g_autoptr(GstStructure) newest = element_properties(self);
+    g_autoptr(GError) refusal = NULL;
+    if (take_properties(self, newest, new_caps, &refusal))
+        return TRUE;
+    g_autoptr(GstStructure) good = self->active ? gst_structure_copy(self->active) : NULL;
+    if (good && !gst_structure_is_equal(good, newest) &&
+        take_properties(self, good, new_caps, NULL)) {
+        element_restore_properties(self, newest, good);
+        GST_ELEMENT_WARNING(self, LIBRARY, SETTINGS,
+                            ("%s; the last good values stay", refusal->message), (NULL));
+        return TRUE;
     }
-    gst_clear_structure(&self->active);
-    self->active = g_steal_pointer(&properties);
-
-    const gboolean kept =
-        chosen && self->coder && coder_suits(self->coder, self->active, &self->visible, &choice);
-    if (!chosen || !(kept ? coder_apply_live(self->coder, self->active, error)
-                          : replace_coder(self, &choice, error))) {
-        streaming_drain(self);
-        g_clear_pointer(&self->coder, coder_close);
-        return FALSE;
-    }
-    if (new_caps || !kept)
-        set_output_caps(self, &choice);
-    return TRUE;
+    streaming_drain(self);
+    g_clear_pointer(&self->coder, coder_close);
+    g_propagate_error(error, g_steal_pointer(&refusal));
+    return FALSE;
 }
 
 /* An application may change a property and the caps downstream together. The frames in flight,
@@ -135,8 +151,9 @@ gboolean negotiate_for_downstream(GstCudaHtj2kEnc *self, GError **error) {
 
     for (const GList *link = self->in_flight.head; link; link = link->next)
         coded_frame_cancel(link->data);
-    if (!replace_coder(self, &choice, error))
+    if (!replace_coder(self, self->active, &choice, error))
         return FALSE;
+    restart_latency(self);
     set_output_caps(self, &choice);
     for (const GList *link = self->in_flight.head; link; link = link->next) {
         if (!coder_start(self->coder, link->data, error))

@@ -13,6 +13,11 @@ static const htj2k_option_info field_coding = {.name = "field-coding",
                                                .scope = HTJ2K_SCOPE_ENCODER,
                                                .choices = field_codings};
 
+/* The element works these out from the caps. */
+static gboolean is_property(const htj2k_option_info *option) {
+    return !g_str_equal(option->name, "frame-rate") && !g_str_equal(option->name, "wrapper-bytes");
+}
+
 /* "tile-parts" gets the type GstCudaHtj2kTileParts. Like every type, it is never freed. */
 static GType register_enum(const htj2k_option_info *option) {
     GArray *values = g_array_new(TRUE, TRUE, sizeof(GEnumValue));
@@ -58,8 +63,10 @@ static GParamSpec *spec_for(const htj2k_option_info *option) {
 
 void properties_install(GObjectClass *klass) {
     guint count = 0;
-    for (; htj2k_option_at(count); count++)
-        g_object_class_install_property(klass, count + 1, spec_for(htj2k_option_at(count)));
+    for (; htj2k_option_at(count); count++) {
+        if (is_property(htj2k_option_at(count)))
+            g_object_class_install_property(klass, count + 1, spec_for(htj2k_option_at(count)));
+    }
     g_object_class_install_property(klass, count + 1, spec_for(&field_coding));
 }
 
@@ -77,6 +84,19 @@ GstStructure *properties_new(GObjectClass *klass) {
 
 int properties_int(const GstStructure *properties, const char *name) {
     return g_value_get_int(gst_structure_get_value(properties, name));
+}
+
+double properties_number(const GstStructure *properties, const char *name) {
+    return g_value_get_double(gst_structure_get_value(properties, name));
+}
+
+char *properties_lossy_setting(const GstStructure *properties) {
+    if (properties_number(properties, "quality") != 0)
+        return g_strdup_printf("quality=%g", properties_number(properties, "quality"));
+    if (properties_int(properties, "bitrate"))
+        return g_strdup_printf("bitrate=%d", properties_int(properties, "bitrate"));
+    const double bits = properties_number(properties, "bits-per-pixel");
+    return bits != 0 ? g_strdup_printf("bits-per-pixel=%g", bits) : NULL;
 }
 
 const char *properties_choice(const GstStructure *properties, const char *name) {
@@ -99,23 +119,12 @@ htj2k_options *properties_to_options(const GstStructure *properties, GError **er
     g_autoptr(htj2k_options) options = htj2k_options_new(&cause);
     gboolean valid = options != NULL;
     for (gsize i = 0; valid && htj2k_option_at(i); i++) {
+        if (!is_property(htj2k_option_at(i)))
+            continue;
         g_autofree char *text = text_of(properties, htj2k_option_at(i));
         valid = htj2k_options_set(options, htj2k_option_at(i)->name, text, &cause);
     }
     return valid || set_library_error(error, &cause) ? g_steal_pointer(&options) : NULL;
-}
-
-gboolean properties_apply_live(const GstStructure *properties, htj2k_encoder *encoder,
-                               GError **error) {
-    for (gsize i = 0; htj2k_option_at(i); i++) {
-        const htj2k_option_info *option = htj2k_option_at(i);
-        g_autofree char *text = text_of(properties, option);
-        htj2k_error cause;
-        if (option->scope == HTJ2K_SCOPE_FRAME &&
-            !htj2k_encoder_set_option(encoder, option->name, text, &cause))
-            return set_library_error(error, &cause);
-    }
-    return TRUE;
 }
 
 GstStructure *properties_without_live(const GstStructure *properties) {

@@ -1,4 +1,4 @@
-/* The element's properties: one for each of the library's options, and `field-coding`.
+/* The element's properties: the library's options that the caps do not settle, and `field-coding`.
  * Their values are kept in a GstStructure, by name. */
 #pragma once
 
@@ -10,14 +10,15 @@ GstStructure *properties_new(GObjectClass *klass);
 
 int properties_int(const GstStructure *properties, const char *name);
 
+double properties_number(const GstStructure *properties, const char *name);
+
+/* A property that asks for irreversible coding, as "name=value"; NULL if none does. */
+char *properties_lossy_setting(const GstStructure *properties);
+
 /* The name of an enum property's value. */
 const char *properties_choice(const GstStructure *properties, const char *name);
 
 htj2k_options *properties_to_options(const GstStructure *properties, GError **error);
 
-/* Hands an open encoder the values that may change between frames. */
-gboolean properties_apply_live(const GstStructure *properties, htj2k_encoder *encoder,
-                               GError **error);
-
-/* A copy without those. */
+/* A copy without the values that an open encoder can take over. */
 GstStructure *properties_without_live(const GstStructure *properties);

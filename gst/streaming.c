@@ -51,6 +51,20 @@ static GstFlowReturn push_fields(GstCudaHtj2kEnc *self, GstVideoCodecFrame *fram
     return keeps_flowing(flow) ? second : flow;
 }
 
+/* The base class sends the tags before the next buffer. They hold 32 bits, so a higher rate is left
+ * untold. */
+static void tag_bitrate(GstCudaHtj2kEnc *self, guint64 bitrate) {
+    if (bitrate == self->tagged_bitrate)
+        return;
+    self->tagged_bitrate = bitrate;
+    g_autoptr(GstTagList) tags =
+        gst_tag_list_new(GST_TAG_VIDEO_CODEC, "High-Throughput JPEG 2000", NULL);
+    if (bitrate && bitrate <= G_MAXUINT)
+        gst_tag_list_add(tags, GST_TAG_MERGE_REPLACE, GST_TAG_NOMINAL_BITRATE, (guint)bitrate,
+                         GST_TAG_MAXIMUM_BITRATE, (guint)bitrate, NULL);
+    gst_video_encoder_merge_tags(GST_VIDEO_ENCODER(self), tags, GST_TAG_MERGE_REPLACE);
+}
+
 static void set_pushing(GstCudaHtj2kEnc *self, gboolean pushing) {
     g_mutex_lock(&self->queue_lock);
     if (pushing)
@@ -77,6 +91,7 @@ static void push_oldest(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
     coded_frame_cancel(coded);
     input_unmap(&coded->input);
     GstVideoCodecFrame *frame = coded->frame;
+    tag_bitrate(self, coded->bitrate);
     set_pushing(self, TRUE);
     g_free(coded);
 
@@ -121,6 +136,7 @@ static gpointer run_pusher(gpointer data) {
 gboolean streaming_start(GstCudaHtj2kEnc *self, GError **error) {
     self->flow = GST_FLOW_OK;
     self->stopping = FALSE;
+    self->tagged_bitrate = G_MAXUINT64;
     self->pusher = g_thread_try_new("cudahtj2kenc", run_pusher, self, error);
     return self->pusher != NULL;
 }

@@ -143,14 +143,14 @@ static void test_no_copy(void) {
     }
     int (*live_objects)(void) = cuda_symbol("emulator_live_objects");
     g_autoptr(Picture) picture = noise("NV12", 37, 22);
-    g_autoptr(htj2k_encoder) encoder = encoder_open(gpu, "NV12", 30, 20, "");
+    g_autoptr(htj2k_encoder) encoder = encoder_open(gpu, "NV12", 30, 20, "async-depth=1");
     htj2k_frame frame = frame_on_device(picture, 16, 0);
     frame.left = 7;
     const int before = live_objects();
     g_bytes_unref(encode_frame(encoder, frame));
-    g_assert_cmpint(live_objects(), ==, before);
+    g_assert_cmpint(live_objects(), ==, before + 1); /* the graph */
     g_bytes_unref(encode_frame(encoder, frame_of(picture)));
-    g_assert_cmpint(live_objects(), >, before);
+    g_assert_cmpint(live_objects(), >, before + 1);
     frame_on_device_free(&frame, 0);
 }
 

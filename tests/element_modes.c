@@ -17,13 +17,6 @@ static void pull_in_mode(Rig *rig, const Picture *picture, gboolean reversible) 
         assert_exact(stream, expected);
 }
 
-static void pull_like_library(Rig *rig, const Picture *picture, const char *options) {
-    g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
-    g_autoptr(GBytes) expected = encode(cpu, picture, options);
-    g_autoptr(GBytes) stream = rig_pull_bytes(rig);
-    assert_same_bytes(stream, expected);
-}
-
 static void test_output_caps(void) {
     static const char *const cases[][3] = {
         {"I422_10LE", NULL,
@@ -41,7 +34,7 @@ static void test_output_caps(void) {
         g_autoptr(Rig) rig = rig_new("", cases[i][1]);
         rig_set_input(rig, picture, "");
         rig_push(rig, picture);
-        pull_like_library(rig, picture, "");
+        rig_pull_like_library(rig, picture, "");
         rig_assert_caps(rig, cases[i][2]);
     }
 }
@@ -63,7 +56,7 @@ static void test_mode_choice(void) {
         g_autoptr(Rig) rig = rig_new(cases[i].properties, cases[i].downstream);
         rig_set_input(rig, picture, "");
         rig_push(rig, picture);
-        pull_like_library(rig, picture, cases[i].options);
+        rig_pull_like_library(rig, picture, cases[i].options);
         g_autofree char *caps = g_strdup_printf(
             "%s, reversible=%s", cases[i].downstream ? "image/x-jpc" : "image/x-jpc-htj2k",
             strstr(cases[i].options, "quality") ? "false" : "true");
@@ -139,10 +132,10 @@ static void test_live_changes(void) {
     rig_push(rig, picture);
     g_object_set(rig->element, "num-resolutions", 2, NULL);
     rig_push(rig, picture);
-    pull_like_library(rig, picture, "");
-    pull_like_library(rig, picture, "quality=30");
-    pull_like_library(rig, picture, "quality=90");
-    pull_like_library(rig, picture, "quality=90 num-resolutions=2");
+    rig_pull_like_library(rig, picture, "");
+    rig_pull_like_library(rig, picture, "quality=30");
+    rig_pull_like_library(rig, picture, "quality=90");
+    rig_pull_like_library(rig, picture, "quality=90 num-resolutions=2");
     rig_assert_caps(rig, "image/x-jpc-htj2k, reversible=false");
 
     g_object_set(rig->element, "quality", 0.0, NULL);
@@ -241,7 +234,7 @@ static void test_defaults_set_explicitly(void) {
     }
     rig_set_input(rig, picture, "");
     rig_push(rig, picture);
-    pull_like_library(rig, picture, "mode=irreversible");
+    rig_pull_like_library(rig, picture, "mode=irreversible");
 }
 
 static void test_code_stream_properties(void) {
@@ -253,7 +246,7 @@ static void test_code_stream_properties(void) {
     g_autoptr(Rig) rig = rig_new(options, NULL);
     rig_set_input(rig, picture, "");
     rig_push(rig, picture);
-    pull_like_library(rig, picture, options);
+    rig_pull_like_library(rig, picture, options);
 }
 
 static void test_alpha(void) {

@@ -13,6 +13,8 @@ static void test_bad_options(void) {
         {"threads", "1.5", "whole number"},
         {"mode", "lossless", "auto, reversible, irreversible"},
         {"tlm", "2", "false, true"},
+        {"frame-rate", "59.94", "60000/1001"},
+        {"frame-rate", "25/0", "\"25/0\""},
         {"precincts", "128", "128x128,256x256"},
         {"precincts", "128x", "power of two"},
         {"precincts", "100x100", "power of two"},
@@ -139,7 +141,7 @@ static void test_output_size(void) {
 /* Jobs keep the quality that they were submitted with, and may end in any order. */
 static void test_jobs_in_flight(void) {
     enum { DEPTH = 3, ROOM = 8192 };
-    static const char *const qualities[DEPTH] = {"20", "95.5", "60"};
+    static const char *const qualities[DEPTH] = {"quality=20", "quality=95.5", "bits-per-pixel=3"};
     g_autoptr(Picture) picture = small_picture("Y444", 0);
     guint8 outputs[DEPTH][ROOM];
     g_autoptr(htj2k_encoder) encoder =
@@ -149,7 +151,8 @@ static void test_jobs_in_flight(void) {
     frame.output_capacity = ROOM;
     for (int i = 0; i < DEPTH; i++) {
         frame.output = outputs[i];
-        g_assert_true(htj2k_encoder_set_option(encoder, "quality", qualities[i], NULL));
+        g_autoptr(htj2k_options) options = options_from(qualities[i]);
+        g_assert_true(htj2k_encoder_update(encoder, options, NULL));
         jobs[i] = htj2k_encoder_submit(encoder, &frame, NULL);
     }
     assert_frame_refused(encoder, frame, "all 3 jobs");
@@ -160,8 +163,7 @@ static void test_jobs_in_flight(void) {
             g_thread_yield();
         size_t size;
         g_assert_true(htj2k_job_wait(jobs[i], &size, NULL));
-        g_autofree char *options = g_strconcat("quality=", qualities[i], NULL);
-        g_autoptr(GBytes) expected = encode(device, picture, options);
+        g_autoptr(GBytes) expected = encode(device, picture, qualities[i]);
         g_assert_cmpmem(outputs[i], size, g_bytes_get_data(expected, NULL),
                         g_bytes_get_size(expected));
         htj2k_job_release(jobs[i]);
@@ -171,10 +173,9 @@ static void test_jobs_in_flight(void) {
 static void test_fixed_options(void) {
     g_autoptr(htj2k_encoder) encoder = encoder_open(device, "GRAY8", 8, 8, "");
     htj2k_error error;
-    g_assert_false(htj2k_encoder_set_option(encoder, "quality", "50", &error));
+    g_autoptr(htj2k_options) options = options_from("quality=50");
+    g_assert_false(htj2k_encoder_update(encoder, options, &error));
     ASSERT_CONTAINS(error.message, "quality=50 conflicts with mode=reversible");
-    g_assert_false(htj2k_encoder_set_option(encoder, "tile-width", "4", &error));
-    ASSERT_CONTAINS(error.message, "tile-width cannot change");
 }
 
 static void test_fallback_says_why(void) {

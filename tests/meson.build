@@ -48,9 +48,11 @@ programs = {
   'cuda_memory': ['cuda'],
   'element_frames': ['cpu', 'cuda'],
   'element_modes': ['cpu', 'cuda'],
+  'element_rate': ['cpu', 'cuda'],
   'library': ['cpu', 'cuda'],
   'pipelines': ['cpu', 'cuda'],
   'quality': ['cpu'],
+  'rate': ['cpu', 'cuda'],
   'round_trips': ['cpu'],
   'stages': ['cpu'],
 }

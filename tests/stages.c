@@ -4,8 +4,8 @@
 #include "codec/layout.h"
 #include "encode.h"
 #include "geometry.h"
+#include "params.h"
 #include "plan.h"
-#include "quantiser.h"
 #include "reference/reference.h"
 
 struct bench {
@@ -24,22 +24,18 @@ static void bench_open(struct bench *bench, const struct random_case *drawn) {
     const GstVideoInfo *info = &drawn->picture->info;
     g_autoptr(htj2k_options) options = options_from(drawn->options);
     htj2k_error error;
-    double qfactor;
     bench->memory = g_ptr_array_new_with_free_func(g_free);
     ASSERT_OK(settings_resolve(&bench->settings, options, info->finfo->name, info->width,
                                info->height, &error) &&
-                  settings_quality(&bench->settings, &qfactor, &error) &&
+
                   plan_build(&bench->plan, &bench->settings, &error) &&
-                  plan_allocate_work(&bench->plan, &bench->work, junk, bench->memory, &error),
+                  plan_allocate_work(&bench->plan, &bench->work, junk, bench->memory, &error) &&
+                  params_build(bench->work.params, &bench->settings, &bench->plan, &error),
               error);
 
     struct frame_params *params = bench->work.params;
-    params->left = 0;
     for (guint p = 0; p < info->finfo->n_planes; p++)
         params->planes[p] = (struct plane){drawn->picture->data[p], info->stride[p], info->height};
-    struct quantiser quantiser;
-    quantiser_build(&quantiser, &bench->settings, qfactor);
-    quantiser_to_params(&quantiser, params);
 }
 
 static void bench_close(struct bench *bench) {
@@ -107,8 +103,8 @@ static void check_block(const struct bench *bench, uint32_t index) {
             value_of(bench, block->samples + i / block->width * block->pitch + i % block->width);
         samples[i] = bench->plan.reversible
                          ? (gint32)value
-                         : (gint32)((float)value * params->reciprocal_step[block->step]);
-        g_assert_cmpint(ABS(samples[i]), <, 1 << MAX(params->bit_planes[block->step] - 1, 0));
+                         : (gint32)((float)value * params->steps[block->step].reciprocal);
+        g_assert_cmpint(ABS(samples[i]), <, 1 << MAX(params->steps[block->step].bit_planes - 1, 0));
     }
     g_autoptr(GByteArray) expected =
         reference_block(bench->plan.vlc->quad, samples, block->width, block->height);
@@ -118,7 +114,7 @@ static void check_block(const struct bench *bench, uint32_t index) {
     g_assert_cmpuint(coded.head + coded.tail, ==, expected->len);
     g_assert_cmpuint(
         expected->len, <=,
-        max_segment_size(block->width, block->height, params->bit_planes[block->step]));
+        max_segment_size(block->width, block->height, params->steps[block->step].bit_planes));
     if (expected->len) {
         g_assert_cmpmem(slot + head_offset(block), coded.head, expected->data, coded.head);
         g_assert_cmpmem(slot + block->slot_size - coded.tail, coded.tail,

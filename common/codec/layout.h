@@ -1,7 +1,7 @@
 /* Where everything goes in the code-stream, and the markers that depend on coded sizes (A.4, A.7,
  * A.8). Once work.packets holds its running sums, every piece can be written apart from the rest.
  *
- *     main header | TLM | SOT PLT SOD (SOP header EPH body)... | SOT ... | EOC
+ *     main header | padding | TLM | SOT PLT SOD (SOP header EPH body)... | SOT ... | EOC
  */
 #pragma once
 
@@ -16,6 +16,7 @@ enum marker {
     MARKER_PLT = 0xFF58,
     MARKER_QCD = 0xFF5C,
     MARKER_QCC = 0xFF5D,
+    MARKER_COM = 0xFF64,
     MARKER_SOT = 0xFF90,
     MARKER_SOP = 0xFF91,
     MARKER_EPH = 0xFF92,
@@ -33,6 +34,10 @@ enum marker {
 /* As many entries as always fit a marker segment's 16-bit length. */
 #define TLM_ENTRIES 10921
 #define PLT_ENTRIES 13106
+
+/* Padding is COM segments of zeros (A.9.2). Each holds at least one; all but the last are alike. */
+#define MIN_PADDING 7
+#define PADDING_SEGMENT 32768
 
 CODEC_FN uint8_t *put_number(uint8_t *at, uint32_t value, int bytes) {
     while (bytes--)
@@ -70,17 +75,44 @@ CODEC_FN uint32_t plt_size(const struct plan *plan, const struct work *work, uin
     return (entry % PLT_ENTRIES ? 0 : PLT_START) + plt_digits(packet_size(plan, work, packet));
 }
 
-/* `part` may be one past the last, which gives EOC's place. */
-CODEC_FN uint32_t part_offset(const struct plan *plan, const struct work *work, uint32_t part) {
+/* The bytes of the tile-parts before `part`, which may be one past the last. */
+CODEC_FN uint32_t parts_size(const struct plan *plan, const struct work *work, uint32_t part) {
     const struct coded_packet *first =
         &work->packets[part < plan->part_count ? plan->parts[part].first_packet
                                                : plan->packet_count];
+    return part * (SOT_SIZE + MARKER_SIZE) + first->plt_before + first->bytes_before;
+}
+
+CODEC_FN uint32_t unpadded_size(const struct plan *plan, const struct work *work) {
     return work->params->header_size + tlm_size(plan, plan->part_count) +
-           part * (SOT_SIZE + MARKER_SIZE) + first->plt_before + first->bytes_before;
+           parts_size(plan, work, plan->part_count) + MARKER_SIZE;
+}
+
+CODEC_FN uint32_t padding_size(const struct plan *plan, const struct work *work) {
+    const uint32_t padded = work->params->budget.padded_size;
+    return padded ? padded - unpadded_size(plan, work) : 0;
 }
 
 CODEC_FN uint32_t stream_size(const struct plan *plan, const struct work *work) {
-    return part_offset(plan, work, plan->part_count) + MARKER_SIZE;
+    return unpadded_size(plan, work) + padding_size(plan, work);
+}
+
+CODEC_FN uint32_t tlm_offset(const struct plan *plan, const struct work *work) {
+    return work->params->header_size + padding_size(plan, work);
+}
+
+/* One past the last part is EOC's place. */
+CODEC_FN uint32_t part_offset(const struct plan *plan, const struct work *work, uint32_t part) {
+    return tlm_offset(plan, work) + tlm_size(plan, plan->part_count) + parts_size(plan, work, part);
+}
+
+/* Byte `at` of `size` bytes of padding. */
+CODEC_FN uint8_t padding_byte(uint32_t size, uint32_t at) {
+    const uint32_t last = (size - MIN_PADDING) / PADDING_SEGMENT * PADDING_SEGMENT;
+    const uint32_t place = at < last ? at % PADDING_SEGMENT : at - last;
+    const uint32_t start =
+        (uint32_t)MARKER_COM << 16 | ((at < last ? PADDING_SEGMENT : size - last) - MARKER_SIZE);
+    return place < 4 ? (uint8_t)(start >> 8 * (3 - place)) : 0;
 }
 
 CODEC_FN uint32_t packet_offset(const struct plan *plan, const struct work *work, uint32_t packet) {
@@ -121,7 +153,7 @@ CODEC_FN void block_pieces(const struct plan *plan, const struct work *work, uin
 
 CODEC_FN void write_tlm_entry(const struct plan *plan, const struct work *work, uint32_t part,
                               uint32_t size, uint8_t *stream) {
-    uint8_t *at = stream + work->params->header_size + tlm_size(plan, part);
+    uint8_t *at = stream + tlm_offset(plan, work) + tlm_size(plan, part);
     if (part % TLM_ENTRIES == 0) {
         const uint32_t entries = min_u32(plan->part_count - part, TLM_ENTRIES);
         at = put_segment_start(at, MARKER_TLM, TLM_START + entries * TLM_ENTRY);

@@ -69,7 +69,7 @@ CODEC_FN struct block_header block_header_for(const struct plan *plan, const str
         first = parent;
     }
     if (first == block)
-        header.zeros = work->params->bit_planes[plan->blocks[block].step] - 1;
+        header.zeros = work->params->steps[plan->blocks[block].step].bit_planes - 1;
 
     const uint32_t size = work->blocks[block].head + work->blocks[block].tail;
     if (size) {

@@ -11,12 +11,17 @@
 
 #ifdef __CUDACC__
 #define CODEC_FN static __device__ __forceinline__
+#define UNROLLED _Pragma("unroll")
 #else
 #define CODEC_FN static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 4")
 #endif
 
 /* A sample or wavelet coefficient: an integer in reversible coding, else the bits of a float. */
 typedef int32_t coef;
+
+#define FLOAT_MANTISSA_BITS 23
+#define FLOAT_BIAS 127
 
 CODEC_FN float coef_to_float(coef bits) {
     float value;
@@ -64,7 +69,7 @@ CODEC_FN uint32_t bit_length(uint32_t value) {
     /* A float's exponent, because that vectorises. Clearing the bit under the leading one keeps the
      * conversion from rounding up to the next power of two. */
     const float leading = (float)(int32_t)(value & ~(value >> 1));
-    return max_i32((coef_from_float(leading) >> 23) - 126, 0);
+    return max_i32((coef_from_float(leading) >> FLOAT_MANTISSA_BITS) - (FLOAT_BIAS - 1), 0);
 #endif
 }
 

@@ -15,19 +15,31 @@
 /* The most magnitude bit-planes that any band has; see quantiser.c. */
 #define MAX_PLANES 28
 
+#define COST_PER_BIT 4
+
 struct vlc_tables {
     /* By quad.index: the codeword in bits 0 to 6, its length in bits 8 to 10, e_k from bit 12. */
     uint16_t quad[2 * 8 * 16 * 16];
     /* By pair_index(): a pair's U-VLC bits in the low half, their number in the high half. */
     uint32_t pair[2 * 32 * 32];
+    /* By quad.index, for choice.h: the codeword and MEL's share, less the bits that e_k saves. */
+    int32_t cost[2 * 8 * 16 * 16];
 };
 
 /* 2m - 1 for a sample of quantised magnitude m (E.1), or 0 if m is 0. Its bit length is the
  * sample's exponent, so ORing these finds the largest exponent of several samples. */
-CODEC_FN uint32_t quantise(bool reversible, coef value, float reciprocal_step) {
-    const int32_t magnitude = reversible ? (value < 0 ? -value : value)
-                                         : (int32_t)(fabsf(coef_to_float(value)) * reciprocal_step);
+CODEC_FN uint32_t quantised_of(int32_t magnitude) {
     return max_i32(2 * magnitude - 1, 0);
+}
+
+/* An irreversible coefficient's magnitude in steps. */
+CODEC_FN float in_steps(coef value, float reciprocal_step) {
+    return fabsf(coef_to_float(value)) * reciprocal_step;
+}
+
+CODEC_FN uint32_t quantise(bool reversible, coef value, float reciprocal_step) {
+    return quantised_of(reversible ? (value < 0 ? -value : value)
+                                   : (int32_t)in_steps(value, reciprocal_step));
 }
 
 /* 2(m - 1) + sign, whose low bits MagSgn carries. Integers and floats keep their sign alike. */

@@ -84,5 +84,6 @@ CODEC_FN struct coded_block finish_segment(const struct block *block, uint8_t *s
     end[-1] = (uint8_t)(suffix >> 4);
     end[-2] = (uint8_t)((end[-2] & 0xF0) | (suffix & 15));
     coded.head = (uint16_t)(mel.at - head);
+    coded.symbols = 0;
     return coded;
 }

@@ -11,6 +11,7 @@
 
 #define MAX_LEVELS 9
 #define MAX_BANDS (1 + 3 * MAX_LEVELS)
+#define MAX_STEPS (MAX_COMPONENTS * MAX_BANDS)
 #define MAX_MAIN_HEADER 352 /* SOC, SIZ, CAP, COD, QCD and three QCC, at MAX_LEVELS */
 
 /* Transforms write whole groups of this many input columns, so that rows of bands stay aligned. */
@@ -78,6 +79,7 @@ struct plan {
     struct component component[MAX_COMPONENTS];
     uint32_t components;
     bool reversible, colour_transform;
+    bool best_effort;
     bool sop, eph, plt, tlm;
     uint32_t levels;
     uint32_t block_width;
@@ -105,21 +107,78 @@ CODEC_FN const uint8_t *plane_row(struct plane plane, uint32_t y) {
     return plane.data + (ptrdiff_t)(int32_t)min_u32(y, plane.rows - 1) * plane.stride;
 }
 
-/* What changes from frame to frame. */
+struct step {
+    uint16_t code;       /* as QCD holds it: an exponent over an 11-bit mantissa */
+    uint16_t bit_planes; /* Mb (E.1) */
+    float reciprocal;
+};
+
+/* At a scale s from 1 up, a band's step is (finest + (s - 1) * unit) * range. */
+struct step_rule {
+    float finest, unit, range;
+    uint32_t header_offset; /* of its code in the main header; 0 if another band's stands for it */
+};
+
+/* All 0 without rate control. */
+struct budget {
+    uint32_t bytes;       /* for the code-stream before any padding */
+    uint32_t empty;       /* what it takes with every block empty */
+    uint32_t padded_size; /* or 0 */
+    uint32_t ceiling;     /* a scale of 1 comes first, and stands if it fits */
+};
+
+/* How blocks are coded this time; see search.h. All 0 without rate control. */
+struct round {
+    int32_t level;
+    float trim, trim_before;
+    uint32_t same_scale; /* as in the round before */
+    uint32_t settled;    /* the round before was the last */
+};
+
+/* What changes from frame to frame. Rate control changes the round, the steps and the header. */
 struct frame_params {
     struct plane planes[MAX_COMPONENTS];
-
+    uint8_t *output; /* written only if the code-stream fits it */
+    uint32_t capacity;
     uint32_t left; /* pixels to skip in each row */
-    float reciprocal_step[MAX_COMPONENTS * MAX_BANDS];
-    uint8_t bit_planes[MAX_COMPONENTS * MAX_BANDS]; /* Mb (E.1) */
+    struct budget budget;
+    struct round round;
+    struct step_rule rules[MAX_STEPS];
+    struct step steps[MAX_STEPS];
     uint32_t header_size;
     uint8_t header[MAX_MAIN_HEADER];
+};
+
+#define SURVEY_OCTAVE_LOG2 3
+#define SURVEY_BINS (32 << SURVEY_OCTAVE_LOG2)
+
+/* See survey.h. */
+struct survey {
+    uint32_t quads[SURVEY_BINS];
+    float bytes[SURVEY_BINS + 1]; /* the estimate at the start of each bin */
+};
+
+/* A round, and the size that it came to. */
+struct attempt {
+    int32_t level;
+    float trim;
+    uint32_t size;
+};
+
+struct search {
+    struct attempt over, under; /* the nearest on each side of the budget; a size of 0 if none */
+    struct attempt before;      /* the one that the last round displaced */
+    struct attempt best;        /* the largest that fits */
+    uint32_t rounds;
+    int32_t reach;   /* the most that trimming may stand in for, in levels */
+    bool fitted;     /* the last round did */
+    uint32_t stalls; /* rounds in a row that fell on the same side of a closed bracket */
 };
 
 /* A block's segment lies in its slot in two pieces; see segment.h. Both are 0 if it is empty. */
 struct coded_block {
     uint16_t head, tail;
-    uint16_t symbols;   /* MEL symbols waiting to be coded */
+    uint16_t symbols;   /* MEL symbols waiting to be coded; 0 once they are */
     uint16_t tail_bits; /* bits used in the VLC stream's last byte; 0 if all */
     uint32_t offset;    /* in its packet's body */
 };
@@ -131,6 +190,8 @@ struct coded_packet {
 
 struct work {
     struct frame_params *params;
+    struct survey *survey;
+    struct search *search;
     coef *coefs;
     uint8_t *slots;
     struct coded_block *blocks;

@@ -2,7 +2,7 @@
  */
 #include "backend.h"
 
-#include "codec/layout.h"
+#include "codec/search.h"
 #include "error.h"
 #include "plan.h"
 #include "pool.h"
@@ -15,7 +15,9 @@
 
 /* The wavelet's levels come first, as phases 0 to MAX_LEVELS - 1. */
 enum phase {
-    PHASE_BLOCKS = MAX_LEVELS,
+    PHASE_SURVEY = MAX_LEVELS,
+    PHASE_FIRST_ROUND,
+    PHASE_BLOCKS,
     PHASE_HEADERS,
     PHASE_SIZES,
     PHASE_GATHER_PACKETS,
@@ -30,7 +32,7 @@ struct cpu_lane {
     const struct cpu_encoder *encoder;
     struct work work;
     struct task task;
-    struct output output;
+    uint32_t phase, next_phase;
 };
 
 struct cpu_encoder {
@@ -38,7 +40,7 @@ struct cpu_encoder {
     const struct plan *plan;
     const struct cpu_isa *isa;
     struct strip *strips[MAX_LEVELS];
-    uint32_t pieces[PHASE_COUNT], shares[PHASE_COUNT];
+    uint32_t pieces[PHASE_COUNT];
     uint32_t lane_count;
     struct cpu_lane lanes[];
 };
@@ -83,34 +85,62 @@ static void run_piece(const struct cpu_lane *lane, uint32_t phase, uint32_t piec
     const struct cpu_encoder *encoder = lane->encoder;
     const struct plan *plan = encoder->plan;
     switch (phase) {
+    case PHASE_FIRST_ROUND:
+        first_round(plan, &lane->work);
+        break;
     case PHASE_BLOCKS:
-        encoder->isa->code_block(plan, &lane->work, piece);
+        if (block_is_due(&lane->work.params->round, piece))
+            encoder->isa->code_block(plan, &lane->work, piece);
         break;
     case PHASE_HEADERS:
         write_packet_header(plan, &lane->work, piece);
         break;
     case PHASE_SIZES:
         sum_packet_sizes(plan, &lane->work);
+        if (lane->work.params->budget.bytes)
+            next_round(plan, &lane->work);
         break;
     case PHASE_GATHER_PACKETS:
-        gather_packet(plan, &lane->work, piece, lane->output.data);
+        gather_packet(plan, &lane->work, piece, lane->work.params->output);
         break;
     case PHASE_GATHER_BLOCKS:
-        gather_block(plan, &lane->work, piece, lane->output.data);
+        gather_block(plan, &lane->work, piece, lane->work.params->output);
         break;
     default:
         encoder->isa->transform_strip(plan, &lane->work, phase, encoder->strips[phase][piece]);
     }
 }
 
-static void run_share(void *context, uint32_t phase, uint32_t share) {
+static void run_share(void *context, uint32_t share) {
     const struct cpu_lane *lane = context;
     const struct cpu_encoder *encoder = lane->encoder;
-    if (phase > PHASE_SIZES && stream_size(encoder->plan, &lane->work) > lane->output.capacity)
+    const uint64_t pieces = encoder->pieces[lane->phase], shares = min_u32(pieces, MAX_SHARES);
+    const uint32_t first = pieces * share / shares, end = pieces * (share + 1) / shares;
+    if (lane->phase == PHASE_SURVEY) {
+        survey_blocks(encoder->plan, &lane->work, first, end);
         return;
-    const uint64_t pieces = encoder->pieces[phase], shares = encoder->shares[phase];
-    for (uint64_t i = pieces * share / shares; i < pieces * (share + 1) / shares; i++)
-        run_piece(lane, phase, (uint32_t)i);
+    }
+    for (uint32_t i = first; i < end; i++)
+        run_piece(lane, lane->phase, i);
+}
+
+static uint32_t next_phase(void *context) {
+    struct cpu_lane *lane = context;
+    const struct cpu_encoder *encoder = lane->encoder;
+    const struct frame_params *params = lane->work.params;
+    uint32_t phase = lane->next_phase;
+    while (phase < PHASE_COUNT && !encoder->pieces[phase])
+        phase++;
+    if (phase == PHASE_SURVEY && !params->budget.bytes)
+        phase = PHASE_BLOCKS;
+    if (phase == PHASE_GATHER_PACKETS && params->budget.bytes && !params->round.settled)
+        phase = PHASE_BLOCKS;
+    if (phase == PHASE_COUNT || (phase == PHASE_GATHER_PACKETS &&
+                                 stream_size(encoder->plan, &lane->work) > params->capacity))
+        return 0;
+    lane->phase = phase;
+    lane->next_phase = phase + 1;
+    return min_u32(encoder->pieces[phase], MAX_SHARES);
 }
 
 static void close_encoder(void *state) {
@@ -118,6 +148,8 @@ static void close_encoder(void *state) {
     for (uint32_t i = 0; i < encoder->lane_count; i++) {
         const struct work *work = &encoder->lanes[i].work;
         free(work->params);
+        free(work->survey);
+        free(work->search);
         free(work->coefs);
         free(work->slots);
         free(work->blocks);
@@ -138,11 +170,10 @@ static bool plan_phases(struct cpu_encoder *encoder, htj2k_error *error) {
             return false;
         plan_strips(plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, encoder->strips[level]);
     }
-    encoder->pieces[PHASE_BLOCKS] = encoder->pieces[PHASE_GATHER_BLOCKS] = plan->block_count;
+    encoder->pieces[PHASE_SURVEY] = encoder->pieces[PHASE_BLOCKS] =
+        encoder->pieces[PHASE_GATHER_BLOCKS] = plan->block_count;
     encoder->pieces[PHASE_HEADERS] = encoder->pieces[PHASE_GATHER_PACKETS] = plan->packet_count;
-    encoder->pieces[PHASE_SIZES] = 1;
-    for (uint32_t phase = 0; phase < PHASE_COUNT; phase++)
-        encoder->shares[phase] = min_u32(encoder->pieces[phase], MAX_SHARES);
+    encoder->pieces[PHASE_FIRST_ROUND] = encoder->pieces[PHASE_SIZES] = 1;
     return true;
 }
 
@@ -158,8 +189,7 @@ static void *open_encoder(void *device, const struct settings *settings, const s
     for (uint32_t i = 0; ready && i < lanes; i++) {
         struct cpu_lane *lane = &encoder->lanes[i];
         lane->encoder = encoder;
-        lane->task = (struct task){
-            .run = run_share, .context = lane, .items = encoder->shares, .phases = PHASE_COUNT};
+        lane->task = (struct task){.run = run_share, .next_phase = next_phase, .context = lane};
         ready = plan_allocate_work(plan, &lane->work, alloc_host, NULL, error);
     }
     if (ready)
@@ -174,8 +204,11 @@ static bool start(void *state, uint32_t index, const struct input *input,
     struct cpu_lane *lane = &encoder->lanes[index];
     if (input->memory != HTJ2K_MEMORY_HOST)
         return FAIL(error, HTJ2K_ERROR_INVALID, "the CPU back end cannot read CUDA memory");
-    lane->output = output;
+    lane->next_phase = 0;
+    *lane->work.survey = (struct survey){0};
     *lane->work.params = *params;
+    lane->work.params->output = output.data;
+    lane->work.params->capacity = output.capacity;
     for (uint32_t p = 0; p < input->plane_count; p++)
         lane->work.params->planes[p] = input_in_place(&input->planes[p]);
     pool_start(encoder->pool, &lane->task);

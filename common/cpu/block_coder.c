@@ -1,6 +1,7 @@
 /* Quantises and codes one block. Each row of quads is analysed in loops that vectorise, and then
  * appended to plain bit strings; stuffing comes last. */
-#include "codec/segment.h"
+#include "codec/choice.h"
+#include "codec/search.h"
 #include "stages.h"
 
 #define MAX_WIDTH 1024
@@ -66,7 +67,7 @@ CODEC_FN struct stuffed stuff(enum stuffing rule, struct bit_string *string, uin
 /* One row of samples. Both arrays hold zeros past its end. */
 struct sample_row {
     uint32_t quantised[1 + MAX_WIDTH + 2]; /* from the column left of the block */
-    uint32_t value[MAX_WIDTH];
+    uint32_t value[MAX_WIDTH]; /* for MagSgn; until choose_row() has run, the coefficient */
 };
 
 /* One row of quads; the entry past its end completes an odd last pair. */
@@ -78,14 +79,14 @@ struct quad_row {
 };
 
 /* `in` is NULL for a row outside the block. Gives 0 if nothing in the row is significant. */
-CODEC_FN uint32_t quantise_row(bool reversible, const coef *restrict in, uint32_t width,
-                               float reciprocal, struct sample_row *restrict row) {
+CODEC_FN uint32_t quantise_row(enum way way, struct quantiser quantiser, const coef *restrict in,
+                               uint32_t width, struct sample_row *restrict row) {
     uint32_t any = 0;
     if (in) {
         for (size_t x = 0; x < width; x++) {
-            const uint32_t quantised = quantise(reversible, in[x], reciprocal);
+            const uint32_t quantised = quantise_by(way, quantiser, in[x]);
             any |= row->quantised[1 + x] = quantised;
-            row->value[x] = magsgn_value(quantised, in[x]);
+            row->value[x] = way == WAY_CHOSEN ? (uint32_t)in[x] : magsgn_value(quantised, in[x]);
         }
     } else {
         memset(row->quantised + 1, 0, width * sizeof *row->quantised);
@@ -95,6 +96,53 @@ CODEC_FN uint32_t quantise_row(bool reversible, const coef *restrict in, uint32_
     if (width % 2)
         row->value[width] = 0;
     return any;
+}
+
+CODEC_FN struct quad_neighbours neighbours_at(const uint32_t *rho, const struct sample_row *above,
+                                              size_t q) {
+    const uint32_t *a = above->quantised;
+    return (struct quad_neighbours){rho[q], a[2 * q] | a[2 * q + 1], a[2 * q + 2] | a[2 * q + 3]};
+}
+
+/* rho[0] is for the quad left of the block. */
+CODEC_FN void find_rho(size_t quads, const struct sample_row *restrict top,
+                       const struct sample_row *restrict bottom, uint32_t *restrict rho) {
+    const uint32_t *t = top->quantised + 1, *b = bottom->quantised + 1;
+    rho[0] = 0;
+    for (size_t q = 0; q < quads; q++)
+        rho[1 + q] = quad_rho(t[2 * q], b[2 * q], t[2 * q + 1], b[2 * q + 1]);
+}
+
+/* Replaces the plain magnitudes of a row of quads with the chosen ones. `above` holds the plain
+ * ones of the row above, and is left holding this row's. */
+CODEC_FN void choose_row(bool first_row, const struct vlc_tables *restrict vlc,
+                         struct quantiser quantiser, size_t quads,
+                         struct sample_row *restrict above, struct sample_row *restrict top,
+                         struct sample_row *restrict bottom, uint32_t any[2]) {
+    uint32_t rho[1 + MAX_QUADS], plain[MAX_WIDTH], any_top = 0, any_bottom = 0;
+    find_rho(quads, top, bottom, rho);
+    memcpy(plain, bottom->quantised + 1, 2 * quads * sizeof *plain);
+    for (size_t q = 0; q < quads; q++) {
+        float values[4];
+        uint32_t chosen[4];
+        UNROLLED
+        for (size_t n = 0; n < 4; n++)
+            values[n] =
+                in_steps((coef)(n % 2 ? bottom : top)->value[2 * q + n / 2], quantiser.reciprocal);
+        choose_quad(vlc, first_row, neighbours_at(rho, above, q), price_of_cost(quantiser.trim),
+                    values, chosen);
+        UNROLLED
+        for (size_t n = 0; n < 4; n++) {
+            struct sample_row *row = n % 2 ? bottom : top;
+            row->quantised[1 + 2 * q + n / 2] = chosen[n];
+            row->value[2 * q + n / 2] = magsgn_value(chosen[n], (coef)row->value[2 * q + n / 2]);
+        }
+        any_top |= chosen[0] | chosen[2];
+        any_bottom |= chosen[1] | chosen[3];
+    }
+    memcpy(above->quantised + 1, plain, 2 * quads * sizeof *plain);
+    any[0] = any_top;
+    any[1] = any_bottom;
 }
 
 CODEC_FN uint64_t column_bits(uint32_t top, uint32_t bottom, uint32_t lengths) {
@@ -111,15 +159,12 @@ CODEC_FN void analyse_row(bool first_row, const struct vlc_tables *vlc, size_t q
                           const struct sample_row *restrict above,
                           const struct sample_row *restrict top,
                           const struct sample_row *restrict bottom, struct quad_row *restrict row) {
-    const uint32_t *a = above->quantised, *t = top->quantised + 1, *b = bottom->quantised + 1;
-    row->rho[0] = 0;
-    for (size_t q = 0; q < quads; q++)
-        row->rho[1 + q] = quad_rho(t[2 * q], b[2 * q], t[2 * q + 1], b[2 * q + 1]);
+    const uint32_t *t = top->quantised + 1, *b = bottom->quantised + 1;
+    find_rho(quads, top, bottom, row->rho);
     for (size_t q = 0; q < quads; q++) {
-        const struct quad_neighbours near = {row->rho[q], a[2 * q] | a[2 * q + 1],
-                                             a[2 * q + 2] | a[2 * q + 3]};
-        const struct quad quad = quad_analyse(first_row, near, row->rho[1 + q], t[2 * q], b[2 * q],
-                                              t[2 * q + 1], b[2 * q + 1]);
+        const struct quad quad =
+            quad_analyse(first_row, neighbours_at(row->rho, above, q), row->rho[1 + q], t[2 * q],
+                         b[2 * q], t[2 * q + 1], b[2 * q + 1]);
         row->index[q] = quad.index;
         row->bound[q] = quad.bound;
         row->u[q] = quad.u;
@@ -162,21 +207,27 @@ CODEC_FN void append_row(bool first_row, const struct vlc_tables *vlc, size_t qu
     }
 }
 
-CODEC_FN void code_rows(bool reversible, const struct plan *plan, const struct work *work,
-                        const struct block *block, struct strings *restrict out) {
-    const float reciprocal = work->params->reciprocal_step[block->step];
+CODEC_FN void code_rows(enum way way, struct quantiser quantiser, const struct plan *plan,
+                        const struct work *work, const struct block *block,
+                        struct strings *restrict out) {
     const uint32_t width = block->width, quads = shift_up(width, 1);
-    struct sample_row top, bottoms[2];
+    struct sample_row top, bottoms[2], plain_above;
     struct quad_row row;
-    uint32_t any_above = quantise_row(reversible, NULL, width, 0, &bottoms[1]);
+    uint32_t any_above = quantise_row(way, quantiser, NULL, width, &bottoms[1]);
+    if (way == WAY_CHOSEN)
+        quantise_row(way, quantiser, NULL, width, &plain_above);
     for (uint32_t y = 0; y < block->height; y += 2) {
         struct sample_row *bottom = &bottoms[y / 2 % 2], *above = &bottoms[1 - y / 2 % 2];
         const coef *in = work->coefs + block->samples + (size_t)y * block->pitch;
-        const uint32_t any_top = quantise_row(reversible, in, width, reciprocal, &top);
-        const uint32_t any_bottom =
-            quantise_row(reversible, y + 1 < block->height ? in + block->pitch : NULL, width,
-                         reciprocal, bottom);
-        if (!(any_above | any_top | any_bottom)) {
+        uint32_t any[2] = {quantise_row(way, quantiser, in, width, &top),
+                           quantise_row(way, quantiser,
+                                        y + 1 < block->height ? in + block->pitch : NULL, width,
+                                        bottom)};
+        if (way == WAY_CHOSEN && y == 0)
+            choose_row(true, plan->vlc, quantiser, quads, &plain_above, &top, bottom, any);
+        else if (way == WAY_CHOSEN)
+            choose_row(false, plan->vlc, quantiser, quads, &plain_above, &top, bottom, any);
+        if (!(any_above | any[0] | any[1])) {
             for (uint32_t q = 0; q < quads; q += 32)
                 append(&out->symbols, 0, min_u32(quads - q, 32));
         } else if (y == 0) {
@@ -186,7 +237,7 @@ CODEC_FN void code_rows(bool reversible, const struct plan *plan, const struct w
             analyse_row(false, plan->vlc, quads, above, &top, bottom, &row);
             append_row(false, plan->vlc, quads, &row, out);
         }
-        any_above = any_bottom;
+        any_above = any[1];
     }
 }
 
@@ -197,10 +248,15 @@ void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work, 
     uint8_t symbols[4 * MAX_SYMBOL_WORDS + 16] = {0};
     struct strings out = {{magsgn, magsgn, 0, 0}, {vlc, vlc, 0, 0}, {symbols, symbols, 0, 0}};
     append(&out.vlc, (1U << VLC_RESERVED_BITS) - 1, VLC_RESERVED_BITS);
+    const struct quantiser quantiser = block_quantiser(work->params, block, index);
     if (plan->reversible)
-        code_rows(true, plan, work, block, &out);
+        code_rows(WAY_REVERSIBLE, quantiser, plan, work, block, &out);
+    else if (plan->best_effort)
+        code_rows(WAY_CHOSEN, quantiser, plan, work, block, &out);
+    else if (work->params->budget.bytes)
+        code_rows(WAY_TRIMMED, quantiser, plan, work, block, &out);
     else
-        code_rows(false, plan, work, block, &out);
+        code_rows(WAY_PLAIN, quantiser, plan, work, block, &out);
 
     struct coded_block coded = {0};
     if (string_length(&out.vlc) > VLC_RESERVED_BITS) {

@@ -60,10 +60,17 @@ static void move_piece(uint8_t *stream, struct piece piece) {
     memcpy(stream + piece.to, piece.from, piece.size);
 }
 
+static void write_main_header(const struct plan *plan, const struct work *work, uint8_t *stream) {
+    const uint32_t size = work->params->header_size, padding = padding_size(plan, work);
+    memcpy(stream, work->params->header, size);
+    for (size_t at = 0; at < padding; at++)
+        stream[size + at] = padding_byte(padding, (uint32_t)at);
+}
+
 void gather_packet(const struct plan *plan, const struct work *work, uint32_t packet,
                    uint8_t *stream) {
     if (packet == 0)
-        memcpy(stream, work->params->header, work->params->header_size);
+        write_main_header(plan, work, stream);
     write_packet_markers(plan, work, packet, stream);
     move_piece(stream, header_piece(plan, work, packet));
 }

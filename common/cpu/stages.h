@@ -30,6 +30,11 @@ struct cpu_isa {
 /* The instruction sets that this processor runs, best first; NULL past the last. */
 const struct cpu_isa *cpu_isa_at(size_t index);
 
+/* Adds the blocks from `first` up to `end` to work.survey's counts. */
+void survey_blocks(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end);
+void first_round(const struct plan *plan, const struct work *work);
+void next_round(const struct plan *plan, const struct work *work);
+
 void write_packet_header(const struct plan *plan, const struct work *work, uint32_t packet);
 void sum_packet_sizes(const struct plan *plan, const struct work *work);
 

@@ -2,25 +2,31 @@
  *
  * code_blocks: a warp to a block. In each turn a lane takes a pair of quads (4x2 samples), in
  * raster order, and one scan places every lane's MagSgn bits, VLC bits and MEL symbols. Shared
- * memory holds struct coder_shared and the ring through which lanes see the samples above them.
+ * memory holds struct coder_shared and the rings through which lanes see the samples above them.
  *
  * finish_blocks: a thread to a block, for MEL, which is serial but only a few percent of the bits.
  */
 #pragma once
 
 #include "bit_stream.cuh"
+#include "codec/search.h"
 
 /* A scan carries three counts. A turn has under 2^14 MagSgn bits and under 2^10 VLC bits. */
 constexpr uint32_t VLC_SHIFT = 14, SYMBOL_SHIFT = 24;
+
+/* How lanes see their neighbours' magnitudes. */
+struct window {
+    uint4 *line;
+    uint32_t last_rho; /* of the lane's second quad in the turn before */
+};
 
 struct coder {
     bit_stream<STUFF_MAGSGN, MAGSGN_RING> magsgn;
     bit_stream<STUFF_VLC, VLC_RING> vlc;
     uint32_t *symbols, symbol_count;
-    uint4 *line;
+    window coded, plain; /* the second is for WAY_CHOSEN */
     uint32_t line_mask;
     uint32_t row_log2; /* rows have 2^row_log2 pairs, those past the block's edge being absent */
-    uint32_t last_rho; /* of the lane's second quad in the turn before */
 };
 
 struct position {
@@ -57,25 +63,24 @@ DEVICE_FN pair_samples load_pair(const coef *__restrict__ coefs, const block &b,
 
 /* Shows this pair's bottom samples to the row below, and gives the ORs of those above: over the
  * pair's left edge, its middle and its right edge. */
-DEVICE_FN uint3 exchange_above(const coder &state, uint32_t pair, position p,
+DEVICE_FN uint3 exchange_above(const coder &state, uint4 *line, uint32_t pair, position p,
                                const uint32_t (&q)[8]) {
-    state.line[pair & state.line_mask] = {q[1], q[3], q[5], q[7]};
+    line[pair & state.line_mask] = {q[1], q[3], q[5], q[7]};
     __syncwarp();
     if (p.y == 0)
         return {0, 0, 0};
     const uint32_t row = 1U << state.row_log2, up = pair - row;
-    const uint4 above = state.line[up & state.line_mask];
-    const uint32_t left = p.x > 0 ? state.line[(up - 1) & state.line_mask].w : 0;
-    const uint32_t right = p.x + 4 < 4 * row ? state.line[(up + 1) & state.line_mask].x : 0;
+    const uint4 above = line[up & state.line_mask];
+    const uint32_t left = p.x > 0 ? line[(up - 1) & state.line_mask].w : 0;
+    const uint32_t right = p.x + 4 < 4 * row ? line[(up + 1) & state.line_mask].x : 0;
     return {left | above.x, above.y | above.z, above.w | right};
 }
 
 /* rho of the quad to the left of the lane's pair. Lane 0's was lane 31's in the turn before. */
-DEVICE_FN uint32_t exchange_left(coder &state, position p, uint32_t rho) {
+DEVICE_FN uint32_t exchange_left(uint32_t &last_rho, position p, uint32_t rho) {
     const uint32_t lane = lane_index();
-    const uint32_t left =
-        from_lane(lane == WARP_SIZE - 1 ? state.last_rho : rho, (lane - 1) % WARP_SIZE);
-    state.last_rho = rho;
+    const uint32_t left = from_lane(lane == WARP_SIZE - 1 ? last_rho : rho, (lane - 1) % WARP_SIZE);
+    last_rho = rho;
     return p.x > 0 ? left : 0;
 }
 
@@ -97,20 +102,50 @@ DEVICE_FN void put_magsgn(const coder &state, uint32_t offset, const uint32_t (&
     }
 }
 
-template <bool Reversible>
-DEVICE_FN void code_turn(coder &state, const vlc_tables *tables, const block &b, float reciprocal,
-                         uint32_t pair, const pair_samples &samples) {
-    uint32_t q[8];
+/* Replaces a pair's plain magnitudes with the chosen ones. */
+DEVICE_FN void choose_pair(coder &state, const vlc_tables *tables, quantiser steps, uint32_t pair,
+                           position p, const pair_samples &samples, uint32_t (&q)[8]) {
+    const uint32_t rho0 = quad_rho(q[0], q[1], q[2], q[3]);
+    const uint3 above = exchange_above(state, state.plain.line, pair, p, q);
+    const uint32_t left_rho =
+        exchange_left(state.plain.last_rho, p, quad_rho(q[4], q[5], q[6], q[7]));
+    float values[8], largest = 0;
+#pragma unroll
+    for (int n = 0; n < 8; n++) {
+        values[n] = in_steps(samples.at[n], steps.reciprocal);
+        largest = fmaxf(largest, values[n]);
+    }
+    if (largest < NEARER_TO_ONE)
+        return;
+    const float price = price_of_cost(steps.trim);
+    choose_quad(tables, p.y == 0, {left_rho, above.x, above.y}, price, values, q);
+    choose_quad(tables, p.y == 0, {rho0, above.y, above.z}, price, values + 4, q + 4);
+}
+
+template <way Way>
+DEVICE_FN void quantise_pair(quantiser steps, const pair_samples &samples, uint32_t (&q)[8]) {
 #pragma unroll
     for (int n = 0; n < 8; n++)
-        q[n] = quantise(Reversible, samples.at[n], reciprocal);
+        q[n] = quantise_by(Way, steps, samples.at[n]);
+}
+
+template <way Way>
+DEVICE_FN void code_turn(coder &state, const vlc_tables *tables, const block &b, quantiser steps,
+                         uint32_t pair, const pair_samples &samples) {
     const position p = pair_position(state, pair);
+    uint32_t q[8];
+    if (Way == WAY_TRIMMED && steps.trim == 0)
+        quantise_pair<WAY_UNTRIMMED>(steps, samples, q);
+    else
+        quantise_pair<Way>(steps, samples, q);
+    if (Way == WAY_CHOSEN)
+        choose_pair(state, tables, steps, pair, p, samples, q);
     const bool first_row = p.y == 0;
     const bool has_first = p.y < b.height && p.x < b.width,
                has_second = has_first && p.x + 2 < b.width;
     const uint32_t rho0 = quad_rho(q[0], q[1], q[2], q[3]), rho1 = quad_rho(q[4], q[5], q[6], q[7]);
-    const uint3 above = exchange_above(state, pair, p, q);
-    const uint32_t left_rho = exchange_left(state, p, rho1);
+    const uint3 above = exchange_above(state, state.coded.line, pair, p, q);
+    const uint32_t left_rho = exchange_left(state.coded.last_rho, p, rho1);
 
     /* Where all is zero, each quad is just a zero MEL symbol. */
     if (!lanes_where(rho0 | rho1 | left_rho | above.x | above.y | above.z)) {
@@ -160,14 +195,16 @@ DEVICE_FN coder open_coder(const kernel_args &args, const block &b, uint8_t *slo
     auto *shared = reinterpret_cast<coder_shared *>(warp_shared(args));
     for (uint32_t i = lane_index(); i < MAX_SYMBOL_WORDS; i += WARP_SIZE)
         shared->symbols[i] = 0;
+    auto *lines = reinterpret_cast<uint4 *>(shared + 1);
+    const uint32_t line_size = line_ring_size(args.plan.block_width);
     coder state = {open_stream<STUFF_MAGSGN, MAGSGN_RING>(shared->magsgn, slot + head_offset(&b)),
                    open_stream<STUFF_VLC, VLC_RING>(shared->vlc, slot + b.slot_size),
                    shared->symbols,
                    0,
-                   reinterpret_cast<uint4 *>(shared + 1),
-                   line_ring_size(args.plan.block_width) - 1,
-                   bit_length(shift_up(b.width, 2) - 1),
-                   0};
+                   {lines, 0},
+                   {lines + line_size, 0},
+                   line_size - 1,
+                   bit_length(shift_up(b.width, 2) - 1)};
     if (lane_index() == 0)
         put(state.vlc, 0, (1U << VLC_RESERVED_BITS) - 1);
     state.vlc.added = VLC_RESERVED_BITS;
@@ -189,13 +226,19 @@ DEVICE_FN coded_block close_coder(coder &state, uint8_t *slot) {
             static_cast<uint16_t>(state.vlc.last_bits), 0};
 }
 
-template <bool Reversible>
+/* Also clears the tag trees, which have fewer nodes than this has threads. */
+template <way Way>
 DEVICE_FN void code_block(const kernel_args &args) {
     const uint32_t index = warp_index();
-    if (index >= args.warps)
+    const frame_params *params = args.work.params;
+    if (index >= args.warps || params->round.settled)
+        return;
+    if (thread_index() < args.plan.node_count)
+        args.work.nodes[thread_index()] = EMPTY_NODE;
+    if (!block_is_due(&params->round, index))
         return;
     const block b = args.plan.blocks[index];
-    const float reciprocal = args.work.params->reciprocal_step[b.step];
+    const quantiser steps = block_quantiser(params, &b, index);
     uint8_t *slot = slot_at(&args.work, b.slot);
     coder state = open_coder(args, b, slot);
 
@@ -205,7 +248,7 @@ DEVICE_FN void code_block(const kernel_args &args) {
         const uint32_t pair = first + lane_index();
         const pair_samples samples = next;
         next = load_pair(args.work.coefs, b, pair_position(state, pair + WARP_SIZE));
-        code_turn<Reversible>(state, args.plan.vlc, b, reciprocal, pair, samples);
+        code_turn<Way>(state, args.plan.vlc, b, steps, pair, samples);
     }
     const coded_block coded = close_coder(state, slot);
     if (lane_index() == 0)
@@ -213,23 +256,33 @@ DEVICE_FN void code_block(const kernel_args &args) {
 }
 
 KERNEL(code_blocks_53) {
-    code_block<true>(args);
+    code_block<WAY_REVERSIBLE>(args);
 }
 
 KERNEL(code_blocks_97) {
-    code_block<false>(args);
+    code_block<WAY_PLAIN>(args);
+}
+
+KERNEL(code_blocks_capped) {
+    code_block<WAY_TRIMMED>(args);
+}
+
+KERNEL(code_blocks_best) {
+    code_block<WAY_CHOSEN>(args);
 }
 
 /* Also enters each block that is not empty in its tag tree. */
 KERNEL(finish_blocks) {
     const uint32_t index = thread_index();
-    if (index >= args.plan.block_count || !args.work.blocks[index].tail)
+    if (index >= args.plan.block_count || args.work.params->round.settled ||
+        !args.work.blocks[index].tail)
         return;
     const block b = args.plan.blocks[index];
     tag_walk walk = tag_leaf(&args.plan.grids[b.grid], index);
     do
         atomicMin(&args.work.nodes[tag_node(&walk)], index);
     while (tag_ascend(&walk));
-    args.work.blocks[index] =
-        finish_segment(&b, slot_at(&args.work, b.slot), args.work.blocks[index]);
+    if (args.work.blocks[index].symbols)
+        args.work.blocks[index] =
+            finish_segment(&b, slot_at(&args.work, b.slot), args.work.blocks[index]);
 }

@@ -2,4 +2,5 @@
 #include "begin_frame.cuh"
 #include "block_coder.cuh"
 #include "packets.cuh"
+#include "rate.cuh"
 #include "wavelet.cuh"

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "bit_stream.cuh"
-#include "codec/layout.h"
+#include "rate.cuh"
 
 /* A thread to a block. */
 KERNEL(block_headers) {
     const uint32_t index = thread_index();
-    if (index < args.plan.block_count)
+    if (index < args.plan.block_count && !args.work.params->round.settled)
         args.headers[index] = block_header_for(&args.plan, &args.work, index);
 }
 
@@ -27,7 +27,7 @@ DEVICE_FN block_header load_header(const kernel_args &args, uint32_t index, uint
 /* A warp to a packet, and in each turn a lane to a block. Shared memory holds the stream's ring. */
 KERNEL(packet_headers) {
     const uint32_t index = warp_index(), lane = lane_index();
-    if (index >= args.warps)
+    if (index >= args.warps || args.work.params->round.settled)
         return;
     const packet p = args.plan.packets[index];
     uint8_t *slot = slot_at(&args.work, p.slot);
@@ -65,9 +65,9 @@ KERNEL(packet_headers) {
     }
 }
 
-/* One warp, and in each turn a lane to a packet. */
+/* One warp, and in each turn a lane to a packet. Under rate control, it ends a round. */
 KERNEL(sum_packets) {
-    if (warp_index() >= args.warps)
+    if (warp_index() >= args.warps || args.work.params->round.settled)
         return;
     const uint32_t count = args.plan.packet_count;
     uint32_t bytes = 0, plt = 0;
@@ -83,6 +83,8 @@ KERNEL(sum_packets) {
         bytes += sizes.total;
         plt += entries.total;
     }
+    if (args.work.params->budget.bytes)
+        next_round(args);
 }
 
 /* All of a batch's loads start before its first store, so that their delays overlap. */
@@ -102,12 +104,21 @@ DEVICE_FN void move_piece(uint8_t *stream, piece bytes) {
     }
 }
 
-/* A warp to each block, and then one to each packet. */
+DEVICE_FN void write_padding(const kernel_args &args, uint8_t *stream) {
+    const uint32_t size = padding_size(&args.plan, &args.work);
+    for (uint32_t at = thread_index(); at < size; at += args.warps * WARP_SIZE)
+        stream[args.work.params->header_size + at] = padding_byte(size, at);
+}
+
+/* A warp to each block, and then one to each packet. All share the padding. */
 KERNEL(gather) {
-    const uint32_t index = warp_index();
-    if (index >= args.warps)
+    const uint32_t index = warp_index(), size = stream_size(&args.plan, &args.work);
+    if (thread_index() == 0)
+        args.mailbox->size = size;
+    if (index >= args.warps || size > args.work.params->capacity)
         return;
-    uint8_t *stream = args.stream;
+    uint8_t *stream = args.work.params->output;
+    write_padding(args, stream);
     if (index < args.plan.block_count) {
         piece pieces[2];
         block_pieces(&args.plan, &args.work, index, pieces);
@@ -118,8 +129,7 @@ KERNEL(gather) {
     const uint32_t p = index - args.plan.block_count;
     if (p == 0)
         move_piece(stream, {args.work.params->header, 0, args.work.params->header_size});
-    if (p == 0 && lane_index() == 0)
-        args.mailbox->size = stream_size(&args.plan, &args.work);
+
     if (lane_index() == 0)
         write_packet_markers(&args.plan, &args.work, p, stream);
     move_piece(stream, header_piece(&args.plan, &args.work, p));

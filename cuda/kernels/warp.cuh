@@ -15,7 +15,7 @@ DEVICE_FN uint32_t lane_index() {
 }
 
 DEVICE_FN uint32_t thread_index() {
-    return blockIdx.x * (WARPS_PER_CTA * WARP_SIZE) + threadIdx.x;
+    return blockIdx.x * blockDim.x + threadIdx.x;
 }
 
 DEVICE_FN uint32_t from_lane(uint32_t value, uint32_t lane) {

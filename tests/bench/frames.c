@@ -14,14 +14,6 @@ static guint16 mosaic_sample(int component, int x, int y, gpointer data) {
     return pixel_at(quadrant, x % QUADRANT_WIDTH, y % QUADRANT_HEIGHT)[component % 3] << 8;
 }
 
-static Picture *painted(const char *format, int width, int height, sample_fn *sample,
-                        gpointer data) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(0);
-    Picture *picture = picture_new(format, width, height, CONTENT_NOISE, random);
-    picture_paint(picture, sample, data);
-    return picture;
-}
-
 Picture *mosaic_of(char **paths) {
     g_autoptr(GPtrArray) quadrants = g_ptr_array_new_with_free_func((GDestroyNotify)picture_free);
     for (int i = 0; i < 4; i++) {
@@ -31,7 +23,8 @@ Picture *mosaic_of(char **paths) {
             return NULL;
         g_ptr_array_add(quadrants, quadrant);
     }
-    return painted("RGB", 2 * QUADRANT_WIDTH, 2 * QUADRANT_HEIGHT, mosaic_sample, quadrants->pdata);
+    return picture_painted("RGB", 2 * QUADRANT_WIDTH, 2 * QUADRANT_HEIGHT, mosaic_sample,
+                           quadrants->pdata);
 }
 
 struct view {
@@ -69,6 +62,7 @@ Picture *frame_for(const Picture *mosaic, const struct workload *workload) {
                         (mosaic->info.height - workload->height) / 2};
     const GstVideoFormatInfo *format =
         gst_video_format_get_info(gst_video_format_from_string(workload->format));
-    return painted(workload->format, workload->width, workload->height,
-                   GST_VIDEO_FORMAT_INFO_IS_RGB(format) ? rgb12_sample : yuv10_sample, &view);
+    return picture_painted(workload->format, workload->width, workload->height,
+                           GST_VIDEO_FORMAT_INFO_IS_RGB(format) ? rgb12_sample : yuv10_sample,
+                           &view);
 }

@@ -14,17 +14,27 @@
 
 #define UHD 3840, 2160
 #define TILED "tile-width=512 tile-height=512"
+#define CAPPED "bits-per-pixel=2 rate-control=capped"
 #define BISECTIONS 14
 #define ROUNDS 3
 
 static const struct workload workloads[] = {
-    {"W1", "I422_10LE", UHD, 2, NULL},        {"W2", "I422_10LE", UHD, 0, NULL},
-    {"W3", "GBR_12LE", UHD, 2, NULL},         {"W4", "GBR_12LE", UHD, 0, NULL},
-    {"W5", "I422_10LE", 1920, 1080, 2, NULL}, {"W1-v210", "v210", UHD, 2, ""},
-    {"W2-v210", "v210", UHD, 0, ""},          {"W1-I420", "I420", UHD, 2, ""},
-    {"W1-NV12", "NV12", UHD, 2, ""},          {"W2-I420", "I420", UHD, 0, ""},
-    {"W2-NV12", "NV12", UHD, 0, ""},          {"W1-tiles", "I422_10LE", UHD, 2, TILED},
+    {"W1", "I422_10LE", UHD, 2, NULL},
+    {"W2", "I422_10LE", UHD, 0, NULL},
+    {"W3", "GBR_12LE", UHD, 2, NULL},
+    {"W4", "GBR_12LE", UHD, 0, NULL},
+    {"W5", "I422_10LE", 1920, 1080, 2, NULL},
+    {"W1-v210", "v210", UHD, 2, ""},
+    {"W2-v210", "v210", UHD, 0, ""},
+    {"W1-I420", "I420", UHD, 2, ""},
+    {"W1-NV12", "NV12", UHD, 2, ""},
+    {"W2-I420", "I420", UHD, 0, ""},
+    {"W2-NV12", "NV12", UHD, 0, ""},
+    {"W1-tiles", "I422_10LE", UHD, 2, TILED},
     {"W2-tiles", "I422_10LE", UHD, 0, TILED},
+    {"W1-capped", "I422_10LE", UHD, 2, CAPPED},
+    {"W1-best", "I422_10LE", UHD, 2, CAPPED " effort=best"},
+    {"W5-capped", "I422_10LE", 1920, 1080, 2, CAPPED},
 };
 
 static const struct contender *const contenders[] = {
@@ -69,7 +79,8 @@ static double find_coarseness(const struct contender *contender, const struct tr
     const struct workload *workload = trial->workload;
     const double target = workload->bits_per_pixel * workload->width * workload->height / 8;
     double fine = 0, coarse = 1;
-    for (int i = 0; target > 0 && i < BISECTIONS; i++) {
+    const gboolean capped = workload->options && g_str_has_prefix(workload->options, CAPPED);
+    for (int i = 0; target > 0 && !capped && i < BISECTIONS; i++) {
         const double middle = (fine + coarse) / 2;
         void *state = contender->open(trial, middle, 1);
         contender->run(state, 1);

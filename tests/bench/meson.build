@@ -2,6 +2,7 @@ bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c')
 bench_dependencies = [support]
 if openjph.found()
   bench_sources += files('openjph.c')
+  executable('curves', 'curves.c', dependencies: support)
 endif
 
 nvjpeg2k_dir = get_option('nvjpeg2k_dir')

@@ -23,7 +23,7 @@ struct alignas(16) int4 {
     int32_t x, y, z, w;
 };
 
-extern uint3 threadIdx, blockIdx;
+extern uint3 threadIdx, blockIdx, blockDim;
 
 /* Waits until all 32 lanes have reached the same kind of exchange, and gives their values. */
 enum class exchange_kind { sync, ballot, shuffle, shuffle_up, shuffle_down };
@@ -106,6 +106,10 @@ inline T __ldg(const T *address) {
 
 inline void atomicOr(uint32_t *address, uint32_t value) {
     *address |= value;
+}
+
+inline void atomicAdd(uint32_t *address, uint32_t value) {
+    *address += value;
 }
 
 inline void atomicMin(uint32_t *address, uint32_t value) {

@@ -56,7 +56,8 @@ void finish_all_streams();
 
 /* ---- warp.cpp ---- */
 
-void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas);
+void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas,
+                uint32_t warps_per_cta);
 
 /* ---- kernels.cpp ---- */
 

@@ -25,7 +25,7 @@ struct mark {
 struct kernel_node {
     CUfunction kernel;
     kernel_args args;
-    uint32_t ctas;
+    uint32_t ctas, warps_per_cta;
     std::vector<CUgraphNode> after;
 };
 
@@ -198,13 +198,15 @@ DRIVER_API cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
                                 const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
     ENTER_CALL(true);
     const kernel_args &args = *static_cast<const kernel_args *>(nodeParams->kernelParams[0]);
-    if (!nodeParams->gridDimX || nodeParams->blockDimX != WARPS_PER_CTA * WARP_SIZE ||
-        nodeParams->sharedMemBytes < WARPS_PER_CTA * args.shared_per_warp ||
+    const uint32_t warps = nodeParams->blockDimX / WARP_SIZE;
+    if (!nodeParams->gridDimX || warps > WARPS_PER_CTA ||
+        nodeParams->sharedMemBytes < warps * args.shared_per_warp ||
         nodeParams->sharedMemBytes > 64 * 1024)
         return CUDA_ERROR_INVALID_VALUE;
     hGraph->nodes.push_back({{nodeParams->func,
                               args,
                               nodeParams->gridDimX,
+                              warps,
                               {dependencies, dependencies + numDependencies}}});
     *phGraphNode = &hGraph->nodes.back();
     return CUDA_SUCCESS;
@@ -234,7 +236,7 @@ DRIVER_API cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
     return enqueue(hStream, [graph = *hGraphExec] {
         with_device_memory(graph.context, [&] {
             for (const kernel_node &node : graph.in_order)
-                run_kernel(*node.kernel, node.args, node.ctas);
+                run_kernel(*node.kernel, node.args, node.ctas, node.warps_per_cta);
         });
     });
 }

@@ -23,7 +23,7 @@ switch_stack:
     .popsection
 )");
 
-uint3 threadIdx, blockIdx;
+uint3 threadIdx, blockIdx, blockDim;
 
 namespace {
 
@@ -153,8 +153,10 @@ void land_copies(uint32_t pending) {
         memcpy(lane.copies.front().to, lane.copies.front().from, CHUNK);
 }
 
-void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas) {
-    std::vector<uint32_t> warps(size_t{ctas} * WARPS_PER_CTA);
+void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas,
+                uint32_t warps_per_cta) {
+    blockDim.x = warps_per_cta * WARP_SIZE;
+    std::vector<uint32_t> warps(size_t{ctas} * warps_per_cta);
     std::iota(warps.begin(), warps.end(), 0);
     std::shuffle(warps.begin(), warps.end(), shuffler);
     std::vector<uint8_t> memory(args.shared_per_warp);
@@ -165,8 +167,8 @@ void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas)
         std::fill(memory.begin(), memory.end(), JUNK);
         for (fiber &lane : lanes)
             prepare_lane(lane);
-        blockIdx.x = warp / WARPS_PER_CTA;
-        while (run_round(warp % WARPS_PER_CTA * WARP_SIZE))
+        blockIdx.x = warp / warps_per_cta;
+        while (run_round(warp % warps_per_cta * WARP_SIZE))
             continue;
     }
 }

@@ -33,6 +33,11 @@ void test_lacks(const char *what) {
         g_test_skip_printf("needs %s", what);
 }
 
+GStrv test_photographs(void) {
+    const char *list = g_getenv("HTJ2K_TEST_PHOTOS");
+    return g_strsplit(list ? list : "", ":", 0);
+}
+
 htj2k_options *options_from(const char *text) {
     htj2k_error error;
     htj2k_options *options = htj2k_options_new(&error);
@@ -71,14 +76,19 @@ htj2k_frame frame_of(const Picture *picture) {
     return frame;
 }
 
-GBytes *encode_frame(htj2k_encoder *encoder, htj2k_frame frame) {
+gsize run_frame(htj2k_encoder *encoder, const htj2k_frame *frame) {
     htj2k_error error;
     size_t size;
-    frame.output_capacity = htj2k_encoder_max_size(encoder);
-    frame.output = g_malloc(frame.output_capacity);
-    htj2k_job *job = htj2k_encoder_submit(encoder, &frame, &error);
+    htj2k_job *job = htj2k_encoder_submit(encoder, frame, &error);
     ASSERT_OK(job && htj2k_job_wait(job, &size, &error), error);
     htj2k_job_release(job);
+    return size;
+}
+
+GBytes *encode_frame(htj2k_encoder *encoder, htj2k_frame frame) {
+    frame.output_capacity = htj2k_encoder_max_size(encoder);
+    frame.output = g_malloc(frame.output_capacity);
+    const gsize size = run_frame(encoder, &frame);
     return g_bytes_new_take(g_realloc(frame.output, size), size);
 }
 

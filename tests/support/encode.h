@@ -36,12 +36,18 @@ void test_init(int *argc, char ***argv);
 /* Skips the test for want of something. CI has everything, so there it fails. */
 void test_lacks(const char *what);
 
+/* The paths that the environment's HTJ2K_TEST_PHOTOS lists, with colons between. */
+GStrv test_photographs(void);
+
 htj2k_options *options_from(const char *text);
 htj2k_device *device_open(const char *options);
 htj2k_encoder *encoder_open(htj2k_device *device, const char *format, int width, int height,
                             const char *options);
 
 htj2k_frame frame_of(const Picture *picture);
+
+/* Codes a frame into its output, and gives the size. */
+gsize run_frame(htj2k_encoder *encoder, const htj2k_frame *frame);
 
 /* Gives the frame an output, and codes it. */
 GBytes *encode_frame(htj2k_encoder *encoder, htj2k_frame frame);

@@ -49,6 +49,17 @@ static void copy_row(const struct image_component *to, gsize y, const struct ima
            to->width * sizeof *to->samples);
 }
 
+static guint16 image_sample(int component, int x, int y, gpointer data) {
+    const Image *image = data;
+    const struct image_component *c = &image->at[component % image->components];
+    return (guint16)(c->samples[(y >> c->sub_y) * c->width + (x >> c->sub_x)] << (16 - c->depth));
+}
+
+Picture *picture_of_image(const Image *image, const char *format) {
+    return picture_painted(format, image->at[0].width, image->at[0].height, image_sample,
+                           (gpointer)image);
+}
+
 Image *image_crop(const Image *image, int left, int top, int width, int height) {
     Image *crop = g_new0(Image, 1);
     for (const struct image_component *in = image->at; in < image->at + image->components; in++) {

@@ -23,6 +23,8 @@ struct image_component *image_add(Image *image, int width, int height, int depth
 /* By GStreamer's own unpacking. */
 Image *image_of(const Picture *picture);
 
+Picture *picture_of_image(const Image *image, const char *format);
+
 Image *image_crop(const Image *image, int left, int top, int width, int height);
 
 /* The even (0) or odd (1) rows. A field that comes short repeats its last row. */

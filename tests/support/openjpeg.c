@@ -65,3 +65,56 @@ Image *openjpeg_decode(GBytes *stream) {
     opj_stream_destroy(input);
     return image;
 }
+
+double psnr_of(GBytes *stream, const Image *image) {
+    g_autoptr(Image) decoded = openjpeg_decode(stream);
+    g_assert_nonnull(decoded);
+    return image_psnr(decoded, image);
+}
+
+static OPJ_SIZE_T append_bytes(void *from, OPJ_SIZE_T size, void *bytes) {
+    g_byte_array_append(bytes, from, (guint)size);
+    return size;
+}
+
+static opj_image_t *opj_image_of(const Image *image) {
+    opj_image_cmptparm_t shapes[4];
+    for (int c = 0; c < image->components; c++) {
+        const struct image_component *in = &image->at[c];
+        shapes[c] = (opj_image_cmptparm_t){.dx = 1 << in->sub_x,
+                                           .dy = 1 << in->sub_y,
+                                           .w = in->width,
+                                           .h = in->height,
+                                           .prec = in->depth};
+    }
+    opj_image_t *copy = opj_image_create(image->components, shapes, OPJ_CLRSPC_UNSPECIFIED);
+    copy->x1 = image->at[0].width;
+    copy->y1 = image->at[0].height;
+    for (int c = 0; c < image->components; c++)
+        memcpy(copy->comps[c].data, image->at[c].samples,
+               sizeof(gint32) * image->at[c].width * image->at[c].height);
+    return copy;
+}
+
+GBytes *openjpeg_encode(const Image *image, gsize size) {
+    opj_image_t *input = opj_image_of(image);
+    opj_cparameters_t parameters;
+    opj_set_default_encoder_parameters(&parameters);
+    parameters.irreversible = parameters.cp_disto_alloc = parameters.tcp_numlayers = 1;
+    parameters.tcp_mct = 0;
+    /* Its ratio takes every component to be as large as the first. */
+    parameters.tcp_rates[0] = (float)((double)input->x1 * input->y1 * image->components *
+                                      image->at[0].depth / 8 / (double)size);
+    GByteArray *bytes = g_byte_array_new();
+    opj_stream_t *output = opj_stream_default_create(OPJ_FALSE);
+    opj_stream_set_user_data(output, bytes, NULL);
+    opj_stream_set_write_function(output, append_bytes);
+    opj_codec_t *codec = opj_create_compress(OPJ_CODEC_J2K);
+    g_assert_true(opj_setup_encoder(codec, &parameters, input) &&
+                  opj_start_compress(codec, input, output) && opj_encode(codec, output) &&
+                  opj_end_compress(codec, output));
+    opj_destroy_codec(codec);
+    opj_stream_destroy(output);
+    opj_image_destroy(input);
+    return g_byte_array_free_to_bytes(bytes);
+}

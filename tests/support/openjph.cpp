@@ -1,6 +1,7 @@
 #include "peers.h"
 
 #include <algorithm>
+#include <cmath>
 #include <openjph/ojph_codestream.h>
 #include <openjph/ojph_file.h>
 #include <openjph/ojph_mem.h>
@@ -113,4 +114,29 @@ void openjph_close(OpenjphEncoder *encoder) {
 const char *openjph_version() {
     return G_STRINGIFY(OPENJPH_VERSION_MAJOR) "." G_STRINGIFY(
         OPENJPH_VERSION_MINOR) "." G_STRINGIFY(OPENJPH_VERSION_PATCH);
+}
+
+static GBytes *stream_at_step(const Image *image, gboolean rgb, double step) {
+    OpenjphEncoder *encoder = openjph_open(image, rgb, step);
+    openjph_encode(encoder);
+    GBytes *stream = openjph_last_stream(encoder);
+    openjph_close(encoder);
+    return stream;
+}
+
+double openjph_psnr_at(const Image *image, gboolean rgb, gsize size) {
+    double steps[2] = {1e-4, 0.5}, sizes[2], psnrs[2];
+    for (int i = 0; i < 13; i++) {
+        const double step = std::sqrt(steps[0] * steps[1]);
+        g_autoptr(GBytes) stream = stream_at_step(image, rgb, step);
+        steps[g_bytes_get_size(stream) <= size] = step;
+    }
+    for (int i = 0; i < 2; i++) {
+        g_autoptr(GBytes) stream = stream_at_step(image, rgb, steps[i]);
+        sizes[i] = static_cast<double>(g_bytes_get_size(stream));
+        psnrs[i] = psnr_of(stream, image);
+    }
+    const double part = (static_cast<double>(size) - sizes[1]) / (sizes[0] - sizes[1]);
+    g_assert_true(part >= 0 && part <= 1);
+    return psnrs[1] + part * (psnrs[0] - psnrs[1]);
 }

@@ -7,6 +7,12 @@ G_BEGIN_DECLS
 
 Image *openjpeg_decode(GBytes *stream);
 
+/* Of what OpenJPEG decodes. */
+double psnr_of(GBytes *stream, const Image *image);
+
+/* Part 1, as `opj_compress -I -r` writes it for this size, with no colour transform. */
+GBytes *openjpeg_encode(const Image *image, gsize size);
+
 /* FFmpeg 9 or later, if the environment's HTJ2K_FFMPEG names it. Its raw output has no header, so
  * it is read in the shape of `like`. */
 const char *ffmpeg_program(void);
@@ -22,6 +28,9 @@ void openjph_encode(OpenjphEncoder *encoder);
 GBytes *openjph_last_stream(OpenjphEncoder *encoder);
 void openjph_close(OpenjphEncoder *encoder);
 const char *openjph_version(void);
+
+/* At exactly `size` bytes: between the two nearest steps that a bisection finds. */
+double openjph_psnr_at(const Image *image, gboolean rgb, gsize size);
 #endif
 
 G_END_DECLS

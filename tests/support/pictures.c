@@ -76,11 +76,47 @@ Picture *picture_new(const char *format, int width, int height, enum content con
     return picture;
 }
 
-static GstSample *decode_file(const char *path) {
-    g_autoptr(GstElement) pipeline =
-        gst_parse_launch("filesrc name=file ! decodebin ! videoconvert ! video/x-raw,format=RGB ! "
-                         "fakesink name=sink",
-                         NULL);
+Picture *picture_painted(const char *format, int width, int height, sample_fn *sample,
+                         gpointer data) {
+    const GstVideoInfo info = info_for(format, width, height);
+    Picture *picture = map_new(&info);
+    picture_paint(picture, sample, data);
+    return picture;
+}
+
+enum { LETTERS = 32, PAGE_LETTERS = 4099, LETTER_WIDTH = 7, LINE_HEIGHT = 13 };
+
+struct page {
+    gboolean rgb;
+    guint64 shapes[LETTERS]; /* 5x9 dots; the first few are spaces */
+    guint8 letters[PAGE_LETTERS];
+};
+
+static guint16 text_sample(int component, int x, int y, gpointer data) {
+    const struct page *page = data;
+    if (component == 3 || (component > 0 && !page->rgb))
+        return component == 3 ? 0xFFFF : 0x8000;
+    const guint64 shape =
+        page->shapes[page->letters[(y / LINE_HEIGHT * 617 + x / LETTER_WIDTH) % PAGE_LETTERS]];
+    const int column = x % LETTER_WIDTH, row = y % LINE_HEIGHT;
+    return column < 5 && row < 9 && (shape >> (5 * row + column) & 1) ? 0x1000 : 0xEB00;
+}
+
+Picture *picture_of_text(const char *format, int width, int height, GRand *random) {
+    struct page page = {.rgb = GST_VIDEO_FORMAT_INFO_IS_RGB(info_for(format, 2, 2).finfo)};
+    for (int i = 2 * 5; i < 2 * LETTERS; i++)
+        page.shapes[i / 2] = page.shapes[i / 2] << 32 | g_rand_int(random);
+    for (int i = 0; i < PAGE_LETTERS; i++)
+        page.letters[i] = (guint8)g_rand_int_range(random, 0, LETTERS);
+    return picture_painted(format, width, height, text_sample, &page);
+}
+
+static GstSample *decode_file(const char *path, const char *format) {
+    g_autofree char *description =
+        g_strdup_printf("filesrc name=file ! decodebin ! videoconvert dither=none ! "
+                        "video/x-raw,format=%s ! fakesink name=sink",
+                        format);
+    g_autoptr(GstElement) pipeline = gst_parse_launch(description, NULL);
     g_autoptr(GstElement) file = gst_bin_get_by_name(GST_BIN(pipeline), "file");
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
     GstSample *sample = NULL;
@@ -92,13 +128,23 @@ static GstSample *decode_file(const char *path) {
     return sample;
 }
 
-Picture *picture_load(const char *path, int width, int height) {
-    g_autoptr(GstSample) sample = decode_file(path);
+Picture *picture_load_whole(const char *path, const char *format) {
+    g_autoptr(GstSample) sample = decode_file(path, format);
     GstVideoInfo info;
-    GstVideoFrame whole;
-    if (!sample || !gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
-        info.width < width || info.height < height ||
-        !gst_video_frame_map(&whole, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
+    Picture picture;
+    if (sample && gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) &&
+        gst_video_frame_map(&picture, &info, gst_sample_get_buffer(sample), GST_MAP_READ))
+        return g_memdup2(&picture, sizeof picture);
+    g_printerr("%s cannot be read as a picture\n", path);
+    return NULL;
+}
+
+Picture *picture_load(const char *path, int width, int height) {
+    g_autoptr(Picture) whole = picture_load_whole(path, "RGB");
+    if (!whole)
+        return NULL;
+    const GstVideoInfo info = whole->info;
+    if (info.width < width || info.height < height) {
         g_printerr("%s is not a picture of at least %dx%d\n", path, width, height);
         return NULL;
     }
@@ -107,9 +153,8 @@ Picture *picture_load(const char *path, int width, int height) {
     const gsize left = (info.width - width) / 2, top = (info.height - height) / 2;
     for (gsize y = 0; y < (gsize)height; y++)
         memcpy((guint8 *)picture->data[0] + y * centre.stride[0],
-               (guint8 *)whole.data[0] + (top + y) * whole.info.stride[0] + 3 * left,
+               (guint8 *)whole->data[0] + (top + y) * whole->info.stride[0] + 3 * left,
                3 * (gsize)width);
-    gst_video_frame_unmap(&whole);
     return picture;
 }
 
@@ -123,6 +168,19 @@ Picture *picture_convert(const Picture *picture, const char *format) {
     gst_video_converter_frame(converter, picture, converted);
     gst_video_converter_free(converter);
     return converted;
+}
+
+static guint16 repeated_sample(int component, int x, int y, gpointer data) {
+    const Picture *tile = data;
+    const guint8 *row =
+        (const guint8 *)tile->data[0] + (gsize)(y % tile->info.height) * tile->info.stride[0];
+    return component == 3 ? 0xFFFF : row[3 * (x % tile->info.width) + component] * 0x101;
+}
+
+Picture *picture_repeat(const Picture *rgb, const char *format, int width, int height) {
+    g_autoptr(Picture) whole =
+        picture_painted("RGB", width, height, repeated_sample, (gpointer)rgb);
+    return picture_convert(whole, format);
 }
 
 void picture_free(Picture *picture) {

@@ -20,16 +20,29 @@ Picture *picture_new_for(const GstVideoInfo *info, GRand *random);
 Picture *picture_new(const char *format, int width, int height, enum content content,
                      GRand *random);
 
+/* Lines of made-up letters, dark on light. */
+Picture *picture_of_text(const char *format, int width, int height, GRand *random);
+
 /* Fills each component from `sample`, which gives 16 bits; components are Y, U, V or R, G, B, then
  * A. */
 typedef guint16 sample_fn(int component, int x, int y, gpointer data);
 void picture_paint(Picture *picture, sample_fn *sample, gpointer data);
+
+/* A PNG or JPEG file, in any format. NULL, after a message, if it is unreadable. */
+Picture *picture_load_whole(const char *path, const char *format);
 
 /* The centre of a PNG or JPEG file, as RGB. NULL, after a message, if it is unreadable or too
  * small. */
 Picture *picture_load(const char *path, int width, int height);
 
 Picture *picture_convert(const Picture *picture, const char *format);
+
+/* Repeats an RGB picture as far as needed, and converts it. */
+Picture *picture_repeat(const Picture *rgb, const char *format, int width, int height);
+
+/* Painted from `sample`; see picture_paint(). */
+Picture *picture_painted(const char *format, int width, int height, sample_fn *sample,
+                         gpointer data);
 
 void picture_free(Picture *picture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Picture, picture_free)

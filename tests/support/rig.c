@@ -87,6 +87,13 @@ void rig_pull_exact(Rig *rig, const Image *expected) {
     assert_exact(stream, expected);
 }
 
+void rig_pull_like_library(Rig *rig, const Picture *picture, const char *options) {
+    g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
+    g_autoptr(GBytes) expected = encode(cpu, picture, options);
+    g_autoptr(GBytes) stream = rig_pull_bytes(rig);
+    assert_same_bytes(stream, expected);
+}
+
 void rig_assert_caps(Rig *rig, const char *expected) {
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(rig->harness->sinkpad);
     g_autoptr(GstCaps) wanted = gst_caps_from_string(expected);

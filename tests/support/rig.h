@@ -36,6 +36,9 @@ GBytes *bytes_of(GstBuffer *buffer);
 GBytes *rig_pull_bytes(Rig *rig);
 void rig_pull_exact(Rig *rig, const Image *expected);
 
+/* The next buffer has the bytes that the CPU back end writes with these options. */
+void rig_pull_like_library(Rig *rig, const Picture *picture, const char *options);
+
 /* The present output caps have at least these fields and values. */
 void rig_assert_caps(Rig *rig, const char *expected);
 

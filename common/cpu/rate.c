@@ -1,0 +1,42 @@
+/* Rate control: the survey, and the steps of each round. */
+#include "codec/search.h"
+#include "stages.h"
+
+static void count_block(const struct work *work, const struct block *block, uint32_t first_row,
+                        uint32_t *quads) {
+    const float factor = survey_factor(work->params->rules[block->step]);
+    for (uint32_t y = first_row; y < block->height; y += 2 * SURVEY_STRIDE) {
+        const coef *top = work->coefs + block->samples + (size_t)y * block->pitch;
+        const coef *bottom = y + 1 < block->height ? top + block->pitch : top;
+        for (uint32_t x = 0; x < block->width; x += 2) {
+            const uint32_t right = min_u32(x + 1, block->width - 1);
+            const int32_t bin = survey_bin(top[x], bottom[x], top[right], bottom[right], factor);
+            quads[max_i32(bin, 0)] += bin >= 0;
+        }
+    }
+}
+
+void survey_blocks(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end) {
+    uint32_t quads[SURVEY_BINS] = {0};
+    for (uint32_t block = first; block < end; block++)
+        count_block(work, &plan->blocks[block], first_surveyed_row(block), quads);
+    for (uint32_t bin = 0; bin < SURVEY_BINS; bin++) {
+        if (quads[bin])
+            __atomic_fetch_add(&work->survey->quads[bin], quads[bin], __ATOMIC_RELAXED);
+    }
+}
+
+static void scale_steps(struct frame_params *params) {
+    for (uint32_t i = 0; i < MAX_STEPS; i++)
+        scale_step(params, i, scale_at(params->round.level));
+}
+
+void first_round(const struct plan *plan, const struct work *work) {
+    begin_search(plan, work);
+    scale_steps(work->params);
+}
+
+void next_round(const struct plan *plan, const struct work *work) {
+    judge_round(plan, work);
+    scale_steps(work->params);
+}
