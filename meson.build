@@ -18,7 +18,7 @@ add_project_arguments(shared_args, '-Wmissing-prototypes', '-Wstrict-prototypes'
 gst_version = '>= 1.22'
 gst_video = dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system')
 
-tests = get_option('tests')
+tests = get_option('tests').disable_auto_if(meson.is_subproject())
 gst_check = dependency('gstreamer-check-1.0', required: tests, include_type: 'system')
 openjpeg = dependency('libopenjp2', version: '>= 2.5', required: tests, include_type: 'system')
 have_tests = gst_check.found() and openjpeg.found() and add_languages('cpp', native: false, required: tests)
@@ -38,5 +38,6 @@ endif
 subdir('common')
 subdir('gst')
 if have_tests
+  subdir('examples')
   subdir('tests')
 endif

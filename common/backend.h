@@ -2,16 +2,31 @@
 #pragma once
 
 #include "input.h"
+#include "statistics.h"
 
-struct output {
-    uint8_t *data;
-    uint32_t capacity;
+/* Consecutive stages, on some pictures. A run that starts after the first stage finds its data in
+ * the lane's working memory, and one that ends before the last leaves it there; such a run has one
+ * picture. The params and the pictures stay valid until the run has been waited for. */
+struct run {
+    htj2k_stage first, last;
+    const struct frame_params *params;
+    struct picture *pictures;
+    size_t count;
+    bool timed;
 };
 
-/* A back end keeps working memory for `async-depth` frames; `lane` says which a call is about. */
-struct backend {
-    htj2k_backend kind;
+/* An encoder has `async-depth` lanes, each with room for one run at a time. */
+struct runner {
+    /* If this fails, nothing is left running. */
+    bool (*start)(void *encoder, uint32_t lane, const struct run *run, htj2k_error *error);
+    bool (*poll)(void *encoder, uint32_t lane);
+    /* Called once for each start. It fills in the pictures' outcomes. */
+    bool (*wait)(void *encoder, uint32_t lane, htj2k_error *error);
+};
 
+typedef bool launch_visitor(void *context, const htj2k_launch *launch);
+
+struct backend {
     /* Gives the back end's state, and names the hardware in `description`. */
     void *(*open_device)(const htj2k_options *options, void *cuda_context, char *description,
                          size_t size, htj2k_error *error);
@@ -19,17 +34,27 @@ struct backend {
     void *(*alloc_host)(void *device, size_t size, htj2k_error *error);
     void (*free_host)(void *device, void *memory);
 
-    /* The settings and the plan outlive the encoder. */
+    /* The settings, the plan and the statistics outlive the encoder. */
     void *(*open_encoder)(void *device, const struct settings *settings, const struct plan *plan,
-                          htj2k_error *error);
+                          struct statistics *statistics, htj2k_error *error);
     void (*close_encoder)(void *encoder);
+    const struct work *(*work)(void *encoder, uint32_t lane);
+    struct runner runner;
 
-    /* `params` is complete but for its planes. If this fails, nothing is left running. */
-    bool (*start)(void *encoder, uint32_t lane, const struct input *input,
-                  const struct frame_params *params, struct output output, htj2k_error *error);
-    bool (*poll)(void *encoder, uint32_t lane);
-    /* Called once for each start. The output is written only if `size` fits it. */
-    bool (*wait)(void *encoder, uint32_t lane, size_t *size, htj2k_error *error);
+    /* The rest are the GPU's alone. */
+
+    /* Puts the lane after the work now queued on the pictures' streams, and forgets those. */
+    bool (*follow_streams)(void *encoder, uint32_t lane, const struct run *run, htj2k_error *error);
+    /* Puts the stream after the lane's run. */
+    bool (*order_before)(void *encoder, uint32_t lane, void *cuda_stream, htj2k_error *error);
+    /* These two wait for the lane and then for their copy. The second moves an input to host
+     * memory. */
+    bool (*copy)(void *encoder, uint32_t lane, bool to_gpu, void *to, const void *from, size_t size,
+                 htj2k_error *error);
+    bool (*fetch_input)(void *encoder, uint32_t lane, struct input *input, htj2k_error *error);
+    /* Of the run, only the stages, the params and the count are read. */
+    bool (*list_launches)(const void *encoder, const struct run *run, launch_visitor *visit,
+                          void *context);
 };
 
 extern const struct backend cpu_backend;

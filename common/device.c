@@ -5,35 +5,36 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool try_backend(htj2k_device *device, const struct backend *backend,
-                        const htj2k_options *options, void *cuda_context, htj2k_error *error) {
-    device->backend = backend;
-    device->state = backend->open_device(options, cuda_context, device->description,
-                                         sizeof device->description, error);
-    return device->state;
+static bool open_side(htj2k_device *device, struct side *side, const struct backend *backend,
+                      const htj2k_options *options, void *cuda_context, htj2k_error *error) {
+    side->backend = backend;
+    side->state = backend->open_device(options, cuda_context, device->description,
+                                       sizeof device->description, error);
+    return side->state;
 }
 
-static bool try_cuda(htj2k_device *device, const htj2k_options *options, void *cuda_context,
+static bool open_gpu(htj2k_device *device, const htj2k_options *options, void *cuda_context,
                      htj2k_error *error) {
 #ifdef HAVE_CUDA
-    return try_backend(device, &cuda_backend, options, cuda_context, error);
+    return open_side(device, &device->gpu, &cuda_backend, options, cuda_context, error);
 #else
     return FAIL(error, HTJ2K_ERROR_CUDA, "this build has no CUDA support");
 #endif
 }
 
-static bool choose_backend(htj2k_device *device, const htj2k_options *options, void *cuda_context,
-                           htj2k_error *error) {
-    if (options->backend == BACKEND_CUDA)
-        return try_cuda(device, options, cuda_context, error);
-    htj2k_error reason = {HTJ2K_OK, "backend=cpu"};
-    if (options->backend == BACKEND_AUTO && try_cuda(device, options, cuda_context, &reason))
-        return true;
-    if (!try_backend(device, &cpu_backend, options, NULL, error))
+/* The CPU is always there, for the stages that are routed to it. */
+static bool open_sides(htj2k_device *device, const htj2k_options *options, void *cuda_context,
+                       htj2k_error *error) {
+    if (!open_side(device, &device->cpu, &cpu_backend, options, NULL, error))
         return false;
-    const size_t used = strlen(device->description);
-    snprintf(device->description + used, sizeof device->description - used, ", because %s",
-             reason.message);
+    if (options->backend == BACKEND_CUDA)
+        return open_gpu(device, options, cuda_context, error);
+    char cpu[64];
+    snprintf(cpu, sizeof cpu, "%.63s", device->description);
+    htj2k_error reason = {HTJ2K_OK, "backend=cpu"};
+    if (options->backend == BACKEND_CPU || !open_gpu(device, options, cuda_context, &reason))
+        snprintf(device->description, sizeof device->description, "%s, because %s", cpu,
+                 reason.message);
     return true;
 }
 
@@ -41,23 +42,32 @@ htj2k_device *htj2k_device_open(const htj2k_options *options, void *cuda_context
                                 htj2k_error *error) {
     const struct htj2k_options own = options_or_defaults(options);
     htj2k_device *device = allocate(sizeof *device, error);
-    if (!device || !choose_backend(device, &own, cuda_context, error)) {
-        free(device);
+    if (!device)
         return NULL;
-    }
     device->users = 1;
-    return device;
+    device->automatic = own.backend == BACKEND_AUTO;
+    if (open_sides(device, &own, cuda_context, error))
+        return device;
+    htj2k_device_close(device);
+    return NULL;
 }
 
 void htj2k_device_close(htj2k_device *device) {
     if (!device || --device->users)
         return;
-    device->backend->close_device(device->state);
+    if (device->gpu.state)
+        device->gpu.backend->close_device(device->gpu.state);
+    if (device->cpu.state)
+        device->cpu.backend->close_device(device->cpu.state);
     free(device);
 }
 
 htj2k_backend htj2k_device_backend(const htj2k_device *device) {
-    return device->backend->kind;
+    return device->gpu.state ? HTJ2K_BACKEND_CUDA : HTJ2K_BACKEND_CPU;
+}
+
+static struct side main_side(const htj2k_device *device) {
+    return device->gpu.state ? device->gpu : device->cpu;
 }
 
 const char *htj2k_device_description(const htj2k_device *device) {
@@ -65,7 +75,8 @@ const char *htj2k_device_description(const htj2k_device *device) {
 }
 
 void *htj2k_device_alloc_host(htj2k_device *device, size_t size, htj2k_error *error) {
-    void *memory = device->backend->alloc_host(device->state, size ? size : 1, error);
+    const struct side side = main_side(device);
+    void *memory = side.backend->alloc_host(side.state, size ? size : 1, error);
     if (memory)
         device->users++;
     return memory;
@@ -74,6 +85,7 @@ void *htj2k_device_alloc_host(htj2k_device *device, size_t size, htj2k_error *er
 void htj2k_device_free_host(htj2k_device *device, void *memory) {
     if (!memory)
         return;
-    device->backend->free_host(device->state, memory);
+    const struct side side = main_side(device);
+    side.backend->free_host(side.state, memory);
     htj2k_device_close(device);
 }

@@ -14,6 +14,14 @@ void error_set(htj2k_error *error, htj2k_status status, const char *format, ...)
     va_end(arguments);
 }
 
+bool error_prefix(htj2k_error *error, const char *kind, size_t index) {
+    if (error) {
+        const htj2k_error cause = *error;
+        error_set(error, cause.status, "%s %zu: %s", kind, index, cause.message);
+    }
+    return false;
+}
+
 void *allocate(size_t size, htj2k_error *error) {
     void *memory = calloc(1, size ? size : 1);
     if (!memory)

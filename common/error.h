@@ -10,5 +10,8 @@ void error_set(htj2k_error *error, htj2k_status status, const char *format, ...)
 /* For `return FAIL(...)` in a function that returns bool. */
 #define FAIL(error, status, ...) (error_set(error, status, __VA_ARGS__), false)
 
+/* Puts "frame 3: " or the like before the message. Always false. */
+bool error_prefix(htj2k_error *error, const char *kind, size_t index);
+
 /* Zeroed memory, or NULL and an error. */
 void *allocate(size_t size, htj2k_error *error);

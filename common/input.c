@@ -33,10 +33,19 @@ static void choose_rows(struct input_plane *plane, const htj2k_frame *frame, uin
     plane->rows = min_u32(plane->rows, shift_up(frame_rows - odd, 1));
 }
 
-static bool check_frame(const struct settings *settings, const htj2k_frame *frame,
-                        htj2k_error *error) {
+static bool check_size(const htj2k_frame *frame, htj2k_error *error) {
     if (!frame || frame->struct_size < sizeof *frame)
         return FAIL(error, HTJ2K_ERROR_INVALID, "the frame must start from HTJ2K_FRAME_INIT");
+    return frame->struct_size == sizeof *frame ||
+           FAIL(error, HTJ2K_ERROR_INVALID,
+                "the frame's struct_size is %zu, but this release's is %zu", frame->struct_size,
+                sizeof *frame);
+}
+
+static bool check_frame(const struct settings *settings, const htj2k_frame *frame,
+                        htj2k_error *error) {
+    if (!check_size(frame, error))
+        return false;
     if ((unsigned)frame->memory > HTJ2K_MEMORY_CUDA_ARRAY || (unsigned)frame->rows > HTJ2K_ROWS_ODD)
         return FAIL(error, HTJ2K_ERROR_INVALID, "the frame's memory (%d) or rows (%d) is unknown",
                     frame->memory, frame->rows);
@@ -44,8 +53,7 @@ static bool check_frame(const struct settings *settings, const htj2k_frame *fram
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "a frame of %u rows does not have fields of the encoder's height, %u",
                     frame->frame_height, settings->height);
-    if (!frame->output && frame->output_capacity)
-        return FAIL(error, HTJ2K_ERROR_INVALID, "the frame's output is NULL");
+
     return true;
 }
 
@@ -76,6 +84,25 @@ bool input_from_frame(struct input *input, const struct settings *settings,
                 "plane %u of the %s frame has a stride of %td bytes, but needs one from %zu to %d",
                 p, settings->format->name, plane->stride, plane->x + plane->bytes, MAX_STRIDE);
     }
+    return true;
+}
+
+bool output_from_frame(struct output *output, const htj2k_frame *frame, htj2k_error *error) {
+    if (!check_size(frame, error))
+        return false;
+    if ((unsigned)frame->output_memory > HTJ2K_MEMORY_CUDA)
+        return FAIL(error, HTJ2K_ERROR_INVALID,
+                    "the frame's output must be in host or CUDA memory, not memory %d",
+                    frame->output_memory);
+    if (!frame->output && frame->output_capacity)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "the frame's output is NULL");
+    if ((uintptr_t)frame->output_size % sizeof *frame->output_size)
+        return FAIL(error, HTJ2K_ERROR_INVALID,
+                    "the frame's output_size is not aligned to 8 bytes");
+    *output = (struct output){frame->output_memory == HTJ2K_MEMORY_CUDA, frame->output,
+                              frame->output_capacity < UINT32_MAX ? (uint32_t)frame->output_capacity
+                                                                  : UINT32_MAX,
+                              frame->output_size};
     return true;
 }
 

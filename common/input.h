@@ -1,4 +1,4 @@
-/* A caller's frame, checked and reduced to the bytes that the encoder reads. */
+/* A caller's frame, checked and reduced to the bytes that the encoder reads and writes. */
 #pragma once
 
 #include "settings.h"
@@ -24,8 +24,23 @@ struct input {
     struct input_plane planes[HTJ2K_MAX_PLANES];
 };
 
+struct output {
+    bool in_cuda;
+    uint8_t *data;
+    uint32_t capacity;
+    uint64_t *size; /* or NULL */
+};
+
+/* A frame of a job. */
+struct picture {
+    struct input input;
+    struct output output;
+    struct outcome outcome;
+};
+
 bool input_from_frame(struct input *input, const struct settings *settings,
                       const htj2k_frame *frame, htj2k_error *error);
+bool output_from_frame(struct output *output, const htj2k_frame *frame, htj2k_error *error);
 
 /* Not for a CUDA array. */
 struct plane input_in_place(const struct input_plane *plane);

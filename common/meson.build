@@ -1,4 +1,5 @@
-common_includes = include_directories('.')
+public_includes = include_directories('include')
+common_includes = [include_directories('.'), public_includes]
 library_dependencies = [
   dependency('threads'),
   dependency('dl'),
@@ -16,6 +17,7 @@ foreach name, flags : instruction_sets
     'cpu_' + name,
     files('cpu/block_coder.c', 'cpu/wavelet.c'),
     c_args: ['-DCPU_ISA=' + name, flags],
+    include_directories: public_includes,
     gnu_symbol_visibility: 'hidden',
   )
 endforeach
@@ -27,13 +29,15 @@ internals = static_library(
     'budget.c',
     'cpu/backend.c',
     'cpu/packets.c',
-    'cpu/rate.c',
+    'cpu/quantise.c',
     'device.c',
     'encoder.c',
     'error.c',
     'formats.c',
     'geometry.c',
     'input.c',
+    'job.c',
+    'launch_plan.c',
     'main_header.c',
     'options.c',
     'params.c',
@@ -41,23 +45,39 @@ internals = static_library(
     'pool.c',
     'profiles.c',
     'quantiser.c',
+    'route.c',
     'settings.c',
+    'stage_arrays.c',
+    'stage_blocks.c',
+    'stages.c',
+    'statistics.c',
     'vlc_tables.c',
   ),
   cuda_sources,
+  include_directories: public_includes,
   link_whole: row_loops,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',
 )
 
-htj2k = declare_dependency(
-  include_directories: common_includes,
-  link_with: shared_library(
-    'cudahtj2k',
-    link_whole: internals,
-    dependencies: library_dependencies,
-    version: meson.project_version(),
-    install: true,
-  ),
+library = shared_library(
+  'cudahtj2k',
+  link_whole: internals,
+  dependencies: library_dependencies,
+  version: meson.project_version(),
+  install: true,
 )
-install_headers('htj2k.h', subdir: 'cudahtj2k')
+
+public_headers = files('include/htj2k.h', 'include/htj2k_stages.h')
+htj2k = declare_dependency(include_directories: public_includes, link_with: library)
+meson.override_dependency('cudahtj2k', htj2k)
+install_headers(public_headers, subdir: 'cudahtj2k')
+
+# Outside the system's own folders, a program needs to be told where the library is.
+system_prefix = get_option('prefix') in ['/usr', '/usr/local']
+import('pkgconfig').generate(
+  name: 'cudahtj2k',
+  description: 'High-Throughput JPEG 2000 encoder for CUDA GPUs and CPUs',
+  subdirs: 'cudahtj2k',
+  libraries: ['-L${libdir}', '-lcudahtj2k', system_prefix ? [] : '-Wl,-rpath,${libdir}'],
+)

@@ -7,9 +7,18 @@
 #include <stdlib.h>
 
 static const htj2k_choice backends[] = {
-    {"auto", "CUDA if it works, else the CPU"},
+    {"auto", "CUDA if it works and is the faster, else the CPU"},
     {"cuda", "CUDA, or an error"},
     {"cpu", "The CPU"},
+    {0},
+};
+static const htj2k_choice stages[] = {
+    {"deinterleave", "Unpacking pixels"},
+    {"colour", "The colour transform"},
+    {"wavelet", "The wavelet transform"},
+    {"quantise", "Quantising"},
+    {"block-code", "Coding blocks"},
+    {"packetize", "Packet headers and markers"},
     {0},
 };
 static const htj2k_choice modes[] = {
@@ -86,6 +95,13 @@ static const struct option table[] = {
            DEVICE, RANGE(0, 0, 256)),
     OPTION(async_depth, "async-depth", "The most frames in flight", INTEGER, ENCODER,
            RANGE(4, 1, 128)),
+    OPTION(cpu_stages, "cpu-stages", "Stages that run on the CPU though there is a GPU", FLAGS,
+           ENCODER, ONE_OF(stages)),
+    OPTION(collect_timings, "collect-timings", "Add up the GPU's time for each stage", BOOLEAN,
+           FRAME, RANGE(0, 0, 1)),
+    OPTION(max_launch_blocks, "max-launch-blocks",
+           "The most thread blocks in one kernel launch (0: the GPU's limit)", INTEGER, ENCODER,
+           RANGE(0, 0, INT32_MAX)),
     OPTION(mode, "mode", "Reversible (bit-exact) or irreversible coding", CHOICE, ENCODER,
            ONE_OF(modes)),
     OPTION(quality, "quality", "Qfactor from 1 to 100 for irreversible coding (0: automatic, 85)",
@@ -148,6 +164,10 @@ const htj2k_option_info *option_named(const char *name, htj2k_error *error) {
     }
     error_set(error, HTJ2K_ERROR_INVALID, "there is no option \"%s\"", name ? name : "");
     return NULL;
+}
+
+const char *stage_name(htj2k_stage stage) {
+    return stages[stage].name;
 }
 
 static void *field_of(htj2k_options *options, const htj2k_option_info *info) {
@@ -230,6 +250,25 @@ static bool parse_number(const htj2k_option_info *info, const char *text, double
                 info->name, whole ? "whole " : "", info->minimum, info->maximum, text);
 }
 
+static bool parse_flags(const htj2k_option_info *info, const char *text, double *value,
+                        htj2k_error *error) {
+    int mask = 0;
+    for (bool more = *text && strcmp(text, "none") != 0; more;) {
+        const size_t length = strcspn(text, "+");
+        char name[32];
+        double index;
+        snprintf(name, sizeof name, "%.*s", (int)(length < sizeof name ? length : sizeof name),
+                 text);
+        if (!parse_choice(info->name, info->choices, name, &index, error))
+            return false;
+        mask |= 1 << (int)index;
+        more = text[length] == '+';
+        text += length + more;
+    }
+    *value = mask;
+    return true;
+}
+
 static const char *skip_spaces(const char *text) {
     return text + strspn(text, " \t");
 }
@@ -294,8 +333,9 @@ bool htj2k_options_set(htj2k_options *options, const char *name, const char *val
 
     const htj2k_choice *choices = info->type == HTJ2K_OPTION_BOOLEAN ? booleans : info->choices;
     double number = 0;
-    if (choices ? !parse_choice(name, choices, value, &number, error)
-                : !parse_number(info, value, &number, error))
+    if (info->type == HTJ2K_OPTION_FLAGS ? !parse_flags(info, value, &number, error)
+        : choices                        ? !parse_choice(name, choices, value, &number, error)
+                                         : !parse_number(info, value, &number, error))
         return false;
     store_number(options, info, number);
     return true;

@@ -35,7 +35,7 @@ struct fraction {
 /* Choices and booleans are ints, so that one parser serves them all. */
 struct htj2k_options {
     int backend, cuda_device_id, threads;
-    int async_depth;
+    int async_depth, cpu_stages, collect_timings, max_launch_blocks;
     int mode, tune;
     double quality, bits_per_pixel;
     int bitrate, rate_control, effort, wrapper_bytes;
@@ -58,6 +58,9 @@ static inline bool options_have_rate(const struct htj2k_options *options) {
 
 /* Never automatic. With no rate, it is always RATE_CONTROL_QUALITY. */
 enum rate_control options_rate_control(const struct htj2k_options *options);
+
+/* As `cpu-stages` names it. */
+const char *stage_name(htj2k_stage stage);
 
 /* NULL and an error if there is none of that name. */
 const htj2k_option_info *option_named(const char *name, htj2k_error *error);

@@ -17,3 +17,14 @@ bool params_build(struct frame_params *params, const struct settings *settings,
     main_header_write(params, settings);
     return budget_resolve(params, settings, plan, error);
 }
+
+void params_for_picture(struct frame_params *params, const struct frame_params *common,
+                        const struct picture *picture, struct outcome *outcome) {
+    *params = *common;
+    params->left = picture->input.left;
+    params->output = picture->output.data;
+    params->capacity = picture->output.capacity;
+    params->output_size = picture->output.size;
+    params->outcome = outcome;
+    *outcome = picture->outcome;
+}

@@ -1,8 +1,12 @@
 /* Settings to a frame's parameters: its steps, its main header and its budget. */
 #pragma once
 
-#include "settings.h"
+#include "input.h"
 
 /* Leaves the planes to be filled in. */
 bool params_build(struct frame_params *params, const struct settings *settings,
                   const struct plan *plan, htj2k_error *error);
+
+/* A copy of `common` for one picture, still without its planes. */
+void params_for_picture(struct frame_params *params, const struct frame_params *common,
+                        const struct picture *picture, struct outcome *outcome);

@@ -18,7 +18,7 @@ struct builder {
     bool filling;
     struct precinct *precincts;          /* room for any one tile's */
     uint32_t next_transform[MAX_LEVELS]; /* by level; while counting, simply their number */
-    uint64_t coefs, slot_units, max_size;
+    uint64_t plane_coefs, coefs, slot_units, max_size;
     /* The present tile's, by component and level. */
     struct transform transforms[MAX_COMPONENTS][MAX_LEVELS];
 };
@@ -37,15 +37,16 @@ static uint32_t take_slot(struct builder *builder, uint32_t size) {
     return (uint32_t)slot;
 }
 
-/* Makes room for a level's bands. All four get the same padded shape, so that a strip can store
- * whole vectors without regard to edges. */
-static void place_bands(struct builder *builder, struct transform *transform, struct rect input) {
-    const uint32_t halve = builder->plan->levels > 0, bands = halve ? 4 : 1;
+/* Makes room at `*end` for an input, or with `halve` for its four bands. All four get the same
+ * padded shape, so that a strip can store whole vectors without regard to edges. Gives the size of
+ * one. */
+static uint32_t place_area(uint64_t *end, struct area *area, struct rect input, uint32_t halve) {
     const uint32_t x = (input.x0 & ~(TRANSFORM_ALIGN - 1U)) >> halve, y = input.y0 >> halve;
     const uint32_t pitch = (round_up(input.x1, TRANSFORM_ALIGN) >> halve) - x;
-    transform->bands = (struct area){(uint32_t)builder->coefs - y * pitch - x, pitch};
-    transform->band_size = pitch * (shift_up(input.y1, halve) - y);
-    builder->coefs += (uint64_t)bands * transform->band_size;
+    const uint32_t size = pitch * (shift_up(input.y1, halve) - y);
+    *area = (struct area){(uint32_t)*end - y * pitch - x, pitch};
+    *end += (uint64_t)size << 2 * halve;
+    return size;
 }
 
 static void add_transforms(struct builder *builder, uint32_t tile, uint32_t c) {
@@ -63,12 +64,25 @@ static void add_transforms(struct builder *builder, uint32_t tile, uint32_t c) {
                                         source,
                                         {0, 0},
                                         0};
-        place_bands(builder, transform, input);
+        if (level == 0 && (builder->settings->keeps_planes || !builder->plan->levels))
+            place_area(&builder->plane_coefs, &transform->source, input, 0);
+        if (builder->plan->levels)
+            transform->band_size = place_area(&builder->coefs, &transform->bands, input, 1);
+        else
+            transform->bands = transform->source;
         source = transform->bands;
         if (builder->filling)
             builder->plan->transforms[builder->next_transform[level]] = *transform;
         builder->next_transform[level]++;
     }
+}
+
+static void give_slot(struct builder *builder, struct block *block, uint32_t bit_planes) {
+    const uint32_t most = max_segment_size(block->width, block->height, bit_planes);
+    /* The GPU writes both ends of the slot in whole words, which may each run over by 3 bytes. */
+    block->slot_size = (uint16_t)round_up(head_offset(block) + most + 6, SLOT_UNIT);
+    block->slot = take_slot(builder, block->slot_size);
+    builder->max_size += most;
 }
 
 static void add_block(struct builder *builder, struct area area, struct rect rect, uint32_t c,
@@ -80,12 +94,7 @@ static void add_block(struct builder *builder, struct area area, struct rect rec
                           .height = (uint16_t)(rect.y1 - rect.y0),
                           .step = (uint16_t)(c * MAX_BANDS + band),
                           .grid = plan->grid_count};
-    const uint32_t most =
-        max_segment_size(block.width, block.height, builder->finest.steps[block.step].bit_planes);
-    /* The GPU writes both ends of the slot in whole words, which may each run over by 3 bytes. */
-    block.slot_size = (uint16_t)round_up(head_offset(&block) + most + 6, SLOT_UNIT);
-    block.slot = take_slot(builder, block.slot_size);
-    builder->max_size += most;
+    give_slot(builder, &block, builder->finest.steps[block.step].bit_planes);
     if (builder->filling)
         plan->blocks[plan->block_count] = block;
     plan->block_count++;
@@ -186,16 +195,19 @@ static bool add_tiles(struct builder *builder, htj2k_error *error) {
     struct plan *plan = builder->plan;
     plan->block_count = plan->grid_count = plan->packet_count = plan->part_count = 0;
     plan->node_count = 0;
-    builder->coefs = builder->slot_units = builder->max_size = 0;
+    builder->coefs = plan->plane_coefs; /* known once the rows have been counted */
+    builder->plane_coefs = builder->slot_units = builder->max_size = 0;
     for (uint32_t tile = 0; tile < settings->tiles_across * settings->tiles_down; tile++) {
         if (!add_tile(builder, tile))
             return past_limit(settings, "code-blocks", MAX_BLOCKS, error);
     }
     builder->max_size += MAX_MAIN_HEADER + tlm_size(plan, plan->part_count) +
                          (uint64_t)plan->part_count * (SOT_SIZE + MARKER_SIZE) + MARKER_SIZE;
+    builder->coefs += builder->plane_coefs - plan->plane_coefs;
     /* Offsets are 32 bits wide. Slots, at little more than max_size, then fit with ease. */
     if (builder->max_size > UINT32_MAX || builder->coefs > UINT32_MAX)
         return past_limit(settings, "coefficients or code-stream bytes", UINT32_MAX, error);
+    plan->plane_coefs = (uint32_t)builder->plane_coefs;
     plan->coef_count = (uint32_t)builder->coefs;
     plan->slot_units = (uint32_t)builder->slot_units;
     plan->max_size = (uint32_t)builder->max_size;
@@ -260,6 +272,33 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
     return built;
 }
 
+bool plan_of_blocks(struct plan *plan, const struct block *shapes, uint32_t count,
+                    htj2k_error *error) {
+    *plan = (struct plan){
+        .reversible = true, .block_count = count, .grid_count = count, .node_count = count};
+    plan->vlc = allocate(sizeof *plan->vlc, error);
+    plan->blocks = allocate(count * sizeof *plan->blocks, error);
+    plan->grids = allocate(count * sizeof *plan->grids, error);
+    if (!plan->vlc || !plan->blocks || !plan->grids)
+        return false;
+    vlc_tables_build(plan->vlc);
+    struct builder builder = {.plan = plan};
+    for (uint32_t i = 0; i < count; i++) {
+        struct block *block = &plan->blocks[i];
+        *block = (struct block){.samples = plan->coef_count,
+                                .pitch = round_up(shapes[i].width, 4),
+                                .width = shapes[i].width,
+                                .height = shapes[i].height,
+                                .grid = i};
+        give_slot(&builder, block, MAX_PLANES);
+        plan->grids[i] = (struct grid){i, 1, 1, i, 0};
+        plan->coef_count += block->pitch * block->height;
+        plan->block_width = max_u32(plan->block_width, 1U << bit_length(block->pitch - 1));
+    }
+    plan->slot_units = (uint32_t)builder.slot_units;
+    return true;
+}
+
 void plan_free(struct plan *plan) {
     free(plan->vlc);
     free(plan->transforms);
@@ -286,16 +325,11 @@ uint32_t plan_strips(const struct plan *plan, uint32_t level, uint32_t width, ui
     return count;
 }
 
-bool plan_allocate_work(const struct plan *plan, struct work *work, work_allocator *get,
-                        void *context, htj2k_error *error) {
-    work->params = get(context, sizeof *work->params, error);
-    work->survey = get(context, sizeof *work->survey, error);
-    work->search = get(context, sizeof *work->search, error);
-    work->coefs = get(context, plan->coef_count * sizeof *work->coefs, error);
-    work->slots = get(context, (size_t)plan->slot_units * SLOT_UNIT, error);
-    work->blocks = get(context, plan->block_count * sizeof *work->blocks, error);
-    work->nodes = get(context, plan->node_count * sizeof *work->nodes, error);
-    work->packets = get(context, (plan->packet_count + 1) * sizeof *work->packets, error);
-    return work->params && work->survey && work->search && work->coefs && work->slots &&
-           work->blocks && work->nodes && work->packets;
+bool plan_allocate_work(const struct plan *plan, size_t frames, struct work *work,
+                        work_allocator *get, void *context, htj2k_error *error) {
+#define GET(array, count)                                                                          \
+    (work->array = get(context, frames * (count) * sizeof *work->array, error))
+    return GET(params, 1) && GET(survey, 1) && GET(search, 1) && GET(coefs, plan->coef_count) &&
+           GET(slots, (size_t)plan->slot_units * SLOT_UNIT) && GET(blocks, plan->block_count) &&
+           GET(nodes, plan->node_count) && GET(packets, plan->packet_count + 1);
 }

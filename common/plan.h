@@ -9,6 +9,11 @@
 
 /* plan_free() is due whether this succeeds or not. */
 bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error *error);
+/* A plan of `count` blocks and nothing else, each with room for MAX_PLANES. Of `shapes`, only the
+ * widths and heights are read. */
+bool plan_of_blocks(struct plan *plan, const struct block *shapes, uint32_t count,
+                    htj2k_error *error);
+
 void plan_free(struct plan *plan);
 
 /* Cuts a level's transforms (the first is level 0) into strips of at most `width` by `height` input
@@ -17,12 +22,12 @@ void plan_free(struct plan *plan);
 uint32_t plan_strips(const struct plan *plan, uint32_t level, uint32_t width, uint32_t height,
                      struct strip *list);
 
-/* With no wavelet levels there is still one pass, which unpacks. */
+/* With no wavelet levels there are still first transforms, which say where the planes are. */
 static inline uint32_t plan_passes(const struct plan *plan) {
     return max_u32(plan->levels, 1);
 }
 
-/* Allocates a frame's working memory through `get`, which gives NULL if it fails. */
+/* Allocates working memory for so many frames through `get`, which gives NULL if it fails. */
 typedef void *work_allocator(void *context, size_t size, htj2k_error *error);
-bool plan_allocate_work(const struct plan *plan, struct work *work, work_allocator *get,
-                        void *context, htj2k_error *error);
+bool plan_allocate_work(const struct plan *plan, size_t frames, struct work *work,
+                        work_allocator *get, void *context, htj2k_error *error);

@@ -22,11 +22,13 @@ uint32_t pool_thread_count(int threads) {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+/* A phase of one item wakes nobody: the thread that ended the last phase is free for it. */
 static void enter_phase(struct pool *pool, struct task *task) {
     task->items = task->next_phase(task->context);
     task->started = task->ended = 0;
     if (task->items) {
-        pthread_cond_broadcast(&pool->has_items);
+        if (task->items > 1)
+            pthread_cond_broadcast(&pool->has_items);
         return;
     }
     struct task **link = &pool->tasks;
@@ -100,6 +102,7 @@ void pool_start(struct pool *pool, struct task *task) {
     *link = task;
     task->next = NULL;
     enter_phase(pool, task);
+    pthread_cond_signal(&pool->has_items);
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -4,7 +4,24 @@
 #include "profiles.h"
 
 #define DEFAULT_RESOLUTIONS 6
-#define MAX_BLOCK_SAMPLES 4096
+
+/* Rate control goes round these stages, and effort=best quantises by the block coder's costs. */
+bool settings_check_split(const struct settings *settings, uint32_t stages, const char *what,
+                          htj2k_error *error) {
+    const struct htj2k_options *options = &settings->options;
+    const uint32_t last_three = stages >> HTJ2K_STAGE_QUANTISE;
+    const bool best = options->effort == EFFORT_BEST && !settings->reversible;
+    if (last_three == 0 || last_three == 7 || (!best && !options_have_rate(options)))
+        return true;
+    const htj2k_stage in = HTJ2K_STAGE_QUANTISE + trailing_zeros(last_three),
+                      out = HTJ2K_STAGE_QUANTISE + trailing_zeros(~last_three);
+    return FAIL(error, HTJ2K_ERROR_INVALID,
+                "%s has %s but not %s; with %s, quantise, block-code and packetize go together",
+                what, stage_name(in), stage_name(out),
+                best               ? "effort=best"
+                : options->bitrate ? "bitrate"
+                                   : "bits-per-pixel");
+}
 
 bool settings_check_mode(const struct settings *settings, htj2k_error *error) {
     const struct htj2k_options *options = &settings->options;
@@ -21,7 +38,7 @@ bool settings_check_mode(const struct settings *settings, htj2k_error *error) {
     if (options->quality != 0 && options->quality < 1)
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "quality must be from 1 to 100, or 0 for automatic, not %g", options->quality);
-    return true;
+    return settings_check_split(settings, options->cpu_stages, "cpu-stages", error);
 }
 
 static bool check_size(uint32_t width, uint32_t height, htj2k_error *error) {
@@ -105,6 +122,8 @@ bool settings_resolve(struct settings *settings, const htj2k_options *options, c
     settings->levels = (own->num_resolutions ? own->num_resolutions : DEFAULT_RESOLUTIONS) - 1;
     settings->reversible = own->mode == MODE_AUTO ? own->quality == 0 && !options_have_rate(own)
                                                   : own->mode == MODE_REVERSIBLE;
+    const int first_three = own->cpu_stages & ((1 << HTJ2K_STAGE_QUANTISE) - 1);
+    settings->keeps_planes = first_three != 0 && first_three != 7;
     return check_blocks(own, error) && resolve_tiles(settings, error) &&
            profile_apply(settings, error) && resolve_packets(own, error) &&
            settings_check_mode(settings, error);

@@ -5,6 +5,7 @@
 #include "options.h"
 
 #define MAX_PIXELS (1U << 28)
+#define MAX_BLOCK_SAMPLES 4096
 #define MAX_TILES 65535U
 
 struct settings {
@@ -15,10 +16,17 @@ struct settings {
     uint32_t levels;
     uint32_t tiles_across, tiles_down;
     bool reversible;
+    bool keeps_planes; /* a run may stop or start before the wavelet */
 };
 
 bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,
                       uint32_t width, uint32_t height, htj2k_error *error);
 
-/* Checks the quality and the rate against the mode. */
+#define ALL_STAGES 0x3F
+
+/* Whether `stages`, a mask, keeps the last three together where they must be. `what` names it. */
+bool settings_check_split(const struct settings *settings, uint32_t stages, const char *what,
+                          htj2k_error *error);
+
+/* Checks the options that may change between frames against those that may not. */
 bool settings_check_mode(const struct settings *settings, htj2k_error *error);

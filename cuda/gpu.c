@@ -33,14 +33,20 @@ static bool retain_primary(struct gpu *gpu, int id, htj2k_error *error) {
 static bool load_kernels(struct gpu *gpu, char *description, size_t size, htj2k_error *error) {
     const struct driver *cu = &gpu->cu;
     char name[128];
-    int major, minor;
+    int major, minor, columns, rows;
     if (!CU(cu, error, cuCtxGetDevice, &gpu->device) ||
         !CU(cu, error, cuDeviceGetName, name, sizeof name, gpu->device) ||
         !CU(cu, error, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
             gpu->device) ||
         !CU(cu, error, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+            gpu->device) ||
+        !CU(cu, error, cuDeviceGetAttribute, &columns, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
+            gpu->device) ||
+        !CU(cu, error, cuDeviceGetAttribute, &rows, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
             gpu->device))
         return false;
+    gpu->grid_columns = columns;
+    gpu->grid_rows = rows;
     snprintf(description, size, "CUDA (%s)", name);
 
     const CUresult result = cu->cuModuleLoadData(&gpu->module, kernels_fatbin);
@@ -117,6 +123,24 @@ void *gpu_alloc(const struct gpu *gpu, size_t size, htj2k_error *error) {
     const CUresult result = gpu->cu.cuMemAlloc(&address, size);
     return check_allocation(gpu, result, "cuMemAlloc", "GPU", size, error) ? device_pointer(address)
                                                                            : NULL;
+}
+
+void buffer_free(struct gpu *gpu, struct buffer *buffer) {
+    if (buffer->pinned)
+        gpu_free_host(gpu, buffer->data);
+    else if (buffer->data)
+        gpu->cu.cuMemFree(device_address(buffer->data));
+    buffer->data = NULL;
+    buffer->size = 0;
+}
+
+bool buffer_reserve(struct gpu *gpu, struct buffer *buffer, size_t size, htj2k_error *error) {
+    if (size <= buffer->size)
+        return true;
+    buffer_free(gpu, buffer);
+    buffer->data = buffer->pinned ? gpu_alloc_host(gpu, size, error) : gpu_alloc(gpu, size, error);
+    buffer->size = buffer->data ? size : 0;
+    return buffer->data;
 }
 
 bool gpu_locate(const struct gpu *gpu, const void *memory, enum residence *residence,

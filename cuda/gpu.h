@@ -9,7 +9,8 @@ struct gpu {
     CUcontext context;
     bool primary; /* the context is the primary one, retained here */
     CUmodule module;
-    int threads; /* the option */
+    uint32_t grid_columns, grid_rows; /* the most CTAs */
+    int threads;                      /* the option */
 };
 
 /* These four are the device half of struct backend. */
@@ -24,6 +25,16 @@ bool gpu_enter(const struct gpu *gpu, htj2k_error *error);
 void gpu_leave(const struct gpu *gpu);
 
 void *gpu_alloc(const struct gpu *gpu, size_t size, htj2k_error *error);
+
+/* Memory that grows on request, and loses its contents when it does. */
+struct buffer {
+    bool pinned; /* host memory; else the device's */
+    void *data;
+    size_t size;
+};
+
+bool buffer_reserve(struct gpu *gpu, struct buffer *buffer, size_t size, htj2k_error *error);
+void buffer_free(struct gpu *gpu, struct buffer *buffer);
 
 enum residence { IN_PAGEABLE_MEMORY, IN_PINNED_MEMORY, IN_OWN_CONTEXT, IN_OTHER_CONTEXT };
 

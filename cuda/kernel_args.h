@@ -8,28 +8,31 @@
 /* In the order in which they run. */
 // clang-format off
 #define KERNELS(X) \
-    X(begin_frame) X(unpack_only) X(first_level_53) X(first_level_97) X(first_level_rct) \
-    X(first_level_ict) X(later_level_53) X(later_level_97) X(survey_blocks) X(first_round) \
-    X(code_blocks_53) X(code_blocks_97) X(code_blocks_capped) X(code_blocks_best) \
-    X(finish_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather)
+    X(begin_frame) X(unpack_planes) X(colour_planes) X(unpack_and_colour) X(first_level_53) \
+    X(first_level_97) X(first_level_rct) X(first_level_ict) X(later_level_53) X(later_level_97) \
+    X(quantise_blocks) X(survey_blocks) X(first_round) X(code_integers) X(code_floats) \
+    X(code_capped) X(code_best) X(finish_blocks) X(block_headers) X(packet_headers) \
+    X(sum_packets) X(gather)
 // clang-format on
 
 /* cp.async moves this many bytes, so the strides of planes must be multiples of it. */
 #define CHUNK 16
 
-/* Pinned host memory that the first kernel reads and the last one writes. */
+/* A frame's pinned host memory, which the first kernel reads and later ones write. */
 struct mailbox {
     struct frame_params params;
-    uint32_t size;
+    struct outcome outcome;
 };
 
-/* Every kernel's one argument. All its pointers are device addresses. */
+/* Every kernel's one argument. All its pointers are device addresses. Each row of the grid has a
+ * frame of its own, and its own part of the work, the mailboxes and the headers. */
 struct kernel_args {
     struct plan plan;
     struct work work;
-    struct mailbox *mailbox;
+    struct mailbox *mailboxes;
     struct block_header *headers; /* one for each block */
 
+    uint32_t first_cta;       /* of a launch that was cut into several */
     uint32_t warps;           /* that have work; the rest of the last CTA leaves at once */
     uint32_t shared_per_warp; /* bytes */
 

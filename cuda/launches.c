@@ -1,78 +1,209 @@
 #include "launches.h"
 
+#include "codec/search.h"
+#include "passes.h"
 #include "plan.h"
 
-static const char *wavelet_kernel(const struct plan *plan, uint32_t level) {
-    if (plan->levels == 0)
-        return "unpack_only";
-    if (level > 0)
-        return plan->reversible ? "later_level_53" : "later_level_97";
+const char *kernel_name(enum kernel kernel) {
+#define KERNEL_NAME(name) #name,
+    static const char *const names[] = {KERNELS(KERNEL_NAME)};
+    return names[kernel];
+}
+
+void launcher_init(struct launcher *launcher, const struct plan *plan, struct grid_limits limits) {
+    *launcher = (struct launcher){.plan = plan, .limits = limits};
+    for (uint32_t level = 0; level < plan_passes(plan); level++) {
+        for (uint32_t i = 0; i < STRIP_HEIGHTS; i++)
+            launcher->strip_counts[level][i] =
+                plan_strips(plan, level, STRIP_WIDTH, MAX_STRIP_HEIGHT >> i, NULL);
+    }
+}
+
+static size_t divide_up(size_t value, size_t unit) {
+    return (value + unit - 1) / unit;
+}
+
+/* The waves are as few as the limits allow, and about equally large. */
+uint32_t wave_frames(const struct launcher *launcher, size_t count) {
+    const uint32_t by_size = max_u32(WAVE_COEFS / launcher->plan->coef_count, 1);
+    const uint32_t most = min_u32(min_u32(by_size, MAX_WAVE_FRAMES),
+                                  min_u32(launcher->limits.rows, launcher->limits.total));
+    return (uint32_t)divide_up(count, divide_up(count, most));
+}
+
+struct wave {
+    const struct launcher *launcher;
+    const struct run *run;
+    struct passes passes;
+    size_t index, first_frame;
+    uint32_t frames;
+    launch_fn *visit;
+    void *context;
+};
+
+static bool emit(const struct wave *wave, struct launch launch) {
+    const struct grid_limits limits = wave->launcher->limits;
+    launch.wave = wave->index;
+    launch.first_frame = wave->first_frame;
+    launch.frames = wave->frames;
+    /* Only the widest blocks, with effort=best, need so much shared memory as to cut this down. */
+    launch.warps_per_cta =
+        min_u32(WARPS_PER_CTA, MAX_SHARED_PER_CTA / max_u32(launch.shared_per_warp, 1));
+    const uint32_t ctas = (uint32_t)divide_up(launch.warps, launch.warps_per_cta);
+    for (; launch.first_cta < ctas; launch.first_cta += launch.ctas) {
+        launch.ctas =
+            min_u32(ctas - launch.first_cta, min_u32(limits.columns, limits.total / wave->frames));
+        if (!wave->visit(wave->context, &launch))
+            return false;
+    }
+    return true;
+}
+
+static struct launch simple(enum kernel kernel, htj2k_stage stage, uint32_t warps,
+                            size_t shared_per_warp) {
+    return (struct launch){.kernel = kernel,
+                           .first_stage = stage,
+                           .last_stage = stage,
+                           .warps = warps,
+                           .shared_per_warp = (uint32_t)shared_per_warp};
+}
+
+static uint32_t warps_for(uint32_t threads) {
+    return (uint32_t)divide_up(threads, WARP_SIZE);
+}
+
+static struct launch on_strips(const struct wave *wave, enum kernel kernel, htj2k_stage stage,
+                               uint32_t level) {
+    const uint32_t *counts = wave->launcher->strip_counts[level];
+    uint32_t index = 0;
+    while ((uint64_t)counts[index] * wave->frames < STRIPS_WANTED && index + 1 < STRIP_HEIGHTS)
+        index++;
+    struct launch launch = simple(kernel, stage, counts[index], 0);
+    launch.level = level;
+    launch.height_index = index;
+    return launch;
+}
+
+static struct launch planes_launch(const struct wave *wave) {
+    if (!wave->passes.unpack)
+        return on_strips(wave, KERNEL_colour_planes, HTJ2K_STAGE_COLOUR, 0);
+    struct launch launch =
+        on_strips(wave, wave->passes.colour ? KERNEL_unpack_and_colour : KERNEL_unpack_planes,
+                  HTJ2K_STAGE_DEINTERLEAVE, 0);
+    launch.last_stage += wave->passes.colour;
+    return launch;
+}
+
+static enum kernel wavelet_kernel(const struct plan *plan, bool from_pixels) {
+    if (!from_pixels)
+        return plan->reversible ? KERNEL_later_level_53 : KERNEL_later_level_97;
     if (plan->colour_transform)
-        return plan->reversible ? "first_level_rct" : "first_level_ict";
-    return plan->reversible ? "first_level_53" : "first_level_97";
+        return plan->reversible ? KERNEL_first_level_rct : KERNEL_first_level_ict;
+    return plan->reversible ? KERNEL_first_level_53 : KERNEL_first_level_97;
 }
 
 /* The bytes under a strip and its halo in the widest plane, with a CHUNK for a start in mid-chunk,
  * and two bytes for a start in mid-byte and a big-endian read of the last sample. */
-static uint32_t span_bytes(const struct plan *plan, uint32_t level) {
+static uint32_t span_bytes(const struct plan *plan, bool from_pixels) {
     const uint32_t columns = WARP_SIZE * LANE_COLUMNS;
-    uint32_t bytes = level > 0 ? columns * sizeof(coef) : 0;
-    for (uint32_t c = 0; level == 0 && c < plan->components; c++)
+    uint32_t bytes = from_pixels ? 0 : columns * sizeof(coef);
+    for (uint32_t c = 0; from_pixels && c < plan->components; c++)
         bytes = max_u32(bytes, column_end(plan->packing, plan->component[c], columns));
     return round_up(bytes + CHUNK + 2, CHUNK);
 }
 
-static struct launch wavelet_launch(const struct plan *plan, uint32_t level) {
-    struct launch launch = {wavelet_kernel(plan, level), 0, 0, 2 * MAX_STRIP_HEIGHT,
-                            span_bytes(plan, level)};
-    while (launch.warps < STRIPS_WANTED && launch.strip_height > MIN_STRIP_HEIGHT) {
-        launch.strip_height /= 2;
-        launch.warps = plan_strips(plan, level, STRIP_WIDTH, launch.strip_height, NULL);
-    }
-    const bool three_planes = level == 0 && plan->colour_transform &&
+static struct launch wavelet_launch(const struct wave *wave, uint32_t level) {
+    const struct plan *plan = wave->launcher->plan;
+    const bool from_pixels = level == 0 && wave->passes.from_pixels;
+    const bool three_planes = from_pixels && plan->colour_transform &&
                               plan->component[0].plane != plan->component[1].plane;
+    struct launch launch =
+        on_strips(wave, wavelet_kernel(plan, from_pixels), HTJ2K_STAGE_WAVELET, level);
+    launch.first_stage = from_pixels ? HTJ2K_STAGE_DEINTERLEAVE : HTJ2K_STAGE_WAVELET;
+    launch.span_bytes = span_bytes(plan, from_pixels);
     launch.shared_per_warp = 2 * PIPELINE_STAGES * (three_planes ? 3 : 1) * launch.span_bytes;
     return launch;
 }
 
-static struct launch simple(const char *kernel, uint32_t warps, size_t shared_per_warp) {
-    return (struct launch){kernel, warps, (uint32_t)shared_per_warp, 0, 0};
-}
-
-static uint32_t warps_for(uint32_t threads) {
-    return (threads + WARP_SIZE - 1) / WARP_SIZE;
-}
-
-static struct launch coder_launch(const struct plan *plan, bool budgeted) {
-    const char *kernel = plan->reversible    ? "code_blocks_53"
-                         : plan->best_effort ? "code_blocks_best"
-                         : budgeted          ? "code_blocks_capped"
-                                             : "code_blocks_97";
+static struct launch coder_launch(const struct plan *plan, enum way way) {
+    static const enum kernel kernels[] = {[WAY_INTEGERS] = KERNEL_code_integers,
+                                          [WAY_PLAIN] = KERNEL_code_floats,
+                                          [WAY_TRIMMED] = KERNEL_code_capped,
+                                          [WAY_CHOSEN] = KERNEL_code_best};
     const size_t lines =
-        (plan->best_effort ? 2 : 1) * sizeof(uint32_t[4]) * line_ring_size(plan->block_width);
-    return simple(kernel, plan->block_count, sizeof(struct coder_shared) + lines);
+        (way == WAY_CHOSEN ? 2 : 1) * sizeof(uint32_t[4]) * line_ring_size(plan->block_width);
+    struct launch launch = simple(kernels[way], HTJ2K_STAGE_BLOCK_CODE, plan->block_count,
+                                  sizeof(struct coder_shared) + lines);
+    launch.first_stage = way == WAY_INTEGERS ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_QUANTISE;
+    return launch;
 }
 
-uint32_t list_launches(const struct plan *plan, bool budgeted,
-                       struct launch launches[MAX_LAUNCHES]) {
-    const uint32_t blocks = plan->block_count, packets = plan->packet_count;
-    struct launch *next = launches;
-    *next++ =
-        simple("begin_frame", warps_for(max_u32(SURVEY_BINS, sizeof(struct frame_params) / 4)), 0);
-    for (uint32_t level = 0; level < plan_passes(plan); level++)
-        *next++ = wavelet_launch(plan, level);
-    if (budgeted) {
-        *next++ = simple("survey_blocks", (blocks + SURVEY_BLOCKS - 1) / SURVEY_BLOCKS,
-                         sizeof(uint32_t[SURVEY_BINS]));
-        *next++ = simple("first_round", 1, 0);
+/* finish_blocks also builds the tag trees, so packetizing needs it too. */
+static bool emit_round(const struct wave *wave) {
+    const struct plan *plan = wave->launcher->plan;
+    const bool blocks = wave->passes.blocks, packets = wave->passes.packets;
+    const uint32_t by_thread = warps_for(plan->block_count);
+    return (!blocks || emit(wave, coder_launch(plan, wave->passes.way))) &&
+           (!(blocks || packets) ||
+            emit(wave,
+                 simple(KERNEL_finish_blocks,
+                        blocks ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_PACKETIZE, by_thread, 0))) &&
+           (!packets ||
+            (emit(wave, simple(KERNEL_block_headers, HTJ2K_STAGE_PACKETIZE, by_thread, 0)) &&
+             emit(wave, simple(KERNEL_packet_headers, HTJ2K_STAGE_PACKETIZE, plan->packet_count,
+                               sizeof(uint32_t[HEADER_RING]))) &&
+             emit(wave, simple(KERNEL_sum_packets, HTJ2K_STAGE_PACKETIZE, 1, 0))));
+}
+
+/* A frame with a budget gets every round that it could need; those that it does not return at once.
+ */
+static bool emit_wave(const struct wave *wave) {
+    const struct plan *plan = wave->launcher->plan;
+    const struct passes *passes = &wave->passes;
+    const uint32_t words = max_u32(max_u32(SURVEY_BINS, plan->node_count),
+                                   sizeof(struct frame_params) / sizeof(uint32_t));
+    bool going = emit(wave, simple(KERNEL_begin_frame, wave->run->first, warps_for(words), 0)) &&
+                 (!(passes->unpack || passes->colour) || emit(wave, planes_launch(wave)));
+    for (uint32_t level = 0; going && level < passes->levels; level++)
+        going = emit(wave, wavelet_launch(wave, level));
+    if (going && passes->quantise)
+        going =
+            emit(wave, simple(KERNEL_quantise_blocks, HTJ2K_STAGE_QUANTISE, plan->block_count, 0));
+    if (going && passes->search)
+        going = emit(wave, simple(KERNEL_survey_blocks, HTJ2K_STAGE_QUANTISE,
+                                  (uint32_t)divide_up(plan->block_count, SURVEY_BLOCKS),
+                                  sizeof(uint32_t[SURVEY_BINS]))) &&
+                emit(wave, simple(KERNEL_first_round, HTJ2K_STAGE_QUANTISE, 1, 0));
+    for (int round = 0; going && round < (passes->search ? MAX_ROUNDS : 1); round++)
+        going = emit_round(wave);
+    return going &&
+           (!passes->packets || emit(wave, simple(KERNEL_gather, HTJ2K_STAGE_PACKETIZE,
+                                                  plan->block_count + plan->packet_count, 0)));
+}
+
+bool for_each_launch(const struct launcher *launcher, const struct run *run, launch_fn *visit,
+                     void *context) {
+    struct wave wave = {launcher, run,    passes_for(launcher->plan, run),
+                        0,        0,      wave_frames(launcher, run->count),
+                        visit,    context};
+    for (; wave.first_frame < run->count; wave.first_frame += wave.frames, wave.index++) {
+        wave.frames = min_u32(wave.frames, (uint32_t)(run->count - wave.first_frame));
+        if (!emit_wave(&wave))
+            return false;
     }
-    for (int round = 0; round < (budgeted ? MAX_ROUNDS : 1); round++) {
-        *next++ = coder_launch(plan, budgeted);
-        *next++ = simple("finish_blocks", warps_for(blocks), 0);
-        *next++ = simple("block_headers", warps_for(blocks), 0);
-        *next++ = simple("packet_headers", packets, sizeof(uint32_t[HEADER_RING]));
-        *next++ = simple("sum_packets", 1, 0);
-    }
-    *next++ = simple("gather", blocks + packets, 0);
-    return (uint32_t)(next - launches);
+    return true;
+}
+
+htj2k_launch describe_launch(const struct launch *launch) {
+    const uint32_t warps = min_u32(launch->warps - launch->first_cta * launch->warps_per_cta,
+                                   launch->ctas * launch->warps_per_cta);
+    return (htj2k_launch){kernel_name(launch->kernel),
+                          launch->first_stage,
+                          launch->last_stage,
+                          launch->wave,
+                          launch->first_frame,
+                          launch->frames,
+                          (uint64_t)warps * launch->frames,
+                          (uint64_t)launch->ctas * launch->frames,
+                          launch->warps_per_cta * WARP_SIZE};
 }

@@ -1,29 +1,54 @@
-/* A plan as the list of kernel launches that codes one frame. No driver call is made here. */
+/* A run as the kernel launches that do it, in order. No driver call is made here.
+ *
+ * Frames go in waves. A wave's frames share each launch, as the grid's rows, and every wave uses
+ * the same working memory. A launch that would pass the limits is cut into several.
+ */
 #pragma once
 
-#include "codec/search.h"
+#include "backend.h"
 #include "kernel_args.h"
-
-struct launch {
-    const char *kernel;
-    uint32_t warps, shared_per_warp;
-    uint32_t strip_height, span_bytes; /* 0 but for the wavelet */
-};
-
-/* begin_frame comes first, and then a launch for each wavelet level. */
-#define FIRST_LEVEL_LAUNCH 1
-#define LAUNCHES_PER_ROUND 5
-#define MAX_LAUNCHES (FIRST_LEVEL_LAUNCH + MAX_LEVELS + 3 + LAUNCHES_PER_ROUND * MAX_ROUNDS)
-
-/* Gives their number. A frame with a budget gets every round that it could need; those after the
- * last that it does need return at once. */
-uint32_t list_launches(const struct plan *plan, bool budgeted,
-                       struct launch launches[MAX_LAUNCHES]);
 
 /* What every supported GPU gives a CTA on request. */
 #define MAX_SHARED_PER_CTA (64 * 1024)
 
-/* The widest blocks need so much shared memory with effort=best that a CTA has fewer warps. */
-static inline uint32_t warps_per_cta(const struct launch *launch) {
-    return min_u32(WARPS_PER_CTA, MAX_SHARED_PER_CTA / max_u32(launch->shared_per_warp, 1));
-}
+/* Strips come in these heights, from the tallest, halving. */
+#define STRIP_HEIGHTS 4
+_Static_assert(MAX_STRIP_HEIGHT >> (STRIP_HEIGHTS - 1) == MIN_STRIP_HEIGHT, "one for each");
+
+#define KERNEL_ID(name) KERNEL_##name,
+enum kernel { KERNELS(KERNEL_ID) KERNEL_COUNT };
+
+const char *kernel_name(enum kernel kernel);
+
+/* In CTAs. None is 0. */
+struct grid_limits {
+    uint32_t columns, rows, total;
+};
+
+struct launcher {
+    const struct plan *plan;
+    struct grid_limits limits;
+    uint32_t strip_counts[MAX_LEVELS][STRIP_HEIGHTS];
+};
+
+void launcher_init(struct launcher *launcher, const struct plan *plan, struct grid_limits limits);
+
+/* The most frames in a wave of a run of `count`. */
+uint32_t wave_frames(const struct launcher *launcher, size_t count);
+
+struct launch {
+    enum kernel kernel;
+    htj2k_stage first_stage, last_stage;
+    uint32_t warps, shared_per_warp;          /* for each frame */
+    uint32_t level, height_index, span_bytes; /* for kernels that work on strips */
+
+    size_t wave, first_frame;
+    uint32_t frames, first_cta, ctas, warps_per_cta;
+};
+
+/* Stops at the first launch for which `visit` gives false. */
+typedef bool launch_fn(void *context, const struct launch *launch);
+bool for_each_launch(const struct launcher *launcher, const struct run *run, launch_fn *visit,
+                     void *context);
+
+htj2k_launch describe_launch(const struct launch *launch);

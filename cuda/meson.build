@@ -1,4 +1,4 @@
-cuda_sources = files('backend.c', 'driver.c', 'gpu.c', 'launches.c', 'upload.c')
+cuda_sources = files('backend.c', 'dispatch.c', 'driver.c', 'gpu.c', 'lane.c', 'launches.c', 'upload.c')
 
 toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 cuda_header_args = []

@@ -19,6 +19,10 @@
 #define MIN_STRIP_HEIGHT 8
 #define STRIPS_WANTED 1000
 
+/* A wave takes small frames until it has so many coefficients, which is enough to fill the GPU. */
+#define WAVE_COEFS (32U << 20)
+#define MAX_WAVE_FRAMES 1024
+
 /* Blocks whose quads a warp counts before it adds its counts to the frame's. */
 #define SURVEY_BLOCKS 4
 

@@ -1,7 +1,8 @@
 #include "upload.h"
 
 #include "error.h"
-#include "kernel_args.h"
+
+#include <stdlib.h>
 
 #define PITCH_ALIGNMENT 128
 
@@ -14,6 +15,7 @@ enum route {
 /* One plane's way into the lane's buffers. */
 struct transfer {
     enum route route;
+    bool from_host;
     struct plane from; /* for an array, only its rows */
     uint32_t bytes, pitch;
     size_t offset;
@@ -54,6 +56,7 @@ static bool choose_route(const struct gpu *gpu, const struct plan *plan, const s
         return FAIL(error, HTJ2K_ERROR_INVALID, "plane %u is given as CUDA memory, but is not", p);
     if (residence == IN_PAGEABLE_MEMORY || (residence == IN_PINNED_MEMORY && plane->stride < 0))
         transfer->route = ROUTE_STAGE;
+    transfer->from_host = residence == IN_PAGEABLE_MEMORY || residence == IN_PINNED_MEMORY;
     if (residence == IN_OWN_CONTEXT && readable_in_place(plan, transfer->from))
         transfer->route = ROUTE_IN_PLACE;
     return true;
@@ -79,22 +82,36 @@ static void stage_rows(void *context, uint32_t share) {
                transfer->bytes);
 }
 
-static bool stage(struct gpu *gpu, struct pool **pool, struct transfer *transfer,
-                  htj2k_error *error) {
+void stager_init(struct stager *stager, struct gpu *gpu, const struct plan *plan,
+                 struct statistics *statistics) {
+    *stager = (struct stager){.gpu = gpu, .plan = plan, .statistics = statistics};
+    pthread_mutex_init(&stager->lock, NULL);
+}
+
+void stager_close(struct stager *stager) {
+    pool_close(stager->pool);
+    pthread_mutex_destroy(&stager->lock);
+}
+
+static bool stage(struct stager *stager, struct transfer *transfer, htj2k_error *error) {
     transfer->shares = (transfer->from.rows - 1) / rows_per_share(transfer) + 1;
     if (transfer->shares == 1) {
         stage_rows(transfer, 0);
         return true;
     }
-    if (!*pool) {
-        const uint32_t threads = pool_thread_count(gpu->threads);
-        *pool = pool_open(gpu->threads ? threads : min_u32(threads, MAX_STAGING_THREADS), error);
+    pthread_mutex_lock(&stager->lock);
+    if (!stager->pool) {
+        const uint32_t threads = pool_thread_count(stager->gpu->threads);
+        stager->pool = pool_open(
+            stager->gpu->threads ? threads : min_u32(threads, MAX_STAGING_THREADS), error);
     }
-    if (!*pool)
+    struct pool *pool = stager->pool;
+    pthread_mutex_unlock(&stager->lock);
+    if (!pool)
         return false;
     struct task task = {.run = stage_rows, .next_phase = take_shares, .context = transfer};
-    pool_start(*pool, &task);
-    pool_wait(*pool, &task);
+    pool_start(pool, &task);
+    pool_wait(pool, &task);
     return true;
 }
 
@@ -104,7 +121,7 @@ static bool copy_rows(const struct gpu *gpu, const struct input *input, uint32_t
     CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
                           .srcDevice = device_address(transfer->from.data),
                           .srcPitch = transfer->from.stride,
-                          .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
                           .dstDevice = device_address(to),
                           .dstPitch = transfer->pitch,
                           .WidthInBytes = transfer->bytes,
@@ -118,63 +135,103 @@ static bool copy_rows(const struct gpu *gpu, const struct input *input, uint32_t
     return CU(&gpu->cu, error, cuMemcpy2DAsync, &copy, stream);
 }
 
-static bool make_room(struct gpu *gpu, struct upload *upload, size_t size, bool stages,
-                      htj2k_error *error) {
-    if (size > upload->device_size) {
-        if (upload->device)
-            gpu->cu.cuMemFree(device_address(upload->device));
-        upload->device = gpu_alloc(gpu, size, error);
-        upload->device_size = upload->device ? size : 0;
-    }
-    if (stages && size > upload->pinned_size) {
-        gpu_free_host(gpu, upload->pinned);
-        upload->pinned = gpu_alloc_host(gpu, size, error);
-        upload->pinned_size = upload->pinned ? size : 0;
-    }
-    return size <= upload->device_size && (!stages || size <= upload->pinned_size);
+/* A copy from an array has every row, so a field's are further apart in it. */
+static ptrdiff_t stride_of_copy(const struct input *input, uint32_t p,
+                                const struct transfer *transfer) {
+    return (ptrdiff_t)transfer->pitch *
+           (input->memory == HTJ2K_MEMORY_CUDA_ARRAY ? input->planes[p].row_step : 1);
 }
 
-bool upload_frame(struct gpu *gpu, struct pool **pool, struct upload *upload,
-                  const struct plan *plan, const struct input *input, CUstream stream,
-                  struct plane *planes, htj2k_error *error) {
-    struct transfer transfers[HTJ2K_MAX_PLANES];
-    size_t size = 0;
-    bool stages = false;
-    for (uint32_t p = 0; p < input->plane_count; p++) {
-        if (!choose_route(gpu, plan, input, p, &transfers[p], error))
-            return false;
-        transfers[p].offset = size;
-        size += transfer_size(&transfers[p]);
-        stages |= transfers[p].route == ROUTE_STAGE;
+/* Gives each plane its route and its place in the lane's buffers, and makes room for them all. */
+static bool plan_transfers(const struct stager *stager, struct upload *upload,
+                           const struct run *run, htj2k_error *error) {
+    if (run->count > upload->transfer_room) {
+        free(upload->transfers);
+        upload->transfers = allocate(run->count * sizeof(struct transfer[HTJ2K_MAX_PLANES]), error);
+        upload->transfer_room = upload->transfers ? run->count : 0;
     }
-    if (!make_room(gpu, upload, size, stages, error))
-        return false;
+    struct transfer *transfer = upload->transfers;
+    size_t size = 0, staged = 0;
+    for (size_t i = 0; transfer && i < run->count; i++) {
+        const struct input *input = &run->pictures[i].input;
+        for (uint32_t p = 0; p < input->plane_count; p++, transfer++) {
+            if (!choose_route(stager->gpu, stager->plan, input, p, transfer, error))
+                return run->count > 1 && error_prefix(error, "frame", i);
+            transfer->offset = size;
+            size += transfer_size(transfer);
+            staged = transfer->route == ROUTE_STAGE ? size : staged;
+        }
+    }
+    return transfer && buffer_reserve(stager->gpu, &upload->device, size, error) &&
+           buffer_reserve(stager->gpu, &upload->staged, staged, error);
+}
 
-    for (uint32_t p = 0; p < input->plane_count; p++) {
-        struct transfer *transfer = &transfers[p];
-        planes[p] = transfer->from;
-        if (transfer->route == ROUTE_IN_PLACE)
-            continue;
-        uint8_t *to = upload->device + transfer->offset;
-        const uint32_t row_step =
-            input->memory == HTJ2K_MEMORY_CUDA_ARRAY ? input->planes[p].row_step : 1;
-        planes[p] =
-            (struct plane){to, (int32_t)(transfer->pitch * row_step), input->planes[p].rows};
-        if (transfer->route == ROUTE_STAGE) {
-            transfer->staged = upload->pinned + transfer->offset;
-            if (!stage(gpu, pool, transfer, error) ||
-                !CU(&gpu->cu, error, cuMemcpyHtoDAsync, device_address(to), transfer->staged,
-                    transfer_size(transfer), stream))
+static bool upload_plane(struct stager *stager, const struct upload *upload,
+                         const struct input *input, uint32_t p, struct transfer *transfer,
+                         CUstream stream, struct plane *plane, htj2k_error *error) {
+    *plane = transfer->from;
+    if (transfer->route == ROUTE_IN_PLACE)
+        return true;
+    uint8_t *to = (uint8_t *)upload->device.data + transfer->offset;
+    *plane = (struct plane){to, (int32_t)stride_of_copy(input, p, transfer), input->planes[p].rows};
+    if (transfer->route == ROUTE_COPY) {
+        statistics_add(stager->statistics, STATISTIC_BYTES_TO_GPU,
+                       transfer->from_host ? (uint64_t)transfer->bytes * transfer->from.rows : 0);
+        return copy_rows(stager->gpu, input, p, transfer, to, stream, error);
+    }
+    statistics_add(stager->statistics, STATISTIC_BYTES_TO_GPU, transfer_size(transfer));
+    transfer->staged = (uint8_t *)upload->staged.data + transfer->offset;
+    return stage(stager, transfer, error) &&
+           CU(&stager->gpu->cu, error, cuMemcpyHtoDAsync, device_address(to), transfer->staged,
+              transfer_size(transfer), stream);
+}
+
+bool upload_frames(struct stager *stager, struct upload *upload, const struct run *run,
+                   CUstream stream, struct mailbox *mailboxes, htj2k_error *error) {
+    if (!plan_transfers(stager, upload, run, error))
+        return false;
+    struct transfer *transfer = upload->transfers;
+    for (size_t i = 0; i < run->count; i++) {
+        const struct input *input = &run->pictures[i].input;
+        for (uint32_t p = 0; p < input->plane_count; p++) {
+            if (!upload_plane(stager, upload, input, p, transfer++, stream,
+                              &mailboxes[i].params.planes[p], error))
                 return false;
-        } else if (!copy_rows(gpu, input, p, transfer, to, stream, error)) {
-            return false;
         }
     }
     return true;
 }
 
-void upload_free(struct gpu *gpu, struct upload *upload) {
-    if (upload->device)
-        gpu->cu.cuMemFree(device_address(upload->device));
-    gpu_free_host(gpu, upload->pinned);
+bool download_frame(const struct stager *stager, struct upload *upload, struct input *input,
+                    CUstream stream, htj2k_error *error) {
+    if (input->memory == HTJ2K_MEMORY_HOST)
+        return true;
+    struct transfer transfers[HTJ2K_MAX_PLANES];
+    size_t size = 0;
+    for (uint32_t p = 0; p < input->plane_count; p++) {
+        if (!choose_route(stager->gpu, stager->plan, input, p, &transfers[p], error))
+            return false;
+        transfers[p].route = ROUTE_COPY;
+        transfers[p].offset = size;
+        size += transfer_size(&transfers[p]);
+    }
+    if (!buffer_reserve(stager->gpu, &upload->staged, size, error))
+        return false;
+    for (uint32_t p = 0; p < input->plane_count; p++) {
+        const struct transfer *transfer = &transfers[p];
+        uint8_t *to = (uint8_t *)upload->staged.data + transfer->offset;
+        if (!copy_rows(stager->gpu, input, p, transfer, to, stream, error))
+            return false;
+        statistics_add(stager->statistics, STATISTIC_BYTES_FROM_GPU,
+                       (uint64_t)transfer->bytes * transfer->from.rows);
+        input->planes[p] = (struct input_plane){to,
+                                                stride_of_copy(input, p, transfer),
+                                                0,
+                                                0,
+                                                1,
+                                                transfer->bytes,
+                                                input->planes[p].rows};
+    }
+    input->memory = HTJ2K_MEMORY_HOST;
+    return true;
 }

@@ -1,20 +1,39 @@
-/* Gets a frame's pixels to where the kernels can read them. */
+/* Gets frames' pixels to where the kernels can read them, or to where the CPU can. */
 #pragma once
 
+#include "backend.h"
 #include "gpu.h"
-#include "input.h"
+#include "kernel_args.h"
 #include "pool.h"
 
-/* A lane's room for frames that need a copy. It is allocated by the first such frame. */
-struct upload {
-    uint8_t *device, *pinned;
-    size_t device_size, pinned_size;
+#include <pthread.h>
+
+/* What an encoder's lanes share. The pool copies pageable memory, and is opened by the first frame
+ * that has any. */
+struct stager {
+    struct gpu *gpu;
+    const struct plan *plan;
+    struct statistics *statistics;
+    pthread_mutex_t lock;
+    struct pool *pool;
 };
 
-/* Queues on `stream` whatever copies the input needs, and says in `planes` where the pixels will
- * be. `pool` copies pageable memory, and is opened by the first frame that has any. */
-bool upload_frame(struct gpu *gpu, struct pool **pool, struct upload *upload,
-                  const struct plan *plan, const struct input *input, CUstream stream,
-                  struct plane *planes, htj2k_error *error);
+void stager_init(struct stager *stager, struct gpu *gpu, const struct plan *plan,
+                 struct statistics *statistics);
+void stager_close(struct stager *stager);
 
-void upload_free(struct gpu *gpu, struct upload *upload);
+/* A lane's room for frames that need a copy. It is allocated by the first such frames. */
+struct upload {
+    struct buffer device, staged;
+    struct transfer *transfers;
+    size_t transfer_room;
+};
+
+/* Queues on `stream` whatever copies the run's inputs need, and tells each mailbox where its pixels
+ * will be. */
+bool upload_frames(struct stager *stager, struct upload *upload, const struct run *run,
+                   CUstream stream, struct mailbox *mailboxes, htj2k_error *error);
+
+/* Queues a copy of an input that is not in host memory, and makes `input` describe the copy. */
+bool download_frame(const struct stager *stager, struct upload *upload, struct input *input,
+                    CUstream stream, htj2k_error *error);

@@ -130,7 +130,7 @@ static gboolean start_picture(struct coder *coder, struct coded_frame *coded, ht
     frame.output = picture.output->data + MAX_PREFIX;
     frame.output_capacity = coder->capacity;
     htj2k_error cause;
-    picture.job = htj2k_encoder_submit(coder->encoder, &frame, &cause);
+    picture.job = htj2k_encoder_submit(coder->encoder, &frame, 1, &cause);
     if (!picture.job) {
         outputs_give_back(picture.output);
         return set_library_error(error, &cause);
@@ -178,7 +178,7 @@ gboolean coded_frame_wait(struct coded_frame *coded) {
     gboolean slept = FALSE;
     for (guint i = 0; i < coded->count; i++) {
         slept |= !htj2k_job_poll(coded->pictures[i].job);
-        htj2k_job_wait(coded->pictures[i].job, NULL, NULL);
+        htj2k_job_wait(coded->pictures[i].job, NULL);
     }
     return slept;
 }
@@ -189,7 +189,7 @@ guint coder_finish(const struct coder *coder, struct coded_frame *coded, GstBuff
     size_t sizes[2];
     for (guint i = 0; i < count; i++) {
         htj2k_error cause;
-        if (!htj2k_job_wait(coded->pictures[i].job, &sizes[i], &cause)) {
+        if (!htj2k_job_result(coded->pictures[i].job, 0, &sizes[i], &cause)) {
             coded_frame_cancel(coded);
             return set_library_error(error, &cause);
         }

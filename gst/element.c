@@ -3,6 +3,7 @@
 
 #include "cuda_memory.h"
 #include "properties.h"
+#include "stats.h"
 
 G_DEFINE_TYPE(GstCudaHtj2kEnc, gst_cuda_htj2k_enc, GST_TYPE_VIDEO_ENCODER)
 
@@ -41,10 +42,34 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
+    const GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(object);
     GST_OBJECT_LOCK(object);
-    g_value_copy(gst_structure_get_value(GST_CUDA_HTJ2K_ENC(object)->properties, spec->name),
-                 value);
+    if (id != PROPERTY_STATS)
+        g_value_copy(gst_structure_get_value(self->properties, spec->name), value);
+    else
+        g_value_take_boxed(value, self->hardware ? stats_of(self->hardware)
+                                                 : gst_structure_copy(self->last_stats));
     GST_OBJECT_UNLOCK(object);
+}
+
+static void reset_timings(GstCudaHtj2kEnc *self) {
+    GST_OBJECT_LOCK(self);
+    if (self->hardware)
+        htj2k_device_reset_timings(self->hardware->device);
+    stats_reset_timings(self->last_stats);
+    GST_OBJECT_UNLOCK(self);
+}
+
+/* Takes `hardware`, which may be NULL. */
+static void set_hardware(GstCudaHtj2kEnc *self, Hardware *hardware) {
+    GST_OBJECT_LOCK(self);
+    g_autoptr(GstCudaHtj2kHardware) old = self->hardware;
+    self->hardware = hardware;
+    if (old) {
+        gst_structure_free(self->last_stats);
+        self->last_stats = stats_of(old);
+    }
+    GST_OBJECT_UNLOCK(self);
 }
 
 /* Changes count from here, at the end of g_object_set(), so that those of one call arrive together.
@@ -96,14 +121,14 @@ static gboolean stop(GstVideoEncoder *encoder) {
     g_clear_pointer(&self->input_state, gst_video_codec_state_unref);
     gst_clear_caps(&self->input_caps);
     gst_clear_structure(&self->active);
-    gst_clear_object(&self->hardware);
+    set_hardware(self, NULL);
     return TRUE;
 }
 
 static gboolean start(GstVideoEncoder *encoder) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
     g_autoptr(GError) error = NULL;
-    self->hardware = open_hardware(self, &error);
+    set_hardware(self, open_hardware(self, &error));
     if (!self->hardware || !streaming_start(self, &error)) {
         POST_ERROR(self, error);
         stop(encoder);
@@ -254,6 +279,7 @@ static GstFlowReturn pre_push(GstVideoEncoder *encoder, GstVideoCodecFrame *fram
 static void finalize(GObject *object) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(object);
     gst_structure_free(self->properties);
+    gst_structure_free(self->last_stats);
     gst_clear_object(&self->cuda_context);
     g_rec_mutex_clear(&self->context_lock);
     g_mutex_clear(&self->queue_lock);
@@ -263,6 +289,7 @@ static void finalize(GObject *object) {
 
 static void gst_cuda_htj2k_enc_init(GstCudaHtj2kEnc *self) {
     self->properties = properties_new(g_type_class_peek(gst_cuda_htj2k_enc_get_type()));
+    self->last_stats = stats_of(NULL);
     g_rec_mutex_init(&self->context_lock);
     g_mutex_init(&self->queue_lock);
     g_cond_init(&self->queue_changed);
@@ -285,6 +312,9 @@ static void gst_cuda_htj2k_enc_class_init(GstCudaHtj2kEncClass *klass) {
     object_class->dispatch_properties_changed = dispatch_properties_changed;
     object_class->finalize = finalize;
     properties_install(object_class);
+    g_signal_new_class_handler("reset-timings", G_TYPE_FROM_CLASS(klass),
+                               G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(reset_timings), NULL,
+                               NULL, NULL, G_TYPE_NONE, 0);
 
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     element_class->set_context = set_context;

@@ -12,6 +12,7 @@ struct _GstCudaHtj2kEnc {
     /* Under the object lock. */
     GstStructure *properties;
     gboolean properties_changed;
+    GstStructure *last_stats; /* what `stats` shows while the element is stopped */
 
     /* Atomic. Downstream sent RECONFIGURE; the base class clears the pad's own flag at any push. */
     gint reconfigure;
@@ -19,7 +20,7 @@ struct _GstCudaHtj2kEnc {
     /* Set from start to stop. */
     GRecMutex context_lock;
     GstObject *cuda_context; /* under context_lock: a GstCudaContext, or NULL */
-    Hardware *hardware;
+    Hardware *hardware;      /* changes under the object lock */
     GThread *pusher;
 
     /* Under the stream lock. */

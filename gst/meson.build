@@ -9,6 +9,7 @@ plugin_sources = files(
   'outputs.c',
   'plugin.c',
   'properties.c',
+  'stats.c',
   'streaming.c',
 )
 plugin_dependencies = [htj2k, gst_video]
@@ -43,6 +44,7 @@ plugin = shared_module(
   dependencies: plugin_dependencies,
   gnu_symbol_visibility: 'hidden',
   install: true,
+  install_rpath: '$ORIGIN/..',
   install_dir: get_option('libdir') / 'gstreamer-1.0',
 )
 summary({'CUDA back end': have_cuda, 'CUDAMemory': gst_cuda.found(), 'GLMemory': gst_gl.found()}, bool_yn: true)

@@ -13,26 +13,37 @@ static const htj2k_option_info field_coding = {.name = "field-coding",
                                                .scope = HTJ2K_SCOPE_ENCODER,
                                                .choices = field_codings};
 
-/* The element works these out from the caps. */
+/* The element works the first two out from the caps, and leaves the third to the GPU. */
 static gboolean is_property(const htj2k_option_info *option) {
-    return !g_str_equal(option->name, "frame-rate") && !g_str_equal(option->name, "wrapper-bytes");
+    static const char *const others[] = {"frame-rate", "wrapper-bytes", "max-launch-blocks", NULL};
+    return !g_strv_contains(others, option->name);
 }
 
 /* "tile-parts" gets the type GstCudaHtj2kTileParts. Like every type, it is never freed. */
-static GType register_enum(const htj2k_option_info *option) {
-    GArray *values = g_array_new(TRUE, TRUE, sizeof(GEnumValue));
-    for (int i = 0; option->choices[i].name; i++) {
-        const GEnumValue value = {i, option->choices[i].help, option->choices[i].name};
-        g_array_append_val(values, value);
-    }
+static GType register_type(const htj2k_option_info *option) {
     g_autoptr(GString) name = g_string_new("GstCudaHtj2k");
     for (const char *at = option->name; *at; at++) {
         if (*at != '-')
             g_string_append_c(name,
                               at == option->name || at[-1] == '-' ? g_ascii_toupper(*at) : *at);
     }
-    const GType type =
-        g_enum_register_static(name->str, (GEnumValue *)(void *)g_array_free(values, FALSE));
+    guint count = 0;
+    while (option->choices[count].name)
+        count++;
+    GType type;
+    if (option->type == HTJ2K_OPTION_FLAGS) {
+        GFlagsValue *values = g_new0(GFlagsValue, count + 2);
+        values[0] = (GFlagsValue){0, "None", "none"};
+        for (guint i = 0; i < count; i++)
+            values[i + 1] =
+                (GFlagsValue){1U << i, option->choices[i].help, option->choices[i].name};
+        type = g_flags_register_static(name->str, values);
+    } else {
+        GEnumValue *values = g_new0(GEnumValue, count + 1);
+        for (guint i = 0; i < count; i++)
+            values[i] = (GEnumValue){(int)i, option->choices[i].help, option->choices[i].name};
+        type = g_enum_register_static(name->str, values);
+    }
     gst_type_mark_as_plugin_api(type, 0);
     return type;
 }
@@ -46,8 +57,11 @@ static GParamSpec *spec_for(const htj2k_option_info *option) {
     const int maximum = (int)option->maximum / (g_str_equal(name, "async-depth") ? 2 : 1);
     switch (option->type) {
     case HTJ2K_OPTION_CHOICE:
-        return g_param_spec_enum(name, name, help, register_enum(option), (int)option->initial,
+        return g_param_spec_enum(name, name, help, register_type(option), (int)option->initial,
                                  flags);
+    case HTJ2K_OPTION_FLAGS:
+        return g_param_spec_flags(name, name, help, register_type(option), (guint)option->initial,
+                                  flags);
     case HTJ2K_OPTION_INTEGER:
         return g_param_spec_int(name, name, help, (int)option->minimum, maximum,
                                 (int)option->initial, flags);
@@ -65,9 +79,14 @@ void properties_install(GObjectClass *klass) {
     guint count = 0;
     for (; htj2k_option_at(count); count++) {
         if (is_property(htj2k_option_at(count)))
-            g_object_class_install_property(klass, count + 1, spec_for(htj2k_option_at(count)));
+            g_object_class_install_property(klass, PROPERTY_FIRST_STORED + count,
+                                            spec_for(htj2k_option_at(count)));
     }
-    g_object_class_install_property(klass, count + 1, spec_for(&field_coding));
+    g_object_class_install_property(klass, PROPERTY_FIRST_STORED + count, spec_for(&field_coding));
+    g_object_class_install_property(
+        klass, PROPERTY_STATS,
+        g_param_spec_boxed("stats", "stats", "Counters and times since the element last started",
+                           GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 }
 
 GstStructure *properties_new(GObjectClass *klass) {
@@ -75,7 +94,8 @@ GstStructure *properties_new(GObjectClass *klass) {
     guint count;
     g_autofree GParamSpec **specs = g_object_class_list_properties(klass, &count);
     for (guint i = 0; i < count; i++) {
-        if (specs[i]->owner_type == G_OBJECT_CLASS_TYPE(klass))
+        if (specs[i]->owner_type == G_OBJECT_CLASS_TYPE(klass) &&
+            (specs[i]->flags & G_PARAM_WRITABLE))
             gst_structure_set_value(properties, specs[i]->name,
                                     g_param_spec_get_default_value(specs[i]));
     }

@@ -4,6 +4,9 @@
 
 #include "common.h"
 
+/* `stats` is not among the stored values. */
+enum { PROPERTY_STATS = 1, PROPERTY_FIRST_STORED };
+
 void properties_install(GObjectClass *klass);
 
 GstStructure *properties_new(GObjectClass *klass);

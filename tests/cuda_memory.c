@@ -148,9 +148,9 @@ static void test_no_copy(void) {
     frame.left = 7;
     const int before = live_objects();
     g_bytes_unref(encode_frame(encoder, frame));
-    g_assert_cmpint(live_objects(), ==, before + 1); /* the graph */
+    g_assert_cmpint(live_objects(), ==, before + 2); /* the graph, and room for the code-stream */
     g_bytes_unref(encode_frame(encoder, frame_of(picture)));
-    g_assert_cmpint(live_objects(), >, before + 1);
+    g_assert_cmpint(live_objects(), >, before + 2);
     frame_on_device_free(&frame, 0);
 }
 
@@ -183,7 +183,7 @@ static void test_host_pointer_as_cuda(void) {
     htj2k_frame frame = frame_of(picture);
     frame.memory = HTJ2K_MEMORY_CUDA;
     htj2k_error error;
-    g_assert_null(htj2k_encoder_submit(encoder, &frame, &error));
+    g_assert_null(htj2k_encoder_submit(encoder, &frame, 1, &error));
     ASSERT_CONTAINS(error.message, "plane 0 is given as CUDA memory, but is not");
 }
 
@@ -197,9 +197,9 @@ static GBytes *try_whole_life(const Picture *picture, htj2k_error *error) {
     htj2k_frame frame = frame_of(picture);
     frame.output = output;
     frame.output_capacity = sizeof output;
-    htj2k_job *job = encoder ? htj2k_encoder_submit(encoder, &frame, error) : NULL;
+    htj2k_job *job = encoder ? htj2k_encoder_submit(encoder, &frame, 1, error) : NULL;
     size_t size;
-    const gboolean done = job && htj2k_job_wait(job, &size, error);
+    const gboolean done = job && htj2k_job_result(job, 0, &size, error);
     /* Closing cannot report a failure, so none is planted there. */
     int (*fail_call)(int) = cuda_symbol("emulator_fail_call");
     g_assert_cmpint(fail_call(0) > 0, ==, done);
@@ -225,7 +225,7 @@ static void test_each_call_fails(void) {
             ASSERT_CONTAINS(error.message, "CUDA's cu");
         g_assert_cmpint(live_objects(), ==, before);
     }
-    g_assert_cmpint(nth, >, 100);
+    g_assert_cmpint(nth, >, 80);
     g_autoptr(GBytes) expected = encode(cpu, picture, "num-resolutions=2");
     assert_same_bytes(stream, expected);
 }

@@ -228,7 +228,8 @@ static void test_defaults_set_explicitly(void) {
     g_autofree GParamSpec **specs =
         g_object_class_list_properties(G_OBJECT_GET_CLASS(rig->element), &count);
     for (guint i = 0; i < count; i++) {
-        if (specs[i]->owner_type == G_OBJECT_TYPE(rig->element))
+        if (specs[i]->owner_type == G_OBJECT_TYPE(rig->element) &&
+            (specs[i]->flags & G_PARAM_WRITABLE))
             g_object_set_property(G_OBJECT(rig->element), specs[i]->name,
                                   g_param_spec_get_default_value(specs[i]));
     }
@@ -247,6 +248,57 @@ static void test_code_stream_properties(void) {
     rig_set_input(rig, picture, "");
     rig_push(rig, picture);
     rig_pull_like_library(rig, picture, options);
+}
+
+static guint64 stat_of(Rig *rig, const char *name) {
+    g_autoptr(GstStructure) stats = NULL;
+    guint64 value;
+    g_object_get(rig->element, "stats", &stats, NULL);
+    g_assert_true(gst_structure_get_uint64(stats, name, &value));
+    return value;
+}
+
+/* The counters outlive a change of encoder, and can be read after the element has stopped. */
+static void test_routes_and_stats(void) {
+    const gboolean gpu = g_str_equal(test_backend(), "cuda");
+    g_autoptr(Picture) picture = small_picture("RGB", 0);
+    g_autoptr(Rig) rig = rig_new("cpu-stages=colour+packetize collect-timings=true", NULL);
+    rig_set_input(rig, picture, "");
+    rig_push(rig, picture);
+    gst_util_set_object_arg(G_OBJECT(rig->element), "cpu-stages", "none");
+    rig_push(rig, picture);
+    rig_pull_like_library(rig, picture, "");
+    rig_pull_like_library(rig, picture, "");
+    g_assert_cmpint(stat_of(rig, "deinterleave-ns") > 0, ==, gpu);
+    g_signal_emit_by_name(rig->element, "reset-timings");
+    g_assert_cmpuint(stat_of(rig, "deinterleave-ns"), ==, 0);
+    gst_element_set_state(rig->element, GST_STATE_NULL);
+    g_assert_cmpuint(stat_of(rig, "frames"), ==, 2);
+    g_assert_cmpuint(stat_of(rig, "rct-cpu-runs"), ==, 2 - gpu);
+    g_assert_cmpuint(stat_of(rig, "wavelet-53-gpu-dispatches"), ==, gpu ? 2 : 0);
+}
+
+/* The element that loads a preset has other values before, which must all give way. */
+static void test_presets(void) {
+    static const char *const cases[] = {
+        "", "bits-per-pixel=3.3 rate-control=cbr effort=best tune=visual precincts=16x16,32x8 "
+            "tlm=true cpu-stages=colour+wavelet"};
+    g_autoptr(Picture) picture = small_picture("RGB", 0);
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Rig) saver = rig_new(cases[i], NULL);
+        g_autoptr(Rig) loader =
+            rig_new("quality=12.5 precincts=64x64 sop=true cpu-stages=packetize", NULL);
+        g_assert_true(gst_preset_save_preset(GST_PRESET(saver->element), "test"));
+        g_assert_true(gst_preset_load_preset(GST_PRESET(loader->element), "test"));
+        g_assert_true(gst_preset_delete_preset(GST_PRESET(loader->element), "test"));
+        guint saved, loaded;
+        g_object_get(saver->element, "cpu-stages", &saved, NULL);
+        g_object_get(loader->element, "cpu-stages", &loaded, NULL);
+        g_assert_cmphex(loaded, ==, saved);
+        rig_set_input(loader, picture, "");
+        rig_push(loader, picture);
+        rig_pull_like_library(loader, picture, cases[i]);
+    }
 }
 
 static void test_alpha(void) {
@@ -318,6 +370,10 @@ static void test_sparse_caps(void) {
 }
 
 int main(int argc, char **argv) {
+    /* Presets are saved beside this program, not among the user's own. */
+    g_autofree char *folder = g_path_get_dirname(argv[0]),
+                    *data = g_strconcat(folder, "/data-", test_backend(), NULL);
+    g_setenv("XDG_DATA_HOME", data, TRUE);
     test_init(&argc, &argv);
     g_test_add_func("/modes/output-caps", test_output_caps);
     g_test_add_func("/modes/mode-choice", test_mode_choice);
@@ -332,6 +388,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/modes/linked-late", test_linked_late);
     g_test_add_func("/modes/defaults-set-explicitly", test_defaults_set_explicitly);
     g_test_add_func("/modes/code-stream-properties", test_code_stream_properties);
+    g_test_add_func("/modes/routes-and-stats", test_routes_and_stats);
+    g_test_add_func("/modes/presets", test_presets);
     g_test_add_func("/modes/alpha", test_alpha);
     g_test_add_func("/modes/sink-caps", test_sink_caps);
     g_test_add_func("/modes/video-fields-reach-output", test_video_fields_reach_output);

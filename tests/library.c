@@ -13,6 +13,8 @@ static void test_bad_options(void) {
         {"threads", "1.5", "whole number"},
         {"mode", "lossless", "auto, reversible, irreversible"},
         {"tlm", "2", "false, true"},
+        {"cpu-stages", "colour+dwt", "packetize, not \"dwt\""},
+        {"cpu-stages", "colour+", "not \"\""},
         {"frame-rate", "59.94", "60000/1001"},
         {"frame-rate", "25/0", "\"25/0\""},
         {"precincts", "128", "128x128,256x256"},
@@ -94,7 +96,7 @@ static void test_longest_sides(void) {
 
 static void assert_frame_refused(htj2k_encoder *encoder, htj2k_frame frame, const char *text) {
     htj2k_error error;
-    g_assert_null(htj2k_encoder_submit(encoder, &frame, &error));
+    g_assert_null(htj2k_encoder_submit(encoder, &frame, 1, &error));
     ASSERT_CONTAINS(error.message, text);
 }
 
@@ -126,9 +128,9 @@ static void test_output_size(void) {
          frame.output_capacity++) {
         htj2k_error error = {HTJ2K_OK, ""};
         size_t size;
-        htj2k_job *job = htj2k_encoder_submit(encoder, &frame, NULL);
+        htj2k_job *job = htj2k_encoder_submit(encoder, &frame, 1, NULL);
         const gboolean fits = frame.output_capacity == needed;
-        g_assert_cmpint(htj2k_job_wait(job, &size, &error), ==, fits);
+        g_assert_cmpint(htj2k_job_result(job, 0, &size, &error), ==, fits);
         g_assert_cmpint(error.status, ==, fits ? HTJ2K_OK : HTJ2K_ERROR_OUTPUT_SIZE);
         g_assert_cmpuint(size, ==, needed);
         g_assert_cmphex(output[0], ==, fits ? 0xFF : 0);
@@ -153,7 +155,7 @@ static void test_jobs_in_flight(void) {
         frame.output = outputs[i];
         g_autoptr(htj2k_options) options = options_from(qualities[i]);
         g_assert_true(htj2k_encoder_update(encoder, options, NULL));
-        jobs[i] = htj2k_encoder_submit(encoder, &frame, NULL);
+        jobs[i] = htj2k_encoder_submit(encoder, &frame, 1, NULL);
     }
     assert_frame_refused(encoder, frame, "all 3 jobs");
 
@@ -162,7 +164,7 @@ static void test_jobs_in_flight(void) {
         while (!htj2k_job_poll(jobs[i]))
             g_thread_yield();
         size_t size;
-        g_assert_true(htj2k_job_wait(jobs[i], &size, NULL));
+        g_assert_true(htj2k_job_result(jobs[i], 0, &size, NULL));
         g_autoptr(GBytes) expected = encode(device, picture, qualities[i]);
         g_assert_cmpmem(outputs[i], size, g_bytes_get_data(expected, NULL),
                         g_bytes_get_size(expected));

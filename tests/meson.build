@@ -43,26 +43,30 @@ endif
 
 # Each program, and the back ends that it runs on. Here CUDA is the emulator; see gpu-check.
 programs = {
+  'batches': ['cpu', 'cuda'],
   'code_streams': ['cpu'],
   'cuda_bytes': ['cuda'],
   'cuda_memory': ['cuda'],
+  'cuda_routes': ['cuda'],
   'element_frames': ['cpu', 'cuda'],
   'element_modes': ['cpu', 'cuda'],
   'element_rate': ['cpu', 'cuda'],
+  'examples': ['cpu', 'cuda'],
   'library': ['cpu', 'cuda'],
   'pipelines': ['cpu', 'cuda'],
   'quality': ['cpu'],
   'rate': ['cpu', 'cuda'],
   'round_trips': ['cpu'],
+  'stage_api': ['cpu', 'cuda'],
   'stages': ['cpu'],
 }
 if gst_cuda.found()
   programs += {'element_cuda': ['cuda']}
 endif
 foreach name, backends : programs
-  if name == 'stages'
-    sources = files('stages.c', 'reference/block_coder.c', 'reference/transforms.c')
-    program = executable(name, sources, dependencies: support, link_with: internals)
+  if name.startswith('stage')
+    sources = files(name + '.c', 'reference/block_coder.c', 'reference/transforms.c')
+    program = executable(name, sources, dependencies: support, link_with: internals, include_directories: common_includes)
   elif name == 'element_cuda'
     program = executable(name, name + '.c', c_args: gst_features, dependencies: [support, gst_cuda])
   elif have_cuda or 'cpu' in backends
@@ -85,9 +89,12 @@ foreach name, backends : programs
       protocol: 'tap',
       suite: suites,
       timeout: 600,
-      depends: [plugin, emulated_drivers],
+      depends: [plugin, emulated_drivers, examples],
     )
   endforeach
 endforeach
+
+# It builds the last commit for itself, so tests/run asks for it only once.
+test('installing', find_program('installing'), protocol: 'tap', suite: 'installing', timeout: 600, priority: 1)
 
 subdir('bench')

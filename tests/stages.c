@@ -29,7 +29,7 @@ static void bench_open(struct bench *bench, const struct random_case *drawn) {
                                info->height, &error) &&
 
                   plan_build(&bench->plan, &bench->settings, &error) &&
-                  plan_allocate_work(&bench->plan, &bench->work, junk, bench->memory, &error) &&
+                  plan_allocate_work(&bench->plan, 1, &bench->work, junk, bench->memory, &error) &&
                   params_build(bench->work.params, &bench->settings, &bench->plan, &error),
               error);
 
@@ -50,7 +50,11 @@ static void run_wavelet(const struct bench *bench, const struct cpu_isa *isa) {
         g_autofree struct strip *strips = g_new(struct strip, count);
         plan_strips(&bench->plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, strips);
         for (uint32_t i = 0; i < count; i++)
-            isa->transform_strip(&bench->plan, &bench->work, level, strips[i]);
+            isa->transform_strip(&bench->plan, &bench->work,
+                                 !bench->plan.levels ? STRIP_UNPACK_AND_COLOUR
+                                 : level             ? STRIP_FROM_COEFS
+                                                     : STRIP_FROM_PIXELS,
+                                 strips[i]);
     }
 }
 
@@ -124,7 +128,8 @@ static void check_block(const struct bench *bench, uint32_t index) {
 
 static void check_blocks(const struct bench *bench, const struct cpu_isa *isa, const Image *image) {
     for (uint32_t i = 0; i < bench->plan.block_count; i++) {
-        isa->code_block(&bench->plan, &bench->work, i);
+        isa->code_block(&bench->plan, &bench->work,
+                        bench->plan.reversible ? WAY_INTEGERS : WAY_PLAIN, i);
         check_block(bench, i);
     }
 }

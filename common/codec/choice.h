@@ -30,7 +30,8 @@ CODEC_FN uint32_t quantise_trimmed(float value, struct quantiser quantiser) {
     return (plain ^ lower) > lower ? lower : plain;
 }
 
-enum way { WAY_REVERSIBLE, WAY_PLAIN, WAY_UNTRIMMED, WAY_TRIMMED, WAY_CHOSEN };
+/* WAY_INTEGERS is for reversible coefficients, and for samples that are quantised already. */
+enum way { WAY_INTEGERS, WAY_PLAIN, WAY_UNTRIMMED, WAY_TRIMMED, WAY_CHOSEN };
 
 /* WAY_UNTRIMMED is a short cut for a trim of 0. WAY_CHOSEN starts out plain, for choose_quad(). */
 CODEC_FN uint32_t quantise_by(enum way way, struct quantiser quantiser, coef value) {
@@ -38,7 +39,7 @@ CODEC_FN uint32_t quantise_by(enum way way, struct quantiser quantiser, coef val
         return quantise_trimmed(in_steps(value, quantiser.reciprocal), quantiser);
     if (way == WAY_UNTRIMMED)
         return quantise_from(in_steps(value, quantiser.reciprocal), quantiser.threshold);
-    return quantise(way == WAY_REVERSIBLE, value, quantiser.reciprocal);
+    return quantise(way == WAY_INTEGERS, value, quantiser.reciprocal);
 }
 
 /* ---- effort=best ---- */

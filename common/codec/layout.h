@@ -97,6 +97,12 @@ CODEC_FN uint32_t stream_size(const struct plan *plan, const struct work *work) 
     return unpadded_size(plan, work) + padding_size(plan, work);
 }
 
+CODEC_FN void report_size(const struct frame_params *params, uint32_t size) {
+    params->outcome->size = size;
+    if (params->output_size)
+        *params->output_size = size;
+}
+
 CODEC_FN uint32_t tlm_offset(const struct plan *plan, const struct work *work) {
     return work->params->header_size + padding_size(plan, work);
 }

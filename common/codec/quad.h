@@ -37,6 +37,12 @@ CODEC_FN float in_steps(coef value, float reciprocal_step) {
     return fabsf(coef_to_float(value)) * reciprocal_step;
 }
 
+/* The result of quantising as a stage of its own. The block coder takes it as it does a reversible
+ * coefficient. */
+CODEC_FN int32_t quantise_signed(coef value, float reciprocal_step) {
+    return (int32_t)(coef_to_float(value) * reciprocal_step);
+}
+
 CODEC_FN uint32_t quantise(bool reversible, coef value, float reciprocal_step) {
     return quantised_of(reversible ? (value < 0 ? -value : value)
                                    : (int32_t)in_steps(value, reciprocal_step));

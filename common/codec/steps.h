@@ -7,6 +7,14 @@
 #define REVERSIBLE_GUARD_BITS 3
 #define IRREVERSIBLE_GUARD_BITS 2
 
+/* The step that a code stands for, in a band of this range. */
+CODEC_FN float step_size(uint32_t code, float range) {
+    const uint32_t exponent = FLOAT_BIAS - (code >> MANTISSA_BITS),
+                   mantissa = code % (1 << MANTISSA_BITS);
+    return range * coef_to_float((coef)((exponent << MANTISSA_BITS | mantissa)
+                                        << (FLOAT_MANTISSA_BITS - MANTISSA_BITS)));
+}
+
 /* Irreversible only. A larger scale never gives a finer step or more bit-planes. */
 CODEC_FN struct step step_at(struct step_rule rule, float scale) {
     /* At 1, with an exponent of 0, there is no bit-plane left and every sample is zero. */
@@ -15,10 +23,9 @@ CODEC_FN struct step step_at(struct step_rule rule, float scale) {
     const int32_t rounded =
         (coef_from_float(wanted < 1 ? wanted : 1) + (1 << dropped) / 2) >> dropped;
     const int32_t exponent = FLOAT_BIAS - (rounded >> MANTISSA_BITS);
-    const struct step step = {
-        (uint16_t)(exponent << MANTISSA_BITS | (rounded & ((1 << MANTISSA_BITS) - 1))),
-        (uint16_t)(IRREVERSIBLE_GUARD_BITS + exponent - 1),
-        exponent ? 1 / (coef_to_float(rounded << dropped) * rule.range) : 0};
+    const uint16_t code = (uint16_t)(exponent << MANTISSA_BITS | rounded % (1 << MANTISSA_BITS));
+    const struct step step = {code, (uint16_t)(IRREVERSIBLE_GUARD_BITS + exponent - 1),
+                              exponent ? 1 / step_size(code, rule.range) : 0};
     return step;
 }
 

@@ -27,12 +27,13 @@ CODEC_FN uint32_t area_index(struct area area, uint32_t x, uint32_t y) {
     return area.origin + y * area.pitch + x;
 }
 
-/* One wavelet level of one tile-component. With no levels, it only unpacks, into `bands`. */
+/* One wavelet level of one tile-component. With no levels, `bands` is `source`. */
 struct transform {
     int32_t x0, y0, x1, y1; /* the input's extent */
     uint32_t component;
-    struct area source; /* the previous level's LL; the first level reads pixels instead */
-    struct area bands;  /* LL; then HL, LH and HH, each `band_size` further on */
+    struct area
+        source;        /* the previous level's LL, or the component's plane if the plan has those */
+    struct area bands; /* LL; then HL, LH and HH, each `band_size` further on */
     uint32_t band_size;
 };
 
@@ -93,6 +94,7 @@ struct plan {
     struct tile_part *parts;
     uint32_t transform_count, block_count, grid_count, packet_count, part_count;
 
+    uint32_t plane_coefs; /* the planes come first in work.coefs; 0 if they are never stored */
     uint32_t coef_count, node_count, slot_units;
     uint32_t max_size;
 };
@@ -135,10 +137,18 @@ struct round {
     uint32_t settled;    /* the round before was the last */
 };
 
+/* What the host learns of a frame. */
+struct outcome {
+    uint32_t size;
+    uint32_t bad_block; /* 1 + a block that was left empty for having too many bit-planes; or 0 */
+};
+
 /* What changes from frame to frame. Rate control changes the round, the steps and the header. */
 struct frame_params {
     struct plane planes[MAX_COMPONENTS];
-    uint8_t *output; /* written only if the code-stream fits it */
+    uint8_t *output;       /* written only if the code-stream fits it */
+    uint64_t *output_size; /* or NULL */
+    struct outcome *outcome;
     uint32_t capacity;
     uint32_t left; /* pixels to skip in each row */
     struct budget budget;
@@ -198,6 +208,20 @@ struct work {
     uint32_t *nodes;
     struct coded_packet *packets; /* one more than the plan has: the last holds the totals */
 };
+
+/* Each array may hold several frames, one after another. */
+CODEC_FN struct work work_of_frame(const struct plan *plan, const struct work *first,
+                                   size_t frame) {
+    const struct work work = {first->params + frame,
+                              first->survey + frame,
+                              first->search + frame,
+                              first->coefs + frame * plan->coef_count,
+                              first->slots + frame * plan->slot_units * SLOT_UNIT,
+                              first->blocks + frame * plan->block_count,
+                              first->nodes + frame * plan->node_count,
+                              first->packets + frame * (plan->packet_count + 1)};
+    return work;
+}
 
 CODEC_FN uint8_t *slot_at(const struct work *work, uint32_t slot) {
     return work->slots + (size_t)slot * SLOT_UNIT;

@@ -1,21 +1,27 @@
-/* The CPU back end: a frame is a task on the device's pool of threads, with a phase for each stage.
+/* The CPU back end: a job is a task on the device's pool of threads, with a phase for each stage of
+ * each frame.
  */
 #include "backend.h"
 
 #include "codec/search.h"
 #include "error.h"
+#include "params.h"
+#include "passes.h"
 #include "plan.h"
 #include "pool.h"
 #include "stages.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define HOST_ALIGNMENT 64
 
-/* The wavelet's levels come first, as phases 0 to MAX_LEVELS - 1. */
 enum phase {
-    PHASE_SURVEY = MAX_LEVELS,
+    PHASE_PLANES,
+    PHASE_LEVELS, /* one for each */
+    PHASE_QUANTISE = PHASE_LEVELS + MAX_LEVELS,
+    PHASE_SURVEY,
     PHASE_FIRST_ROUND,
     PHASE_BLOCKS,
     PHASE_HEADERS,
@@ -25,13 +31,19 @@ enum phase {
     PHASE_COUNT
 };
 
-/* A phase is handed out in at most this many shares, which keeps the pool's lock quiet. */
+/* A phase is handed out in at most this many shares, which keeps the pool's lock quiet. A share
+ * stands for at least so many coefficients, or waking a thread for it would cost more than it
+ * saves. */
 #define MAX_SHARES 256
+#define LEAST_SHARE 16384
 
 struct cpu_lane {
     const struct cpu_encoder *encoder;
     struct work work;
     struct task task;
+    struct run run;
+    struct passes passes;
+    size_t picture;
     uint32_t phase, next_phase;
 };
 
@@ -40,7 +52,7 @@ struct cpu_encoder {
     const struct plan *plan;
     const struct cpu_isa *isa;
     struct strip *strips[MAX_LEVELS];
-    uint32_t pieces[PHASE_COUNT];
+    uint32_t pieces[PHASE_COUNT], most_shares;
     uint32_t lane_count;
     struct cpu_lane lanes[];
 };
@@ -57,16 +69,39 @@ const struct cpu_isa *cpu_isa_at(size_t index) {
     return index == 0 ? &baseline : NULL;
 }
 
+/* The threads start with the first encoder that needs them. */
+struct cpu_device {
+    uint32_t threads;
+    pthread_mutex_t lock;
+    struct pool *pool;
+};
+
 static void *open_device(const htj2k_options *options, void *cuda_context, char *description,
                          size_t size, htj2k_error *error) {
-    const uint32_t threads = pool_thread_count(options->threads);
-    snprintf(description, size, "CPU (%s, %u thread%s)", cpu_isa_at(0)->name, threads,
-             threads == 1 ? "" : "s");
-    return pool_open(threads, error);
+    struct cpu_device *device = allocate(sizeof *device, error);
+    if (!device)
+        return NULL;
+    device->threads = pool_thread_count(options->threads);
+    pthread_mutex_init(&device->lock, NULL);
+    snprintf(description, size, "CPU (%s, %u thread%s)", cpu_isa_at(0)->name, device->threads,
+             device->threads == 1 ? "" : "s");
+    return device;
 }
 
-static void close_device(void *device) {
-    pool_close(device);
+static struct pool *pool_of(struct cpu_device *device, htj2k_error *error) {
+    pthread_mutex_lock(&device->lock);
+    if (!device->pool)
+        device->pool = pool_open(device->threads, error);
+    struct pool *pool = device->pool;
+    pthread_mutex_unlock(&device->lock);
+    return pool;
+}
+
+static void close_device(void *state) {
+    struct cpu_device *device = state;
+    pool_close(device->pool);
+    pthread_mutex_destroy(&device->lock);
+    free(device);
 }
 
 static void *alloc_host(void *device, size_t size, htj2k_error *error) {
@@ -81,66 +116,119 @@ static void free_host(void *device, void *memory) {
     free(memory);
 }
 
-static void run_piece(const struct cpu_lane *lane, uint32_t phase, uint32_t piece) {
+static void run_piece(const struct cpu_lane *lane, uint32_t piece) {
     const struct cpu_encoder *encoder = lane->encoder;
     const struct plan *plan = encoder->plan;
-    switch (phase) {
+    const struct work *work = &lane->work;
+    const struct passes *passes = &lane->passes;
+    switch (lane->phase) {
+    case PHASE_PLANES:
+        encoder->isa->transform_strip(plan, work,
+                                      !passes->unpack  ? STRIP_COLOUR
+                                      : passes->colour ? STRIP_UNPACK_AND_COLOUR
+                                                       : STRIP_UNPACK,
+                                      encoder->strips[0][piece]);
+        break;
+    case PHASE_QUANTISE:
+        quantise_block(plan, work, piece);
+        break;
     case PHASE_FIRST_ROUND:
-        first_round(plan, &lane->work);
+        first_round(plan, work);
         break;
     case PHASE_BLOCKS:
-        if (block_is_due(&lane->work.params->round, piece))
-            encoder->isa->code_block(plan, &lane->work, piece);
+        if (block_is_due(&work->params->round, piece))
+            encoder->isa->code_block(plan, work, passes->way, piece);
         break;
     case PHASE_HEADERS:
-        write_packet_header(plan, &lane->work, piece);
+        write_packet_header(plan, work, piece);
         break;
     case PHASE_SIZES:
-        sum_packet_sizes(plan, &lane->work);
-        if (lane->work.params->budget.bytes)
-            next_round(plan, &lane->work);
+        sum_packet_sizes(plan, work);
+        if (passes->search)
+            next_round(plan, work);
         break;
     case PHASE_GATHER_PACKETS:
-        gather_packet(plan, &lane->work, piece, lane->work.params->output);
+        gather_packet(plan, work, piece, work->params->output);
         break;
     case PHASE_GATHER_BLOCKS:
-        gather_block(plan, &lane->work, piece, lane->work.params->output);
+        gather_block(plan, work, piece, work->params->output);
         break;
     default:
-        encoder->isa->transform_strip(plan, &lane->work, phase, encoder->strips[phase][piece]);
+        encoder->isa->transform_strip(plan, work,
+                                      lane->phase == PHASE_LEVELS && passes->from_pixels
+                                          ? STRIP_FROM_PIXELS
+                                          : STRIP_FROM_COEFS,
+                                      encoder->strips[lane->phase - PHASE_LEVELS][piece]);
     }
+}
+
+static uint32_t share_count(const struct cpu_lane *lane) {
+    return min_u32(lane->encoder->pieces[lane->phase], lane->encoder->most_shares);
 }
 
 static void run_share(void *context, uint32_t share) {
     const struct cpu_lane *lane = context;
-    const struct cpu_encoder *encoder = lane->encoder;
-    const uint64_t pieces = encoder->pieces[lane->phase], shares = min_u32(pieces, MAX_SHARES);
+    const uint64_t pieces = lane->encoder->pieces[lane->phase], shares = share_count(lane);
     const uint32_t first = pieces * share / shares, end = pieces * (share + 1) / shares;
     if (lane->phase == PHASE_SURVEY) {
-        survey_blocks(encoder->plan, &lane->work, first, end);
+        survey_blocks(lane->encoder->plan, &lane->work, first, end);
         return;
     }
     for (uint32_t i = first; i < end; i++)
-        run_piece(lane, lane->phase, i);
+        run_piece(lane, i);
+}
+
+static bool phase_is_wanted(const struct cpu_lane *lane, uint32_t phase) {
+    const struct passes *passes = &lane->passes;
+    const struct frame_params *params = lane->work.params;
+    switch (phase) {
+    case PHASE_PLANES:
+        return passes->unpack || passes->colour;
+    case PHASE_QUANTISE:
+        return passes->quantise;
+    case PHASE_SURVEY:
+    case PHASE_FIRST_ROUND:
+        return passes->search;
+    case PHASE_BLOCKS:
+        return passes->blocks;
+    case PHASE_HEADERS:
+    case PHASE_SIZES:
+        return passes->packets;
+    case PHASE_GATHER_PACKETS:
+    case PHASE_GATHER_BLOCKS:
+        return passes->packets && params->outcome->size <= params->capacity;
+    default:
+        return phase - PHASE_LEVELS < passes->levels && lane->encoder->pieces[phase];
+    }
+}
+
+static void begin_picture(struct cpu_lane *lane, size_t index) {
+    struct picture *picture = &lane->run.pictures[index];
+    struct frame_params *params = lane->work.params;
+    lane->picture = index;
+    lane->next_phase = 0;
+    params_for_picture(params, lane->run.params, picture, &picture->outcome);
+    for (uint32_t p = 0;
+         lane->run.first == HTJ2K_STAGE_DEINTERLEAVE && p < picture->input.plane_count; p++)
+        params->planes[p] = input_in_place(&picture->input.planes[p]);
+    *lane->work.survey = (struct survey){0};
 }
 
 static uint32_t next_phase(void *context) {
     struct cpu_lane *lane = context;
-    const struct cpu_encoder *encoder = lane->encoder;
-    const struct frame_params *params = lane->work.params;
-    uint32_t phase = lane->next_phase;
-    while (phase < PHASE_COUNT && !encoder->pieces[phase])
-        phase++;
-    if (phase == PHASE_SURVEY && !params->budget.bytes)
-        phase = PHASE_BLOCKS;
-    if (phase == PHASE_GATHER_PACKETS && params->budget.bytes && !params->round.settled)
-        phase = PHASE_BLOCKS;
-    if (phase == PHASE_COUNT || (phase == PHASE_GATHER_PACKETS &&
-                                 stream_size(encoder->plan, &lane->work) > params->capacity))
-        return 0;
-    lane->phase = phase;
-    lane->next_phase = phase + 1;
-    return min_u32(encoder->pieces[phase], MAX_SHARES);
+    if (lane->next_phase == PHASE_SIZES + 1 && lane->passes.search &&
+        !lane->work.params->round.settled)
+        lane->next_phase = PHASE_BLOCKS;
+    if (lane->next_phase == PHASE_SIZES + 1)
+        report_size(lane->work.params, stream_size(lane->encoder->plan, &lane->work));
+    do {
+        if (lane->next_phase == PHASE_COUNT && lane->picture + 1 == lane->run.count)
+            return 0;
+        if (lane->next_phase == PHASE_COUNT)
+            begin_picture(lane, lane->picture + 1);
+        lane->phase = lane->next_phase++;
+    } while (!phase_is_wanted(lane, lane->phase));
+    return share_count(lane);
 }
 
 static void close_encoder(void *state) {
@@ -163,34 +251,39 @@ static void close_encoder(void *state) {
 
 static bool plan_phases(struct cpu_encoder *encoder, htj2k_error *error) {
     const struct plan *plan = encoder->plan;
+    uint32_t *pieces = encoder->pieces;
     for (uint32_t level = 0; level < plan_passes(plan); level++) {
-        encoder->pieces[level] = plan_strips(plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, NULL);
-        encoder->strips[level] = allocate(encoder->pieces[level] * sizeof(struct strip), error);
+        pieces[PHASE_LEVELS + level] =
+            plan_strips(plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, NULL);
+        encoder->strips[level] =
+            allocate(pieces[PHASE_LEVELS + level] * sizeof(struct strip), error);
         if (!encoder->strips[level])
             return false;
         plan_strips(plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, encoder->strips[level]);
     }
-    encoder->pieces[PHASE_SURVEY] = encoder->pieces[PHASE_BLOCKS] =
-        encoder->pieces[PHASE_GATHER_BLOCKS] = plan->block_count;
-    encoder->pieces[PHASE_HEADERS] = encoder->pieces[PHASE_GATHER_PACKETS] = plan->packet_count;
-    encoder->pieces[PHASE_FIRST_ROUND] = encoder->pieces[PHASE_SIZES] = 1;
+    pieces[PHASE_PLANES] = pieces[PHASE_LEVELS];
+    pieces[PHASE_QUANTISE] = pieces[PHASE_SURVEY] = pieces[PHASE_BLOCKS] =
+        pieces[PHASE_GATHER_BLOCKS] = plan->block_count;
+    pieces[PHASE_HEADERS] = pieces[PHASE_GATHER_PACKETS] = plan->packet_count;
+    pieces[PHASE_FIRST_ROUND] = pieces[PHASE_SIZES] = 1;
+    encoder->most_shares = min_u32(plan->coef_count / LEAST_SHARE + 1, MAX_SHARES);
     return true;
 }
 
 static void *open_encoder(void *device, const struct settings *settings, const struct plan *plan,
-                          htj2k_error *error) {
+                          struct statistics *statistics, htj2k_error *error) {
     const uint32_t lanes = settings->options.async_depth;
     struct cpu_encoder *encoder = allocate(sizeof *encoder + lanes * sizeof *encoder->lanes, error);
     if (!encoder)
         return NULL;
     *encoder = (struct cpu_encoder){
-        .pool = device, .plan = plan, .isa = cpu_isa_at(0), .lane_count = lanes};
-    bool ready = plan_phases(encoder, error);
+        .pool = pool_of(device, error), .plan = plan, .isa = cpu_isa_at(0), .lane_count = lanes};
+    bool ready = encoder->pool && plan_phases(encoder, error);
     for (uint32_t i = 0; ready && i < lanes; i++) {
         struct cpu_lane *lane = &encoder->lanes[i];
         lane->encoder = encoder;
         lane->task = (struct task){.run = run_share, .next_phase = next_phase, .context = lane};
-        ready = plan_allocate_work(plan, &lane->work, alloc_host, NULL, error);
+        ready = plan_allocate_work(plan, 1, &lane->work, alloc_host, NULL, error);
     }
     if (ready)
         return encoder;
@@ -198,19 +291,17 @@ static void *open_encoder(void *device, const struct settings *settings, const s
     return NULL;
 }
 
-static bool start(void *state, uint32_t index, const struct input *input,
-                  const struct frame_params *params, struct output output, htj2k_error *error) {
+static const struct work *work_of_lane(void *state, uint32_t index) {
+    return &((struct cpu_encoder *)state)->lanes[index].work;
+}
+
+static bool start(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
     struct cpu_encoder *encoder = state;
     struct cpu_lane *lane = &encoder->lanes[index];
-    if (input->memory != HTJ2K_MEMORY_HOST)
-        return FAIL(error, HTJ2K_ERROR_INVALID, "the CPU back end cannot read CUDA memory");
-    lane->next_phase = 0;
-    *lane->work.survey = (struct survey){0};
-    *lane->work.params = *params;
-    lane->work.params->output = output.data;
-    lane->work.params->capacity = output.capacity;
-    for (uint32_t p = 0; p < input->plane_count; p++)
-        lane->work.params->planes[p] = input_in_place(&input->planes[p]);
+    lane->run = *run;
+
+    lane->passes = passes_for(encoder->plan, run);
+    begin_picture(lane, 0);
     pool_start(encoder->pool, &lane->task);
     return true;
 }
@@ -220,22 +311,21 @@ static bool poll_lane(void *state, uint32_t index) {
     return pool_done(encoder->pool, &encoder->lanes[index].task);
 }
 
-static bool wait_for_lane(void *state, uint32_t index, size_t *size, htj2k_error *error) {
+static bool wait_for_lane(void *state, uint32_t index, htj2k_error *error) {
     struct cpu_encoder *encoder = state;
     pool_wait(encoder->pool, &encoder->lanes[index].task);
-    *size = stream_size(encoder->plan, &encoder->lanes[index].work);
+
     return true;
 }
 
 const struct backend cpu_backend = {
-    .kind = HTJ2K_BACKEND_CPU,
+
     .open_device = open_device,
     .close_device = close_device,
     .alloc_host = alloc_host,
     .free_host = free_host,
     .open_encoder = open_encoder,
     .close_encoder = close_encoder,
-    .start = start,
-    .poll = poll_lane,
-    .wait = wait_for_lane,
+    .work = work_of_lane,
+    .runner = {start, poll_lane, wait_for_lane},
 };

@@ -207,7 +207,8 @@ CODEC_FN void append_row(bool first_row, const struct vlc_tables *vlc, size_t qu
     }
 }
 
-CODEC_FN void code_rows(enum way way, struct quantiser quantiser, const struct plan *plan,
+/* False if a magnitude has more bit-planes than its band. */
+CODEC_FN bool code_rows(enum way way, struct quantiser quantiser, const struct plan *plan,
                         const struct work *work, const struct block *block,
                         struct strings *restrict out) {
     const uint32_t width = block->width, quads = shift_up(width, 1);
@@ -227,6 +228,8 @@ CODEC_FN void code_rows(enum way way, struct quantiser quantiser, const struct p
             choose_row(true, plan->vlc, quantiser, quads, &plain_above, &top, bottom, any);
         else if (way == WAY_CHOSEN)
             choose_row(false, plan->vlc, quantiser, quads, &plain_above, &top, bottom, any);
+        if ((any[0] | any[1]) >> work->params->steps[block->step].bit_planes)
+            return false;
         if (!(any_above | any[0] | any[1])) {
             for (uint32_t q = 0; q < quads; q += 32)
                 append(&out->symbols, 0, min_u32(quads - q, 32));
@@ -239,9 +242,11 @@ CODEC_FN void code_rows(enum way way, struct quantiser quantiser, const struct p
         }
         any_above = any[1];
     }
+    return true;
 }
 
-void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work, uint32_t index) {
+void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work, enum way way,
+                              uint32_t index) {
     const struct block *block = &plan->blocks[index];
     uint8_t magsgn[MAX_SAMPLES * MAX_PLANES / 8 + 16],
         vlc[MAX_SAMPLES / 8 * MAX_PAIR_VLC_BITS / 8 + 16];
@@ -249,17 +254,16 @@ void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work, 
     struct strings out = {{magsgn, magsgn, 0, 0}, {vlc, vlc, 0, 0}, {symbols, symbols, 0, 0}};
     append(&out.vlc, (1U << VLC_RESERVED_BITS) - 1, VLC_RESERVED_BITS);
     const struct quantiser quantiser = block_quantiser(work->params, block, index);
-    if (plan->reversible)
-        code_rows(WAY_REVERSIBLE, quantiser, plan, work, block, &out);
-    else if (plan->best_effort)
-        code_rows(WAY_CHOSEN, quantiser, plan, work, block, &out);
-    else if (work->params->budget.bytes)
-        code_rows(WAY_TRIMMED, quantiser, plan, work, block, &out);
-    else
-        code_rows(WAY_PLAIN, quantiser, plan, work, block, &out);
+    const bool fits =
+        way == WAY_INTEGERS  ? code_rows(WAY_INTEGERS, quantiser, plan, work, block, &out)
+        : way == WAY_CHOSEN  ? code_rows(WAY_CHOSEN, quantiser, plan, work, block, &out)
+        : way == WAY_TRIMMED ? code_rows(WAY_TRIMMED, quantiser, plan, work, block, &out)
+                             : code_rows(WAY_PLAIN, quantiser, plan, work, block, &out);
+    if (!fits)
+        __atomic_store_n(&work->params->outcome->bad_block, index + 1, __ATOMIC_RELAXED);
 
     struct coded_block coded = {0};
-    if (string_length(&out.vlc) > VLC_RESERVED_BITS) {
+    if (fits && string_length(&out.vlc) > VLC_RESERVED_BITS) {
         uint8_t *slot = slot_at(work, block->slot), *head = slot + head_offset(block);
         memcpy(slot, symbols, head_offset(block));
         const uint32_t head_size = stuff(STUFF_MAGSGN, &out.magsgn, 0xFF, head).bytes;

@@ -1,7 +1,7 @@
 /* The CPU's stages. Each call does one independent piece of a frame. */
 #pragma once
 
-#include "codec/tables.h"
+#include "codec/choice.h"
 
 /* A strip's rows stay in the first-level cache; its height makes the overlap with the next small.
  */
@@ -14,9 +14,19 @@
 #define ISA_EXPAND(name, isa) ISA_JOIN(name, isa)
 #define FOR_THIS_ISA(name) ISA_EXPAND(name, CPU_ISA)
 
-typedef void transform_strip_fn(const struct plan *plan, const struct work *work, uint32_t level,
-                                struct strip strip);
-typedef void code_block_fn(const struct plan *plan, const struct work *work, uint32_t block);
+/* What is done to a strip: the first two stages without the wavelet, or a wavelet level. */
+enum strip_task {
+    STRIP_UNPACK,
+    STRIP_UNPACK_AND_COLOUR,
+    STRIP_COLOUR,
+    STRIP_FROM_PIXELS,
+    STRIP_FROM_COEFS
+};
+
+typedef void transform_strip_fn(const struct plan *plan, const struct work *work,
+                                enum strip_task task, struct strip strip);
+typedef void code_block_fn(const struct plan *plan, const struct work *work, enum way way,
+                           uint32_t block);
 
 transform_strip_fn transform_strip_baseline, transform_strip_avx2;
 code_block_fn code_block_baseline, code_block_avx2;
@@ -29,6 +39,8 @@ struct cpu_isa {
 
 /* The instruction sets that this processor runs, best first; NULL past the last. */
 const struct cpu_isa *cpu_isa_at(size_t index);
+
+void quantise_block(const struct plan *plan, const struct work *work, uint32_t index);
 
 /* Adds the blocks from `first` up to `end` to work.survey's counts. */
 void survey_blocks(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end);

@@ -1,5 +1,6 @@
-/* One wavelet level of one strip, as row loops for the compiler to vectorise. */
+/* The first three stages on one strip, as row loops for the compiler to vectorise. */
 #include "codec/lifting.h"
+#include "codec/planes.h"
 #include "stages.h"
 
 #define HALO MAX_LIFTING_STEPS
@@ -70,11 +71,11 @@ CODEC_FN void read_pixels(bool reversible, const struct plan *plan,
 }
 
 CODEC_FN void read_row(bool reversible, const struct plan *plan, const struct work *work,
-                       uint32_t level, const struct transform *t, struct span span, int32_t y,
+                       bool from_pixels, const struct transform *t, struct span span, int32_t y,
                        coef *restrict row) {
     y = mirror(y, t->y0, t->y1);
     coef *existing = row + (span.begin - span.left);
-    if (level == 0)
+    if (from_pixels)
         read_pixels(reversible, plan, work->params, t->component, span.begin, y,
                     span.end - span.begin, existing);
     else
@@ -121,25 +122,17 @@ CODEC_FN void finish_row(bool reversible, const struct work *work, const struct 
 }
 
 CODEC_FN void transform(bool reversible, const struct plan *plan, const struct work *work,
-                        uint32_t level, struct strip strip) {
+                        bool from_pixels, struct strip strip) {
     const struct transform *t = &plan->transforms[strip.transform];
     const int32_t right = min_i32(strip.x + CPU_STRIP_WIDTH, (int32_t)round_up(t->x1, 2));
     const int32_t bottom = min_i32(strip.y + CPU_STRIP_HEIGHT, t->y1);
-    if (plan->levels == 0) {
-        const int32_t x = max_i32(strip.x, t->x0);
-        for (int32_t y = max_i32(strip.y, t->y0); y < bottom; y++)
-            read_pixels(reversible, plan, work->params, t->component, x, y,
-                        min_i32(right, t->x1) - x, work->coefs + area_index(t->bands, x, y));
-        return;
-    }
-
     const struct span span = {strip.x - HALO, right - strip.x + 2 * HALO,
                               max_i32(strip.x - HALO, t->x0), min_i32(right + HALO, t->x1)};
     coef state[MAX_LIFTING_STEPS][ROW] = {{0}}, upper[ROW], lower[ROW];
     int32_t input_y = slide_first_row(reversible, strip.y);
     for (int32_t y = strip.y - 2 * lifting_steps(reversible); y < bottom; y += 2, input_y += 2) {
-        read_row(reversible, plan, work, level, t, span, input_y, upper);
-        read_row(reversible, plan, work, level, t, span, input_y + 1, lower);
+        read_row(reversible, plan, work, from_pixels, t, span, input_y, upper);
+        read_row(reversible, plan, work, from_pixels, t, span, input_y + 1, lower);
         const bool one_row = t->y1 - t->y0 == 1;
         for (int32_t i = 0; i < span.count; i++) {
             const struct low_high both =
@@ -154,10 +147,29 @@ CODEC_FN void transform(bool reversible, const struct plan *plan, const struct w
     }
 }
 
-void FOR_THIS_ISA(transform_strip)(const struct plan *plan, const struct work *work, uint32_t level,
-                                   struct strip strip) {
-    if (plan->reversible)
-        transform(true, plan, work, level, strip);
+static void fill_plane(const struct plan *plan, const struct work *work, enum strip_task task,
+                       struct strip strip) {
+    const struct transform *t = &plan->transforms[strip.transform];
+    const int32_t x = max_i32(strip.x, t->x0),
+                  count = min_i32(strip.x + CPU_STRIP_WIDTH, t->x1) - x;
+    for (int32_t y = max_i32(strip.y, t->y0); y < min_i32(strip.y + CPU_STRIP_HEIGHT, t->y1); y++) {
+        coef *row = work->coefs + area_index(t->source, x, y);
+        if (task == STRIP_UNPACK)
+            unpack(plan, work->params, t->component, x, y, count, row);
+        else if (task == STRIP_UNPACK_AND_COLOUR)
+            read_pixels(plan->reversible, plan, work->params, t->component, x, y, count, row);
+        else
+            for (int32_t i = 0; i < count; i++)
+                colour_in_place(plan, work, t, x + i, y);
+    }
+}
+
+void FOR_THIS_ISA(transform_strip)(const struct plan *plan, const struct work *work,
+                                   enum strip_task task, struct strip strip) {
+    if (task < STRIP_FROM_PIXELS)
+        fill_plane(plan, work, task, strip);
+    else if (plan->reversible)
+        transform(true, plan, work, task == STRIP_FROM_PIXELS, strip);
     else
-        transform(false, plan, work, level, strip);
+        transform(false, plan, work, task == STRIP_FROM_PIXELS, strip);
 }

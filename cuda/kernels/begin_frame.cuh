@@ -4,12 +4,15 @@
 
 #include "warp.cuh"
 
-/* Fetches the frame's parameters and clears the survey: a thread to a word of each. */
+/* Fetches the frame's parameters and clears the survey and the tag trees: a thread to a word of
+ * each. */
 KERNEL(begin_frame) {
-    const uint32_t index = thread_index();
+    const uint32_t index = thread_index(args);
     if (index < sizeof(frame_params) / sizeof(uint32_t))
         reinterpret_cast<uint32_t *>(args.work.params)[index] =
-            reinterpret_cast<const uint32_t *>(&args.mailbox->params)[index];
+            reinterpret_cast<const uint32_t *>(&args.mail->params)[index];
     if (index < SURVEY_BINS)
         args.work.survey->quads[index] = 0;
+    if (index < args.plan.node_count)
+        args.work.nodes[index] = EMPTY_NODE;
 }

@@ -1,6 +1,6 @@
 /* Quantising and the HT cleanup pass.
  *
- * code_blocks: a warp to a block. In each turn a lane takes a pair of quads (4x2 samples), in
+ * code_*: a warp to a block. In each turn a lane takes a pair of quads (4x2 samples), in
  * raster order, and one scan places every lane's MagSgn bits, VLC bits and MEL symbols. Shared
  * memory holds struct coder_shared and the rings through which lanes see the samples above them.
  *
@@ -26,6 +26,8 @@ struct coder {
     uint32_t *symbols, symbol_count;
     window coded, plain; /* the second is for WAY_CHOSEN */
     uint32_t line_mask;
+    uint32_t bit_planes;
+    bool overflowed;   /* a magnitude had more than those */
     uint32_t row_log2; /* rows have 2^row_log2 pairs, those past the block's edge being absent */
 };
 
@@ -147,6 +149,11 @@ DEVICE_FN void code_turn(coder &state, const vlc_tables *tables, const block &b,
     const uint3 above = exchange_above(state, state.coded.line, pair, p, q);
     const uint32_t left_rho = exchange_left(state.coded.last_rho, p, rho1);
 
+    if (lanes_where((q[0] | q[1] | q[2] | q[3] | q[4] | q[5] | q[6] | q[7]) >> state.bit_planes)) {
+        state.overflowed = true;
+        return;
+    }
+
     /* Where all is zero, each quad is just a zero MEL symbol. */
     if (!lanes_where(rho0 | rho1 | left_rho | above.x | above.y | above.z)) {
         state.symbol_count += __popc(lanes_where(has_first)) + __popc(lanes_where(has_second));
@@ -191,8 +198,8 @@ DEVICE_FN void code_turn(coder &state, const vlc_tables *tables, const block &b,
     state.symbol_count += places.total >> SYMBOL_SHIFT;
 }
 
-DEVICE_FN coder open_coder(const kernel_args &args, const block &b, uint8_t *slot) {
-    auto *shared = reinterpret_cast<coder_shared *>(warp_shared(args));
+DEVICE_FN coder open_coder(const frame_args &args, const block &b, uint8_t *slot) {
+    auto *shared = reinterpret_cast<coder_shared *>(warp_shared(args.shared_per_warp));
     for (uint32_t i = lane_index(); i < MAX_SYMBOL_WORDS; i += WARP_SIZE)
         shared->symbols[i] = 0;
     auto *lines = reinterpret_cast<uint4 *>(shared + 1);
@@ -204,6 +211,8 @@ DEVICE_FN coder open_coder(const kernel_args &args, const block &b, uint8_t *slo
                    {lines, 0},
                    {lines + line_size, 0},
                    line_size - 1,
+                   args.work.params->steps[b.step].bit_planes,
+                   false,
                    bit_length(shift_up(b.width, 2) - 1)};
     if (lane_index() == 0)
         put(state.vlc, 0, (1U << VLC_RESERVED_BITS) - 1);
@@ -212,7 +221,7 @@ DEVICE_FN coder open_coder(const kernel_args &args, const block &b, uint8_t *slo
 }
 
 DEVICE_FN coded_block close_coder(coder &state, uint8_t *slot) {
-    if (state.vlc.added == VLC_RESERVED_BITS)
+    if (state.overflowed || state.vlc.added == VLC_RESERVED_BITS)
         return {0, 0, 0, 0, 0};
     if (lane_index() == 0)
         put(state.magsgn, 0, 0xFF);
@@ -226,15 +235,16 @@ DEVICE_FN coded_block close_coder(coder &state, uint8_t *slot) {
             static_cast<uint16_t>(state.vlc.last_bits), 0};
 }
 
-/* Also clears the tag trees, which have fewer nodes than this has threads. */
+/* For rate control's later rounds, it also clears the tag trees, which have fewer nodes than this
+ * has threads. */
 template <way Way>
-DEVICE_FN void code_block(const kernel_args &args) {
-    const uint32_t index = warp_index();
+DEVICE_FN void code_block(const frame_args &args) {
+    const uint32_t index = warp_index(args);
     const frame_params *params = args.work.params;
     if (index >= args.warps || params->round.settled)
         return;
-    if (thread_index() < args.plan.node_count)
-        args.work.nodes[thread_index()] = EMPTY_NODE;
+    if (Way >= WAY_TRIMMED && thread_index(args) < args.plan.node_count)
+        args.work.nodes[thread_index(args)] = EMPTY_NODE;
     if (!block_is_due(&params->round, index))
         return;
     const block b = args.plan.blocks[index];
@@ -244,7 +254,7 @@ DEVICE_FN void code_block(const kernel_args &args) {
 
     const uint32_t pairs = shift_up(b.height, 1) << state.row_log2;
     pair_samples next = load_pair(args.work.coefs, b, pair_position(state, lane_index()));
-    for (uint32_t first = 0; first < pairs; first += WARP_SIZE) {
+    for (uint32_t first = 0; first < pairs && !state.overflowed; first += WARP_SIZE) {
         const uint32_t pair = first + lane_index();
         const pair_samples samples = next;
         next = load_pair(args.work.coefs, b, pair_position(state, pair + WARP_SIZE));
@@ -253,27 +263,29 @@ DEVICE_FN void code_block(const kernel_args &args) {
     const coded_block coded = close_coder(state, slot);
     if (lane_index() == 0)
         args.work.blocks[index] = coded;
+    if (lane_index() == 0 && state.overflowed)
+        params->outcome->bad_block = index + 1;
 }
 
-KERNEL(code_blocks_53) {
-    code_block<WAY_REVERSIBLE>(args);
+KERNEL(code_integers) {
+    code_block<WAY_INTEGERS>(args);
 }
 
-KERNEL(code_blocks_97) {
+KERNEL(code_floats) {
     code_block<WAY_PLAIN>(args);
 }
 
-KERNEL(code_blocks_capped) {
+KERNEL(code_capped) {
     code_block<WAY_TRIMMED>(args);
 }
 
-KERNEL(code_blocks_best) {
+KERNEL(code_best) {
     code_block<WAY_CHOSEN>(args);
 }
 
 /* Also enters each block that is not empty in its tag tree. */
 KERNEL(finish_blocks) {
-    const uint32_t index = thread_index();
+    const uint32_t index = thread_index(args);
     if (index >= args.plan.block_count || args.work.params->round.settled ||
         !args.work.blocks[index].tail)
         return;

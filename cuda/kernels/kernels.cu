@@ -2,5 +2,6 @@
 #include "begin_frame.cuh"
 #include "block_coder.cuh"
 #include "packets.cuh"
-#include "rate.cuh"
+#include "planes.cuh"
+#include "quantise.cuh"
 #include "wavelet.cuh"

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "bit_stream.cuh"
-#include "rate.cuh"
+#include "quantise.cuh"
 
 /* A thread to a block. */
 KERNEL(block_headers) {
-    const uint32_t index = thread_index();
+    const uint32_t index = thread_index(args);
     if (index < args.plan.block_count && !args.work.params->round.settled)
         args.headers[index] = block_header_for(&args.plan, &args.work, index);
 }
@@ -20,19 +20,19 @@ DEVICE_FN void put_field(const header_stream &stream, uint32_t &offset, uint32_t
     offset += length;
 }
 
-DEVICE_FN block_header load_header(const kernel_args &args, uint32_t index, uint32_t end) {
+DEVICE_FN block_header load_header(const frame_args &args, uint32_t index, uint32_t end) {
     return index < end ? args.headers[index] : block_header{};
 }
 
 /* A warp to a packet, and in each turn a lane to a block. Shared memory holds the stream's ring. */
 KERNEL(packet_headers) {
-    const uint32_t index = warp_index(), lane = lane_index();
+    const uint32_t index = warp_index(args), lane = lane_index();
     if (index >= args.warps || args.work.params->round.settled)
         return;
     const packet p = args.plan.packets[index];
     uint8_t *slot = slot_at(&args.work, p.slot);
     header_stream stream = open_stream<STUFF_HEADER, HEADER_RING>(
-        reinterpret_cast<uint32_t *>(warp_shared(args)), slot);
+        reinterpret_cast<uint32_t *>(warp_shared(args.shared_per_warp)), slot);
     put(stream, 0, lane == 0); /* the packet has a header */
     stream.added = 1;
 
@@ -67,7 +67,7 @@ KERNEL(packet_headers) {
 
 /* One warp, and in each turn a lane to a packet. Under rate control, it ends a round. */
 KERNEL(sum_packets) {
-    if (warp_index() >= args.warps || args.work.params->round.settled)
+    if (warp_index(args) >= args.warps || args.work.params->round.settled)
         return;
     const uint32_t count = args.plan.packet_count;
     uint32_t bytes = 0, plt = 0;
@@ -104,17 +104,17 @@ DEVICE_FN void move_piece(uint8_t *stream, piece bytes) {
     }
 }
 
-DEVICE_FN void write_padding(const kernel_args &args, uint8_t *stream) {
+DEVICE_FN void write_padding(const frame_args &args, uint8_t *stream) {
     const uint32_t size = padding_size(&args.plan, &args.work);
-    for (uint32_t at = thread_index(); at < size; at += args.warps * WARP_SIZE)
+    for (uint32_t at = thread_index(args); at < size; at += args.warps * WARP_SIZE)
         stream[args.work.params->header_size + at] = padding_byte(size, at);
 }
 
 /* A warp to each block, and then one to each packet. All share the padding. */
 KERNEL(gather) {
-    const uint32_t index = warp_index(), size = stream_size(&args.plan, &args.work);
-    if (thread_index() == 0)
-        args.mailbox->size = size;
+    const uint32_t index = warp_index(args), size = stream_size(&args.plan, &args.work);
+    if (thread_index(args) == 0)
+        report_size(args.work.params, size);
     if (index >= args.warps || size > args.work.params->capacity)
         return;
     uint8_t *stream = args.work.params->output;

@@ -45,13 +45,13 @@ DEVICE_FN int32_t read_place(const uint8_t *row, uint32_t place, uint32_t depth)
 
 /* `x` is the lane's first column. */
 template <source Source, int Inputs>
-DEVICE_FN strip_reader<Source, Inputs> open_reader(const kernel_args &args, const transform &t,
+DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const transform &t,
                                                    strip area, int32_t x) {
     const int32_t first = max_i32(area.x - LANE_COLUMNS, t.x0);
     const int32_t last = min_i32(area.x + STRIP_WIDTH + LANE_COLUMNS, t.x1);
     const packing packed = Source == FROM_COEFS ? PACKING_LITTLE : args.plan.packing;
     strip_reader<Source, Inputs> reader;
-    reader.ring = warp_shared(args);
+    reader.ring = warp_shared(args.shared_per_warp);
     reader.span_bytes = args.span_bytes;
     reader.spans =
         Inputs == 3 && args.plan.component[0].plane != args.plan.component[1].plane ? 3 : 1;

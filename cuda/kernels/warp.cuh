@@ -4,9 +4,39 @@
 #include "kernel_args.h"
 
 #define DEVICE_FN static __device__ __forceinline__
+
+/* A kernel's arguments as one frame's threads see them. */
+struct frame_args {
+    const struct plan &plan;
+    const struct work work;
+    const mailbox *const mail;
+    block_header *const headers;
+    const uint32_t first_cta, warps, shared_per_warp;
+    const strip *const strips;
+    const uint32_t strip_height, span_bytes;
+};
+
+DEVICE_FN frame_args args_of_frame(const kernel_args &args) {
+    const size_t frame = blockIdx.y;
+    return {args.plan,
+            work_of_frame(&args.plan, &args.work, frame),
+            args.mailboxes + frame,
+            args.headers + frame * args.plan.block_count,
+            args.first_cta,
+            args.warps,
+            args.shared_per_warp,
+            args.strips,
+            args.strip_height,
+            args.span_bytes};
+}
+
 #define KERNEL(name)                                                                               \
+    DEVICE_FN void name##_frame(const frame_args &args);                                           \
     extern "C" __global__ void __launch_bounds__(WARPS_PER_CTA *WARP_SIZE)                         \
-        name(const __grid_constant__ kernel_args args)
+        name(const __grid_constant__ kernel_args args) {                                           \
+        name##_frame(args_of_frame(args));                                                         \
+    }                                                                                              \
+    DEVICE_FN void name##_frame(const frame_args &args)
 
 constexpr uint32_t ALL_LANES = 0xFFFFFFFFU;
 
@@ -14,8 +44,8 @@ DEVICE_FN uint32_t lane_index() {
     return threadIdx.x % WARP_SIZE;
 }
 
-DEVICE_FN uint32_t thread_index() {
-    return blockIdx.x * blockDim.x + threadIdx.x;
+DEVICE_FN uint32_t thread_index(const frame_args &args) {
+    return (args.first_cta + blockIdx.x) * blockDim.x + threadIdx.x;
 }
 
 DEVICE_FN uint32_t from_lane(uint32_t value, uint32_t lane) {
@@ -24,8 +54,8 @@ DEVICE_FN uint32_t from_lane(uint32_t value, uint32_t lane) {
 
 /* The shuffle tells the compiler that all lanes agree, which keeps what follows from the index in
  * uniform registers. */
-DEVICE_FN uint32_t warp_index() {
-    return from_lane(thread_index() / WARP_SIZE, 0);
+DEVICE_FN uint32_t warp_index(const frame_args &args) {
+    return from_lane(thread_index(args) / WARP_SIZE, 0);
 }
 
 /* The first lane gets its own value from the left, and the last its own from the right. */
@@ -65,11 +95,11 @@ DEVICE_FN uint32_t swap_bytes(uint32_t word) {
 
 /* The warp's own part of the CTA's shared memory. The shuffle keeps the address in a register,
  * where the compiler would work it out again at each use. */
-DEVICE_FN uint8_t *warp_shared(const kernel_args &args) {
+DEVICE_FN uint8_t *warp_shared(uint32_t bytes_per_warp) {
     extern __shared__ uint4 shared[];
     const auto start = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
-    return static_cast<uint8_t *>(__cvta_shared_to_generic(
-        from_lane(start + threadIdx.x / WARP_SIZE * args.shared_per_warp, 0)));
+    return static_cast<uint8_t *>(
+        __cvta_shared_to_generic(from_lane(start + threadIdx.x / WARP_SIZE * bytes_per_warp, 0)));
 }
 
 #if __CUDA_ARCH__ >= 800

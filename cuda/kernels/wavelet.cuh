@@ -31,7 +31,7 @@ DEVICE_FN void lift_row(coef (&row)[LANE_COLUMNS]) {
 /* Lifts a row along its length, and stores it in `low_band` and the band after. `at` is the lane's
  * place in LL. */
 template <bool Reversible, bool Thin>
-DEVICE_FN void finish_row(const kernel_args &args, const transform &t, coef (&row)[LANE_COLUMNS],
+DEVICE_FN void finish_row(const frame_args &args, const transform &t, coef (&row)[LANE_COLUMNS],
                           orientation low_band, uint32_t at, bool stores) {
     const coef lone = lone_high(Reversible, row[0]);
     lift_row<Reversible>(row);
@@ -50,7 +50,7 @@ DEVICE_FN void finish_row(const kernel_args &args, const transform &t, coef (&ro
 }
 
 template <bool Reversible, source Source, int Inputs, bool Thin>
-DEVICE_FN void slide_down(const kernel_args &args, strip area, const transform &t) {
+DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t) {
     const int32_t x = area.x + (static_cast<int32_t>(lane_index()) - 1) * LANE_COLUMNS;
     const bool stores = x >= area.x && x < min_i32(area.x + STRIP_WIDTH, t.x1);
     const auto reader = open_reader<Source, Inputs>(args, t, area, x);
@@ -103,7 +103,7 @@ DEVICE_FN void slide_down(const kernel_args &args, strip area, const transform &
 
 /* Inputs of one row or one column get their own copy of the loop, and cost the others nothing. */
 template <bool Reversible, source Source, int Inputs>
-DEVICE_FN void transform_strip(const kernel_args &args, strip area, const transform &t) {
+DEVICE_FN void transform_strip(const frame_args &args, strip area, const transform &t) {
     if (t.x1 - t.x0 == 1 || t.y1 - t.y0 == 1)
         slide_down<Reversible, Source, Inputs, true>(args, area, t);
     else
@@ -113,10 +113,10 @@ DEVICE_FN void transform_strip(const kernel_args &args, strip area, const transf
 enum level_kind { FIRST_LEVEL, FIRST_LEVEL_COLOUR, LATER_LEVEL };
 
 template <bool Reversible, level_kind Kind>
-DEVICE_FN void transform_level(const kernel_args &args) {
-    if (warp_index() >= args.warps)
+DEVICE_FN void transform_level(const frame_args &args) {
+    if (warp_index(args) >= args.warps)
         return;
-    const strip area = args.strips[warp_index()];
+    const strip area = args.strips[warp_index(args)];
     const transform t = args.plan.transforms[area.transform];
     constexpr int inputs = Kind == FIRST_LEVEL_COLOUR ? 3 : 1;
     if (Kind == LATER_LEVEL)
@@ -151,34 +151,4 @@ KERNEL(later_level_53) {
 
 KERNEL(later_level_97) {
     transform_level<false, LATER_LEVEL>(args);
-}
-
-DEVICE_FN int32_t picture_sample(const kernel_args &args, uint32_t index, int32_t x, int32_t y) {
-    const component c = args.plan.component[index];
-    const frame_params &params = *args.work.params;
-    return read_sample(plane_row(params.planes[c.plane], y),
-                       sample_bit(args.plan.packing, c, x + (params.left >> c.sub_x)), c.depth,
-                       args.plan.packing == PACKING_BIG);
-}
-
-/* Takes the wavelet's place when there are no levels: a warp to a strip, a lane to a sample. */
-KERNEL(unpack_only) {
-    if (warp_index() >= args.warps)
-        return;
-    const strip area = args.strips[warp_index()];
-    const transform t = args.plan.transforms[area.transform];
-    const bool reversible = args.plan.reversible,
-               colour = args.plan.colour_transform && t.component < 3;
-    const colour_row weights = colour_row_for(reversible, t.component);
-    const int32_t left = max_i32(area.x, t.x0) + static_cast<int32_t>(lane_index());
-    const int32_t bottom = min_i32(area.y + static_cast<int32_t>(args.strip_height), t.y1);
-    for (int32_t y = max_i32(area.y, t.y0); y < bottom; y++) {
-        for (int32_t x = left; x < min_i32(area.x + STRIP_WIDTH, t.x1); x += WARP_SIZE) {
-            args.work.coefs[area_index(t.bands, x, y)] =
-                colour
-                    ? colour_transform(reversible, weights, picture_sample(args, 0, x, y),
-                                       picture_sample(args, 1, x, y), picture_sample(args, 2, x, y))
-                    : sample_to_coef(reversible, picture_sample(args, t.component, x, y));
-        }
-    }
 }

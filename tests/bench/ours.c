@@ -51,7 +51,7 @@ static void run(void *state, int frames) {
     for (int i = 0; i < frames + ours->depth; i++) {
         const int lane = i % ours->depth;
         if (jobs[lane]) {
-            ASSERT_OK(htj2k_job_wait(jobs[lane], &ours->last_size, &error), error);
+            ASSERT_OK(htj2k_job_result(jobs[lane], 0, &ours->last_size, &error), error);
             htj2k_job_release(g_steal_pointer(&jobs[lane]));
             ours->last = ours->outputs[lane];
         }
@@ -60,7 +60,7 @@ static void run(void *state, int frames) {
                 on_gpu ? ours->trial->on_device[i % INPUT_COPIES] : frame_of(ours->trial->picture);
             frame.output = ours->outputs[lane];
             frame.output_capacity = htj2k_encoder_max_size(ours->encoder);
-            jobs[lane] = htj2k_encoder_submit(ours->encoder, &frame, &error);
+            jobs[lane] = htj2k_encoder_submit(ours->encoder, &frame, 1, &error);
             ASSERT_OK(jobs[lane], error);
         }
     }

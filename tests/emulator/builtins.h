@@ -29,7 +29,7 @@ extern uint3 threadIdx, blockIdx, blockDim;
 enum class exchange_kind { sync, ballot, shuffle, shuffle_up, shuffle_down };
 const uint32_t *warp_exchange(exchange_kind kind, uint32_t value);
 
-uint8_t *warp_shared(const kernel_args &args);
+uint8_t *warp_shared(uint32_t bytes_per_warp);
 
 /* A copy lands only when its lane waits for it; until then its target holds junk. */
 void copy_async(uint8_t *to, const uint8_t *from);

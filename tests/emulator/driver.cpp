@@ -90,6 +90,8 @@ DRIVER_API cuDeviceGetName(char *name, int len, CUdevice) {
 DRIVER_API cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice) {
     return answer(pi, attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
                       : attrib == CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT      ? 512
+                      : attrib == CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X         ? MAX_GRID_COLUMNS
+                      : attrib == CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y         ? MAX_GRID_ROWS
                                                                              : 0);
 }
 

@@ -12,6 +12,9 @@
 
 #define DRIVER_API extern "C" __attribute__((visibility("default"))) CUresult
 
+/* Far below a GPU's, so that small pictures reach them. */
+constexpr int MAX_GRID_COLUMNS = 100, MAX_GRID_ROWS = 6;
+
 struct CUctx_st {
     bool primary;
 };
@@ -56,7 +59,7 @@ void finish_all_streams();
 
 /* ---- warp.cpp ---- */
 
-void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas,
+void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas, uint32_t rows,
                 uint32_t warps_per_cta);
 
 /* ---- kernels.cpp ---- */

@@ -25,7 +25,7 @@ struct mark {
 struct kernel_node {
     CUfunction kernel;
     kernel_args args;
-    uint32_t ctas, warps_per_cta;
+    uint32_t ctas, rows, warps_per_cta;
     std::vector<CUgraphNode> after;
 };
 
@@ -63,6 +63,19 @@ std::shared_ptr<queue> queue_of(CUstream stream) {
             legacy->work.emplace_back([point = end_of(other)] { run_until(point); });
     }
     return legacy;
+}
+
+bool is_valid(const kernel_node &node, uint32_t shared) {
+    return node.ctas && node.ctas <= MAX_GRID_COLUMNS && node.rows && node.rows <= MAX_GRID_ROWS &&
+           node.warps_per_cta <= WARPS_PER_CTA &&
+           shared >= node.warps_per_cta * node.args.shared_per_warp && shared <= 64 * 1024;
+}
+
+void run_nodes(CUcontext context, const std::vector<kernel_node> &nodes) {
+    with_device_memory(context, [&] {
+        for (const kernel_node &node : nodes)
+            run_kernel(*node.kernel, node.args, node.ctas, node.rows, node.warps_per_cta);
+    });
 }
 
 template <typename T>
@@ -175,6 +188,16 @@ DRIVER_API cuEventSynchronize(CUevent hEvent) {
     return CUDA_SUCCESS;
 }
 
+/* Each item of a queue counts as a millisecond. */
+DRIVER_API cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd) {
+    ENTER_CALL(false);
+    const mark &start = hStart->recorded, &end = hEnd->recorded;
+    if (!start.in || start.in != end.in || end.in->done < end.done)
+        return CUDA_ERROR_NOT_READY;
+    *pMilliseconds = static_cast<float>(end.done - start.done);
+    return CUDA_SUCCESS;
+}
+
 /* Each query lets one more item run, so that polling ends. */
 DRIVER_API cuEventQuery(CUevent hEvent) {
     ENTER_CALL(false);
@@ -197,17 +220,15 @@ DRIVER_API cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
                                 const CUgraphNode *dependencies, size_t numDependencies,
                                 const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
     ENTER_CALL(true);
-    const kernel_args &args = *static_cast<const kernel_args *>(nodeParams->kernelParams[0]);
-    const uint32_t warps = nodeParams->blockDimX / WARP_SIZE;
-    if (!nodeParams->gridDimX || warps > WARPS_PER_CTA ||
-        nodeParams->sharedMemBytes < warps * args.shared_per_warp ||
-        nodeParams->sharedMemBytes > 64 * 1024)
-        return CUDA_ERROR_INVALID_VALUE;
-    hGraph->nodes.push_back({{nodeParams->func,
-                              args,
+    const kernel_node node = {nodeParams->func,
+                              *static_cast<const kernel_args *>(nodeParams->kernelParams[0]),
                               nodeParams->gridDimX,
-                              warps,
-                              {dependencies, dependencies + numDependencies}}});
+                              nodeParams->gridDimY,
+                              nodeParams->blockDimX / WARP_SIZE,
+                              {dependencies, dependencies + numDependencies}};
+    if (!is_valid(node, nodeParams->sharedMemBytes))
+        return CUDA_ERROR_INVALID_VALUE;
+    hGraph->nodes.push_back({node});
     *phGraphNode = &hGraph->nodes.back();
     return CUDA_SUCCESS;
 }
@@ -233,10 +254,20 @@ DRIVER_API cuGraphExecDestroy(CUgraphExec hGraphExec) {
 
 DRIVER_API cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
     ENTER_CALL(true);
-    return enqueue(hStream, [graph = *hGraphExec] {
-        with_device_memory(graph.context, [&] {
-            for (const kernel_node &node : graph.in_order)
-                run_kernel(*node.kernel, node.args, node.ctas, node.warps_per_cta);
-        });
-    });
+    return enqueue(hStream, [graph = *hGraphExec] { run_nodes(graph.context, graph.in_order); });
+}
+
+DRIVER_API cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned,
+                          unsigned blockDimX, unsigned, unsigned, unsigned sharedMemBytes,
+                          CUstream hStream, void **kernelParams, void **) {
+    ENTER_CALL(true);
+    const kernel_node node = {f,
+                              *static_cast<const kernel_args *>(kernelParams[0]),
+                              gridDimX,
+                              gridDimY,
+                              blockDimX / WARP_SIZE,
+                              {}};
+    if (!is_valid(node, sharedMemBytes))
+        return CUDA_ERROR_INVALID_VALUE;
+    return enqueue(hStream, [node, context = current_context()] { run_nodes(context, {node}); });
 }

@@ -131,7 +131,7 @@ const uint32_t *warp_exchange(exchange_kind kind, uint32_t value) {
     return round;
 }
 
-uint8_t *warp_shared(const kernel_args &) {
+uint8_t *warp_shared(uint32_t) {
     return shared;
 }
 
@@ -153,10 +153,10 @@ void land_copies(uint32_t pending) {
         memcpy(lane.copies.front().to, lane.copies.front().from, CHUNK);
 }
 
-void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas,
+void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas, uint32_t rows,
                 uint32_t warps_per_cta) {
     blockDim.x = warps_per_cta * WARP_SIZE;
-    std::vector<uint32_t> warps(size_t{ctas} * warps_per_cta);
+    std::vector<uint32_t> warps(size_t{ctas} * rows * warps_per_cta);
     std::iota(warps.begin(), warps.end(), 0);
     std::shuffle(warps.begin(), warps.end(), shuffler);
     std::vector<uint8_t> memory(args.shared_per_warp);
@@ -167,7 +167,7 @@ void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas,
         std::fill(memory.begin(), memory.end(), JUNK);
         for (fiber &lane : lanes)
             prepare_lane(lane);
-        blockIdx.x = warp / warps_per_cta;
+        blockIdx = {warp / warps_per_cta % ctas, warp / warps_per_cta / ctas, 0};
         while (run_round(warp % warps_per_cta * WARP_SIZE))
             continue;
     }

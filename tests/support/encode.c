@@ -76,11 +76,36 @@ htj2k_frame frame_of(const Picture *picture) {
     return frame;
 }
 
+htj2k_job *submit(htj2k_encoder *encoder, const htj2k_frame *frames, gsize count) {
+    htj2k_error error;
+    htj2k_job *job = htj2k_encoder_submit(encoder, frames, count, &error);
+    ASSERT_OK(job, error);
+    return job;
+}
+
+guint64 statistic(const htj2k_device *device, const char *name) {
+    guint64 value;
+    g_assert_true(htj2k_device_statistic(device, name, &value));
+    return value;
+}
+
+void assert_tallies(const htj2k_device *device, const char *operation, guint64 on_gpu,
+                    guint64 on_cpu) {
+    static const char *const endings[] = {"-attempts", "-gpu-dispatches", "-cpu-runs"};
+    const guint64 expected[] = {on_gpu + on_cpu, on_gpu, on_cpu};
+    for (int i = 0; i < 3; i++) {
+        g_autofree char *name = g_strconcat(operation, endings[i], NULL);
+        if (statistic(device, name) != expected[i])
+            g_error("%s is %" G_GUINT64_FORMAT ", not %" G_GUINT64_FORMAT, name,
+                    statistic(device, name), expected[i]);
+    }
+}
+
 gsize run_frame(htj2k_encoder *encoder, const htj2k_frame *frame) {
     htj2k_error error;
     size_t size;
-    htj2k_job *job = htj2k_encoder_submit(encoder, frame, &error);
-    ASSERT_OK(job && htj2k_job_wait(job, &size, &error), error);
+    htj2k_job *job = submit(encoder, frame, 1);
+    ASSERT_OK(htj2k_job_result(job, 0, &size, &error), error);
     htj2k_job_release(job);
     return size;
 }

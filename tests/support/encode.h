@@ -46,6 +46,14 @@ htj2k_encoder *encoder_open(htj2k_device *device, const char *format, int width,
 
 htj2k_frame frame_of(const Picture *picture);
 
+htj2k_job *submit(htj2k_encoder *encoder, const htj2k_frame *frames, gsize count);
+
+guint64 statistic(const htj2k_device *device, const char *name);
+
+/* An operation's three counters. */
+void assert_tallies(const htj2k_device *device, const char *operation, guint64 on_gpu,
+                    guint64 on_cpu);
+
 /* Codes a frame into its output, and gives the size. */
 gsize run_frame(htj2k_encoder *encoder, const htj2k_frame *frame);
 

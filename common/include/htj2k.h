@@ -1,7 +1,9 @@
 /* libcudahtj2k: a High-Throughput JPEG 2000 encoder for CUDA GPUs and for CPUs.
  *
- * Open a device, open an encoder on it for one format and size, then for each frame submit a job,
- * wait for it and release it. Every device writes the same bytes for the same input and options.
+ * Open a device, open an encoder on it for one format and size, then submit frames, one or many at
+ * a time. Each submission is a job: wait for it, read its results and release it. Every device
+ * writes the same bytes for the same input and options. htj2k_stages.h runs parts of the encoder on
+ * the caller's own arrays, and docs/library.md is the reference for both.
  *
  * Errors: a call that can fail returns false or NULL and fills in `error`, which may be NULL.
  * The library never prints or aborts.
@@ -33,8 +35,9 @@ typedef enum htj2k_status {
     HTJ2K_ERROR_LIMIT,       /* the picture is past one of the encoder's limits */
     HTJ2K_ERROR_MEMORY,      /* out of host or device memory, or of threads */
     HTJ2K_ERROR_CUDA,        /* CUDA is missing, or one of its calls failed */
-    HTJ2K_ERROR_BUSY,        /* `async-depth` jobs are unreleased */
+    HTJ2K_ERROR_BUSY,        /* `async-depth` jobs are unreleased, or a job is not ready */
     HTJ2K_ERROR_OUTPUT_SIZE, /* the code-stream does not fit the frame's output */
+    HTJ2K_ERROR_RANGE,       /* a sample or coefficient is too large for its stage */
 } htj2k_status;
 
 typedef struct htj2k_error {
@@ -50,6 +53,7 @@ typedef enum htj2k_option_type {
     HTJ2K_OPTION_NUMBER,  /* with a decimal point, whatever the locale */
     HTJ2K_OPTION_BOOLEAN, /* "true" or "false" */
     HTJ2K_OPTION_TEXT,
+    HTJ2K_OPTION_FLAGS, /* any of its choices with "+" between, or "none"; choice n is bit n */
 } htj2k_option_type;
 
 /* When an option is read. */
@@ -111,7 +115,29 @@ HTJ2K_API const char *htj2k_device_description(const htj2k_device *device);
 HTJ2K_API void *htj2k_device_alloc_host(htj2k_device *device, size_t size, htj2k_error *error);
 HTJ2K_API void htj2k_device_free_host(htj2k_device *device, void *memory);
 
+/* ---- Statistics ---- */
+
+/* The name of statistic 0, 1, 2...; NULL past the last. Later releases may add some anywhere. */
+HTJ2K_API const char *htj2k_statistic_at(size_t index);
+
+/* A total over all that the device's encoders have done. False if there is none of that name. */
+HTJ2K_API bool htj2k_device_statistic(const htj2k_device *device, const char *name,
+                                      uint64_t *value);
+
+/* Zeroes the times that `collect-timings` has gathered, and leaves the counters. */
+HTJ2K_API void htj2k_device_reset_timings(htj2k_device *device);
+
 /* ---- Encoders ---- */
+
+/* In order; stage n is bit n of the option `cpu-stages`. */
+typedef enum htj2k_stage {
+    HTJ2K_STAGE_DEINTERLEAVE,
+    HTJ2K_STAGE_COLOUR,
+    HTJ2K_STAGE_WAVELET,
+    HTJ2K_STAGE_QUANTISE,
+    HTJ2K_STAGE_BLOCK_CODE,
+    HTJ2K_STAGE_PACKETIZE,
+} htj2k_stage;
 
 /* The name of pixel format 0, 1, 2...; NULL past the last. Names and layouts are GStreamer's. */
 HTJ2K_API const char *htj2k_format_at(size_t index);
@@ -168,33 +194,81 @@ typedef struct htj2k_frame {
      * `frame_height` high, rounded up; a field that comes short repeats its last row. */
     htj2k_rows rows;
     uint32_t frame_height; /* read only for a field */
-    /* A CUstream of the device's context: the planes are read after the work now queued on it.
-     * NULL if they are ready; CU_STREAM_LEGACY for the default stream. */
+    /* A CUstream of the device's context: the planes are read, and the output is written, after the
+     * work now queued on it. NULL if they are ready; CU_STREAM_LEGACY for the default stream. */
     void *cuda_stream;
-    void *output; /* host memory */
+    void *output;
     size_t output_capacity;
+    htj2k_memory output_memory; /* host memory, or CUDA memory of the device's context */
+    /* NULL, or a place in that same kind of memory for the code-stream's length. A length beyond
+     * the capacity is the capacity needed, and the output is then untouched. */
+    uint64_t *output_size;
 } htj2k_frame;
 
 #define HTJ2K_FRAME_INIT                                                                           \
-    { sizeof(htj2k_frame), HTJ2K_MEMORY_HOST, {NULL}, {0}, 0, 0, HTJ2K_ROWS_ALL, 0, NULL, NULL, 0 }
+    {                                                                                              \
+        sizeof(htj2k_frame), HTJ2K_MEMORY_HOST, {NULL}, {0}, 0, 0, HTJ2K_ROWS_ALL, 0, NULL, NULL,  \
+            0, HTJ2K_MEMORY_HOST, NULL                                                             \
+    }
+
+#define HTJ2K_MAX_BATCH 65536
 
 typedef struct htj2k_job htj2k_job;
 
-/* Starts coding a frame. Its planes and output must stay valid, and untouched, until the job has
- * been waited for; the struct itself need not. */
-HTJ2K_API htj2k_job *htj2k_encoder_submit(htj2k_encoder *encoder, const htj2k_frame *frame,
-                                          htj2k_error *error);
+/* Starts coding `count` frames, and returns without waiting for them. Their planes and outputs must
+ * stay valid, and untouched, until the job is finished; the structs need not. If any frame is
+ * refused, none is coded. */
+HTJ2K_API htj2k_job *htj2k_encoder_submit(htj2k_encoder *encoder, const htj2k_frame *frames,
+                                          size_t count, htj2k_error *error);
 
-/* Whether the device has coded the frame, or failed to, so that waiting would at most copy bytes.
+/* Whether the device has coded the frames, or failed to, so that waiting would at most copy bytes.
  */
 HTJ2K_API bool htj2k_job_poll(htj2k_job *job);
 
-/* Sleeps until the code-stream is in the frame's output, and gives its length. With
- * HTJ2K_ERROR_OUTPUT_SIZE, `size` is the capacity needed and the output is untouched. */
-HTJ2K_API bool htj2k_job_wait(htj2k_job *job, size_t *size, htj2k_error *error);
+/* Sleeps until the job is finished, with every code-stream in its output. False, with the first
+ * failure, unless every frame succeeded. It may be called again. */
+HTJ2K_API bool htj2k_job_wait(htj2k_job *job, htj2k_error *error);
+
+/* The same if the job is ready; else false at once, with HTJ2K_ERROR_BUSY. */
+HTJ2K_API bool htj2k_job_try_wait(htj2k_job *job, htj2k_error *error);
+
+/* Waits if need be, and tells how one frame fared. `size` may be NULL; it gets the code-stream's
+ * length, or with HTJ2K_ERROR_OUTPUT_SIZE the capacity needed. */
+HTJ2K_API bool htj2k_job_result(htj2k_job *job, size_t index, size_t *size, htj2k_error *error);
+
+/* Work that is queued on this CUstream from now on runs after the job, and sees its outputs and
+ * their sizes. The host does not wait if every stage runs on the GPU and every output is in CUDA
+ * memory; otherwise it waits here. Frames that fail do not make this fail. */
+HTJ2K_API bool htj2k_job_order_before(htj2k_job *job, void *cuda_stream, htj2k_error *error);
 
 /* Waits if need be, and makes room for another job. */
 HTJ2K_API void htj2k_job_release(htj2k_job *job);
+
+/* ---- Launch plans ---- */
+
+/* The library owns these two, and later releases may add fields at the end. */
+typedef struct htj2k_launch {
+    const char *kernel; /* for a person to read: it may change between releases */
+    htj2k_stage first_stage, last_stage;
+    size_t wave;
+    size_t first_frame, frames;
+    uint64_t items;  /* warps that have work */
+    uint64_t blocks; /* thread blocks */
+    uint32_t threads_per_block;
+} htj2k_launch;
+
+typedef struct htj2k_launch_plan {
+    size_t waves; /* groups of frames that share their launches */
+    uint64_t items, blocks;
+    size_t launch_count;
+    const htj2k_launch *const *launches; /* in the order in which they run */
+} htj2k_launch_plan;
+
+/* The kernel launches of a job of `count` frames, with the present options. It has none if such a
+ * job runs on the CPU whatever its memory. */
+HTJ2K_API htj2k_launch_plan *htj2k_launch_plan_new(const htj2k_encoder *encoder, size_t count,
+                                                   htj2k_error *error);
+HTJ2K_API void htj2k_launch_plan_free(htj2k_launch_plan *plan);
 
 #ifdef __cplusplus
 }

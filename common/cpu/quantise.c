@@ -1,6 +1,16 @@
-/* Rate control: the survey, and the steps of each round. */
+/* Quantising as a stage of its own, and rate control: the survey, and the steps of each round. */
 #include "codec/search.h"
 #include "stages.h"
+
+void quantise_block(const struct plan *plan, const struct work *work, uint32_t index) {
+    const struct block block = plan->blocks[index];
+    const float reciprocal = work->params->steps[block.step].reciprocal;
+    for (uint32_t y = 0; y < block.height; y++) {
+        coef *row = work->coefs + block.samples + (size_t)y * block.pitch;
+        for (uint32_t x = 0; x < block.width; x++)
+            row[x] = quantise_signed(row[x], reciprocal);
+    }
+}
 
 static void count_block(const struct work *work, const struct block *block, uint32_t first_row,
                         uint32_t *quads) {

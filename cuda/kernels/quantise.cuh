@@ -1,10 +1,25 @@
-/* Rate control: the survey, and the steps of each round. codec/search.h has the reasoning. */
+/* Quantising as a stage of its own, and rate control: the survey, and the steps of each round.
+ * codec/search.h has the reasoning. */
 #pragma once
 
 #include "codec/search.h"
 #include "warp.cuh"
 
-DEVICE_FN void count_block(const kernel_args &args, uint32_t index, uint32_t *quads) {
+/* A warp to a block, a lane to a column. */
+KERNEL(quantise_blocks) {
+    const uint32_t index = warp_index(args);
+    if (index >= args.warps)
+        return;
+    const block b = args.plan.blocks[index];
+    const float reciprocal = args.work.params->steps[b.step].reciprocal;
+    for (uint32_t y = 0; y < b.height; y++) {
+        coef *row = args.work.coefs + (b.samples + y * b.pitch);
+        for (uint32_t x = lane_index(); x < b.width; x += WARP_SIZE)
+            row[x] = quantise_signed(row[x], reciprocal);
+    }
+}
+
+DEVICE_FN void count_block(const frame_args &args, uint32_t index, uint32_t *quads) {
     const block b = args.plan.blocks[index];
     const float factor = survey_factor(args.work.params->rules[b.step]);
     for (uint32_t x = 2 * lane_index(); x < b.width; x += 2 * WARP_SIZE) {
@@ -23,10 +38,10 @@ DEVICE_FN void count_block(const kernel_args &args, uint32_t index, uint32_t *qu
 
 /* A warp to SURVEY_BLOCKS blocks, a lane to a column of quads. Shared memory holds their counts. */
 KERNEL(survey_blocks) {
-    const uint32_t first = warp_index() * SURVEY_BLOCKS;
+    const uint32_t first = warp_index(args) * SURVEY_BLOCKS;
     if (first >= args.plan.block_count)
         return;
-    auto *quads = reinterpret_cast<uint32_t *>(warp_shared(args));
+    auto *quads = reinterpret_cast<uint32_t *>(warp_shared(args.shared_per_warp));
     for (uint32_t bin = lane_index(); bin < SURVEY_BINS; bin += WARP_SIZE)
         quads[bin] = 0;
     __syncwarp();
@@ -49,14 +64,14 @@ DEVICE_FN void scale_steps(frame_params *params) {
 
 /* One warp. */
 KERNEL(first_round) {
-    if (warp_index() >= args.warps)
+    if (warp_index(args) >= args.warps)
         return;
     if (lane_index() == 0)
         begin_search(&args.plan, &args.work);
     scale_steps(args.work.params);
 }
 
-DEVICE_FN void next_round(const kernel_args &args) {
+DEVICE_FN void next_round(const frame_args &args) {
     __syncwarp();
     if (lane_index() == 0)
         judge_round(&args.plan, &args.work);

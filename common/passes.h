@@ -1,0 +1,38 @@
+/* The passes over a frame that make up a run of stages. Both back ends fuse stages alike. */
+#pragma once
+
+#include "backend.h"
+#include "codec/choice.h"
+
+struct passes {
+    bool unpack, colour; /* one pass, into the planes, that does either or both */
+    bool from_pixels;    /* instead, the first wavelet level does both */
+    uint32_t levels;
+    bool quantise; /* apart from the block coder */
+    bool search;   /* rate control, around the next two */
+    bool blocks, packets;
+    enum way way;
+};
+
+static inline bool run_has(const struct run *run, htj2k_stage stage) {
+    return run->first <= stage && stage <= run->last;
+}
+
+static inline struct passes passes_for(const struct plan *plan, const struct run *run) {
+    const uint32_t levels = run_has(run, HTJ2K_STAGE_WAVELET) ? plan->levels : 0;
+    const bool from_pixels = levels && run_has(run, HTJ2K_STAGE_DEINTERLEAVE);
+    const bool quantises = run_has(run, HTJ2K_STAGE_QUANTISE) && !plan->reversible;
+    const bool search = quantises && run->params->budget.bytes;
+    return (struct passes){.unpack = run_has(run, HTJ2K_STAGE_DEINTERLEAVE) && !from_pixels,
+                           .colour = run_has(run, HTJ2K_STAGE_COLOUR) && !from_pixels,
+                           .from_pixels = from_pixels,
+                           .levels = levels,
+                           .quantise = quantises && run->last == HTJ2K_STAGE_QUANTISE,
+                           .search = search,
+                           .blocks = run_has(run, HTJ2K_STAGE_BLOCK_CODE),
+                           .packets = run_has(run, HTJ2K_STAGE_PACKETIZE),
+                           .way = !quantises          ? WAY_INTEGERS
+                                  : plan->best_effort ? WAY_CHOSEN
+                                  : search            ? WAY_TRIMMED
+                                                      : WAY_PLAIN};
+}

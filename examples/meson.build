@@ -1,0 +1,18 @@
+# Built with the tests, which run them.
+examples = [
+  executable('encode', 'encode.c', dependencies: htj2k),
+  executable('transcode', 'transcode.c', dependencies: htj2k),
+  executable(
+    'live_rate',
+    'live_rate.c',
+    dependencies: dependency('gstreamer-app-1.0', include_type: 'system'),
+  ),
+  fs.copyfile('live_rate.py'),
+]
+if have_cuda
+  # The toolkit's stub stands in for the driver while linking.
+  driver = cc.find_library('cuda', dirs: [toolkit / 'lib64/stubs', toolkit / 'lib/stubs'], required: false)
+  if driver.found()
+    examples += executable('device_batch', 'device_batch.c', dependencies: [htj2k, cuda_headers, driver])
+  endif
+endif
