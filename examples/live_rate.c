@@ -53,10 +53,11 @@ int main(int argc, char **argv) {
     g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(pipeline), "source");
     g_autoptr(GstElement) encoder = gst_bin_get_by_name(GST_BIN(pipeline), "encoder");
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
-    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    const gboolean playing =
+        gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
 
     int number = 0;
-    for (; number < FRAMES; number++) {
+    for (; playing && number < FRAMES; number++) {
         if (number == FRAMES / 2)
             g_object_set(encoder, "bitrate", 500, NULL);
         gst_app_src_push_buffer(GST_APP_SRC(source), noise(number));

@@ -129,6 +129,8 @@ static char *text_of(const GstStructure *properties, const htj2k_option_info *op
     const GValue *value = gst_structure_get_value(properties, option->name);
     if (option->type == HTJ2K_OPTION_CHOICE)
         return g_strdup(properties_choice(properties, option->name));
+    if (option->type == HTJ2K_OPTION_FLAGS && !g_value_get_flags(value))
+        return g_strdup("none");
     if (option->type == HTJ2K_OPTION_TEXT)
         return g_strdup(g_value_get_string(value) ? g_value_get_string(value) : "");
     return gst_value_serialize(value);

@@ -5,6 +5,7 @@
 
 /* Inputs take turns, so that a GPU's cache never holds the next one. */
 #define INPUT_COPIES 8
+#define BATCH 256
 
 struct workload {
     const char *name;
@@ -12,14 +13,17 @@ struct workload {
     int width, height;
     double bits_per_pixel; /* 0 for lossless */
     const char *options;   /* beyond the defaults; NULL for the workloads that peers run too */
+    gboolean batched;      /* BATCH different crops, which are one job for us */
 };
 
 /* A workload made ready. */
 struct trial {
     const struct workload *workload;
-    Picture *picture;
+    Picture *picture; /* the first input */
     Image *image;
-    htj2k_frame on_device[INPUT_COPIES]; /* if there is a GPU */
+    int inputs;
+    htj2k_frame on_device[BATCH]; /* if there is a GPU */
+    gssize *bytes;                /* contenders on the GPU add their sizes to this, atomically */
 };
 
 /* An encoder set up to keep `parallel` frames going: by frames in flight, streams or threads. */
@@ -49,9 +53,10 @@ double step_between(double finest, double coarsest, double coarseness);
  */
 Picture *mosaic_of(char **paths);
 
-/* The centre of the mosaic in a workload's size and format. */
-Picture *frame_for(const Picture *mosaic, const struct workload *workload);
+/* Part of the mosaic in a workload's size and format: one of BATCH crops, or for -1 its centre. */
+Picture *frame_for(const Picture *mosaic, const struct workload *workload, int crop);
 
 /* These need a GPU. */
+void report_small_pictures(const Picture *mosaic);
 size_t gpu_memory_in_use(void);
 double link_bytes_per_second(void);

@@ -57,9 +57,12 @@ static guint16 yuv10_sample(int component, int x, int y, gpointer data) {
     return (guint16)(lrint(value) << 6);
 }
 
-Picture *frame_for(const Picture *mosaic, const struct workload *workload) {
-    struct view view = {mosaic, (mosaic->info.width - workload->width) / 2,
-                        (mosaic->info.height - workload->height) / 2};
+/* The crops lie on a grid of 16 by 16 that spans the mosaic. */
+Picture *frame_for(const Picture *mosaic, const struct workload *workload, int crop) {
+    const int across = mosaic->info.width - workload->width,
+              down = mosaic->info.height - workload->height;
+    struct view view = {mosaic, crop < 0 ? across / 2 : across * (crop % 16) / 15,
+                        crop < 0 ? down / 2 : down * (crop / 16) / 15};
     const GstVideoFormatInfo *format =
         gst_video_format_get_info(gst_video_format_from_string(workload->format));
     return picture_painted(workload->format, workload->width, workload->height,

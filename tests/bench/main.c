@@ -17,25 +17,30 @@
 #define CAPPED "bits-per-pixel=2 rate-control=capped"
 #define BISECTIONS 14
 #define ROUNDS 3
+#define MOST_BATCHES_IN_FLIGHT 4
 
+// clang-format off
 static const struct workload workloads[] = {
-    {"W1", "I422_10LE", UHD, 2, NULL},
-    {"W2", "I422_10LE", UHD, 0, NULL},
-    {"W3", "GBR_12LE", UHD, 2, NULL},
-    {"W4", "GBR_12LE", UHD, 0, NULL},
-    {"W5", "I422_10LE", 1920, 1080, 2, NULL},
-    {"W1-v210", "v210", UHD, 2, ""},
-    {"W2-v210", "v210", UHD, 0, ""},
-    {"W1-I420", "I420", UHD, 2, ""},
-    {"W1-NV12", "NV12", UHD, 2, ""},
-    {"W2-I420", "I420", UHD, 0, ""},
-    {"W2-NV12", "NV12", UHD, 0, ""},
-    {"W1-tiles", "I422_10LE", UHD, 2, TILED},
-    {"W2-tiles", "I422_10LE", UHD, 0, TILED},
-    {"W1-capped", "I422_10LE", UHD, 2, CAPPED},
-    {"W1-best", "I422_10LE", UHD, 2, CAPPED " effort=best"},
-    {"W5-capped", "I422_10LE", 1920, 1080, 2, CAPPED},
+    {"W1", "I422_10LE", UHD, 2, NULL, FALSE},
+    {"W2", "I422_10LE", UHD, 0, NULL, FALSE},
+    {"W3", "GBR_12LE", UHD, 2, NULL, FALSE},
+    {"W4", "GBR_12LE", UHD, 0, NULL, FALSE},
+    {"W5", "I422_10LE", 1920, 1080, 2, NULL, FALSE},
+    {"B1", "GBR", 512, 512, 2, NULL, TRUE},
+    {"B2", "GBR", 512, 512, 0, NULL, TRUE},
+    {"W1-capped", "I422_10LE", UHD, 2, CAPPED, FALSE},
+    {"W1-best", "I422_10LE", UHD, 2, CAPPED " effort=best", FALSE},
+    {"W5-capped", "I422_10LE", 1920, 1080, 2, CAPPED, FALSE},
+    {"W1-v210", "v210", UHD, 2, "", FALSE},
+    {"W2-v210", "v210", UHD, 0, "", FALSE},
+    {"W1-I420", "I420", UHD, 2, "", FALSE},
+    {"W1-NV12", "NV12", UHD, 2, "", FALSE},
+    {"W2-I420", "I420", UHD, 0, "", FALSE},
+    {"W2-NV12", "NV12", UHD, 0, "", FALSE},
+    {"W1-tiles", "I422_10LE", UHD, 2, TILED, FALSE},
+    {"W2-tiles", "I422_10LE", UHD, 0, TILED, FALSE},
 };
+// clang-format on
 
 static const struct contender *const contenders[] = {
     &ours_cuda,
@@ -53,7 +58,7 @@ static double round_seconds = 0.3;
 static gboolean have_gpu, verbose;
 
 static const GOptionEntry flags[] = {
-    {"workloads", 'w', 0, G_OPTION_ARG_STRING, &only_workloads, "Run only these", "W1,W2"},
+    {"workloads", 'w', 0, G_OPTION_ARG_STRING, &only_workloads, "Run only these", "W1,B1,small"},
     {"encoders", 'e', 0, G_OPTION_ARG_STRING, &only_contenders, "Run only these",
      "ours-cuda,nvjpeg2000,ours-cpu,openjph"},
     {"seconds", 's', 0, G_OPTION_ARG_DOUBLE, &round_seconds, "The length of each timed round",
@@ -74,6 +79,21 @@ static gboolean takes_part(const struct contender *contender) {
     return listed(only_contenders, contender->name) && (have_gpu || !contender->on_gpu);
 }
 
+static int frames_in_unit(const struct trial *trial) {
+    return trial->workload->batched ? BATCH : 1;
+}
+
+/* Of the frame, or over the batch. Afterwards the last stream is the first input's. */
+static double mean_size(const struct contender *contender, const struct trial *trial, void *state) {
+    *trial->bytes = 0;
+    contender->run(state, frames_in_unit(trial));
+    const double mean = (double)*trial->bytes / BATCH;
+    if (trial->workload->batched)
+        contender->run(state, 1);
+    g_autoptr(GBytes) stream = contender->last_stream(state);
+    return trial->workload->batched ? mean : (double)g_bytes_get_size(stream);
+}
+
 /* The finest setting at which the frame is no larger than the workload's rate. */
 static double find_coarseness(const struct contender *contender, const struct trial *trial) {
     const struct workload *workload = trial->workload;
@@ -83,10 +103,8 @@ static double find_coarseness(const struct contender *contender, const struct tr
     for (int i = 0; target > 0 && !capped && i < BISECTIONS; i++) {
         const double middle = (fine + coarse) / 2;
         void *state = contender->open(trial, middle, 1);
-        contender->run(state, 1);
-        g_autoptr(GBytes) stream = contender->last_stream(state);
+        *(mean_size(contender, trial, state) > target ? &fine : &coarse) = middle;
         contender->close(state);
-        *((double)g_bytes_get_size(stream) > target ? &fine : &coarse) = middle;
     }
     return coarse;
 }
@@ -109,7 +127,7 @@ static double frames_per_second(const struct contender *contender, void *state, 
 }
 
 struct result {
-    double best_rate, single_rate;
+    double best_rate, single_rate, size;
     int best_parallel;
     size_t memory; /* on the GPU, at best_parallel */
     GBytes *stream;
@@ -120,16 +138,23 @@ static struct result measure(const struct contender *contender, const struct tri
     struct result result = {0};
     for (const int *choice = contender->parallel; *choice; choice++) {
         const int parallel = *choice < 0 ? (int)g_get_num_processors() : *choice;
+        if (trial->workload->batched && contender == &ours_cuda &&
+            parallel > MOST_BATCHES_IN_FLIGHT)
+            break;
         const size_t before = contender->on_gpu ? gpu_memory_in_use() : 0;
         void *state = contender->open(trial, coarseness, parallel);
-        const double rate = frames_per_second(contender, state, parallel);
+        const double rate = frames_per_second(contender, state, parallel * frames_in_unit(trial));
         if (verbose)
             g_print("  %s with %d: %.0f frames/s\n", contender->name, parallel, rate);
         if (parallel == 1)
             result.single_rate = rate;
         if (rate > result.best_rate) {
+            const double size = trial->workload->batched ? mean_size(contender, trial, state) : 0;
             g_bytes_unref(result.stream);
-            result = (struct result){rate, result.single_rate, parallel,
+            result = (struct result){rate,
+                                     result.single_rate,
+                                     size,
+                                     parallel,
                                      contender->on_gpu ? gpu_memory_in_use() - before : 0,
                                      contender->last_stream(state)};
         }
@@ -161,7 +186,8 @@ static void report(const struct contender *contender, const struct trial *trial,
     const double coarseness = find_coarseness(contender, trial);
     const struct result result = measure(contender, trial, coarseness);
     g_autofree char *psnr = check(contender, trial, coarseness, result.stream);
-    const gsize size = g_bytes_get_size(result.stream);
+    const gsize size =
+        trial->workload->batched ? (gsize)result.size : g_bytes_get_size(result.stream);
     g_print("%-9s %-10s %9.1f %8d %9.3f %9zu %6s", trial->workload->name, contender->name,
             result.best_rate, result.best_parallel, 1000 / result.single_rate, size, psnr);
     if (contender->on_gpu)
@@ -172,9 +198,14 @@ static void report(const struct contender *contender, const struct trial *trial,
 }
 
 static void run_workload(const struct workload *workload, const Picture *mosaic, double link_rate) {
-    g_autoptr(Picture) picture = frame_for(mosaic, workload);
+    g_autoptr(Picture) picture = frame_for(mosaic, workload, workload->batched ? 0 : -1);
     g_autoptr(Image) image = image_of(picture);
-    struct trial trial = {.workload = workload, .picture = picture, .image = image};
+    gssize bytes = 0;
+    struct trial trial = {.workload = workload,
+                          .picture = picture,
+                          .image = image,
+                          .inputs = workload->batched ? BATCH : INPUT_COPIES,
+                          .bytes = &bytes};
     if (frames_dir) {
         g_autofree char *path = g_build_filename(frames_dir, workload->name, NULL);
         g_autoptr(GError) error = NULL;
@@ -182,13 +213,16 @@ static void run_workload(const struct workload *workload, const Picture *mosaic,
                             &error);
         g_assert_no_error(error);
     }
-    for (int i = 0; have_gpu && i < INPUT_COPIES; i++)
-        trial.on_device[i] = frame_on_device(picture, 256, 0);
+    for (int i = 0; have_gpu && i < trial.inputs; i++) {
+        g_autoptr(Picture) crop = workload->batched ? frame_for(mosaic, workload, i) : NULL;
+        trial.on_device[i] = frame_on_device(crop ? crop : picture, 256, 0);
+    }
     for (gsize i = 0; i < G_N_ELEMENTS(contenders); i++) {
-        if (takes_part(contenders[i]) && (!workload->options || contenders[i] == &ours_cuda))
+        if (takes_part(contenders[i]) && (!workload->options || contenders[i] == &ours_cuda) &&
+            (!workload->batched || contenders[i]->on_gpu))
             report(contenders[i], &trial, link_rate);
     }
-    for (int i = 0; have_gpu && i < INPUT_COPIES; i++)
+    for (int i = 0; have_gpu && i < trial.inputs; i++)
         frame_on_device_free(&trial.on_device[i], 0);
 }
 
@@ -218,8 +252,11 @@ int main(int argc, char **argv) {
     g_print("\nworkload  encoder     frames/s parallel  1 frame/ms     bytes   PSNR GPU MB/frame "
             "link/s\n");
     for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {
-        if (listed(only_workloads, workloads[i].name) && (have_gpu || !workloads[i].options))
+        if (listed(only_workloads, workloads[i].name) &&
+            (have_gpu || (!workloads[i].options && !workloads[i].batched)))
             run_workload(&workloads[i], mosaic, link_rate);
     }
+    if (have_gpu && listed(only_workloads, "small"))
+        report_small_pictures(mosaic);
     return 0;
 }

@@ -68,7 +68,7 @@ static void *open_peer(const struct trial *trial, double coarseness, int paralle
 static void encode_one(void *state, int thread, int index) {
     struct peer *peer = state;
     struct lane *lane = &peer->lanes[thread];
-    const htj2k_frame *frame = &peer->trial->on_device[index % INPUT_COPIES];
+    const htj2k_frame *frame = &peer->trial->on_device[index % peer->trial->inputs];
     void *planes[3];
     size_t pitches[3];
     for (int c = 0; c < 3; c++) {
@@ -76,13 +76,15 @@ static void encode_one(void *state, int thread, int index) {
         planes[c] = (void *)frame->planes[p];
         pitches[c] = frame->strides[p];
     }
-    const nvjpeg2kImage_t image = {planes, pitches, NVJPEG2K_UINT16, 3};
+    const nvjpeg2kImage_t image = {
+        planes, pitches, peer->trial->image->at[0].depth > 8 ? NVJPEG2K_UINT16 : NVJPEG2K_UINT8, 3};
     NVJPEG2K(nvjpeg2kEncode(lane->encoder, lane->state, lane->params, &image, lane->stream));
     NVJPEG2K(nvjpeg2kEncodeRetrieveBitstream(lane->encoder, lane->state, NULL, &lane->size,
                                              lane->stream));
     NVJPEG2K(nvjpeg2kEncodeRetrieveBitstream(lane->encoder, lane->state, lane->output, &lane->size,
                                              lane->stream));
     g_assert_cmpint(peer->synchronize(lane->stream), ==, CUDA_SUCCESS);
+    g_atomic_pointer_add(peer->trial->bytes, (gssize)lane->size);
 }
 
 static void run(void *state, int frames) {

@@ -8,8 +8,8 @@ struct ours {
     const struct trial *trial;
     htj2k_device *device;
     htj2k_encoder *encoder;
-    int depth;
-    void *outputs[MOST_IN_FLIGHT];
+    int depth, batch;
+    guint8 *outputs[MOST_IN_FLIGHT];
     const void *last;
     size_t last_size;
 };
@@ -23,12 +23,14 @@ static void *open_on(const char *backend, const struct trial *trial, double coar
     ours->trial = trial;
     ours->depth = depth;
     ours->device = device_open(backend);
+    ours->batch =
+        workload->batched && htj2k_device_backend(ours->device) == HTJ2K_BACKEND_CUDA ? BATCH : 1;
     ours->encoder =
         encoder_open(ours->device, workload->format, workload->width, workload->height, options);
     for (int i = 0; i < depth; i++) {
         htj2k_error error;
-        ours->outputs[i] =
-            htj2k_device_alloc_host(ours->device, htj2k_encoder_max_size(ours->encoder), &error);
+        ours->outputs[i] = htj2k_device_alloc_host(
+            ours->device, ours->batch * htj2k_encoder_max_size(ours->encoder), &error);
         ASSERT_OK(ours->outputs[i], error);
     }
     return ours;
@@ -43,26 +45,42 @@ static void *open_cpu(const struct trial *trial, double coarseness, int parallel
     return open_on(backend, trial, coarseness, MIN(parallel, CPU_IN_FLIGHT));
 }
 
+static htj2k_job *start_job(const struct ours *ours, int number) {
+    const gboolean on_gpu = htj2k_device_backend(ours->device) == HTJ2K_BACKEND_CUDA;
+    const size_t room = htj2k_encoder_max_size(ours->encoder);
+    htj2k_frame frames[BATCH];
+    for (int i = 0; i < ours->batch; i++) {
+        frames[i] = on_gpu
+                        ? ours->trial->on_device[(number * ours->batch + i) % ours->trial->inputs]
+                        : frame_of(ours->trial->picture);
+        frames[i].output = ours->outputs[number % ours->depth] + i * room;
+        frames[i].output_capacity = room;
+    }
+    return submit(ours->encoder, frames, ours->batch);
+}
+
+/* The last size read is the first frame's. */
+static void finish_job(struct ours *ours, htj2k_job *job) {
+    for (int i = ours->batch - 1; i >= 0; i--) {
+        htj2k_error error;
+        ASSERT_OK(htj2k_job_result(job, i, &ours->last_size, &error), error);
+        *ours->trial->bytes += (gssize)ours->last_size;
+    }
+    htj2k_job_release(job);
+}
+
 static void run(void *state, int frames) {
     struct ours *ours = state;
-    const gboolean on_gpu = htj2k_device_backend(ours->device) == HTJ2K_BACKEND_CUDA;
     htj2k_job *jobs[MOST_IN_FLIGHT] = {NULL};
-    htj2k_error error;
-    for (int i = 0; i < frames + ours->depth; i++) {
+    const int count = (frames + ours->batch - 1) / ours->batch;
+    for (int i = 0; i < count + ours->depth; i++) {
         const int lane = i % ours->depth;
         if (jobs[lane]) {
-            ASSERT_OK(htj2k_job_result(jobs[lane], 0, &ours->last_size, &error), error);
-            htj2k_job_release(g_steal_pointer(&jobs[lane]));
+            finish_job(ours, g_steal_pointer(&jobs[lane]));
             ours->last = ours->outputs[lane];
         }
-        if (i < frames) {
-            htj2k_frame frame =
-                on_gpu ? ours->trial->on_device[i % INPUT_COPIES] : frame_of(ours->trial->picture);
-            frame.output = ours->outputs[lane];
-            frame.output_capacity = htj2k_encoder_max_size(ours->encoder);
-            jobs[lane] = htj2k_encoder_submit(ours->encoder, &frame, 1, &error);
-            ASSERT_OK(jobs[lane], error);
-        }
+        if (i < count)
+            jobs[lane] = start_job(ours, i);
     }
 }
 
