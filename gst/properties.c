@@ -32,11 +32,13 @@ static GType register_type(const htj2k_option_info *option) {
         count++;
     GType type;
     if (option->type == HTJ2K_OPTION_FLAGS) {
+        /* GStreamer writes flags into presets by their names, so those must be the lasting ones
+         * too. */
         GFlagsValue *values = g_new0(GFlagsValue, count + 2);
-        values[0] = (GFlagsValue){0, "None", "none"};
+        values[0] = (GFlagsValue){0, "none", "none"};
         for (guint i = 0; i < count; i++)
             values[i + 1] =
-                (GFlagsValue){1U << i, option->choices[i].help, option->choices[i].name};
+                (GFlagsValue){1U << i, option->choices[i].name, option->choices[i].name};
         type = g_flags_register_static(name->str, values);
     } else {
         GEnumValue *values = g_new0(GEnumValue, count + 1);
