@@ -6,7 +6,7 @@
 
 /* With backend=auto, a job of at most so many samples in host memory runs on the CPU. See
  * docs/performance.md for the measurement. */
-#define MOST_SAMPLES_FOR_CPU 8192
+#define MOST_SAMPLES_FOR_CPU 4096
 
 /* There is one for each lane. */
 struct htj2k_job {

@@ -163,13 +163,34 @@ static bool poll_lane(void *state, uint32_t index) {
     return result != CUDA_ERROR_NOT_READY;
 }
 
+/* Copies that go to the driver in one call, which spares the copy engine a pause between them. */
+struct deliveries {
+    CUdeviceptr to[DELIVERIES_PER_CALL], from[DELIVERIES_PER_CALL];
+    size_t sizes[DELIVERIES_PER_CALL], count;
+};
+
+static bool send_deliveries(const struct driver *cu, struct deliveries *list, CUstream stream,
+                            htj2k_error *error) {
+    CUmemcpyAttributes attributes = {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM,
+                                     .flags = getenv("OVERLAP") ? 1 : 0};
+    const size_t count = list->count;
+    size_t first = 0;
+    list->count = 0;
+    if (count == 1)
+        return CU(cu, error, cuMemcpyDtoHAsync, device_pointer(list->to[0]), list->from[0],
+                  list->sizes[0], stream);
+    return !count || CU(cu, error, cuMemcpyBatchAsync, list->to, list->from, list->sizes, count,
+                        &attributes, &first, 1, stream);
+}
+
 /* Only the device knows the sizes, so the copies to the host can start only now. A kernel that
  * wrote to the host instead would hold up other frames' kernels. */
 static bool deliver(const struct cuda_encoder *encoder, const struct cuda_lane *lane,
                     htj2k_error *error) {
     const struct driver *cu = &encoder->gpu->cu;
     const struct mailbox *mailbox = lane->mailboxes.data;
-    uint64_t copied = 0;
+    struct deliveries list;
+    uint64_t copied = list.count = 0;
     for (struct picture *picture = lane->run.pictures;
          picture < lane->run.pictures + lane->run.count; picture++, mailbox++) {
         const struct output *output = &picture->output;
@@ -181,13 +202,17 @@ static bool deliver(const struct cuda_encoder *encoder, const struct cuda_lane *
             *output->size = size;
         if (size > output->capacity)
             continue;
-        if (!CU(cu, error, cuMemcpyDtoHAsync, output->data, device_address(mailbox->params.output),
-                size, lane->stream))
-            return false;
+        list.to[list.count] = device_address(output->data);
+        list.from[list.count] = device_address(mailbox->params.output);
+        list.sizes[list.count++] = size;
         copied += size;
+        if (list.count == (getenv("ONE") ? 1 : DELIVERIES_PER_CALL) &&
+            !send_deliveries(cu, &list, lane->stream, error))
+            return false;
     }
     statistics_add(encoder->statistics, STATISTIC_BYTES_FROM_GPU, copied);
-    return !copied || CU(cu, error, cuStreamSynchronize, lane->stream);
+    return !copied || (send_deliveries(cu, &list, lane->stream, error) &&
+                       CU(cu, error, cuStreamSynchronize, lane->stream));
 }
 
 static bool wait_for_lane(void *state, uint32_t index, htj2k_error *error) {

@@ -17,7 +17,8 @@
     X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate) \
     X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) X(cuGraphCreate) \
     X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) \
-    X(cuGraphExecDestroy) X(cuGraphLaunch) X(cuLaunchKernel) X(cuEventElapsedTime)
+    X(cuGraphExecDestroy) X(cuGraphLaunch) X(cuLaunchKernel) X(cuEventElapsedTime) \
+    X(cuMemcpyBatchAsync)
 // clang-format on
 
 struct driver {

@@ -29,6 +29,9 @@
 /* Bytes that a lane has under way while the code-stream is gathered. */
 #define GATHER_BATCH 16
 
+/* Code-streams that one call to the driver copies to the host. */
+#define DELIVERIES_PER_CALL 64
+
 /* Copying from pageable memory: the most threads, and the bytes that one takes at a time. */
 #define MAX_STAGING_THREADS 8
 #define STAGING_SHARE (512 * 1024)

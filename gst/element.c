@@ -2,10 +2,12 @@
 #include "element.h"
 
 #include "cuda_memory.h"
+#include "presets.h"
 #include "properties.h"
 #include "stats.h"
 
-G_DEFINE_TYPE(GstCudaHtj2kEnc, gst_cuda_htj2k_enc, GST_TYPE_VIDEO_ENCODER)
+G_DEFINE_TYPE_WITH_CODE(GstCudaHtj2kEnc, gst_cuda_htj2k_enc, GST_TYPE_VIDEO_ENCODER,
+                        G_IMPLEMENT_INTERFACE(GST_TYPE_PRESET, presets_init))
 
 #define BASE_CLASS GST_VIDEO_ENCODER_CLASS(gst_cuda_htj2k_enc_parent_class)
 

@@ -8,6 +8,7 @@ plugin_sources = files(
   'negotiation.c',
   'outputs.c',
   'plugin.c',
+  'presets.c',
   'properties.c',
   'stats.c',
   'streaming.c',

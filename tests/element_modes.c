@@ -295,6 +295,7 @@ static void test_presets(void) {
         g_object_get(saver->element, "cpu-stages", &saved, NULL);
         g_object_get(loader->element, "cpu-stages", &loaded, NULL);
         g_assert_cmphex(loaded, ==, saved);
+        g_assert_cmpstr(GST_OBJECT_NAME(loader->element), !=, GST_OBJECT_NAME(saver->element));
         rig_set_input(loader, picture, "");
         rig_push(loader, picture);
         rig_pull_like_library(loader, picture, cases[i]);

@@ -182,6 +182,14 @@ DRIVER_API cuMemcpyDtoHAsync(void *dstHost, CUdeviceptr srcDevice, size_t ByteCo
     return copy_later(dstHost, bytes_at(srcDevice), ByteCount, hStream);
 }
 
+DRIVER_API cuMemcpyBatchAsync(CUdeviceptr *dsts, CUdeviceptr *srcs, size_t *sizes, size_t count,
+                              CUmemcpyAttributes *, size_t *, size_t, CUstream hStream) {
+    CUresult result = CUDA_SUCCESS;
+    while (count-- && result == CUDA_SUCCESS)
+        result = copy_later(bytes_at(dsts[count]), bytes_at(srcs[count]), sizes[count], hStream);
+    return result;
+}
+
 DRIVER_API cuMemcpy2DAsync(const CUDA_MEMCPY2D *pCopy, CUstream hStream) {
     ENTER_CALL(true);
     const CUDA_MEMCPY2D c = *pCopy;
