@@ -171,16 +171,21 @@ struct deliveries {
 
 static bool send_deliveries(const struct driver *cu, struct deliveries *list, CUstream stream,
                             htj2k_error *error) {
-    CUmemcpyAttributes attributes = {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM,
-                                     .flags = getenv("OVERLAP") ? 1 : 0};
-    const size_t count = list->count;
-    size_t first = 0;
+    size_t count = list->count;
     list->count = 0;
-    if (count == 1)
-        return CU(cu, error, cuMemcpyDtoHAsync, device_pointer(list->to[0]), list->from[0],
-                  list->sizes[0], stream);
-    return !count || CU(cu, error, cuMemcpyBatchAsync, list->to, list->from, list->sizes, count,
-                        &attributes, &first, 1, stream);
+#if CUDA_VERSION >= 13000
+    CUmemcpyAttributes attributes = {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM};
+    size_t first = 0;
+    if (count > 1)
+        return CU(cu, error, cuMemcpyBatchAsync, list->to, list->from, list->sizes, count,
+                  &attributes, &first, 1, stream);
+#endif
+    while (count--) {
+        if (!CU(cu, error, cuMemcpyDtoHAsync, device_pointer(list->to[count]), list->from[count],
+                list->sizes[count], stream))
+            return false;
+    }
+    return true;
 }
 
 /* Only the device knows the sizes, so the copies to the host can start only now. A kernel that
@@ -206,8 +211,7 @@ static bool deliver(const struct cuda_encoder *encoder, const struct cuda_lane *
         list.from[list.count] = device_address(mailbox->params.output);
         list.sizes[list.count++] = size;
         copied += size;
-        if (list.count == (getenv("ONE") ? 1 : DELIVERIES_PER_CALL) &&
-            !send_deliveries(cu, &list, lane->stream, error))
+        if (list.count == DELIVERIES_PER_CALL && !send_deliveries(cu, &list, lane->stream, error))
             return false;
     }
     statistics_add(encoder->statistics, STATISTIC_BYTES_FROM_GPU, copied);

@@ -5,6 +5,12 @@
 
 #include <cuda.h>
 
+#if CUDA_VERSION >= 13000
+#define NEWER_CALLS(X) X(cuMemcpyBatchAsync)
+#else
+#define NEWER_CALLS(X)
+#endif
+
 /* cuda.h renames some of these to their present versions, in the table and in calls alike. */
 // clang-format off
 #define DRIVER_CALLS(X) \
@@ -18,7 +24,7 @@
     X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) X(cuGraphCreate) \
     X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) \
     X(cuGraphExecDestroy) X(cuGraphLaunch) X(cuLaunchKernel) X(cuEventElapsedTime) \
-    X(cuMemcpyBatchAsync)
+    NEWER_CALLS(X)
 // clang-format on
 
 struct driver {

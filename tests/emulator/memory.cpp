@@ -182,6 +182,7 @@ DRIVER_API cuMemcpyDtoHAsync(void *dstHost, CUdeviceptr srcDevice, size_t ByteCo
     return copy_later(dstHost, bytes_at(srcDevice), ByteCount, hStream);
 }
 
+#if CUDA_VERSION >= 13000
 DRIVER_API cuMemcpyBatchAsync(CUdeviceptr *dsts, CUdeviceptr *srcs, size_t *sizes, size_t count,
                               CUmemcpyAttributes *, size_t *, size_t, CUstream hStream) {
     CUresult result = CUDA_SUCCESS;
@@ -189,6 +190,7 @@ DRIVER_API cuMemcpyBatchAsync(CUdeviceptr *dsts, CUdeviceptr *srcs, size_t *size
         result = copy_later(bytes_at(dsts[count]), bytes_at(srcs[count]), sizes[count], hStream);
     return result;
 }
+#endif
 
 DRIVER_API cuMemcpy2DAsync(const CUDA_MEMCPY2D *pCopy, CUstream hStream) {
     ENTER_CALL(true);
