@@ -43,8 +43,9 @@ struct backend {
 
     /* The rest are the GPU's alone. */
 
-    /* Puts the lane after the work now queued on the pictures' streams, and forgets those. */
-    bool (*follow_streams)(void *encoder, uint32_t lane, const struct run *run, htj2k_error *error);
+    /* Checks the pictures' memory, puts the lane after the work now queued on their streams, and
+     * forgets those. start() does this itself. */
+    bool (*admit)(void *encoder, uint32_t lane, const struct run *run, htj2k_error *error);
     /* Puts the stream after the lane's run. */
     bool (*order_before)(void *encoder, uint32_t lane, void *cuda_stream, htj2k_error *error);
     /* These two wait for the lane and then for their copy. The second moves an input to host

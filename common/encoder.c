@@ -68,6 +68,8 @@ htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *format, uint
                                   uint32_t height, const htj2k_options *options,
                                   htj2k_error *error) {
     htj2k_encoder *encoder = encoder_new(device, error);
+    if (encoder)
+        encoder->opening = options_or_defaults(options);
     if (encoder && settings_resolve(&encoder->settings, options, format, width, height, error) &&
         plan_build(&encoder->plan, &encoder->settings, error) &&
         params_build(&encoder->params, &encoder->settings, &encoder->plan, error) &&
@@ -102,11 +104,11 @@ bool htj2k_encoder_update(htj2k_encoder *encoder, const htj2k_options *options,
     const struct htj2k_options wanted = options_or_defaults(options);
     struct settings changed = encoder->settings;
     struct frame_params params;
-    options_update(&changed.options, &wanted);
-    if (!settings_check_mode(&changed, error) ||
+    if (!options_update(&changed.options, &encoder->opening, &wanted, error) ||
+        !settings_check_mode(&changed, error) ||
         !params_build(&params, &changed, &encoder->plan, error))
         return false;
-    options_update(&encoder->settings.options, &wanted);
+    options_update(&encoder->settings.options, &encoder->opening, &wanted, NULL);
     encoder->params = params;
     return true;
 }

@@ -32,8 +32,9 @@ struct htj2k_job {
 struct htj2k_encoder {
     htj2k_device *device;
     struct side cpu, gpu;
-    uint32_t cpu_stages; /* all of them without a GPU */
-    struct pool *router; /* threads that see split routes through */
+    uint32_t cpu_stages;          /* all of them without a GPU */
+    struct pool *router;          /* threads that see split routes through */
+    struct htj2k_options opening; /* as given, before anything automatic was settled */
     struct settings settings;
     struct plan plan;
     struct frame_params params; /* the next frame's steps, main header and budget */

@@ -10,6 +10,8 @@ bool encoder_check_memory(const htj2k_encoder *encoder, const struct picture *pi
         (picture->input.memory != HTJ2K_MEMORY_HOST || picture->output.in_cuda))
         return FAIL(error, HTJ2K_ERROR_INVALID, "the CPU back end cannot %s CUDA memory",
                     picture->output.in_cuda ? "write" : "read");
+    if (!encoder->gpu.state && picture->input.cuda_stream)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "the CPU back end cannot follow a CUDA stream");
     return true;
 }
 

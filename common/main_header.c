@@ -77,7 +77,7 @@ static bool like_first_component(const struct frame_params *params, uint32_t c) 
     for (uint32_t band = 0; band < MAX_BANDS; band++) {
         const struct step_rule own = params->rules[c * MAX_BANDS + band],
                                first = params->rules[band];
-        if (own.finest != first.finest || own.unit != first.unit)
+        if (own.finest != first.finest || own.unit != first.unit || own.coarsest != first.coarsest)
             return false;
     }
     return true;

@@ -9,7 +9,7 @@ library_dependencies = [
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mbmi', '-mbmi2']}
+  instruction_sets += {'avx2': ['-mavx2', '-mbmi', '-mbmi2', '-mfma']}
 endif
 row_loops = []
 foreach name, flags : instruction_sets

@@ -192,12 +192,20 @@ struct htj2k_options options_or_defaults(const htj2k_options *options) {
     return defaults;
 }
 
-void options_update(struct htj2k_options *options, const struct htj2k_options *from) {
+bool options_update(struct htj2k_options *options, const struct htj2k_options *opening,
+                    const struct htj2k_options *from, htj2k_error *error) {
     for (const struct option *option = table; option < table + OPTION_COUNT; option++) {
+        const char *value = (const char *)from + option->offset;
+        if (!(from->given >> (option - table) & 1))
+            continue;
         if (option->info.scope == HTJ2K_SCOPE_FRAME)
-            memcpy((char *)options + option->offset, (const char *)from + option->offset,
-                   option->size);
+            memcpy((char *)options + option->offset, value, option->size);
+        if (option->info.scope == HTJ2K_SCOPE_ENCODER &&
+            memcmp((const char *)opening + option->offset, value, option->size) != 0)
+            return FAIL(error, HTJ2K_ERROR_INVALID, "%s cannot change once an encoder is open",
+                        option->info.name);
     }
+    return true;
 }
 
 enum rate_control options_rate_control(const struct htj2k_options *options) {
@@ -318,14 +326,9 @@ static bool parse_frame_rate(const char *text, struct fraction *result, htj2k_er
     return true;
 }
 
-bool htj2k_options_set(htj2k_options *options, const char *name, const char *value,
-                       htj2k_error *error) {
+static bool parse_value(htj2k_options *options, const htj2k_option_info *info, const char *value,
+                        htj2k_error *error) {
     static const htj2k_choice booleans[] = {{"false", NULL}, {"true", NULL}, {0}};
-    const htj2k_option_info *info = option_named(name, error);
-    if (!info)
-        return false;
-    if (!options || !value)
-        return FAIL(error, HTJ2K_ERROR_INVALID, "setting %s needs options and a value", name);
     if (field_of(options, info) == &options->precincts)
         return parse_precincts(value, &options->precincts, error);
     if (field_of(options, info) == &options->frame_rate)
@@ -334,9 +337,22 @@ bool htj2k_options_set(htj2k_options *options, const char *name, const char *val
     const htj2k_choice *choices = info->type == HTJ2K_OPTION_BOOLEAN ? booleans : info->choices;
     double number = 0;
     if (info->type == HTJ2K_OPTION_FLAGS ? !parse_flags(info, value, &number, error)
-        : choices                        ? !parse_choice(name, choices, value, &number, error)
+        : choices                        ? !parse_choice(info->name, choices, value, &number, error)
                                          : !parse_number(info, value, &number, error))
         return false;
     store_number(options, info, number);
+    return true;
+}
+
+bool htj2k_options_set(htj2k_options *options, const char *name, const char *value,
+                       htj2k_error *error) {
+    const htj2k_option_info *info = option_named(name, error);
+    if (!info)
+        return false;
+    if (!options || !value)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "setting %s needs options and a value", name);
+    if (!parse_value(options, info, value, error))
+        return false;
+    options->given |= (uint64_t)1 << ((const struct option *)info - table);
     return true;
 }

@@ -34,6 +34,7 @@ struct fraction {
 
 /* Choices and booleans are ints, so that one parser serves them all. */
 struct htj2k_options {
+    uint64_t given; /* a bit for each row of the table that has been set; only updates read it */
     int backend, cuda_device_id, threads;
     int async_depth, cpu_stages, collect_timings, max_launch_blocks;
     int mode, tune;
@@ -49,8 +50,10 @@ struct htj2k_options {
 /* A copy of `options`, or the defaults if that is NULL. */
 struct htj2k_options options_or_defaults(const htj2k_options *options);
 
-/* Takes over the options of HTJ2K_SCOPE_FRAME. */
-void options_update(struct htj2k_options *options, const struct htj2k_options *from);
+/* Takes over the options of HTJ2K_SCOPE_FRAME that have been set in `from`. Those of
+ * HTJ2K_SCOPE_ENCODER that have been set must be as in `opening`. */
+bool options_update(struct htj2k_options *options, const struct htj2k_options *opening,
+                    const struct htj2k_options *from, htj2k_error *error);
 
 static inline bool options_have_rate(const struct htj2k_options *options) {
     return options->bitrate || options->bits_per_pixel != 0;

@@ -102,16 +102,24 @@ static double fineness(const struct settings *settings, uint32_t c, uint32_t ban
                  (int)highs);
 }
 
+/* At 1 there is no bit-plane left. FFmpeg also drops a band whose step passes 2^16 once it has
+ * scaled it by K^2 for each level, which only deep samples reach. */
+static double coarsest_step(const struct settings *settings, uint32_t band, double range) {
+    const uint32_t scalings = band_level(settings->levels, band) - (band > 0);
+    return fmin(1, 65000 / (range * pow(LIFTING_K, 2 * scalings)));
+}
+
 /* At 16 bits, 9 levels and FINEST_QFACTOR the exponent reaches 26, within MAX_PLANES. */
 static struct step_rule irreversible_rule(const struct settings *settings, uint32_t c,
                                           uint32_t band, double qfactor, double shape) {
     const struct component *component = settings->format->component;
-    return (struct step_rule){
-        .finest =
-            (float)(base_step(component[c].depth, qfactor) / fineness(settings, c, band, qfactor)),
-        .unit =
-            (float)(base_step(component[0].depth, qfactor) / fineness(settings, c, band, shape)),
-        .range = (float)(1U << (component[c].depth + log2_gain(band_orientation(band))))};
+    const double range = 1U << (component[c].depth + log2_gain(band_orientation(band)));
+    return (struct step_rule){.finest = (float)(base_step(component[c].depth, qfactor) /
+                                                fineness(settings, c, band, qfactor)),
+                              .unit = (float)(base_step(component[0].depth, qfactor) /
+                                              fineness(settings, c, band, shape)),
+                              .coarsest = (float)coarsest_step(settings, band, range),
+                              .range = (float)range};
 }
 
 /* Every component takes the first one's exponents, which are the largest, so one QCD serves. */

@@ -116,7 +116,7 @@ static uint32_t take_job(void *context) {
 static bool start(void *state, uint32_t lane, const struct run *run, htj2k_error *error) {
     const htj2k_encoder *encoder = state;
     htj2k_job *job = &encoder->jobs[lane];
-    if (!encoder->gpu.backend->follow_streams(encoder->gpu.state, lane, run, error))
+    if (!encoder->gpu.backend->admit(encoder->gpu.state, lane, run, error))
         return false;
     job->task = (struct task){.run = run_job, .next_phase = take_job, .context = job};
     job->task_is_due = true;

@@ -8,7 +8,7 @@ htj2k_stage stretch_end(uint32_t cpu_stages, htj2k_stage first, htj2k_stage last
 
 /* Runs the stages on the run's one picture, each on its side, and waits for them. Data from before
  * the first stage, and from after the last, is in the lane's working memory on the CPU. The lane
- * must have followed the picture's stream. */
+ * must have admitted the picture. */
 bool route_run(htj2k_encoder *encoder, uint32_t lane, const struct run *run, htj2k_error *error);
 
 /* Does that for each frame of a job, on one of the encoder's router threads. Its state is the

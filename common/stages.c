@@ -282,11 +282,13 @@ static bool take_frames(const htj2k_encoder *encoder, const struct run *run,
             return false;
         picture->input.cuda_stream = out->frame->cuda_stream;
     }
-    return (!gpu.state || gpu.backend->follow_streams(gpu.state, 0, run, error)) &&
+    /* The output's stream, and then the input's. */
+    return encoder_check_memory(encoder, picture, error) &&
+           (!gpu.state || gpu.backend->admit(gpu.state, 0, run, error)) &&
            (run->first != HTJ2K_STAGE_DEINTERLEAVE ||
             input_from_frame(&picture->input, &encoder->settings, in->frame, error)) &&
            encoder_check_memory(encoder, picture, error) &&
-           (!gpu.state || gpu.backend->follow_streams(gpu.state, 0, run, error));
+           (!gpu.state || gpu.backend->admit(gpu.state, 0, run, error));
 }
 
 bool htj2k_stages_run(htj2k_stages *stages, htj2k_stage first, htj2k_stage last,
@@ -308,6 +310,6 @@ bool htj2k_stages_run(htj2k_stages *stages, htj2k_stage first, htj2k_stage last,
     if (!route_run(encoder, 0, &run, error))
         return false;
     count_outcome(encoder, &picture);
-    out->size = picture.outcome.size;
+    out->size = picture.outcome.bad_block ? 0 : picture.outcome.size;
     return check_outcome(&picture, error) && store(stages, form_before(last + 1), out, error);
 }

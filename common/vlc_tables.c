@@ -161,6 +161,44 @@ static int32_t mel_cost(uint32_t index) {
     return index & 0x700 ? 0 : index & 0xF0 ? 7 * COST_PER_BIT / 2 : COST_PER_BIT / 4;
 }
 
+#define MEL_LAST_K 12
+
+/* A whole run is 2^exponent misses. */
+static const uint8_t mel_exponents[MEL_LAST_K + 1] = {0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5};
+
+static uint32_t mel_state(int k, uint32_t run) {
+    while (k--)
+        run += 1U << mel_exponents[k];
+    return run;
+}
+
+/* A whole run is a 1. A hit is a 0, and then the number of misses before it. */
+static uint32_t mel_entry(int k, uint32_t run, uint32_t symbols, int count) {
+    uint32_t bits = 0, length = 0;
+    for (; count--; symbols >>= 1) {
+        const uint32_t hit = symbols & 1, more = hit ? 1 + mel_exponents[k] : 1;
+        if (!hit && ++run < 1U << mel_exponents[k])
+            continue;
+        bits = bits << more | (hit ? run : 1);
+        length += more;
+        k = hit ? max_i32(k - 1, 0) : min_i32(k + 1, MEL_LAST_K);
+        run = 0;
+    }
+    return bits << MEL_BITS_SHIFT | length << MEL_LENGTH_SHIFT | (run ? MEL_IN_RUN : 0) |
+           mel_state(k, run);
+}
+
+static void build_mel_tables(struct mel_tables *tables) {
+    for (int k = 0; k <= MEL_LAST_K; k++) {
+        for (uint32_t run = 0; run < 1U << mel_exponents[k]; run++) {
+            for (uint32_t symbols = 0; symbols < 16; symbols++) {
+                tables->four[mel_state(k, run)][symbols] = mel_entry(k, run, symbols, 4);
+                tables->one[mel_state(k, run)][symbols % 2] = mel_entry(k, run, symbols, 1);
+            }
+        }
+    }
+}
+
 void vlc_tables_build(struct vlc_tables *tables) {
     memset(tables, 0, sizeof *tables);
     add_codes(tables->quad, first_row_codes, sizeof first_row_codes / sizeof *first_row_codes);
@@ -168,6 +206,7 @@ void vlc_tables_build(struct vlc_tables *tables) {
               sizeof later_row_codes / sizeof *later_row_codes);
     for (uint32_t i = 0; i < sizeof tables->cost / sizeof *tables->cost; i++)
         tables->cost[i] = COST_PER_BIT * entry_cost(tables->quad[i]) + mel_cost(i);
+    build_mel_tables(&tables->mel);
     for (uint32_t u0 = 0; u0 < 32; u0++) {
         for (uint32_t u1 = 0; u1 < 32; u1++) {
             tables->pair[pair_index(true, u0, u1)] = pair_entry(true, u0, u1);

@@ -4,6 +4,7 @@
 #include "params.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 /* The copy engine is at its best from such addresses. */
 #define CODE_STREAM_ALIGNMENT 256
@@ -75,13 +76,6 @@ static bool await_producers(const struct driver *cu, const struct cuda_lane *lan
     return true;
 }
 
-static bool follow_streams(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
-    const struct cuda_encoder *encoder = state;
-    return gpu_enter(encoder->gpu, error) &&
-           leave(encoder, index,
-                 await_producers(&encoder->gpu->cu, &encoder->lanes[index], run, error));
-}
-
 static bool check_reachable(const struct gpu *gpu, const void *memory, const char *what,
                             htj2k_error *error) {
     enum residence residence = IN_OWN_CONTEXT;
@@ -92,7 +86,31 @@ static bool check_reachable(const struct gpu *gpu, const void *memory, const cha
                 "%s is given as CUDA memory of the device's context, but is not", what);
 }
 
-/* A lone frame gets room for any rate, so that a change of rate allocates nothing. */
+static bool check_output(const struct gpu *gpu, const struct output *output, htj2k_error *error) {
+    return !output->in_cuda || (check_reachable(gpu, output->data, "the output", error) &&
+                                check_reachable(gpu, output->size, "output_size", error));
+}
+
+static bool check_pictures(const struct cuda_encoder *encoder, const struct run *run,
+                           htj2k_error *error) {
+    for (size_t i = 0; i < run->count; i++) {
+        if (!check_input(&encoder->stager, &run->pictures[i].input, error) ||
+            !check_output(encoder->gpu, &run->pictures[i].output, error))
+            return run->count > 1 && error_prefix(error, "frame", i);
+    }
+    return true;
+}
+
+static bool admit(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
+    const struct cuda_encoder *encoder = state;
+    return gpu_enter(encoder->gpu, error) &&
+           leave(encoder, index,
+                 check_pictures(encoder, run, error) &&
+                     await_producers(&encoder->gpu->cu, &encoder->lanes[index], run, error));
+}
+
+/* A lone frame gets room for all that its output can hold, whatever the rate, so that a change of
+ * rate allocates nothing. */
 static size_t room_on_device(const struct cuda_encoder *encoder, const struct run *run,
                              const struct output *output) {
     const struct budget *budget = &run->params->budget;
@@ -110,8 +128,7 @@ static bool prepare_outputs(struct cuda_encoder *encoder, struct cuda_lane *lane
     size_t size = 0;
     for (size_t i = 0; i < run->count; i++) {
         const struct output *output = &run->pictures[i].output;
-        if (output->in_cuda && !(check_reachable(encoder->gpu, output->data, "the output", error) &&
-                                 check_reachable(encoder->gpu, output->size, "output_size", error)))
+        if (!check_output(encoder->gpu, output, error))
             return run->count > 1 && error_prefix(error, "frame", i);
         size += room_on_device(encoder, run, output);
     }
@@ -219,13 +236,34 @@ static bool deliver(const struct cuda_encoder *encoder, const struct cuda_lane *
                        CU(cu, error, cuStreamSynchronize, lane->stream));
 }
 
+static int64_t microseconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Waking from sleep takes a tenth of a frame's time. With one lane nothing else could use that
+ * time, so the thread polls at first. */
+static bool await_kernels(const struct cuda_encoder *encoder, const struct cuda_lane *lane,
+                          htj2k_error *error) {
+    const struct driver *cu = &encoder->gpu->cu;
+    const int64_t deadline =
+        microseconds_now() + (encoder->lane_count == 1 ? MOST_POLLING_MICROSECONDS : 0);
+    while (microseconds_now() < deadline) {
+        const CUresult result = cu->cuEventQuery(lane->done);
+        if (result != CUDA_ERROR_NOT_READY)
+            return driver_check(cu, result, "cuEventQuery", error);
+    }
+    return CU(cu, error, cuEventSynchronize, lane->done);
+}
+
 static bool wait_for_lane(void *state, uint32_t index, htj2k_error *error) {
     const struct cuda_encoder *encoder = state;
     const struct cuda_lane *lane = &encoder->lanes[index];
     return gpu_enter(encoder->gpu, error) &&
            leave(encoder, index,
-                 CU(&encoder->gpu->cu, error, cuEventSynchronize, lane->done) &&
-                     deliver(encoder, lane, error) && dispatch_collect_times(encoder, lane, error));
+                 await_kernels(encoder, lane, error) && deliver(encoder, lane, error) &&
+                     dispatch_collect_times(encoder, lane, error));
 }
 
 static bool order_before(void *state, uint32_t index, void *cuda_stream, htj2k_error *error) {
@@ -240,8 +278,7 @@ static bool copy_and_wait(const struct cuda_encoder *encoder, CUstream stream, b
     const struct driver *cu = &encoder->gpu->cu;
     statistics_add(encoder->statistics, to_gpu ? STATISTIC_BYTES_TO_GPU : STATISTIC_BYTES_FROM_GPU,
                    size);
-    return (to_gpu ? check_reachable(encoder->gpu, to, "the output", error) &&
-                         CU(cu, error, cuMemcpyHtoDAsync, device_address(to), from, size, stream)
+    return (to_gpu ? CU(cu, error, cuMemcpyHtoDAsync, device_address(to), from, size, stream)
                    : CU(cu, error, cuMemcpyDtoHAsync, to, device_address(from), size, stream)) &&
            CU(cu, error, cuStreamSynchronize, stream);
 }
@@ -291,7 +328,7 @@ const struct backend cuda_backend = {
     .close_encoder = close_encoder,
     .work = work_of_lane,
     .runner = {start, poll_lane, wait_for_lane},
-    .follow_streams = follow_streams,
+    .admit = admit,
     .order_before = order_before,
     .copy = copy,
     .fetch_input = fetch_input,

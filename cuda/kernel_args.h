@@ -24,13 +24,22 @@ struct mailbox {
     struct outcome outcome;
 };
 
+/* A block's share of its packet's header as one string of bits, lowest first. */
+struct __attribute__((aligned(16))) header_string {
+    uint32_t words[3];
+    uint32_t lengths; /* of the string, over that of the block's segment in the low SEGMENT_BITS */
+};
+
+/* Enough for the sum over a warp's 32 segments. */
+#define SEGMENT_BITS 20
+
 /* Every kernel's one argument. All its pointers are device addresses. Each row of the grid has a
  * frame of its own, and its own part of the work, the mailboxes and the headers. */
 struct kernel_args {
     struct plan plan;
     struct work work;
     struct mailbox *mailboxes;
-    struct block_header *headers; /* one for each block */
+    struct header_string *headers; /* one for each block */
 
     uint32_t first_cta;       /* of a launch that was cut into several */
     uint32_t warps;           /* that have work; the rest of the last CTA leaves at once */

@@ -25,7 +25,7 @@ struct cuda_lane {
     /* All memory grows to what the largest run so far has needed. */
     struct allocations memory; /* for the two below */
     struct work work;
-    struct block_header *headers;
+    struct header_string *headers;
     uint32_t work_frames;
     struct buffer mailboxes;    /* one for each frame of a run */
     struct buffer code_streams; /* on their way to the host */

@@ -76,7 +76,10 @@ static struct launch on_strips(const struct wave *wave, enum kernel kernel, htj2
                                uint32_t level) {
     const uint32_t *counts = wave->launcher->strip_counts[level];
     uint32_t index = 0;
-    while ((uint64_t)counts[index] * wave->frames < STRIPS_WANTED && index + 1 < STRIP_HEIGHTS)
+    /* Only the wavelet gains from tall strips. */
+    while (
+        (stage != HTJ2K_STAGE_WAVELET || (uint64_t)counts[index] * wave->frames < STRIPS_WANTED) &&
+        index + 1 < STRIP_HEIGHTS)
         index++;
     struct launch launch = simple(kernel, stage, counts[index], 0);
     launch.level = level;
@@ -145,9 +148,9 @@ static bool emit_round(const struct wave *wave) {
     const uint32_t by_thread = warps_for(plan->block_count);
     return (!blocks || emit(wave, coder_launch(plan, wave->passes.way))) &&
            (!(blocks || packets) ||
-            emit(wave,
-                 simple(KERNEL_finish_blocks,
-                        blocks ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_PACKETIZE, by_thread, 0))) &&
+            emit(wave, simple(KERNEL_finish_blocks,
+                              blocks ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_PACKETIZE, by_thread,
+                              sizeof(struct mel_tables)))) &&
            (!packets ||
             (emit(wave, simple(KERNEL_block_headers, HTJ2K_STAGE_PACKETIZE, by_thread, 0)) &&
              emit(wave, simple(KERNEL_packet_headers, HTJ2K_STAGE_PACKETIZE, plan->packet_count,

@@ -4,6 +4,11 @@
 
 #include <stdlib.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+static int getenv_plain, getenv_threads;
+
 #define PITCH_ALIGNMENT 128
 
 enum route {
@@ -62,6 +67,26 @@ static bool choose_route(const struct gpu *gpu, const struct plan *plan, const s
     return true;
 }
 
+bool check_input(const struct stager *stager, const struct input *input, htj2k_error *error) {
+    struct transfer transfer;
+    for (uint32_t p = 0; p < input->plane_count; p++) {
+        if (!choose_route(stager->gpu, stager->plan, input, p, &transfer, error))
+            return false;
+    }
+    return true;
+}
+
+/* Only the GPU will read the copy, so it goes past the caches, which spares memory a read of each
+ * line. `to` is aligned. */
+static void copy_for_gpu(uint8_t *to, const uint8_t *from, size_t size) {
+    size_t at = 0;
+#ifdef __SSE2__
+    for (; at + sizeof(__m128i) <= size && !getenv_plain; at += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
+#endif
+    memcpy(to + at, from + at, size - at);
+}
+
 static uint32_t rows_per_share(const struct transfer *transfer) {
     return STAGING_SHARE / transfer->pitch + 1;
 }
@@ -78,13 +103,16 @@ static void stage_rows(void *context, uint32_t share) {
     const uint32_t first = share * rows_per_share(transfer);
     for (uint32_t y = first; y < min_u32(first + rows_per_share(transfer), transfer->from.rows);
          y++)
-        memcpy(transfer->staged + (size_t)y * transfer->pitch, plane_row(transfer->from, y),
-               transfer->bytes);
+        copy_for_gpu(transfer->staged + (size_t)y * transfer->pitch, plane_row(transfer->from, y),
+                     transfer->bytes);
+    atomic_thread_fence(memory_order_seq_cst); /* such stores keep no order of their own */
 }
 
 void stager_init(struct stager *stager, struct gpu *gpu, const struct plan *plan,
                  struct statistics *statistics) {
     *stager = (struct stager){.gpu = gpu, .plan = plan, .statistics = statistics};
+    getenv_plain = !!getenv("PLAIN");
+    getenv_threads = getenv("THREADS") ? atoi(getenv("THREADS")) : 8;
     pthread_mutex_init(&stager->lock, NULL);
 }
 
@@ -102,8 +130,8 @@ static bool stage(struct stager *stager, struct transfer *transfer, htj2k_error 
     pthread_mutex_lock(&stager->lock);
     if (!stager->pool) {
         const uint32_t threads = pool_thread_count(stager->gpu->threads);
-        stager->pool = pool_open(
-            stager->gpu->threads ? threads : min_u32(threads, MAX_STAGING_THREADS), error);
+        stager->pool =
+            pool_open(stager->gpu->threads ? threads : min_u32(threads, getenv_threads), error);
     }
     struct pool *pool = stager->pool;
     pthread_mutex_unlock(&stager->lock);
@@ -144,7 +172,7 @@ static ptrdiff_t stride_of_copy(const struct input *input, uint32_t p,
 
 /* Gives each plane its route and its place in the lane's buffers, and makes room for them all. */
 static bool plan_transfers(const struct stager *stager, struct upload *upload,
-                           const struct run *run, htj2k_error *error) {
+                           const struct run *run, CUstream stream, htj2k_error *error) {
     if (run->count > upload->transfer_room) {
         free(upload->transfers);
         upload->transfers = allocate(run->count * sizeof(struct transfer[HTJ2K_MAX_PLANES]), error);
@@ -162,7 +190,9 @@ static bool plan_transfers(const struct stager *stager, struct upload *upload,
             staged = transfer->route == ROUTE_STAGE ? size : staged;
         }
     }
-    return transfer && buffer_reserve(stager->gpu, &upload->device, size, error) &&
+    /* The host reads what it stages, so it must wait for the producers as the stream does. */
+    return transfer && (!staged || CU(&stager->gpu->cu, error, cuStreamSynchronize, stream)) &&
+           buffer_reserve(stager->gpu, &upload->device, size, error) &&
            buffer_reserve(stager->gpu, &upload->staged, staged, error);
 }
 
@@ -188,7 +218,7 @@ static bool upload_plane(struct stager *stager, const struct upload *upload,
 
 bool upload_frames(struct stager *stager, struct upload *upload, const struct run *run,
                    CUstream stream, struct mailbox *mailboxes, htj2k_error *error) {
-    if (!plan_transfers(stager, upload, run, error))
+    if (!plan_transfers(stager, upload, run, stream, error))
         return false;
     struct transfer *transfer = upload->transfers;
     for (size_t i = 0; i < run->count; i++) {

@@ -29,6 +29,9 @@ struct upload {
     size_t transfer_room;
 };
 
+/* That memory which is given as CUDA's is. */
+bool check_input(const struct stager *stager, const struct input *input, htj2k_error *error);
+
 /* Queues on `stream` whatever copies the run's inputs need, and tells each mailbox where its pixels
  * will be. */
 bool upload_frames(struct stager *stager, struct upload *upload, const struct run *run,

@@ -1,12 +1,9 @@
 # Built with the tests, which run them.
+gst_app = dependency('gstreamer-app-1.0', include_type: 'system')
 examples = [
   executable('encode', 'encode.c', dependencies: htj2k),
   executable('transcode', 'transcode.c', dependencies: htj2k),
-  executable(
-    'live_rate',
-    'live_rate.c',
-    dependencies: dependency('gstreamer-app-1.0', include_type: 'system'),
-  ),
+  executable('live_rate', 'live_rate.c', dependencies: gst_app),
   fs.copyfile('live_rate.py'),
 ]
 if have_cuda

@@ -57,14 +57,18 @@ static guint64 bitrate_of(const GstStructure *properties, const GstVideoInfo *in
     return given && rounded ? MIN(given, rounded) : MAX(given, rounded);
 }
 
-/* Only padding can outgrow the outputs. Frames in flight keep the old ones. */
+/* Outputs have room for twice the budget, so that few changes of rate need new ones. Frames in
+ * flight keep the old ones. */
 static void follow_rate(struct coder *coder, const GstStructure *properties) {
     coder->bitrate = bitrate_of(properties, &coder->info);
-    if (htj2k_encoder_max_size(coder->encoder) <= coder->capacity)
+    const gsize most = htj2k_encoder_max_size(coder->encoder),
+                budget = htj2k_encoder_budget(coder->encoder);
+    if ((budget ? MIN(budget, most) : most) <= coder->capacity)
         return;
     g_clear_pointer(&coder->outputs, outputs_unref);
-    coder->capacity = htj2k_encoder_max_size(coder->encoder);
-    coder->outputs = outputs_new(coder->hardware, MAX_PREFIX + coder->capacity);
+    coder->capacity = budget ? MIN(2 * budget, most) : most;
+    coder->outputs = outputs_new(coder->hardware, MAX_PREFIX + coder->capacity,
+                                 properties_int(properties, "async-depth") << coder->splits);
 }
 
 struct coder *coder_open(Hardware *hardware, const GstStructure *properties,

@@ -7,11 +7,13 @@ struct outputs {
     gsize block_size;
     GAsyncQueue *idle;
     gint downstream;
+    guint unmade;
 };
 
-struct outputs *outputs_new(Hardware *hardware, gsize block_size) {
+struct outputs *outputs_new(Hardware *hardware, gsize block_size, guint in_flight) {
     struct outputs *outputs = g_atomic_rc_box_new(struct outputs);
-    *outputs = (struct outputs){gst_object_ref(hardware), block_size, g_async_queue_new(), 0};
+    *outputs = (struct outputs){gst_object_ref(hardware), block_size, g_async_queue_new(), 0,
+                                in_flight + MOST_BLOCKS_DOWNSTREAM};
     return outputs;
 }
 
@@ -28,8 +30,9 @@ void outputs_unref(struct outputs *outputs) {
 }
 
 struct output_block *outputs_take(struct outputs *outputs, GError **error) {
-    struct output_block *block = g_async_queue_try_pop(outputs->idle);
+    struct output_block *block = outputs->unmade ? NULL : g_async_queue_try_pop(outputs->idle);
     if (!block) {
+        outputs->unmade -= outputs->unmade > 0;
         htj2k_error cause;
         guint8 *data =
             htj2k_device_alloc_host(outputs->hardware->device, outputs->block_size, &cause);

@@ -14,7 +14,9 @@ struct output_block {
     guint8 *data;
 };
 
-struct outputs *outputs_new(Hardware *hardware, gsize block_size);
+/* Each of the first outputs_take() calls makes a block, until there are enough for `in_flight` and
+ * for downstream. So the first frame waits for only one, and later frames for none. */
+struct outputs *outputs_new(Hardware *hardware, gsize block_size, guint in_flight);
 
 /* Blocks that are still out keep it alive. */
 void outputs_unref(struct outputs *outputs);

@@ -177,14 +177,41 @@ static void test_slow_producer(void) {
     frame_on_device_free(&frame, 0);
 }
 
+struct filling {
+    Picture *to;
+    const Picture *from;
+};
+
+static void fill_picture(void *data) {
+    const struct filling *filling = data;
+    memcpy(filling->to->data[0], filling->from->data[0], filling->from->info.size);
+}
+
+static void test_slow_producer_of_pageable_memory(void) {
+    g_autoptr(Picture) fresh = noise("GRAY8", 64, 64);
+    g_autoptr(Picture) picture = picture_new_blank(&fresh->info);
+    struct filling filling = {picture, fresh};
+    htj2k_frame frame = frame_of(picture);
+    CUstream producer;
+    CUDA(cuStreamCreate, &producer, CU_STREAM_NON_BLOCKING);
+    cuda_dawdle(producer);
+    CUDA(cuLaunchHostFunc, producer, fill_picture, &filling);
+    frame.cuda_stream = producer;
+    assert_codes_whole(fresh, frame);
+    CUDA(cuStreamDestroy, producer);
+}
+
 static void test_host_pointer_as_cuda(void) {
     g_autoptr(Picture) picture = noise("GRAY8", 16, 16);
-    g_autoptr(htj2k_encoder) encoder = encoder_open(gpu, "GRAY8", 16, 16, "");
     htj2k_frame frame = frame_of(picture);
     frame.memory = HTJ2K_MEMORY_CUDA;
-    htj2k_error error;
-    g_assert_null(htj2k_encoder_submit(encoder, &frame, 1, &error));
-    ASSERT_CONTAINS(error.message, "plane 0 is given as CUDA memory, but is not");
+    for (int split = 0; split < 2; split++) {
+        g_autoptr(htj2k_encoder) encoder =
+            encoder_open(gpu, "GRAY8", 16, 16, split ? "cpu-stages=wavelet" : "");
+        htj2k_error error;
+        g_assert_null(htj2k_encoder_submit(encoder, &frame, 1, &error));
+        ASSERT_CONTAINS(error.message, "plane 0 is given as CUDA memory, but is not");
+    }
 }
 
 /* Opens a device and an encoder and codes a frame. NULL, with an error, if any of that fails. */
@@ -241,6 +268,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/cuda-memory/other-context", test_other_context);
     g_test_add_func("/cuda-memory/no-copy", test_no_copy);
     g_test_add_func("/cuda-memory/slow-producer", test_slow_producer);
+    g_test_add_func("/cuda-memory/slow-producer-of-pageable-memory",
+                    test_slow_producer_of_pageable_memory);
     g_test_add_func("/cuda-memory/host-pointer-as-cuda", test_host_pointer_as_cuda);
     g_test_add_func("/cuda-memory/each-call-fails", test_each_call_fails);
     const int status = g_test_run();

@@ -143,7 +143,8 @@ static void test_output_size(void) {
 /* Jobs keep the quality that they were submitted with, and may end in any order. */
 static void test_jobs_in_flight(void) {
     enum { DEPTH = 3, ROOM = 8192 };
-    static const char *const qualities[DEPTH] = {"quality=20", "quality=95.5", "bits-per-pixel=3"};
+    static const char *const qualities[DEPTH] = {"quality=20", "quality=95.5",
+                                                 "quality=0 bits-per-pixel=3"};
     g_autoptr(Picture) picture = small_picture("Y444", 0);
     guint8 outputs[DEPTH][ROOM];
     g_autoptr(htj2k_encoder) encoder =

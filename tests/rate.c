@@ -50,10 +50,11 @@ static GPtrArray *scenes(const char *format, int width, int height, GRand *rando
 static void assert_decoders_agree(GBytes *stream) {
     g_autoptr(Image) expected = openjpeg_decode(stream);
     g_assert_nonnull(expected);
+    const int rounding = expected->at[0].depth > 12 ? 4 : 1;
 #ifdef HAVE_OPENJPH
     g_autoptr(Image) by_openjph = openjph_decode(stream);
     g_assert_nonnull(by_openjph);
-    g_assert_cmpint(image_difference(by_openjph, expected), <=, 1);
+    g_assert_cmpint(image_difference(by_openjph, expected), <=, rounding);
 #else
     test_lacks("OpenJPH 0.31");
 #endif
@@ -63,7 +64,7 @@ static void assert_decoders_agree(GBytes *stream) {
     }
     g_autoptr(Image) by_ffmpeg = ffmpeg_decode(stream, expected);
     g_assert_nonnull(by_ffmpeg);
-    g_assert_cmpint(image_difference(by_ffmpeg, expected), <=, 1);
+    g_assert_cmpint(image_difference(by_ffmpeg, expected), <=, rounding);
 }
 
 /* One encoder meets a new scene and a new rate with every frame. */
@@ -90,6 +91,17 @@ static void check_cuts(const char *format, const char *options, gboolean fields,
         const gsize budget = (gsize)centibits * WIDTH * (HEIGHT >> fields) / 800;
         g_assert_cmpuint(g_bytes_get_size(stream), <=, budget);
         g_assert_true(g_bytes_get_size(stream) == budget || !g_str_equal(control, "cbr"));
+        assert_decoders_agree(stream);
+    }
+}
+
+/* At such rates, deep samples have steps that FFmpeg would refuse if they were not held back. */
+static void test_deep_samples(void) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(0);
+    g_autoptr(Picture) picture = picture_new("GRAY16_LE", 320, 240, CONTENT_EXTREMES, random);
+    for (int bytes = 200; bytes < 2000; bytes *= 2) {
+        g_autofree char *options = g_strdup_printf(IN_BYTES "=%d", bytes);
+        g_autoptr(GBytes) stream = encode(device, picture, options);
         assert_decoders_agree(stream);
     }
 }
@@ -187,7 +199,8 @@ static void test_padding(void) {
     static const int paddings[] = {7, 8, 32768, 32774, 32775, 100000};
     for (gsize i = 0; i < G_N_ELEMENTS(paddings); i++) {
         const gsize size = g_bytes_get_size(plain) + paddings[i];
-        g_autofree char *options = g_strdup_printf("rate-control=cbr " IN_BYTES "=%zu", size);
+        g_autofree char *options =
+            g_strdup_printf("bits-per-pixel=0 rate-control=cbr " IN_BYTES "=%zu", size);
         g_assert_true(update(encoder, options, NULL));
         g_assert_cmpuint(htj2k_encoder_budget(encoder), ==, size);
         g_autoptr(GBytes) stream = encode_frame(encoder, frame_of(picture));
@@ -212,13 +225,18 @@ static void test_budgets(void) {
     };
     g_autoptr(htj2k_encoder) encoder = encoder_open(device, "GRAY8", 100, 100, "mode=irreversible");
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_assert_true(update(encoder, cases[i].options, NULL));
+        g_autofree char *options =
+            g_strconcat("bitrate=0 bits-per-pixel=0 wrapper-bytes=0 ", cases[i].options, NULL);
+        g_assert_true(update(encoder, options, NULL));
         g_assert_cmpuint(htj2k_encoder_budget(encoder), ==, cases[i].budget);
     }
+    g_assert_true(update(encoder, "tune=visual mode=irreversible", NULL));
     static const char *const refusals[][2] = {
-        {"bitrate=5000", "bitrate=5000 needs a frame rate"},
+        {"bitrate=0 effort=best", "effort cannot change once an encoder is open"},
+        {"bitrate=5000 frame-rate=0", "bitrate=5000 needs a frame rate"},
         {"bits-per-pixel=0.08", "bits-per-pixel=0.08 allows 100 bytes for each 100x100 picture"},
-        {"bitrate=9000000 frame-rate=1 rate-control=cbr", "1125000000 bytes a picture, past"},
+        {"bits-per-pixel=0 bitrate=9000000 frame-rate=1 rate-control=cbr",
+         "1125000000 bytes a picture, past"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(refusals); i++) {
         htj2k_error error;
@@ -285,6 +303,7 @@ int main(int argc, char **argv) {
     cpu = device_open("backend=cpu");
     if (htj2k_device_backend(device) == HTJ2K_BACKEND_CPU) {
         g_test_add_func("/rate/cuts", test_cuts);
+        g_test_add_func("/rate/deep-samples", test_deep_samples);
         g_test_add_func("/rate/fill", test_fill);
     }
     g_test_add_func("/rate/random", test_random);

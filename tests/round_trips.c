@@ -85,6 +85,15 @@ static void test_ffmpeg(void) {
         }
         random_case_clear(&drawn);
     }
+
+    /* More tile-parts than FFmpeg reads from one TLM segment. */
+    g_autoptr(GRand) random = g_rand_new_with_seed(0);
+    g_autoptr(Picture) picture = picture_new("GRAY8", 128, 128, CONTENT_SMOOTH, random);
+    g_autoptr(GBytes) stream =
+        encode(device, picture, "tile-width=16 tile-height=16 tlm=true tile-parts=resolutions");
+    g_autoptr(Image) source = image_of(picture);
+    g_autoptr(Image) decoded = ffmpeg_decode(stream, source);
+    assert_agrees(decoded, stream, &(struct random_case){.picture = picture, .reversible = TRUE});
 }
 
 int main(int argc, char **argv) {

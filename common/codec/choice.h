@@ -47,7 +47,13 @@ CODEC_FN uint32_t quantise_by(enum way way, struct quantiser quantiser, coef val
 /* What a bit is worth in squared steps, as measured on photographs, and how much more for each step
  * of trim. */
 #define BIT_PRICE 0.17F
-#define PRICE_PER_TRIM 0.6F
+#define PRICE_PER_TRIM 0.2F
+
+/* Price alone hardly thins out a dense pattern, so a trim widens the dead zone too. */
+CODEC_FN float value_to_choose(coef value, struct quantiser quantiser) {
+    const float steps = in_steps(value, quantiser.reciprocal);
+    return steps < 1.5F ? steps - quantiser.trim : steps;
+}
 
 CODEC_FN float price_of_cost(float trim) {
     return (BIT_PRICE + PRICE_PER_TRIM * trim) / COST_PER_BIT;

@@ -32,7 +32,6 @@ enum marker {
 #define PLT_START 5
 #define MAX_PLT_ENTRY 5
 /* As many entries as always fit a marker segment's 16-bit length. */
-#define TLM_ENTRIES 10921
 #define PLT_ENTRIES 13106
 
 /* Padding is COM segments of zeros (A.9.2). Each holds at least one; all but the last are alike. */
@@ -50,9 +49,17 @@ CODEC_FN uint8_t *put_segment_start(uint8_t *at, enum marker marker, uint32_t si
     return put_number(put_number(at, marker, 2), size - MARKER_SIZE, 2);
 }
 
+/* FFmpeg reads at most 255 from a segment. There can be 256 segments; past that, they are made
+ * full. */
+CODEC_FN uint32_t tlm_entries(const struct plan *plan) {
+    return plan->part_count <= 255 * 256 ? 255 : 10921;
+}
+
 /* Of the TLM segments for the first `parts` tile-parts. */
 CODEC_FN uint32_t tlm_size(const struct plan *plan, uint32_t parts) {
-    return plan->tlm ? (parts + TLM_ENTRIES - 1) / TLM_ENTRIES * TLM_START + parts * TLM_ENTRY : 0;
+    return plan->tlm
+               ? (parts + tlm_entries(plan) - 1) / tlm_entries(plan) * TLM_START + parts * TLM_ENTRY
+               : 0;
 }
 
 CODEC_FN uint32_t packet_markers_size(const struct plan *plan) {
@@ -160,10 +167,10 @@ CODEC_FN void block_pieces(const struct plan *plan, const struct work *work, uin
 CODEC_FN void write_tlm_entry(const struct plan *plan, const struct work *work, uint32_t part,
                               uint32_t size, uint8_t *stream) {
     uint8_t *at = stream + tlm_offset(plan, work) + tlm_size(plan, part);
-    if (part % TLM_ENTRIES == 0) {
-        const uint32_t entries = min_u32(plan->part_count - part, TLM_ENTRIES);
+    if (part % tlm_entries(plan) == 0) {
+        const uint32_t entries = min_u32(plan->part_count - part, tlm_entries(plan));
         at = put_segment_start(at, MARKER_TLM, TLM_START + entries * TLM_ENTRY);
-        at = put_number(at, part / TLM_ENTRIES, 1);
+        at = put_number(at, part / tlm_entries(plan), 1);
         at = put_number(at, 0x60, 1); /* 16-bit tile numbers, 32-bit lengths */
     }
     put_number(put_number(at, plan->parts[part].tile, 2), size, 4);

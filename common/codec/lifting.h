@@ -27,8 +27,8 @@ CODEC_FN coef lift(bool reversible, int step, coef centre, coef before, coef aft
                          : step == 1 ? -0.052980118572961F
                          : step == 2 ? 0.882911075530934F
                                      : 0.443506852043971F;
-    return coef_from_float(coef_to_float(centre) +
-                           weight * (coef_to_float(before) + coef_to_float(after)));
+    return coef_from_float(
+        fmaf(weight, coef_to_float(before) + coef_to_float(after), coef_to_float(centre)));
 }
 
 /* The 9/7 gains of both directions in one product; in HL and LH they cancel. */

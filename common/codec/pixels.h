@@ -58,6 +58,15 @@ CODEC_FN coef sample_to_coef(bool reversible, int32_t sample) {
     return reversible ? sample : coef_from_float((float)sample);
 }
 
+/* level_shift() and sample_to_coef() in one. A float of 2^23 has the sample for its low bits, which
+ * saves converting. */
+CODEC_FN coef bits_to_coef(bool reversible, uint32_t bits, uint32_t depth) {
+    const coef base = coef_from_float(1 << FLOAT_MANTISSA_BITS), centre = base + (1 << (depth - 1));
+    return reversible ? level_shift(bits, depth)
+                      : coef_from_float(coef_to_float(base | (coef)(bits & ((1U << depth) - 1))) -
+                                        coef_to_float(centre));
+}
+
 /* One output component's row of the RCT (G.2) or the ICT (G.3). */
 struct colour_row {
     coef r, g, b;
@@ -76,10 +85,11 @@ CODEC_FN struct colour_row colour_row_for(bool reversible, uint32_t component) {
     return ict;
 }
 
-CODEC_FN coef colour_transform(bool reversible, struct colour_row row, int32_t r, int32_t g,
-                               int32_t b) {
+/* Of three values from sample_to_coef(). */
+CODEC_FN coef colour_transform(bool reversible, struct colour_row row, coef r, coef g, coef b) {
     if (reversible)
         return (row.r * r + row.g * g + row.b * b) >> row.shift;
-    return coef_from_float(coef_to_float(row.r) * (float)r + coef_to_float(row.g) * (float)g +
-                           coef_to_float(row.b) * (float)b);
+    const float two =
+        fmaf(coef_to_float(row.g), coef_to_float(g), coef_to_float(row.r) * coef_to_float(r));
+    return coef_from_float(fmaf(coef_to_float(row.b), coef_to_float(b), two));
 }

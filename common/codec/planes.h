@@ -14,7 +14,9 @@ CODEC_FN void colour_in_place(const struct plan *plan, const struct work *work,
     } else if (t->component == 0) {
         coef *second = work->coefs + area_index(t[1].source, x, y),
              *third = work->coefs + area_index(t[2].source, x, y);
-        const int32_t r = *own, g = *second, b = *third;
+        const coef r = sample_to_coef(plan->reversible, *own),
+                   g = sample_to_coef(plan->reversible, *second),
+                   b = sample_to_coef(plan->reversible, *third);
         *own = colour_transform(plan->reversible, colour_row_for(plan->reversible, 0), r, g, b);
         *second = colour_transform(plan->reversible, colour_row_for(plan->reversible, 1), r, g, b);
         *third = colour_transform(plan->reversible, colour_row_for(plan->reversible, 2), r, g, b);

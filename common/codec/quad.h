@@ -8,9 +8,7 @@
  */
 #pragma once
 
-#include "portable.h"
-
-#include <math.h>
+#include "mel.h"
 
 /* The most magnitude bit-planes that any band has; see quantiser.c. */
 #define MAX_PLANES 28
@@ -24,6 +22,7 @@ struct vlc_tables {
     uint32_t pair[2 * 32 * 32];
     /* By quad.index, for choice.h: the codeword and MEL's share, less the bits that e_k saves. */
     int32_t cost[2 * 8 * 16 * 16];
+    struct mel_tables mel;
 };
 
 /* 2m - 1 for a sample of quantised magnitude m (E.1), or 0 if m is 0. Its bit length is the
@@ -76,8 +75,8 @@ CODEC_FN struct quad quad_analyse(bool first_row, struct quad_neighbours near, u
                                        : 8 + min_u32(near.above_left, 1) +
                                              2 * min_u32(near.left_rho >> 2, 1) +
                                              4 * min_u32(near.above_right, 1);
-    const uint32_t above = rho & (rho - 1) ? near.above_left | near.above_right : 0;
-    const uint32_t kappa = bit_length(above >> 1 | 1);
+    const uint32_t predicted = bit_length((near.above_left | near.above_right) >> 1 | 1);
+    const uint32_t kappa = rho & (rho - 1) ? predicted : 1;
     const uint32_t bound = max_u32(kappa, bit_length(q0 | q1 | q2 | q3));
     const uint32_t top = bound - 1;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): kappa is at least 1

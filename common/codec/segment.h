@@ -8,7 +8,6 @@
  */
 #pragma once
 
-#include "stuffing.h"
 #include "tables.h"
 
 /* VLC starts with this many ones, where the length of MEL and VLC together goes in the end. */
@@ -35,31 +34,6 @@ CODEC_FN uint32_t max_segment_size(uint32_t width, uint32_t height, uint32_t bit
            max_stuffed_size(VLC_RESERVED_BITS + MAX_PAIR_VLC_BITS * pairs);
 }
 
-/* The adaptive run-length coder (T.814, 7.3.3), a whole run at a time. Symbols are bits, lowest
- * first, and the last word is padded with zeros. */
-CODEC_FN void code_mel(struct bit_writer *writer, const uint32_t *symbols, int32_t count) {
-    const uint64_t exponents = 0x5433222111000; /* a nibble for each of the 13 states */
-    uint64_t window = 0;
-    uint32_t next = symbols[0]; /* read a turn early, which hides a GPU's wait for memory */
-    int32_t state = 0, loaded = 0;
-    for (int32_t at = 0; at < count;) {
-        if (loaded - at < 32 && loaded < count) {
-            window |= (uint64_t)next << (loaded - at);
-            loaded += 32;
-            if (loaded < count)
-                next = symbols[loaded / 32];
-        }
-        const uint32_t exponent = exponents >> 4 * state & 15;
-        const uint32_t misses = trailing_zeros((uint32_t)window);
-        const bool full_run = misses >> exponent;
-        const uint32_t taken = full_run ? 1U << exponent : misses + 1;
-        put_bits(writer, full_run ? 1 : misses, full_run ? 1 : exponent + 1);
-        state = full_run ? min_i32(state + 1, 12) : max_i32(state - 1, 0);
-        window >>= taken;
-        at += (int32_t)taken;
-    }
-}
-
 /* MEL fills its last byte from the top and VLC from the bottom: one byte serves both if they agree
  * where they meet. The two bytes that hold the suffix length are left out of this. */
 CODEC_FN bool share_last_byte(const struct bit_writer *mel, struct coded_block coded,
@@ -73,11 +47,12 @@ CODEC_FN bool share_last_byte(const struct bit_writer *mel, struct coded_block c
     return true;
 }
 
-CODEC_FN struct coded_block finish_segment(const struct block *block, uint8_t *slot,
+CODEC_FN struct coded_block finish_segment(const struct mel_tables *tables,
+                                           const struct block *block, uint8_t *slot,
                                            struct coded_block coded) {
     uint8_t *head = slot + head_offset(block), *end = slot + block->slot_size;
     struct bit_writer mel = {head + coded.head, 0, 0};
-    code_mel(&mel, (const uint32_t *)(const void *)slot, coded.symbols);
+    code_mel(&mel, tables, (const uint32_t *)(const void *)slot, coded.symbols);
     if (mel.count && !share_last_byte(&mel, coded, end - coded.tail))
         flush_bits(&mel);
     const uint32_t suffix = (uint32_t)(mel.at - head) - coded.head + coded.tail;

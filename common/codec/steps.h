@@ -17,15 +17,17 @@ CODEC_FN float step_size(uint32_t code, float range) {
 
 /* Irreversible only. A larger scale never gives a finer step or more bit-planes. */
 CODEC_FN struct step step_at(struct step_rule rule, float scale) {
-    /* At 1, with an exponent of 0, there is no bit-plane left and every sample is zero. */
+
     const float wanted = rule.finest + (scale - 1) * rule.unit;
     const uint32_t dropped = FLOAT_MANTISSA_BITS - MANTISSA_BITS;
     const int32_t rounded =
-        (coef_from_float(wanted < 1 ? wanted : 1) + (1 << dropped) / 2) >> dropped;
+        (coef_from_float(wanted < rule.coarsest ? wanted : rule.coarsest) + (1 << dropped) / 2) >>
+        dropped;
     const int32_t exponent = FLOAT_BIAS - (rounded >> MANTISSA_BITS);
     const uint16_t code = (uint16_t)(exponent << MANTISSA_BITS | rounded % (1 << MANTISSA_BITS));
     const struct step step = {code, (uint16_t)(IRREVERSIBLE_GUARD_BITS + exponent - 1),
-                              exponent ? 1 / step_size(code, rule.range) : 0};
+                              exponent && wanted < rule.coarsest ? 1 / step_size(code, rule.range)
+                                                                 : 0};
     return step;
 }
 

@@ -115,9 +115,10 @@ struct step {
     float reciprocal;
 };
 
-/* At a scale s from 1 up, a band's step is (finest + (s - 1) * unit) * range. */
+/* At a scale s from 1 up, a band's step is (finest + (s - 1) * unit) * range. Once the first
+ * factor comes to `coarsest`, it stays there and the band is all zeros. */
 struct step_rule {
-    float finest, unit, range;
+    float finest, unit, coarsest, range;
     uint32_t header_offset; /* of its code in the main header; 0 if another band's stands for it */
 };
 

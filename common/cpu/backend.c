@@ -63,7 +63,7 @@ const struct cpu_isa *cpu_isa_at(size_t index) {
 #ifdef __x86_64__
     static const struct cpu_isa avx2 = {"AVX2", transform_strip_avx2, code_block_avx2};
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-        __builtin_cpu_supports("bmi2") && index-- == 0)
+        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma") && index-- == 0)
         return &avx2;
 #endif
     return index == 0 ? &baseline : NULL;

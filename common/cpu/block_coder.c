@@ -128,7 +128,7 @@ CODEC_FN void choose_row(bool first_row, const struct vlc_tables *restrict vlc,
         UNROLLED
         for (size_t n = 0; n < 4; n++)
             values[n] =
-                in_steps((coef)(n % 2 ? bottom : top)->value[2 * q + n / 2], quantiser.reciprocal);
+                value_to_choose((coef)(n % 2 ? bottom : top)->value[2 * q + n / 2], quantiser);
         choose_quad(vlc, first_row, neighbours_at(rho, above, q), price_of_cost(quantiser.trim),
                     values, chosen);
         UNROLLED
@@ -273,7 +273,7 @@ void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work, 
         coded.tail = (uint16_t)tail.bytes;
         coded.tail_bits = (uint16_t)tail.last_bits;
         coded.symbols = (uint16_t)string_length(&out.symbols);
-        coded = finish_segment(block, slot, coded);
+        coded = finish_segment(&plan->vlc->mel, block, slot, coded);
     }
     work->blocks[index] = coded;
 }

@@ -67,7 +67,9 @@ CODEC_FN void read_pixels(bool reversible, const struct plan *plan,
         unpack(plan, params, c, x, y, count, rgb[c]);
     const struct colour_row weights = colour_row_for(reversible, component);
     for (int32_t i = 0; i < count; i++)
-        out[i] = colour_transform(reversible, weights, rgb[0][i], rgb[1][i], rgb[2][i]);
+        out[i] = colour_transform(reversible, weights, sample_to_coef(reversible, rgb[0][i]),
+                                  sample_to_coef(reversible, rgb[1][i]),
+                                  sample_to_coef(reversible, rgb[2][i]));
 }
 
 CODEC_FN void read_row(bool reversible, const struct plan *plan, const struct work *work,

@@ -155,9 +155,9 @@ HTJ2K_API htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *fo
 /* Waits for the encoder's unreleased jobs and releases them. */
 HTJ2K_API void htj2k_encoder_close(htj2k_encoder *encoder);
 
-/* Takes over the options of HTJ2K_SCOPE_FRAME, from the next job on: all of them, or on failure
- * none. An encoder stays reversible or irreversible for life: a value that needs the other mode is
- * refused. */
+/* Takes over those options of HTJ2K_SCOPE_FRAME that have been set in `options`, from the next job
+ * on: all of them, or on failure none. The rest keep their values. It refuses a new value for an
+ * option of HTJ2K_SCOPE_ENCODER, and a quality or rate for an encoder that opened reversible. */
 HTJ2K_API bool htj2k_encoder_update(htj2k_encoder *encoder, const htj2k_options *options,
                                     htj2k_error *error);
 
@@ -241,7 +241,7 @@ HTJ2K_API bool htj2k_job_result(htj2k_job *job, size_t index, size_t *size, htj2
  * memory; otherwise it waits here. Frames that fail do not make this fail. */
 HTJ2K_API bool htj2k_job_order_before(htj2k_job *job, void *cuda_stream, htj2k_error *error);
 
-/* Waits if need be, and makes room for another job. */
+/* Waits if need be, and makes room for another job. The pointer must not be used again. */
 HTJ2K_API void htj2k_job_release(htj2k_job *job);
 
 /* ---- Launch plans ---- */

@@ -49,6 +49,12 @@ DEVICE_FN void put(const bit_stream<Rule, RingWords> &stream, uint32_t offset, u
 template <stuffing Rule>
 DEVICE_FN uint32_t stuff_window(uint32_t &word, uint32_t last, uint32_t &end) {
     const uint32_t lane = lane_index();
+    /* Flat areas can give nothing but ones, where the loop would take 64 turns. */
+    if (Rule == STUFF_MAGSGN && end >= WINDOW_BITS && !lanes_where(~word)) {
+        word = last >> 24 == 0xFF ? 0xFF7FFF7FU : 0x7FFF7FFFU;
+        end += 2 * WARP_SIZE;
+        return 2 * WARP_SIZE;
+    }
     uint32_t unchecked = ALL_LANES;
     for (uint32_t count = 0;; count++) {
         const uint32_t left = from_left(word), before = lane ? left : last;

@@ -114,10 +114,10 @@ DEVICE_FN void choose_pair(coder &state, const vlc_tables *tables, quantiser ste
     float values[8], largest = 0;
 #pragma unroll
     for (int n = 0; n < 8; n++) {
-        values[n] = in_steps(samples.at[n], steps.reciprocal);
+        values[n] = value_to_choose(samples.at[n], steps);
         largest = fmaxf(largest, values[n]);
     }
-    if (largest < NEARER_TO_ONE)
+    if (largest + steps.trim < NEARER_TO_ONE)
         return;
     const float price = price_of_cost(steps.trim);
     choose_quad(tables, p.y == 0, {left_rho, above.x, above.y}, price, values, q);
@@ -283,11 +283,22 @@ KERNEL(code_best) {
     code_block<WAY_CHOSEN>(args);
 }
 
-/* Also enters each block that is not empty in its tag tree. */
+/* Also enters each block that is not empty in its tag tree. Shared memory holds MEL's tables,
+ * because each look-up waits for the one before. */
 KERNEL(finish_blocks) {
     const uint32_t index = thread_index(args);
-    if (index >= args.plan.block_count || args.work.params->round.settled ||
-        !args.work.blocks[index].tail)
+    if (args.work.params->round.settled)
+        return;
+    auto *tables = reinterpret_cast<mel_tables *>(warp_shared(args.shared_per_warp));
+#pragma unroll
+    for (uint32_t at = lane_index() * CHUNK; at < sizeof *tables; at += WARP_SIZE * CHUNK)
+        copy_async(reinterpret_cast<uint8_t *>(tables) + at,
+                   reinterpret_cast<const uint8_t *>(&args.plan.vlc->mel) + at);
+    commit_copies();
+    const bool empty = index >= args.plan.block_count || !args.work.blocks[index].tail;
+    await_copies<0>();
+    __syncwarp();
+    if (empty)
         return;
     const block b = args.plan.blocks[index];
     tag_walk walk = tag_leaf(&args.plan.grids[b.grid], index);
@@ -296,5 +307,5 @@ KERNEL(finish_blocks) {
     while (tag_ascend(&walk));
     if (args.work.blocks[index].symbols)
         args.work.blocks[index] =
-            finish_segment(&b, slot_at(&args.work, b.slot), args.work.blocks[index]);
+            finish_segment(tables, &b, slot_at(&args.work, b.slot), args.work.blocks[index]);
 }

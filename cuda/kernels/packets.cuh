@@ -4,24 +4,38 @@
 #include "bit_stream.cuh"
 #include "quantise.cuh"
 
+/* Adds a field that is sent highest bit first. */
+DEVICE_FN void add_field(header_string &string, uint32_t &at, uint32_t bits, uint32_t length) {
+    const uint32_t reversed = __funnelshift_rc(__brev(bits), 0, 32 - length);
+#pragma unroll
+    for (uint32_t i = 0; i < 3; i++)
+        string.words[i] |= at / 32 == i       ? reversed << at % 32
+                           : at / 32 + 1 == i ? __funnelshift_l(reversed, 0, at)
+                                              : 0;
+    at += length;
+}
+
 /* A thread to a block. */
 KERNEL(block_headers) {
+    static_assert(MAX_BLOCK_HEADER_BITS <= 96, "three words hold it");
     const uint32_t index = thread_index(args);
-    if (index < args.plan.block_count && !args.work.params->round.settled)
-        args.headers[index] = block_header_for(&args.plan, &args.work, index);
+    if (index >= args.plan.block_count || args.work.params->round.settled)
+        return;
+    const block_header header = block_header_for(&args.plan, &args.work, index);
+    header_string string = {};
+    uint32_t length = 0;
+    add_field(string, length, header.inclusion, header.inclusion_length);
+    length += header.zeros;
+    add_field(string, length, (1U << header.ones) - 1, header.ones);
+    add_field(string, length, header.size, header.size_length);
+    string.lengths = length << SEGMENT_BITS | header.segment_size;
+    args.headers[index] = string;
 }
 
 using header_stream = bit_stream<STUFF_HEADER, HEADER_RING>;
 
-/* Puts a field that is sent highest bit first, and moves `offset` past it. */
-DEVICE_FN void put_field(const header_stream &stream, uint32_t &offset, uint32_t bits,
-                         uint32_t length) {
-    put(stream, offset, __funnelshift_rc(__brev(bits), 0, 32 - length));
-    offset += length;
-}
-
-DEVICE_FN block_header load_header(const frame_args &args, uint32_t index, uint32_t end) {
-    return index < end ? args.headers[index] : block_header{};
+DEVICE_FN header_string load_header(const frame_args &args, uint32_t index, uint32_t end) {
+    return index < end ? args.headers[index] : header_string{};
 }
 
 /* A warp to a packet, and in each turn a lane to a block. Shared memory holds the stream's ring. */
@@ -37,24 +51,25 @@ KERNEL(packet_headers) {
     stream.added = 1;
 
     uint32_t body = 0;
-    block_header next = load_header(args, p.first_block + lane, p.end_block);
+    header_string next = load_header(args, p.first_block + lane, p.end_block),
+                  after = load_header(args, p.first_block + WARP_SIZE + lane, p.end_block);
     for (uint32_t first = p.first_block; first < p.end_block; first += WARP_SIZE) {
-        const block_header header = next;
-        const scan sizes = warp_scan(header.segment_size);
-        next = load_header(args, first + WARP_SIZE + lane, p.end_block);
+        const header_string header = next;
+        next = after;
+        after = load_header(args, first + 2 * WARP_SIZE + lane, p.end_block);
+        const scan places = warp_scan(header.lengths);
         if (first + lane < p.end_block)
-            args.work.blocks[first + lane].offset = body + sizes.before;
-        body += sizes.total;
+            args.work.blocks[first + lane].offset = body + places.before % (1U << SEGMENT_BITS);
+        body += places.total % (1U << SEGMENT_BITS);
 
-        const scan places =
-            warp_scan(header.inclusion_length + header.zeros + header.ones + header.size_length);
-        uint32_t offset = places.before;
-        put_field(stream, offset, header.inclusion, header.inclusion_length);
-        offset += header.zeros;
-        put_field(stream, offset, (1U << header.ones) - 1, header.ones);
-        put_field(stream, offset, header.size, header.size_length);
+        const uint32_t offset = places.before >> SEGMENT_BITS;
+        put(stream, offset, header.words[0]);
+        if (header.words[1] | header.words[2]) {
+            put(stream, offset + 32, header.words[1]);
+            put(stream, offset + 64, header.words[2]);
+        }
         __syncwarp();
-        advance(stream, places.total);
+        advance(stream, places.total >> SEGMENT_BITS);
     }
     close_stream(stream);
     if (lane == 0) {

@@ -44,11 +44,13 @@ KERNEL(colour_planes) {
 KERNEL(unpack_and_colour) {
     const bool reversible = args.plan.reversible;
     for_each_sample(args, [&](const transform *t, int32_t x, int32_t y) {
+        const auto input = [&](uint32_t c) {
+            return sample_to_coef(reversible, picture_sample(args, c, x, y));
+        };
         args.work.coefs[area_index(t->source, x, y)] =
             args.plan.colour_transform && t->component < 3
-                ? colour_transform(reversible, colour_row_for(reversible, t->component),
-                                   picture_sample(args, 0, x, y), picture_sample(args, 1, x, y),
-                                   picture_sample(args, 2, x, y))
-                : sample_to_coef(reversible, picture_sample(args, t->component, x, y));
+                ? colour_transform(reversible, colour_row_for(reversible, t->component), input(0),
+                                   input(1), input(2))
+                : input(t->component);
     });
 }

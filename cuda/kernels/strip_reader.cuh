@@ -12,6 +12,9 @@
 
 enum source { FROM_COEFS, FROM_LITTLE_ENDIAN, FROM_BIG_ENDIAN };
 
+template <source Source>
+constexpr uint32_t WORD_BITS = Source == FROM_COEFS ? 32 : 16;
+
 /* `Inputs` is 3 under a colour transform, else 1. */
 template <source Source, int Inputs>
 struct strip_reader {
@@ -22,6 +25,7 @@ struct strip_reader {
     int32_t first_row; /* the one at plane.data */
     uint32_t place[Inputs]
                   [LANE_COLUMNS]; /* a byte offset in the staged row, times 32, plus a shift */
+    bool straight; /* the lane's samples are whole words, side by side from the start of a CHUNK */
     uint8_t *ring;
     uint32_t span_bytes;
 };
@@ -34,13 +38,13 @@ DEVICE_FN uint32_t place_of(uint32_t bit, uint32_t depth) {
 }
 
 /* A little-endian sample never crosses a 32-bit word, given the alignment that upload.c ensures. */
-template <source Source>
-DEVICE_FN int32_t read_place(const uint8_t *row, uint32_t place, uint32_t depth) {
+template <bool Reversible, source Source>
+DEVICE_FN coef read_place(const uint8_t *row, uint32_t place, uint32_t depth) {
     const uint8_t *at = row + place / 32;
     const uint32_t word =
         Source == FROM_BIG_ENDIAN ? at[0] << 8 | at[1] : *reinterpret_cast<const uint32_t *>(at);
     return Source == FROM_COEFS ? static_cast<int32_t>(word)
-                                : level_shift(__funnelshift_r(word, 0, place), depth);
+                                : bits_to_coef(Reversible, __funnelshift_r(word, 0, place), depth);
 }
 
 /* `x` is the lane's first column. */
@@ -55,6 +59,7 @@ DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const
     reader.span_bytes = args.span_bytes;
     reader.spans =
         Inputs == 3 && args.plan.component[0].plane != args.plan.component[1].plane ? 3 : 1;
+    reader.straight = Source != FROM_BIG_ENDIAN && x >= first && x + LANE_COLUMNS <= last;
     reader.first_row = Source == FROM_COEFS ? t.y0 : 0;
 #pragma unroll
     for (int i = 0; i < Inputs; i++) {
@@ -85,6 +90,8 @@ DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const
             reader.place[i][k] =
                 place_of<Source>(origin + sample_bit(packed, c, column + shift), c.depth);
         }
+        reader.straight &= packed == PACKING_LITTLE && c.step == WORD_BITS<Source> &&
+                           reader.place[i][0] % (32 * CHUNK) + c.depth <= WORD_BITS<Source>;
     }
     return reader;
 }
@@ -120,16 +127,45 @@ DEVICE_FN void fetch_rows(const strip_reader<Source, Inputs> &reader, const tran
     }
 }
 
-/* The lane's column k of a staged row, as the wavelet's input. */
-template <bool Reversible, source Source, int Inputs>
-DEVICE_FN coef read_input(const strip_reader<Source, Inputs> &reader, colour_row weights,
-                          const uint8_t *row, int k) {
-    int32_t in[Inputs];
+/* Vectors spare shared memory the bank conflicts of reading sample by sample. */
+template <bool Reversible, source Source>
+DEVICE_FN void read_straight(const uint8_t *row, uint32_t place, uint32_t depth,
+                             coef (&out)[LANE_COLUMNS]) {
+    constexpr uint32_t per_word = 32 / WORD_BITS<Source>;
+    struct alignas(CHUNK) vector {
+        uint32_t words[LANE_COLUMNS / per_word];
+    };
+    const vector in = *reinterpret_cast<const vector *>(row + place / 32);
 #pragma unroll
-    for (int i = 0; i < Inputs; i++)
-        in[i] = read_place<Source>(row, reader.place[i][k], reader.depth);
-    if constexpr (Inputs == 3)
-        return colour_transform(Reversible, weights, in[0], in[1], in[2]);
-    else
-        return Source == FROM_COEFS ? in[0] : sample_to_coef(Reversible, in[0]);
+    for (uint32_t k = 0; k < LANE_COLUMNS; k++) {
+        const uint32_t word = in.words[k / per_word];
+        out[k] = Source == FROM_COEFS
+                     ? static_cast<coef>(word)
+                     : bits_to_coef(Reversible, __funnelshift_r(word, 0, place + k % per_word * 16),
+                                    depth);
+    }
+}
+
+/* The lane's columns of a staged row, as the wavelet's input. */
+template <bool Reversible, source Source, int Inputs>
+DEVICE_FN void read_row(const strip_reader<Source, Inputs> &reader, colour_row weights,
+                        const uint8_t *row, coef (&out)[LANE_COLUMNS]) {
+    coef in[Inputs][LANE_COLUMNS];
+    if (reader.straight) {
+#pragma unroll
+        for (int i = 0; i < Inputs; i++)
+            read_straight<Reversible, Source>(row, reader.place[i][0], reader.depth, in[i]);
+    } else {
+#pragma unroll
+        for (int n = 0; n < Inputs * LANE_COLUMNS; n++)
+            in[n / LANE_COLUMNS][n % LANE_COLUMNS] = read_place<Reversible, Source>(
+                row, reader.place[n / LANE_COLUMNS][n % LANE_COLUMNS], reader.depth);
+    }
+#pragma unroll
+    for (int k = 0; k < LANE_COLUMNS; k++) {
+        if constexpr (Inputs == 3)
+            out[k] = colour_transform(Reversible, weights, in[0][k], in[1][k], in[2][k]);
+        else
+            out[k] = in[0][k];
+    }
 }

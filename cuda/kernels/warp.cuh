@@ -10,7 +10,7 @@ struct frame_args {
     const struct plan &plan;
     const struct work work;
     const mailbox *const mail;
-    block_header *const headers;
+    header_string *const headers;
     const uint32_t first_cta, warps, shared_per_warp;
     const strip *const strips;
     const uint32_t strip_height, span_bytes;
@@ -102,7 +102,8 @@ DEVICE_FN uint8_t *warp_shared(uint32_t bytes_per_warp) {
         __cvta_shared_to_generic(from_lane(start + threadIdx.x / WARP_SIZE * bytes_per_warp, 0)));
 }
 
-#if __CUDA_ARCH__ >= 800
+/* Building with -DPLAIN_LOADS gives any GPU Turing's way, to compare the two. */
+#if __CUDA_ARCH__ >= 800 && !defined(PLAIN_LOADS)
 
 /* Starts to copy an aligned CHUNK to shared memory. */
 DEVICE_FN void copy_async(uint8_t *to, const uint8_t *from) {

@@ -82,14 +82,13 @@ DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t
         __syncwarp(); /* this turn's rows are in, and all lanes are done with the last turn's */
         fetch_next();
 
-        const uint8_t *upper = staged_row(reader, 2 * stage),
-                      *lower = staged_row(reader, 2 * stage + 1);
         coef low[LANE_COLUMNS], high[LANE_COLUMNS];
+        read_row<Reversible>(reader, weights, staged_row(reader, 2 * stage), low);
+        read_row<Reversible>(reader, weights, staged_row(reader, 2 * stage + 1), high);
 #pragma unroll
         for (int k = 0; k < LANE_COLUMNS; k++) {
-            const coef odd = read_input<Reversible>(reader, weights, upper, k);
-            const low_high both = slide(Reversible, state[k], 1, odd,
-                                        read_input<Reversible>(reader, weights, lower, k));
+            const coef odd = low[k];
+            const low_high both = slide(Reversible, state[k], 1, odd, high[k]);
             low[k] = both.low;
             high[k] = Thin && t.y1 - t.y0 == 1 ? lone_high(Reversible, odd) : both.high;
         }

@@ -57,6 +57,18 @@ Picture *mosaic_of(char **paths);
 Picture *frame_for(const Picture *mosaic, const struct workload *workload, int crop);
 
 /* These need a GPU. */
-void report_small_pictures(const Picture *mosaic);
 size_t gpu_memory_in_use(void);
 double link_bytes_per_second(void);
+double upload_bytes_per_second(gboolean pinned);
+
+/* The reports beyond the main table; these too need a GPU. */
+void report_small_pictures(const Picture *mosaic);
+void report_content(const Picture *usual);
+void report_growth(const Picture *usual, double coarseness);
+void report_pipelines(const Picture *planar, const Picture *v210, double quality);
+void report_live(const Picture *picture, int seconds);
+
+/* Our `quality` at a coarseness. */
+static inline double quality_at(double coarseness) {
+    return 100 - 99 * coarseness;
+}

@@ -40,20 +40,41 @@ size_t gpu_memory_in_use(void) {
     return total - unused;
 }
 
-double link_bytes_per_second(void) {
-    enum { SIZE = 32 << 20, COPIES = 50 };
+static double copy_bytes_per_second(gboolean up, gboolean pinned) {
+    enum { SIZE = 32 << 20, COPIES = 48, SOURCES = 8 };
     CUdeviceptr device;
-    void *host;
+    guint8 *host =
+        pinned ? NULL : memset(g_malloc((gsize)SOURCES * SIZE), 1, (gsize)SOURCES * SIZE);
     CUDA(cuMemAlloc, &device, SIZE);
-    CUDA(cuMemHostAlloc, &host, SIZE, 0);
-    CUDA(cuMemcpyDtoH, host, device, SIZE);
+    if (pinned)
+        CUDA(cuMemHostAlloc, (void **)&host, (gsize)SOURCES * SIZE, 0);
     g_autoptr(GTimer) timer = g_timer_new();
-    for (int i = 0; i < COPIES; i++)
-        CUDA(cuMemcpyDtoHAsync, host, device, SIZE, NULL);
+    for (int i = -SOURCES; i < COPIES; i++) {
+        guint8 *at = host + (gsize)(i + SOURCES) % SOURCES * SIZE;
+        if (i == 0) {
+            CUDA(cuStreamSynchronize, NULL);
+            g_timer_start(timer);
+        }
+        if (up)
+            CUDA(cuMemcpyHtoDAsync, device, at, SIZE, NULL);
+        else
+            CUDA(cuMemcpyDtoHAsync, at, device, SIZE, NULL);
+    }
     CUDA(cuStreamSynchronize, NULL);
     const double seconds = g_timer_elapsed(timer, NULL);
-    CUDA(cuMemFreeHost, host);
+    if (pinned)
+        CUDA(cuMemFreeHost, host);
+    else
+        g_free(host);
     CUDA(cuMemFree, device);
     return (double)SIZE * COPIES / seconds;
+}
+
+double link_bytes_per_second(void) {
+    return copy_bytes_per_second(FALSE, TRUE);
+}
+
+double upload_bytes_per_second(gboolean pinned) {
+    return copy_bytes_per_second(TRUE, pinned);
 }
 #endif

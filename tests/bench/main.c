@@ -7,6 +7,7 @@
 #else
 #define cuda_start() FALSE
 #define gpu_memory_in_use() 0
+#define report_more(mosaic) (void)0
 #define link_bytes_per_second() 0
 #define frame_on_device(...) ((htj2k_frame)HTJ2K_FRAME_INIT)
 #define frame_on_device_free(...) (void)0
@@ -55,10 +56,13 @@ static const struct contender *const contenders[] = {
 
 static char *only_workloads, *only_contenders, *frames_dir;
 static double round_seconds = 0.3;
+static int live_seconds = 60;
 static gboolean have_gpu, verbose;
 
 static const GOptionEntry flags[] = {
-    {"workloads", 'w', 0, G_OPTION_ARG_STRING, &only_workloads, "Run only these", "W1,B1,small"},
+    {"workloads", 'w', 0, G_OPTION_ARG_STRING, &only_workloads, "Run only these",
+     "W1,B1,small,content,growth,pipelines,live"},
+    {"live-seconds", 0, 0, G_OPTION_ARG_INT, &live_seconds, "How long the live encoders run", "60"},
     {"encoders", 'e', 0, G_OPTION_ARG_STRING, &only_contenders, "Run only these",
      "ours-cuda,nvjpeg2000,ours-cpu,openjph"},
     {"seconds", 's', 0, G_OPTION_ARG_DOUBLE, &round_seconds, "The length of each timed round",
@@ -226,6 +230,40 @@ static void run_workload(const struct workload *workload, const Picture *mosaic,
         frame_on_device_free(&trial.on_device[i], 0);
 }
 
+#ifdef HAVE_CUDA
+static double coarseness_of_w1(Picture *picture) {
+    gssize bytes = 0;
+    const struct trial trial = {workloads, picture, NULL, 1, {frame_on_device(picture, 256, 0)},
+                                &bytes};
+    const double coarseness = find_coarseness(&ours_cuda, &trial);
+    frame_on_device_free(trial.on_device, 0);
+    return coarseness;
+}
+
+static void report_more(const Picture *mosaic) {
+    const gboolean content = listed(only_workloads, "content"),
+                   growth = listed(only_workloads, "growth"),
+                   pipelines = listed(only_workloads, "pipelines"),
+                   live = listed(only_workloads, "live");
+    if (listed(only_workloads, "small"))
+        report_small_pictures(mosaic);
+    if (!content && !growth && !pipelines && !live)
+        return;
+    g_autoptr(Picture) picture = frame_for(mosaic, workloads, -1);
+    const double coarseness = growth || pipelines ? coarseness_of_w1(picture) : 0;
+    if (content)
+        report_content(picture);
+    if (growth)
+        report_growth(picture, coarseness);
+    if (pipelines) {
+        g_autoptr(Picture) packed = picture_convert(picture, "v210");
+        report_pipelines(picture, packed, quality_at(coarseness));
+    }
+    if (live)
+        report_live(picture, MAX(live_seconds, 1));
+}
+#endif
+
 int main(int argc, char **argv) {
     g_autoptr(GOptionContext) context = g_option_context_new("PICTURE...");
     g_option_context_set_summary(
@@ -256,7 +294,7 @@ int main(int argc, char **argv) {
             (have_gpu || (!workloads[i].options && !workloads[i].batched)))
             run_workload(&workloads[i], mosaic, link_rate);
     }
-    if (have_gpu && listed(only_workloads, "small"))
-        report_small_pictures(mosaic);
+    if (have_gpu)
+        report_more(mosaic);
     return 0;
 }

@@ -1,8 +1,13 @@
-bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c', 'small.c')
+bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c')
 bench_dependencies = [support]
 if openjph.found()
   bench_sources += files('openjph.c')
   executable('curves', 'curves.c', dependencies: support)
+endif
+
+if have_cuda
+  bench_sources += files('content.c', 'pipelines.c', 'small.c')
+  bench_dependencies += gst_app
 endif
 
 nvjpeg2k_dir = get_option('nvjpeg2k_dir')

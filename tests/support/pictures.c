@@ -1,6 +1,6 @@
 #include "pictures.h"
 
-static Picture *map_new(const GstVideoInfo *info) {
+Picture *picture_new_blank(const GstVideoInfo *info) {
     Picture *picture = g_new(Picture, 1);
     g_autoptr(GstBuffer) buffer = gst_buffer_new_allocate(NULL, info->size, NULL);
     gst_buffer_memset(buffer, 0, 0, info->size);
@@ -21,7 +21,7 @@ static GstVideoInfo info_for(const char *format, int width, int height) {
 }
 
 Picture *picture_new_for(const GstVideoInfo *info, GRand *random) {
-    Picture *picture = map_new(info);
+    Picture *picture = picture_new_blank(info);
     for (gsize i = 0; i < info->size; i++)
         picture->map[0].data[i] = (guint8)g_rand_int(random);
     return picture;
@@ -79,7 +79,7 @@ Picture *picture_new(const char *format, int width, int height, enum content con
 Picture *picture_painted(const char *format, int width, int height, sample_fn *sample,
                          gpointer data) {
     const GstVideoInfo info = info_for(format, width, height);
-    Picture *picture = map_new(&info);
+    Picture *picture = picture_new_blank(&info);
     picture_paint(picture, sample, data);
     return picture;
 }
@@ -149,7 +149,7 @@ Picture *picture_load(const char *path, int width, int height) {
         return NULL;
     }
     const GstVideoInfo centre = info_for("RGB", width, height);
-    Picture *picture = map_new(&centre);
+    Picture *picture = picture_new_blank(&centre);
     const gsize left = (info.width - width) / 2, top = (info.height - height) / 2;
     for (gsize y = 0; y < (gsize)height; y++)
         memcpy((guint8 *)picture->data[0] + y * centre.stride[0],
@@ -160,7 +160,7 @@ Picture *picture_load(const char *path, int width, int height) {
 
 Picture *picture_convert(const Picture *picture, const char *format) {
     const GstVideoInfo info = info_for(format, picture->info.width, picture->info.height);
-    Picture *converted = map_new(&info);
+    Picture *converted = picture_new_blank(&info);
     GstStructure *config =
         gst_structure_new("config", GST_VIDEO_CONVERTER_OPT_DITHER_METHOD,
                           GST_TYPE_VIDEO_DITHER_METHOD, GST_VIDEO_DITHER_NONE, NULL);

@@ -14,6 +14,9 @@ enum content {
 
 typedef GstVideoFrame Picture;
 
+/* Every byte is 0. */
+Picture *picture_new_blank(const GstVideoInfo *info);
+
 /* Every byte is random. */
 Picture *picture_new_for(const GstVideoInfo *info, GRand *random);
 
