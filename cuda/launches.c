@@ -75,11 +75,12 @@ static uint32_t warps_for(uint32_t threads) {
 static struct launch on_strips(const struct wave *wave, enum kernel kernel, htj2k_stage stage,
                                uint32_t level) {
     const uint32_t *counts = wave->launcher->strip_counts[level];
+    const bool three_at_once = kernel == KERNEL_first_level_rct || kernel == KERNEL_first_level_ict;
+    const uint32_t wanted = STRIPS_WANTED * (three_at_once ? 3 : 1);
     uint32_t index = 0;
     /* Only the wavelet gains from tall strips. */
-    while (
-        (stage != HTJ2K_STAGE_WAVELET || (uint64_t)counts[index] * wave->frames < STRIPS_WANTED) &&
-        index + 1 < STRIP_HEIGHTS)
+    while ((stage != HTJ2K_STAGE_WAVELET || (uint64_t)counts[index] * wave->frames < wanted) &&
+           index + 1 < STRIP_HEIGHTS)
         index++;
     struct launch launch = simple(kernel, stage, counts[index], 0);
     launch.level = level;

@@ -17,7 +17,7 @@
  * tallest that still gives STRIPS_WANTED. */
 #define MAX_STRIP_HEIGHT 64
 #define MIN_STRIP_HEIGHT 8
-#define STRIPS_WANTED 1000
+#define STRIPS_WANTED 250
 
 /* A wave takes small frames until it has so many coefficients, which is enough to fill the GPU. */
 #define WAVE_COEFS (32U << 20)
@@ -36,5 +36,5 @@
 #define DELIVERIES_PER_CALL 64
 
 /* Copying from pageable memory: the most threads, and the bytes that one takes at a time. */
-#define MAX_STAGING_THREADS 8
+#define MAX_STAGING_THREADS 16
 #define STAGING_SHARE (512 * 1024)

@@ -4,11 +4,6 @@
 
 #include <stdlib.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-static int getenv_plain, getenv_threads;
-
 #define PITCH_ALIGNMENT 128
 
 enum route {
@@ -76,17 +71,6 @@ bool check_input(const struct stager *stager, const struct input *input, htj2k_e
     return true;
 }
 
-/* Only the GPU will read the copy, so it goes past the caches, which spares memory a read of each
- * line. `to` is aligned. */
-static void copy_for_gpu(uint8_t *to, const uint8_t *from, size_t size) {
-    size_t at = 0;
-#ifdef __SSE2__
-    for (; at + sizeof(__m128i) <= size && !getenv_plain; at += sizeof(__m128i))
-        _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
-#endif
-    memcpy(to + at, from + at, size - at);
-}
-
 static uint32_t rows_per_share(const struct transfer *transfer) {
     return STAGING_SHARE / transfer->pitch + 1;
 }
@@ -103,16 +87,13 @@ static void stage_rows(void *context, uint32_t share) {
     const uint32_t first = share * rows_per_share(transfer);
     for (uint32_t y = first; y < min_u32(first + rows_per_share(transfer), transfer->from.rows);
          y++)
-        copy_for_gpu(transfer->staged + (size_t)y * transfer->pitch, plane_row(transfer->from, y),
-                     transfer->bytes);
-    atomic_thread_fence(memory_order_seq_cst); /* such stores keep no order of their own */
+        memcpy(transfer->staged + (size_t)y * transfer->pitch, plane_row(transfer->from, y),
+               transfer->bytes);
 }
 
 void stager_init(struct stager *stager, struct gpu *gpu, const struct plan *plan,
                  struct statistics *statistics) {
     *stager = (struct stager){.gpu = gpu, .plan = plan, .statistics = statistics};
-    getenv_plain = !!getenv("PLAIN");
-    getenv_threads = getenv("THREADS") ? atoi(getenv("THREADS")) : 8;
     pthread_mutex_init(&stager->lock, NULL);
 }
 
@@ -130,8 +111,8 @@ static bool stage(struct stager *stager, struct transfer *transfer, htj2k_error 
     pthread_mutex_lock(&stager->lock);
     if (!stager->pool) {
         const uint32_t threads = pool_thread_count(stager->gpu->threads);
-        stager->pool =
-            pool_open(stager->gpu->threads ? threads : min_u32(threads, getenv_threads), error);
+        stager->pool = pool_open(
+            stager->gpu->threads ? threads : min_u32(threads, MAX_STAGING_THREADS), error);
     }
     struct pool *pool = stager->pool;
     pthread_mutex_unlock(&stager->lock);

@@ -10,7 +10,8 @@
 #define NEARER_TO_ONE 0.75F
 #define LIKELY_SIGNIFICANT 0.95F
 
-/* A block's quantiser. `trim` is rate control's; see search.h. */
+/* A block's quantiser. `trim` is rate control's, and at most twice BLOCK_TRIM; see search.h. */
+#define BLOCK_TRIM 0.125F
 struct quantiser {
     float reciprocal, trim;
     float threshold; /* the least significant value */
@@ -19,7 +20,7 @@ struct quantiser {
 /* ---- effort=fast under rate control ---- */
 
 CODEC_FN uint32_t quantise_from(float value, float threshold) {
-    return value >= threshold ? max_i32(2 * (int32_t)value - 1, 1) : 0;
+    return quantised_of((int32_t)value) | (value >= threshold); /* `threshold` is at most 1 */
 }
 
 /* Raises the threshold by the trim, and lowers any value that is within it of a smaller exponent.
@@ -47,12 +48,14 @@ CODEC_FN uint32_t quantise_by(enum way way, struct quantiser quantiser, coef val
 /* What a bit is worth in squared steps, as measured on photographs, and how much more for each step
  * of trim. */
 #define BIT_PRICE 0.17F
-#define PRICE_PER_TRIM 0.2F
+#define PRICE_PER_TRIM 0.6F
 
-/* Price alone hardly thins out a dense pattern, so a trim widens the dead zone too. */
+/* A first trim is enough for photographs, and only raises the price. That hardly thins out a dense
+ * pattern, so what goes beyond it also widens the dead zone. */
 CODEC_FN float value_to_choose(coef value, struct quantiser quantiser) {
     const float steps = in_steps(value, quantiser.reciprocal);
-    return steps < 1.5F ? steps - quantiser.trim : steps;
+    const float widening = quantiser.trim > BLOCK_TRIM ? 2 * (quantiser.trim - BLOCK_TRIM) : 0;
+    return steps - (steps < 1.5F ? widening : 0);
 }
 
 CODEC_FN float price_of_cost(float trim) {

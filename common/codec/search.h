@@ -34,7 +34,6 @@
 /* Blocks are trimmed one after another, in an order that scatters them. In each lap of the frame's
  * trim, each block's grows by BLOCK_TRIM steps, over TRIM_RAMP of the lap. On photographs, a lap
  * saves as much as an octave of scale over LAPS_PER_OCTAVE. */
-#define BLOCK_TRIM 0.125F
 #define TRIM_RAMP 0.03125F
 #define MAX_LAPS 2.0F
 #define LAPS_PER_OCTAVE 7.5F

@@ -14,8 +14,10 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define HOST_ALIGNMENT 64
+#define HUGE_PAGE ((size_t)2 << 20)
 
 enum phase {
     PHASE_PLANES,
@@ -104,10 +106,15 @@ static void close_device(void *state) {
     free(device);
 }
 
+/* Each row of a block lies in another small page, so large arrays ask for huge ones. */
 static void *alloc_host(void *device, size_t size, htj2k_error *error) {
+    const bool large = size >= 2 * HUGE_PAGE;
     void *memory;
-    if (posix_memalign(&memory, HOST_ALIGNMENT, size) == 0)
+    if (posix_memalign(&memory, large ? HUGE_PAGE : HOST_ALIGNMENT, size) == 0) {
+        if (large)
+            madvise(memory, size, MADV_HUGEPAGE);
         return memory;
+    }
     error_set(error, HTJ2K_ERROR_MEMORY, "out of host memory: %zu bytes are needed", size);
     return NULL;
 }

@@ -7,6 +7,8 @@
 #define MAX_WIDTH 1024
 #define MAX_QUADS (MAX_WIDTH / 2)
 #define MAX_SAMPLES 4096
+#define CACHE_LINE 64
+#define ROWS_AHEAD 6
 
 /* Lowest bit first. Appending stores eight bytes at a time, so buffers need that much to spare. */
 struct bit_string {
@@ -207,6 +209,14 @@ CODEC_FN void append_row(bool first_row, const struct vlc_tables *vlc, size_t qu
     }
 }
 
+/* A block's rows are too short, and too far apart, for the processor to foresee. */
+CODEC_FN void fetch_ahead(const coef *in, const struct block *block, uint32_t y) {
+    for (size_t row = ROWS_AHEAD; row < ROWS_AHEAD + 2 && y + row < block->height; row++) {
+        for (size_t x = 0; x < block->width; x += CACHE_LINE / sizeof *in)
+            __builtin_prefetch(in + row * block->pitch + x);
+    }
+}
+
 /* False if a magnitude has more bit-planes than its band. */
 CODEC_FN bool code_rows(enum way way, struct quantiser quantiser, const struct plan *plan,
                         const struct work *work, const struct block *block,
@@ -220,6 +230,7 @@ CODEC_FN bool code_rows(enum way way, struct quantiser quantiser, const struct p
     for (uint32_t y = 0; y < block->height; y += 2) {
         struct sample_row *bottom = &bottoms[y / 2 % 2], *above = &bottoms[1 - y / 2 % 2];
         const coef *in = work->coefs + block->samples + (size_t)y * block->pitch;
+        fetch_ahead(in, block, y);
         uint32_t any[2] = {quantise_row(way, quantiser, in, width, &top),
                            quantise_row(way, quantiser,
                                         y + 1 < block->height ? in + block->pitch : NULL, width,

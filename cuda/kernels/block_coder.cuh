@@ -117,8 +117,8 @@ DEVICE_FN void choose_pair(coder &state, const vlc_tables *tables, quantiser ste
         values[n] = value_to_choose(samples.at[n], steps);
         largest = fmaxf(largest, values[n]);
     }
-    if (largest + steps.trim < NEARER_TO_ONE)
-        return;
+    if (largest < NEARER_TO_ONE)
+        return; /* the plain magnitudes are all 0 too */
     const float price = price_of_cost(steps.trim);
     choose_quad(tables, p.y == 0, {left_rho, above.x, above.y}, price, values, q);
     choose_quad(tables, p.y == 0, {rho0, above.y, above.z}, price, values + 4, q + 4);

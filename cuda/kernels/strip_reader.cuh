@@ -37,14 +37,14 @@ DEVICE_FN uint32_t place_of(uint32_t bit, uint32_t depth) {
     return bit / 32 * 4 * 32 + bit % 32;
 }
 
-/* A little-endian sample never crosses a 32-bit word, given the alignment that upload.c ensures. */
-template <bool Reversible, source Source>
-DEVICE_FN coef read_place(const uint8_t *row, uint32_t place, uint32_t depth) {
+/* The sample in the low bits, with whatever lies above it. A little-endian sample never crosses a
+ * 32-bit word, given the alignment that upload.c ensures. */
+template <source Source>
+DEVICE_FN uint32_t read_place(const uint8_t *row, uint32_t place) {
     const uint8_t *at = row + place / 32;
     const uint32_t word =
         Source == FROM_BIG_ENDIAN ? at[0] << 8 | at[1] : *reinterpret_cast<const uint32_t *>(at);
-    return Source == FROM_COEFS ? static_cast<int32_t>(word)
-                                : bits_to_coef(Reversible, __funnelshift_r(word, 0, place), depth);
+    return Source == FROM_COEFS ? word : __funnelshift_r(word, 0, place);
 }
 
 /* `x` is the lane's first column. */
@@ -127,45 +127,49 @@ DEVICE_FN void fetch_rows(const strip_reader<Source, Inputs> &reader, const tran
     }
 }
 
-/* Vectors spare shared memory the bank conflicts of reading sample by sample. */
-template <bool Reversible, source Source>
-DEVICE_FN void read_straight(const uint8_t *row, uint32_t place, uint32_t depth,
-                             coef (&out)[LANE_COLUMNS]) {
+/* As read_place(), for all of a lane's columns. Vectors spare shared memory its bank conflicts. */
+template <source Source>
+DEVICE_FN void read_straight(const uint8_t *row, uint32_t place, uint32_t (&out)[LANE_COLUMNS]) {
     constexpr uint32_t per_word = 32 / WORD_BITS<Source>;
     struct alignas(CHUNK) vector {
         uint32_t words[LANE_COLUMNS / per_word];
     };
     const vector in = *reinterpret_cast<const vector *>(row + place / 32);
 #pragma unroll
-    for (uint32_t k = 0; k < LANE_COLUMNS; k++) {
-        const uint32_t word = in.words[k / per_word];
+    for (uint32_t k = 0; k < LANE_COLUMNS; k++)
         out[k] = Source == FROM_COEFS
-                     ? static_cast<coef>(word)
-                     : bits_to_coef(Reversible, __funnelshift_r(word, 0, place + k % per_word * 16),
-                                    depth);
-    }
+                     ? in.words[k]
+                     : __funnelshift_r(in.words[k / per_word], 0, place + k % per_word * 16);
 }
 
-/* The lane's columns of a staged row, as the wavelet's input. */
+/* The lane's columns of a staged row, as the wavelet's input for each component. */
 template <bool Reversible, source Source, int Inputs>
-DEVICE_FN void read_row(const strip_reader<Source, Inputs> &reader, colour_row weights,
-                        const uint8_t *row, coef (&out)[LANE_COLUMNS]) {
-    coef in[Inputs][LANE_COLUMNS];
+DEVICE_FN void read_row(const strip_reader<Source, Inputs> &reader, const uint8_t *row,
+                        coef (&out)[Inputs][LANE_COLUMNS]) {
+    uint32_t bits[Inputs][LANE_COLUMNS];
     if (reader.straight) {
 #pragma unroll
         for (int i = 0; i < Inputs; i++)
-            read_straight<Reversible, Source>(row, reader.place[i][0], reader.depth, in[i]);
+            read_straight<Source>(row, reader.place[i][0], bits[i]);
     } else {
 #pragma unroll
         for (int n = 0; n < Inputs * LANE_COLUMNS; n++)
-            in[n / LANE_COLUMNS][n % LANE_COLUMNS] = read_place<Reversible, Source>(
-                row, reader.place[n / LANE_COLUMNS][n % LANE_COLUMNS], reader.depth);
+            bits[n / LANE_COLUMNS][n % LANE_COLUMNS] =
+                read_place<Source>(row, reader.place[n / LANE_COLUMNS][n % LANE_COLUMNS]);
     }
 #pragma unroll
     for (int k = 0; k < LANE_COLUMNS; k++) {
-        if constexpr (Inputs == 3)
-            out[k] = colour_transform(Reversible, weights, in[0][k], in[1][k], in[2][k]);
-        else
-            out[k] = in[0][k];
+        const auto in = [&](int i) {
+            return Source == FROM_COEFS ? static_cast<coef>(bits[i][k])
+                                        : bits_to_coef(Reversible, bits[i][k], reader.depth);
+        };
+#pragma unroll
+        for (int c = 0; c < Inputs; c++) {
+            if constexpr (Inputs == 3)
+                out[c][k] = colour_transform(Reversible, colour_row_for(Reversible, c), in(0),
+                                             in(1), in(2));
+            else
+                out[c][k] = in(0);
+        }
     }
 }

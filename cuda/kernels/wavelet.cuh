@@ -1,7 +1,9 @@
 /* One wavelet level, for all tiles and components. The first also unpacks and transforms colour.
  *
  * A warp slides down a strip, and a lane holds LANE_COLUMNS adjacent columns. Columns are lifted in
- * registers, rows with one shuffle for each step. Shared memory holds strip_reader's pipeline.
+ * registers, rows with one shuffle for each step. Under a colour transform, one warp does all
+ * three components, so that each pixel is unpacked once. Shared memory holds strip_reader's
+ * pipeline.
  */
 #pragma once
 
@@ -49,18 +51,34 @@ DEVICE_FN void finish_row(const frame_args &args, const transform &t, coef (&row
     }
 }
 
+/* Takes two rows of input, and leaves a low-pass and a high-pass row in their place. */
+template <bool Reversible, bool Thin>
+DEVICE_FN void lift_columns(const transform &t, coef (&state)[LANE_COLUMNS][MAX_LIFTING_STEPS],
+                            coef (&upper)[LANE_COLUMNS], coef (&lower)[LANE_COLUMNS]) {
+#pragma unroll
+    for (int k = 0; k < LANE_COLUMNS; k++) {
+        const low_high both = slide(Reversible, state[k], 1, upper[k], lower[k]);
+        lower[k] = Thin && t.y1 - t.y0 == 1 ? lone_high(Reversible, upper[k]) : both.high;
+        upper[k] = both.low;
+    }
+}
+
 template <bool Reversible, source Source, int Inputs, bool Thin>
 DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t) {
     const int32_t x = area.x + (static_cast<int32_t>(lane_index()) - 1) * LANE_COLUMNS;
     const bool stores = x >= area.x && x < min_i32(area.x + STRIP_WIDTH, t.x1);
     const auto reader = open_reader<Source, Inputs>(args, t, area, x);
-    const colour_row weights = colour_row_for(Reversible, t.component);
+    uint32_t
+        origins[Inputs]; /* the three transforms follow one another, and differ only in these */
+#pragma unroll
+    for (int c = 0; c < Inputs; c++)
+        origins[c] = args.plan.transforms[area.transform + c].bands.origin;
 
     const int32_t warm_up = lifting_steps(Reversible),
                   first_row = slide_first_row(Reversible, area.y);
     const int32_t turns =
         warm_up + (min_i32(static_cast<int32_t>(args.strip_height), t.y1 - area.y) + 1) / 2;
-    coef state[LANE_COLUMNS][MAX_LIFTING_STEPS] = {};
+    coef state[Inputs][LANE_COLUMNS][MAX_LIFTING_STEPS] = {};
 
     /* Each call starts to fetch one more pair of rows, and moves `stage` on to the oldest pair. */
     uint32_t stage = 0;
@@ -75,27 +93,26 @@ DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t
     for (int i = 1; i < PIPELINE_STAGES; i++)
         fetch_next();
 
-        /* Two turns at a time, the state can change registers where it would have to be moved. */
-#pragma unroll 2
+        /* Two turns at a time, the state can change registers where it would have to be moved.
+         * Three components leave no registers for that. */
+#pragma unroll(Inputs == 3 ? 1 : 2)
     for (int32_t turn = 0; turn < turns; turn++) {
         await_copies<PIPELINE_STAGES - 2>();
         __syncwarp(); /* this turn's rows are in, and all lanes are done with the last turn's */
         fetch_next();
 
-        coef low[LANE_COLUMNS], high[LANE_COLUMNS];
-        read_row<Reversible>(reader, weights, staged_row(reader, 2 * stage), low);
-        read_row<Reversible>(reader, weights, staged_row(reader, 2 * stage + 1), high);
+        coef low[Inputs][LANE_COLUMNS], high[Inputs][LANE_COLUMNS];
+        read_row<Reversible>(reader, staged_row(reader, 2 * stage), low);
+        read_row<Reversible>(reader, staged_row(reader, 2 * stage + 1), high);
 #pragma unroll
-        for (int k = 0; k < LANE_COLUMNS; k++) {
-            const coef odd = low[k];
-            const low_high both = slide(Reversible, state[k], 1, odd, high[k]);
-            low[k] = both.low;
-            high[k] = Thin && t.y1 - t.y0 == 1 ? lone_high(Reversible, odd) : both.high;
-        }
-        if (turn >= warm_up) {
-            const uint32_t at = area_index(t.bands, x / 2, area.y / 2 + turn - warm_up);
-            finish_row<Reversible, Thin>(args, t, low, BAND_LL, at, stores);
-            finish_row<Reversible, Thin>(args, t, high, BAND_LH, at, stores);
+        for (int c = 0; c < Inputs; c++) {
+            lift_columns<Reversible, Thin>(t, state[c], low[c], high[c]);
+            if (turn >= warm_up) {
+                const uint32_t at =
+                    area_index({origins[c], t.bands.pitch}, x / 2, area.y / 2 + turn - warm_up);
+                finish_row<Reversible, Thin>(args, t, low[c], BAND_LL, at, stores);
+                finish_row<Reversible, Thin>(args, t, high[c], BAND_LH, at, stores);
+            }
         }
     }
 }
@@ -118,6 +135,8 @@ DEVICE_FN void transform_level(const frame_args &args) {
     const strip area = args.strips[warp_index(args)];
     const transform t = args.plan.transforms[area.transform];
     constexpr int inputs = Kind == FIRST_LEVEL_COLOUR ? 3 : 1;
+    if (inputs == 3 && (t.component == 1 || t.component == 2))
+        return;
     if (Kind == LATER_LEVEL)
         transform_strip<Reversible, FROM_COEFS, 1>(args, area, t);
     else if (args.plan.packing == PACKING_BIG) /* no such format has alpha */

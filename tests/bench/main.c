@@ -119,6 +119,10 @@ static double timed_rate(const struct contender *contender, void *state, int fra
     return frames / g_timer_elapsed(timer, NULL);
 }
 
+static double median_of(const double rates[ROUNDS]) {
+    return MAX(MIN(rates[0], rates[1]), MIN(MAX(rates[0], rates[1]), rates[2]));
+}
+
 /* The median of ROUNDS rounds, after one that warms up and one that sets their length. */
 static double frames_per_second(const struct contender *contender, void *state, int parallel) {
     contender->run(state, parallel);
@@ -127,7 +131,7 @@ static double frames_per_second(const struct contender *contender, void *state, 
     double rates[ROUNDS];
     for (int i = 0; i < ROUNDS; i++)
         rates[i] = timed_rate(contender, state, frames);
-    return MAX(MIN(rates[0], rates[1]), MIN(MAX(rates[0], rates[1]), rates[2]));
+    return median_of(rates);
 }
 
 struct result {
@@ -186,6 +190,17 @@ static char *check(const struct contender *contender, const struct trial *trial,
     return g_strdup_printf("%.2f", image_psnr(decoded, trial->image));
 }
 
+/* With every core, but one frame at a time; the median of three. */
+static double cpu_milliseconds(const struct trial *trial, double coarseness) {
+    void *state = ours_cpu.open(trial, coarseness, (int)g_get_num_processors());
+    double rates[ROUNDS];
+    ours_cpu.run(state, 2 * INPUT_COPIES);
+    for (int i = 0; i < ROUNDS; i++)
+        rates[i] = timed_rate(&ours_cpu, state, 1);
+    ours_cpu.close(state);
+    return 1000 / median_of(rates);
+}
+
 static void report(const struct contender *contender, const struct trial *trial, double link_rate) {
     const double coarseness = find_coarseness(contender, trial);
     const struct result result = measure(contender, trial, coarseness);
@@ -197,6 +212,8 @@ static void report(const struct contender *contender, const struct trial *trial,
     if (contender->on_gpu)
         g_print(" %8.0f %8.0f", (double)result.memory / result.best_parallel / 1e6,
                 link_rate / (double)size);
+    if (contender == &ours_cpu)
+        g_print("  one frame on all cores: %.1f ms", cpu_milliseconds(trial, coarseness));
     g_print("\n");
     g_bytes_unref(result.stream);
 }
