@@ -166,11 +166,33 @@ static void test_pinned_pool(void) {
     close_pool(pool);
 }
 
+/* Not even when the rate rises by half, and downstream holds on to every buffer. */
+static void test_no_late_allocation(void) {
+    if (!cuda_is_emulated()) {
+        g_test_skip("only the emulator counts allocations");
+        return;
+    }
+    int (*live_objects)(void) = cuda_symbol("emulator_live_objects");
+    g_autoptr(Picture) picture = small_picture("GRAY8", 0);
+    g_autoptr(Rig) rig = rig_new("bitrate=100 async-depth=2 num-resolutions=2", NULL);
+    rig_set_input(rig, picture, "");
+    for (int i = 0; i < 6; i++) {
+        rig_push(rig, picture);
+        gst_buffer_unref(rig_pull(rig));
+    }
+    const int before = live_objects();
+    g_object_set(rig->element, "bitrate", 150, NULL);
+    for (int i = 0; i < 12; i++)
+        rig_push(rig, picture);
+    g_assert_cmpint(live_objects(), ==, before);
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/element-cuda/own-pool", test_own_pool);
     g_test_add_func("/element-cuda/foreign-context", test_foreign_context);
     g_test_add_func("/element-cuda/shared-context", test_shared_context);
     g_test_add_func("/element-cuda/pinned-pool", test_pinned_pool);
+    g_test_add_func("/element-cuda/no-late-allocation", test_no_late_allocation);
     return g_test_run();
 }

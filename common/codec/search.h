@@ -24,7 +24,7 @@
 /* The first round's estimate, as a part of the budget. Too large is cheaper to mend than too small,
  * and effort=best comes out smaller than the survey says. */
 #define FIRST_AIM 1.01F
-#define FIRST_AIM_BEST 1.07F
+#define FIRST_AIM_BEST 1.06F
 
 /* Trimming takes over when the right scale seems this near. */
 #define TRIM_REACH (OCTAVE / 16)
@@ -37,6 +37,7 @@
 #define TRIM_RAMP 0.03125F
 #define MAX_LAPS 2.0F
 #define LAPS_PER_OCTAVE 7.5F
+#define LAPS_PER_OCTAVE_BEST 11.0F
 
 CODEC_FN float block_trim(float trim, uint32_t block) {
     const float laps = (float)(int32_t)trim;
@@ -121,7 +122,8 @@ CODEC_FN float next_trim(const struct search *search, float aim) {
     return trim > over.trim && trim < most ? trim : most;
 }
 
-CODEC_FN struct attempt next_attempt(const struct work *work, struct attempt now) {
+CODEC_FN struct attempt next_attempt(const struct plan *plan, const struct work *work,
+                                     struct attempt now) {
     struct search *search = work->search;
     /* If nothing has fitted yet, the last three tries aim 2, 16 and 54 % lower. */
     const int32_t urgency =
@@ -138,7 +140,9 @@ CODEC_FN struct attempt next_attempt(const struct work *work, struct attempt now
 
     const int32_t level = next_level(work, now, aim), distance = level - next.level;
     if (next.size && next.trim == 0 && !urgency && distance <= search->reach) {
-        next.trim = LAPS_PER_OCTAVE * (float)distance / OCTAVE + TRIM_RAMP / 2;
+        next.trim = (plan->best_effort ? LAPS_PER_OCTAVE_BEST : LAPS_PER_OCTAVE) * (float)distance /
+                        OCTAVE +
+                    TRIM_RAMP / 2;
         return next;
     }
     /* The second round errs to the large side, as the first does. */
@@ -186,7 +190,7 @@ CODEC_FN void judge_round(const struct plan *plan, const struct work *work) {
     if (round->settled)
         return;
     const struct attempt next =
-        work->search->rounds == MAX_ROUNDS - 1 ? work->search->best : next_attempt(work, now);
+        work->search->rounds == MAX_ROUNDS - 1 ? work->search->best : next_attempt(plan, work, now);
     round->same_scale = next.level == now.level;
     round->level = next.level;
     round->trim_before = now.trim;
