@@ -261,9 +261,9 @@ static void test_long_run(void) {
     for (guint i = 0; i < pictures->len; i++)
         frames[i] = frame_on_device(pictures->pdata[i], 256, 0);
     g_autoptr(htj2k_encoder) fast =
-        encoder_open(device, "I422_10LE", WIDTH, HEIGHT, "async-depth=1 quality=50");
-    g_autoptr(htj2k_encoder) best =
-        encoder_open(device, "I422_10LE", WIDTH, HEIGHT, "async-depth=1 quality=50 effort=best");
+        encoder_open(device, "I422_10LE", WIDTH, HEIGHT, "async-depth=1 mode=irreversible");
+    g_autoptr(htj2k_encoder) best = encoder_open(device, "I422_10LE", WIDTH, HEIGHT,
+                                                 "async-depth=1 mode=irreversible effort=best");
     void *output = htj2k_device_alloc_host(device, htj2k_encoder_max_size(fast), NULL);
     double least_fill = 1;
     for (int i = 0; i < FRAMES; i++) {
