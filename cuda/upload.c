@@ -19,8 +19,7 @@ struct transfer {
     struct plane from; /* for an array, only its rows */
     uint32_t bytes, pitch;
     size_t offset;
-    uint8_t *staged;
-    uint32_t shares; /* of staging that have not been handed to the pool */
+    uint32_t first_share; /* of the staging */
 };
 
 static size_t transfer_size(const struct transfer *transfer) {
@@ -75,20 +74,31 @@ static uint32_t rows_per_share(const struct transfer *transfer) {
     return STAGING_SHARE / transfer->pitch + 1;
 }
 
+/* All of a run's staging, as one task: waking the threads takes as long as copying a plane. */
+struct staging {
+    const struct transfer *transfers;
+    size_t count;
+    uint8_t *to;
+    uint32_t shares; /* that have not been handed to the pool */
+};
+
 static uint32_t take_shares(void *context) {
-    struct transfer *transfer = context;
-    const uint32_t shares = transfer->shares;
-    transfer->shares = 0;
+    struct staging *staging = context;
+    const uint32_t shares = staging->shares;
+    staging->shares = 0;
     return shares;
 }
 
 static void stage_rows(void *context, uint32_t share) {
-    const struct transfer *transfer = context;
-    const uint32_t first = share * rows_per_share(transfer);
+    const struct staging *staging = context;
+    const struct transfer *transfer = staging->transfers; /* the last that starts by this share */
+    for (size_t count = staging->count; count > 1; count -= count / 2)
+        transfer += transfer[count / 2].first_share <= share ? count / 2 : 0;
+    const uint32_t first = (share - transfer->first_share) * rows_per_share(transfer);
     for (uint32_t y = first; y < min_u32(first + rows_per_share(transfer), transfer->from.rows);
          y++)
-        memcpy(transfer->staged + (size_t)y * transfer->pitch, plane_row(transfer->from, y),
-               transfer->bytes);
+        memcpy(staging->to + transfer->offset + (size_t)y * transfer->pitch,
+               plane_row(transfer->from, y), transfer->bytes);
 }
 
 void stager_init(struct stager *stager, struct gpu *gpu, const struct plan *plan,
@@ -102,10 +112,18 @@ void stager_close(struct stager *stager) {
     pthread_mutex_destroy(&stager->lock);
 }
 
-static bool stage(struct stager *stager, struct transfer *transfer, htj2k_error *error) {
-    transfer->shares = (transfer->from.rows - 1) / rows_per_share(transfer) + 1;
-    if (transfer->shares == 1) {
-        stage_rows(transfer, 0);
+static bool stage(struct stager *stager, const struct upload *upload, size_t count, size_t size,
+                  htj2k_error *error) {
+    struct staging staging = {upload->transfers, count, upload->staged.data, 0};
+    for (struct transfer *transfer = upload->transfers; transfer < upload->transfers + count;
+         transfer++) {
+        transfer->first_share = staging.shares;
+        if (transfer->route == ROUTE_STAGE)
+            staging.shares += (transfer->from.rows - 1) / rows_per_share(transfer) + 1;
+    }
+    if (size <= STAGING_SHARE) {
+        for (uint32_t share = 0; share < staging.shares; share++)
+            stage_rows(&staging, share);
         return true;
     }
     pthread_mutex_lock(&stager->lock);
@@ -118,7 +136,7 @@ static bool stage(struct stager *stager, struct transfer *transfer, htj2k_error 
     pthread_mutex_unlock(&stager->lock);
     if (!pool)
         return false;
-    struct task task = {.run = stage_rows, .next_phase = take_shares, .context = transfer};
+    struct task task = {.run = stage_rows, .next_phase = take_shares, .context = &staging};
     pool_start(pool, &task);
     pool_wait(pool, &task);
     return true;
@@ -151,9 +169,10 @@ static ptrdiff_t stride_of_copy(const struct input *input, uint32_t p,
            (input->memory == HTJ2K_MEMORY_CUDA_ARRAY ? input->planes[p].row_step : 1);
 }
 
-/* Gives each plane its route and its place in the lane's buffers, and makes room for them all. */
-static bool plan_transfers(const struct stager *stager, struct upload *upload,
-                           const struct run *run, CUstream stream, htj2k_error *error) {
+/* Gives each plane its route and its place in the lane's buffers, makes room for them all, and
+ * stages those that need it. */
+static bool prepare_transfers(struct stager *stager, struct upload *upload, const struct run *run,
+                              CUstream stream, htj2k_error *error) {
     if (run->count > upload->transfer_room) {
         free(upload->transfers);
         upload->transfers = allocate(run->count * sizeof(struct transfer[HTJ2K_MAX_PLANES]), error);
@@ -171,14 +190,16 @@ static bool plan_transfers(const struct stager *stager, struct upload *upload,
             staged = transfer->route == ROUTE_STAGE ? size : staged;
         }
     }
+    if (!transfer || !buffer_reserve(stager->gpu, &upload->device, size, error) ||
+        !buffer_reserve(stager->gpu, &upload->staged, staged, error))
+        return false;
     /* The host reads what it stages, so it must wait for the producers as the stream does. */
-    return transfer && (!staged || CU(&stager->gpu->cu, error, cuStreamSynchronize, stream)) &&
-           buffer_reserve(stager->gpu, &upload->device, size, error) &&
-           buffer_reserve(stager->gpu, &upload->staged, staged, error);
+    return !staged || (CU(&stager->gpu->cu, error, cuStreamSynchronize, stream) &&
+                       stage(stager, upload, transfer - upload->transfers, staged, error));
 }
 
-static bool upload_plane(struct stager *stager, const struct upload *upload,
-                         const struct input *input, uint32_t p, struct transfer *transfer,
+static bool upload_plane(const struct stager *stager, const struct upload *upload,
+                         const struct input *input, uint32_t p, const struct transfer *transfer,
                          CUstream stream, struct plane *plane, htj2k_error *error) {
     *plane = transfer->from;
     if (transfer->route == ROUTE_IN_PLACE)
@@ -191,15 +212,14 @@ static bool upload_plane(struct stager *stager, const struct upload *upload,
         return copy_rows(stager->gpu, input, p, transfer, to, stream, error);
     }
     statistics_add(stager->statistics, STATISTIC_BYTES_TO_GPU, transfer_size(transfer));
-    transfer->staged = (uint8_t *)upload->staged.data + transfer->offset;
-    return stage(stager, transfer, error) &&
-           CU(&stager->gpu->cu, error, cuMemcpyHtoDAsync, device_address(to), transfer->staged,
-              transfer_size(transfer), stream);
+    return CU(&stager->gpu->cu, error, cuMemcpyHtoDAsync, device_address(to),
+              (const uint8_t *)upload->staged.data + transfer->offset, transfer_size(transfer),
+              stream);
 }
 
 bool upload_frames(struct stager *stager, struct upload *upload, const struct run *run,
                    CUstream stream, struct mailbox *mailboxes, htj2k_error *error) {
-    if (!plan_transfers(stager, upload, run, stream, error))
+    if (!prepare_transfers(stager, upload, run, stream, error))
         return false;
     struct transfer *transfer = upload->transfers;
     for (size_t i = 0; i < run->count; i++) {

@@ -201,9 +201,11 @@ static double cpu_milliseconds(const struct trial *trial, double coarseness) {
     return 1000 / median_of(rates);
 }
 
-static void report(const struct contender *contender, const struct trial *trial, double link_rate) {
+static void report(const struct contender *contender, const struct trial *trial) {
     const double coarseness = find_coarseness(contender, trial);
     const struct result result = measure(contender, trial, coarseness);
+    /* Other machines may share the link, so it is measured beside each figure. */
+    const double link_rate = contender->on_gpu ? link_bytes_per_second() : 0;
     g_autofree char *psnr = check(contender, trial, coarseness, result.stream);
     const gsize size =
         trial->workload->batched ? (gsize)result.size : g_bytes_get_size(result.stream);
@@ -218,7 +220,7 @@ static void report(const struct contender *contender, const struct trial *trial,
     g_bytes_unref(result.stream);
 }
 
-static void run_workload(const struct workload *workload, const Picture *mosaic, double link_rate) {
+static void run_workload(const struct workload *workload, const Picture *mosaic) {
     g_autoptr(Picture) picture = frame_for(mosaic, workload, workload->batched ? 0 : -1);
     g_autoptr(Image) image = image_of(picture);
     gssize bytes = 0;
@@ -241,7 +243,7 @@ static void run_workload(const struct workload *workload, const Picture *mosaic,
     for (gsize i = 0; i < G_N_ELEMENTS(contenders); i++) {
         if (takes_part(contenders[i]) && (!workload->options || contenders[i] == &ours_cuda) &&
             (!workload->batched || contenders[i]->on_gpu))
-            report(contenders[i], &trial, link_rate);
+            report(contenders[i], &trial);
     }
     for (int i = 0; have_gpu && i < trial.inputs; i++)
         frame_on_device_free(&trial.on_device[i], 0);
@@ -297,19 +299,18 @@ int main(int argc, char **argv) {
         return 1;
 
     have_gpu = cuda_start();
-    const double link_rate = have_gpu ? link_bytes_per_second() : 0;
     for (gsize i = 0; i < G_N_ELEMENTS(contenders); i++) {
         g_autofree char *about = takes_part(contenders[i]) ? contenders[i]->describe() : NULL;
         g_print("%-10s %s\n", contenders[i]->name, about ? about : "not run");
     }
     if (have_gpu)
-        g_print("link       %.1f GB/s to the host\n", link_rate / 1e9);
+        g_print("link       %.1f GB/s to the host\n", link_bytes_per_second() / 1e9);
     g_print("\nworkload  encoder     frames/s parallel  1 frame/ms     bytes   PSNR GPU MB/frame "
             "link/s\n");
     for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {
         if (listed(only_workloads, workloads[i].name) &&
             (have_gpu || (!workloads[i].options && !workloads[i].batched)))
-            run_workload(&workloads[i], mosaic, link_rate);
+            run_workload(&workloads[i], mosaic);
     }
     if (have_gpu)
         report_more(mosaic);
