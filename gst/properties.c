@@ -39,12 +39,12 @@ static GType register_type(const htj2k_option_info *option) {
         for (guint i = 0; i < count; i++)
             values[i + 1] =
                 (GFlagsValue){1U << i, option->choices[i].name, option->choices[i].name};
-        type = g_flags_register_static(name->str, values);
+        type = g_flags_register_static(name->str, values); // NOLINT(*.Malloc): the type keeps them
     } else {
         GEnumValue *values = g_new0(GEnumValue, count + 1);
         for (guint i = 0; i < count; i++)
             values[i] = (GEnumValue){(int)i, option->choices[i].help, option->choices[i].name};
-        type = g_enum_register_static(name->str, values);
+        type = g_enum_register_static(name->str, values); // NOLINT(*.Malloc): likewise
     }
     gst_type_mark_as_plugin_api(type, 0);
     return type;

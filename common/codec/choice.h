@@ -10,8 +10,10 @@
 #define NEARER_TO_ONE 0.75F
 #define LIKELY_SIGNIFICANT 0.95F
 
-/* A block's quantiser. `trim` is rate control's, and at most twice BLOCK_TRIM; see search.h. */
+/* In steps. Rate control trims a block by up to twice this; see search.h. */
 #define BLOCK_TRIM 0.125F
+
+/* A block's quantiser. */
 struct quantiser {
     float reciprocal, trim;
     float threshold; /* the least significant value */

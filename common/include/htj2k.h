@@ -186,7 +186,8 @@ typedef enum htj2k_rows { HTJ2K_ROWS_ALL, HTJ2K_ROWS_EVEN, HTJ2K_ROWS_ODD } htj2
 /* A picture, and where its code-stream goes. Start from HTJ2K_FRAME_INIT. */
 typedef struct htj2k_frame {
     size_t struct_size;
-    htj2k_memory memory;
+    htj2k_memory memory;        /* of the planes */
+    htj2k_memory output_memory; /* host memory, or CUDA memory of the device's context */
     const void *planes[HTJ2K_MAX_PLANES];
     ptrdiff_t strides[HTJ2K_MAX_PLANES]; /* bytes to the next row; negative only in host memory */
     uint32_t left, top;                  /* the picture's corner in the planes, in pixels */
@@ -199,16 +200,15 @@ typedef struct htj2k_frame {
     void *cuda_stream;
     void *output;
     size_t output_capacity;
-    htj2k_memory output_memory; /* host memory, or CUDA memory of the device's context */
-    /* NULL, or a place in that same kind of memory for the code-stream's length. A length beyond
+    /* NULL, or a place in the output's kind of memory for the code-stream's length. A length beyond
      * the capacity is the capacity needed, and the output is then untouched. */
     uint64_t *output_size;
 } htj2k_frame;
 
 #define HTJ2K_FRAME_INIT                                                                           \
     {                                                                                              \
-        sizeof(htj2k_frame), HTJ2K_MEMORY_HOST, {NULL}, {0}, 0, 0, HTJ2K_ROWS_ALL, 0, NULL, NULL,  \
-            0, HTJ2K_MEMORY_HOST, NULL                                                             \
+        sizeof(htj2k_frame), HTJ2K_MEMORY_HOST, HTJ2K_MEMORY_HOST, {NULL}, {0}, 0, 0,              \
+            HTJ2K_ROWS_ALL, 0, NULL, NULL, 0, NULL                                                 \
     }
 
 #define HTJ2K_MAX_BATCH 65536
