@@ -17,7 +17,6 @@ CODEC_FN float step_size(uint32_t code, float range) {
 
 /* Irreversible only. A larger scale never gives a finer step or more bit-planes. */
 CODEC_FN struct step step_at(struct step_rule rule, float scale) {
-
     const float wanted = rule.finest + (scale - 1) * rule.unit;
     const uint32_t dropped = FLOAT_MANTISSA_BITS - MANTISSA_BITS;
     const int32_t rounded =

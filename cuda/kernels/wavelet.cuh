@@ -68,8 +68,8 @@ DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t
     const int32_t x = area.x + (static_cast<int32_t>(lane_index()) - 1) * LANE_COLUMNS;
     const bool stores = x >= area.x && x < min_i32(area.x + STRIP_WIDTH, t.x1);
     const auto reader = open_reader<Source, Inputs>(args, t, area, x);
-    uint32_t
-        origins[Inputs]; /* the three transforms follow one another, and differ only in these */
+    /* The three transforms follow one another, and differ only in these. */
+    uint32_t origins[Inputs];
 #pragma unroll
     for (int c = 0; c < Inputs; c++)
         origins[c] = args.plan.transforms[area.transform + c].bands.origin;
