@@ -89,6 +89,7 @@ foreach name, backends : programs
       protocol: 'tap',
       suite: suites,
       timeout: 600,
+      priority: name in ['quality', 'rate', 'round_trips'] ? 1 : 0, # the longest go first
       depends: [plugin, emulated_drivers, examples],
     )
   endforeach

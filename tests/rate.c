@@ -76,7 +76,7 @@ static void check_cuts(const char *format, const char *options, gboolean fields,
     g_autofree char *opening = g_strconcat("mode=irreversible ", options, NULL);
     g_autoptr(htj2k_encoder) encoder =
         encoder_open(device, format, WIDTH, HEIGHT >> fields, opening);
-    for (guint i = 0; i < case_count(90) / 5; i++) {
+    for (guint i = 0; i < case_count(270) / 15; i++) {
         const int centibits = i < 3 ? 5 : i == 4 ? 800 : draw_centibits(random);
         const char *control = controls[g_rand_int_range(random, 0, 3)];
         g_autofree char *rate =
@@ -131,7 +131,7 @@ static void test_fill(void) {
     static const char *const ways[] = {"", "effort=best", "tune=visual", "profile=rfc9828"};
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
     g_autoptr(GPtrArray) pictures = scenes("I422_10LE", 1280, 720, random);
-    for (guint i = 0; i < case_count(200) / 2; i++)
+    for (guint i = 0; i < case_count(500) / 5; i++)
         assert_fills(pictures->pdata[i % pictures->len], draw_centibits(random),
                      ways[g_rand_int_range(random, 0, 4)]);
 }
