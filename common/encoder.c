@@ -108,7 +108,7 @@ bool htj2k_encoder_update(htj2k_encoder *encoder, const htj2k_options *options,
         !settings_check_mode(&changed, error) ||
         !params_build(&params, &changed, &encoder->plan, error))
         return false;
-    options_update(&encoder->settings.options, &encoder->opening, &wanted, NULL);
+    encoder->settings.options = changed.options;
     encoder->params = params;
     return true;
 }

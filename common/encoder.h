@@ -24,7 +24,6 @@ struct htj2k_job {
 
     /* For a route that is split. */
     struct task task;
-    bool task_is_due;
     uint8_t *stream; /* where the CPU packetizes for an output in CUDA memory */
     size_t stream_room;
 };

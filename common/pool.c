@@ -2,7 +2,6 @@
 
 #include "error.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -23,8 +22,8 @@ uint32_t pool_thread_count(int threads) {
 }
 
 /* A phase of one item wakes nobody: the thread that ended the last phase is free for it. */
-static void enter_phase(struct pool *pool, struct task *task) {
-    task->items = task->next_phase(task->context);
+static void enter_phase(struct pool *pool, struct task *task, uint32_t items) {
+    task->items = items;
     task->started = task->ended = 0;
     if (task->items) {
         if (task->items > 1)
@@ -55,7 +54,7 @@ static void *serve(void *argument) {
         task->run(task->context, item);
         pthread_mutex_lock(&pool->lock);
         if (++task->ended == task->items)
-            enter_phase(pool, task);
+            enter_phase(pool, task, task->next_phase ? task->next_phase(task->context) : 0);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -101,7 +100,7 @@ void pool_start(struct pool *pool, struct task *task) {
         link = &(*link)->next;
     *link = task;
     task->next = NULL;
-    enter_phase(pool, task);
+    enter_phase(pool, task, task->next_phase ? task->next_phase(task->context) : task->items);
     pthread_cond_signal(&pool->has_items);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -118,4 +117,23 @@ void pool_wait(struct pool *pool, const struct task *task) {
     while (task->items)
         pthread_cond_wait(&pool->task_ended, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
+}
+
+void lazy_pool_init(struct lazy_pool *lazy, uint32_t threads) {
+    *lazy = (struct lazy_pool){.threads = threads};
+    pthread_mutex_init(&lazy->lock, NULL);
+}
+
+struct pool *lazy_pool_get(struct lazy_pool *lazy, htj2k_error *error) {
+    pthread_mutex_lock(&lazy->lock);
+    if (!lazy->pool)
+        lazy->pool = pool_open(lazy->threads, error);
+    struct pool *pool = lazy->pool;
+    pthread_mutex_unlock(&lazy->lock);
+    return pool;
+}
+
+void lazy_pool_close(struct lazy_pool *lazy) {
+    pool_close(lazy->pool);
+    pthread_mutex_destroy(&lazy->lock);
 }

@@ -106,20 +106,12 @@ static void run_job(void *context, uint32_t item) {
     }
 }
 
-static uint32_t take_job(void *context) {
-    htj2k_job *job = context;
-    const bool due = job->task_is_due;
-    job->task_is_due = false;
-    return due;
-}
-
 static bool start(void *state, uint32_t lane, const struct run *run, htj2k_error *error) {
     const htj2k_encoder *encoder = state;
     htj2k_job *job = &encoder->jobs[lane];
     if (!encoder->gpu.backend->admit(encoder->gpu.state, lane, run, error))
         return false;
-    job->task = (struct task){.run = run_job, .next_phase = take_job, .context = job};
-    job->task_is_due = true;
+    job->task = (struct task){.run = run_job, .context = job, .items = 1};
     pool_start(encoder->router, &job->task);
     return true;
 }

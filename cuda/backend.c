@@ -17,7 +17,7 @@ static void close_encoder(void *state) {
         tables_close(encoder);
         gpu_leave(encoder->gpu);
     }
-    stager_close(&encoder->stager);
+    lazy_pool_close(&encoder->stager.pool);
     free(encoder);
 }
 

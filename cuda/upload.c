@@ -79,15 +79,7 @@ struct staging {
     const struct transfer *transfers;
     size_t count;
     uint8_t *to;
-    uint32_t shares; /* that have not been handed to the pool */
 };
-
-static uint32_t take_shares(void *context) {
-    struct staging *staging = context;
-    const uint32_t shares = staging->shares;
-    staging->shares = 0;
-    return shares;
-}
 
 static void stage_rows(void *context, uint32_t share) {
     const struct staging *staging = context;
@@ -104,39 +96,29 @@ static void stage_rows(void *context, uint32_t share) {
 void stager_init(struct stager *stager, struct gpu *gpu, const struct plan *plan,
                  struct statistics *statistics) {
     *stager = (struct stager){.gpu = gpu, .plan = plan, .statistics = statistics};
-    pthread_mutex_init(&stager->lock, NULL);
-}
-
-void stager_close(struct stager *stager) {
-    pool_close(stager->pool);
-    pthread_mutex_destroy(&stager->lock);
+    const uint32_t threads = pool_thread_count(gpu->threads);
+    lazy_pool_init(&stager->pool, gpu->threads ? threads : min_u32(threads, MAX_STAGING_THREADS));
 }
 
 static bool stage(struct stager *stager, const struct upload *upload, size_t count, size_t size,
                   htj2k_error *error) {
-    struct staging staging = {upload->transfers, count, upload->staged.data, 0};
+    struct staging staging = {upload->transfers, count, upload->staged.data};
+    uint32_t shares = 0;
     for (struct transfer *transfer = upload->transfers; transfer < upload->transfers + count;
          transfer++) {
-        transfer->first_share = staging.shares;
+        transfer->first_share = shares;
         if (transfer->route == ROUTE_STAGE)
-            staging.shares += (transfer->from.rows - 1) / rows_per_share(transfer) + 1;
+            shares += (transfer->from.rows - 1) / rows_per_share(transfer) + 1;
     }
     if (size <= STAGING_SHARE) {
-        for (uint32_t share = 0; share < staging.shares; share++)
+        for (uint32_t share = 0; share < shares; share++)
             stage_rows(&staging, share);
         return true;
     }
-    pthread_mutex_lock(&stager->lock);
-    if (!stager->pool) {
-        const uint32_t threads = pool_thread_count(stager->gpu->threads);
-        stager->pool = pool_open(
-            stager->gpu->threads ? threads : min_u32(threads, MAX_STAGING_THREADS), error);
-    }
-    struct pool *pool = stager->pool;
-    pthread_mutex_unlock(&stager->lock);
+    struct pool *pool = lazy_pool_get(&stager->pool, error);
     if (!pool)
         return false;
-    struct task task = {.run = stage_rows, .next_phase = take_shares, .context = &staging};
+    struct task task = {.run = stage_rows, .context = &staging, .items = shares};
     pool_start(pool, &task);
     pool_wait(pool, &task);
     return true;

@@ -6,21 +6,17 @@
 #include "kernel_args.h"
 #include "pool.h"
 
-#include <pthread.h>
-
 /* What an encoder's lanes share. The pool copies pageable memory, and is opened by the first frame
  * that has any. */
 struct stager {
     struct gpu *gpu;
     const struct plan *plan;
     struct statistics *statistics;
-    pthread_mutex_t lock;
-    struct pool *pool;
+    struct lazy_pool pool;
 };
 
 void stager_init(struct stager *stager, struct gpu *gpu, const struct plan *plan,
                  struct statistics *statistics);
-void stager_close(struct stager *stager);
 
 /* A lane's room for frames that need a copy. It is allocated by the first such frames. */
 struct upload {

@@ -11,7 +11,6 @@
 #include "pool.h"
 #include "stages.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -71,38 +70,20 @@ const struct cpu_isa *cpu_isa_at(size_t index) {
     return index == 0 ? &baseline : NULL;
 }
 
-/* The threads start with the first encoder that needs them. */
-struct cpu_device {
-    uint32_t threads;
-    pthread_mutex_t lock;
-    struct pool *pool;
-};
-
+/* The device is its threads, which start with the first encoder that needs them. */
 static void *open_device(const htj2k_options *options, void *cuda_context, char *description,
                          size_t size, htj2k_error *error) {
-    struct cpu_device *device = allocate(sizeof *device, error);
+    struct lazy_pool *device = allocate(sizeof *device, error);
     if (!device)
         return NULL;
-    device->threads = pool_thread_count(options->threads);
-    pthread_mutex_init(&device->lock, NULL);
+    lazy_pool_init(device, pool_thread_count(options->threads));
     snprintf(description, size, "CPU (%s, %u thread%s)", cpu_isa_at(0)->name, device->threads,
              device->threads == 1 ? "" : "s");
     return device;
 }
 
-static struct pool *pool_of(struct cpu_device *device, htj2k_error *error) {
-    pthread_mutex_lock(&device->lock);
-    if (!device->pool)
-        device->pool = pool_open(device->threads, error);
-    struct pool *pool = device->pool;
-    pthread_mutex_unlock(&device->lock);
-    return pool;
-}
-
-static void close_device(void *state) {
-    struct cpu_device *device = state;
-    pool_close(device->pool);
-    pthread_mutex_destroy(&device->lock);
+static void close_device(void *device) {
+    lazy_pool_close(device);
     free(device);
 }
 
@@ -283,8 +264,10 @@ static void *open_encoder(void *device, const struct settings *settings, const s
     struct cpu_encoder *encoder = allocate(sizeof *encoder + lanes * sizeof *encoder->lanes, error);
     if (!encoder)
         return NULL;
-    *encoder = (struct cpu_encoder){
-        .pool = pool_of(device, error), .plan = plan, .isa = cpu_isa_at(0), .lane_count = lanes};
+    *encoder = (struct cpu_encoder){.pool = lazy_pool_get(device, error),
+                                    .plan = plan,
+                                    .isa = cpu_isa_at(0),
+                                    .lane_count = lanes};
     bool ready = encoder->pool && plan_phases(encoder, error);
     for (uint32_t i = 0; ready && i < lanes; i++) {
         struct cpu_lane *lane = &encoder->lanes[i];
@@ -306,7 +289,6 @@ static bool start(void *state, uint32_t index, const struct run *run, htj2k_erro
     struct cpu_encoder *encoder = state;
     struct cpu_lane *lane = &encoder->lanes[index];
     lane->run = *run;
-
     lane->passes = passes_for(encoder->plan, run);
     begin_picture(lane, 0);
     pool_start(encoder->pool, &lane->task);
