@@ -15,6 +15,10 @@ cc = meson.get_compiler('c')
 shared_args = ['-D_GNU_SOURCE', '-ffp-contract=off', '-fno-trapping-math', '-Wshadow', '-Wvla', '-Wno-unused-parameter']
 add_project_arguments(shared_args, '-Wmissing-prototypes', '-Wstrict-prototypes', language: 'c')
 
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 gst_version = '>= 1.22'
 gst_video = dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system')
 

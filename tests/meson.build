@@ -103,4 +103,8 @@ if host_machine.cpu_family() == 'x86_64'
   test('aarch64', find_program('aarch64'), args: [digests, shared_args], protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
 endif
 
+# Each fuzz target's sources, and the number of runs that make its few seconds in tests/run.
+fuzzers = {}
+subdir('link')
+subdir('fuzz')
 subdir('bench')

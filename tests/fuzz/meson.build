@@ -1,0 +1,18 @@
+# libFuzzer targets. A build without libFuzzer only compiles them, for the warnings and the linter.
+foreach name, fuzzer : fuzzers
+  if not get_option('fuzzers')
+    static_library('fuzz_' + name, fuzzer['sources'], dependencies: support)
+    continue
+  endif
+  program = executable('fuzz_' + name, fuzzer['sources'], dependencies: support, link_args: '-fsanitize=fuzzer')
+  test(
+    'fuzz-' + name,
+    find_program('seeded'),
+    args: [program, fuzzer['runs'].to_string()],
+    env: test_env,
+    protocol: 'tap',
+    suite: 'fuzz',
+    timeout: 300,
+    depends: plugin,
+  )
+endforeach

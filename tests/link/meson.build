@@ -1,0 +1,1 @@
+# The parser, RTP, and the recipes of docs/broadcast.md.
