@@ -27,15 +27,15 @@ static bool open_sides(htj2k_device *device, const htj2k_options *options, void 
                        htj2k_error *error) {
     if (!open_side(device, &device->cpu, &cpu_backend, options, NULL, error))
         return false;
-    if (options->backend == BACKEND_CUDA)
-        return open_gpu(device, options, cuda_context, error);
     char cpu[64];
     snprintf(cpu, sizeof cpu, "%.63s", device->description);
-    htj2k_error reason = {HTJ2K_OK, "backend=cpu"};
+    htj2k_error reason = {HTJ2K_OK, ""};
     if (options->backend == BACKEND_CPU || !open_gpu(device, options, cuda_context, &reason))
         snprintf(device->description, sizeof device->description, "%s, because %s", cpu,
-                 reason.message);
-    return true;
+                 reason.status == HTJ2K_OK ? "backend=cpu" : reason.message);
+    if (error)
+        *error = reason;
+    return device->gpu.state || options->backend != BACKEND_CUDA;
 }
 
 htj2k_device *htj2k_device_open(const htj2k_options *options, void *cuda_context,

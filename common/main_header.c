@@ -8,6 +8,10 @@
 #define BLOCK_STYLE_HT 0x40
 #define QUANTISATION_EXPOUNDED 2
 
+_Static_assert(MAX_MAIN_HEADER >= MARKER_SIZE + (40 + 3 * MAX_COMPONENTS) + 10 + (15 + MAX_LEVELS) +
+                                      MAX_COMPONENTS * (6 + 2 * MAX_BANDS),
+               "SOC, SIZ, CAP, COD, and QCD or QCC for each component");
+
 static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
     const uint32_t geometry[] = {settings->width,
                                  settings->height,

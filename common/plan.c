@@ -10,6 +10,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+_Static_assert((uint64_t)MAX_BLOCKS *MAX_BLOCK_HEADER_BITS < UINT32_MAX,
+               "a packet header's bits are counted in 32");
+_Static_assert(MAX_PACKETS <= 256 * PLT_ENTRIES, "PLT segments are numbered in a byte");
+_Static_assert(MAX_TILES *(MAX_LEVELS + 1) <= 256 * MAX_TLM_ENTRIES, "so are those of TLM");
+
 /* The tables are walked twice: first to count their rows, then, once allocated, to fill them. */
 struct builder {
     const struct settings *settings;

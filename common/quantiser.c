@@ -2,10 +2,15 @@
  * must stay under 2^(Mb - 1): FFmpeg drops a block that uses the top one. Samples of depth d are at
  * most 2^(d - 1) in size, and the RCT adds a bit. With g = 0, 1, 2 for LL, HL or LH, and HH:
  *
- * - 5/3 multiplies them by under 2.95, 4.92 and 8.23 at any level, so under 2^(g + 2). The
- *   exponent is d + g, and three guard bits give Mb - 1 = d + g + 1.
+ * - 5/3 multiplies them by under 2.95, 4.92 and 8.23 at any level, so under 2^(g + 2) by a quarter,
+ *   which is far more than its rounding adds. The exponent is d + g, and three guard bits give
+ *   Mb - 1 = d + g + 1.
  * - 9/7 multiplies them by under 1.91 * 2^g. A step is at least 2^(d + g - exponent), so quotients
  *   are under 2^exponent, and two guard bits give Mb - 1 = exponent.
+ *
+ * Each gain is the largest sum of a filter's absolute weights, the folded filters at edges
+ * included; tests/bounds.c works them out. A coefficient is thus under 2^20, and fits 32 bits with
+ * ease.
  */
 #include "quantiser.h"
 

@@ -11,12 +11,12 @@
 
 static void close_encoder(void *state) {
     struct cuda_encoder *encoder = state;
-    if (gpu_enter(encoder->gpu, NULL)) {
-        for (uint32_t i = 0; i < encoder->lane_count; i++)
-            lane_close(encoder, &encoder->lanes[i]);
-        tables_close(encoder);
+    const bool entered = gpu_enter(encoder->gpu, NULL);
+    for (uint32_t i = 0; i < encoder->lane_count; i++)
+        lane_close(encoder, &encoder->lanes[i]);
+    tables_close(encoder);
+    if (entered)
         gpu_leave(encoder->gpu);
-    }
     lazy_pool_close(&encoder->stager.pool);
     free(encoder);
 }
@@ -31,15 +31,15 @@ static void *open_encoder(void *device, const struct settings *settings, const s
         return NULL;
     struct gpu *gpu = encoder->gpu = device;
     encoder->statistics = statistics;
-    encoder->lane_count = lanes;
+
     stager_init(&encoder->stager, gpu, plan, statistics);
     launcher_init(
         &encoder->launcher, plan,
         (struct grid_limits){gpu->grid_columns, gpu->grid_rows, most ? most : UINT32_MAX});
     bool ready = gpu_enter(gpu, error);
     if (ready) {
-        for (uint32_t i = 0; ready && i < lanes; i++)
-            ready = lane_open(encoder, &encoder->lanes[i], error);
+        while (ready && encoder->lane_count < lanes)
+            ready = lane_open(encoder, &encoder->lanes[encoder->lane_count++], error);
         ready = ready && tables_open(encoder, plan, error);
         gpu_leave(gpu);
     }
@@ -53,10 +53,19 @@ static const struct work *work_of_lane(void *state, uint32_t index) {
     return &((struct cuda_encoder *)state)->lanes[index].work;
 }
 
-/* Ends a call that entered the context. After a failure, nothing is left running on the lane. */
-static bool leave(const struct cuda_encoder *encoder, uint32_t index, bool succeeded) {
+/* After a failure, nothing is left running on the lane: it might read the caller's memory. */
+static bool settle(const struct cuda_encoder *encoder, uint32_t index, bool succeeded) {
     if (!succeeded)
         encoder->gpu->cu.cuStreamSynchronize(encoder->lanes[index].stream);
+    return succeeded;
+}
+
+static bool enter(const struct cuda_encoder *encoder, uint32_t index, htj2k_error *error) {
+    return settle(encoder, index, gpu_enter(encoder->gpu, error));
+}
+
+static bool leave(const struct cuda_encoder *encoder, uint32_t index, bool succeeded) {
+    settle(encoder, index, succeeded);
     gpu_leave(encoder->gpu);
     return succeeded;
 }
@@ -103,7 +112,7 @@ static bool check_pictures(const struct cuda_encoder *encoder, const struct run 
 
 static bool admit(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
     const struct cuda_encoder *encoder = state;
-    return gpu_enter(encoder->gpu, error) &&
+    return enter(encoder, index, error) &&
            leave(encoder, index,
                  check_pictures(encoder, run, error) &&
                      await_producers(&encoder->gpu->cu, &encoder->lanes[index], run, error));
@@ -167,7 +176,7 @@ static bool queue_run(struct cuda_encoder *encoder, struct cuda_lane *lane, htj2
 static bool start(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
     struct cuda_encoder *encoder = state;
     encoder->lanes[index].run = *run;
-    return gpu_enter(encoder->gpu, error) &&
+    return enter(encoder, index, error) &&
            leave(encoder, index, queue_run(encoder, &encoder->lanes[index], error));
 }
 
@@ -260,7 +269,7 @@ static bool await_kernels(const struct cuda_encoder *encoder, const struct cuda_
 static bool wait_for_lane(void *state, uint32_t index, htj2k_error *error) {
     const struct cuda_encoder *encoder = state;
     const struct cuda_lane *lane = &encoder->lanes[index];
-    return gpu_enter(encoder->gpu, error) &&
+    return enter(encoder, index, error) &&
            leave(encoder, index,
                  await_kernels(encoder, lane, error) && deliver(encoder, lane, error) &&
                      dispatch_collect_times(encoder, lane, error));
@@ -268,9 +277,9 @@ static bool wait_for_lane(void *state, uint32_t index, htj2k_error *error) {
 
 static bool order_before(void *state, uint32_t index, void *cuda_stream, htj2k_error *error) {
     const struct cuda_encoder *encoder = state;
-    return gpu_enter(encoder->gpu, error) && leave(encoder, index,
-                                                   CU(&encoder->gpu->cu, error, cuStreamWaitEvent,
-                                                      cuda_stream, encoder->lanes[index].done, 0));
+    return enter(encoder, index, error) && leave(encoder, index,
+                                                 CU(&encoder->gpu->cu, error, cuStreamWaitEvent,
+                                                    cuda_stream, encoder->lanes[index].done, 0));
 }
 
 static bool copy_and_wait(const struct cuda_encoder *encoder, CUstream stream, bool to_gpu,
@@ -286,7 +295,7 @@ static bool copy_and_wait(const struct cuda_encoder *encoder, CUstream stream, b
 static bool copy(void *state, uint32_t index, bool to_gpu, void *to, const void *from, size_t size,
                  htj2k_error *error) {
     const struct cuda_encoder *encoder = state;
-    return gpu_enter(encoder->gpu, error) &&
+    return enter(encoder, index, error) &&
            leave(
                encoder, index,
                copy_and_wait(encoder, encoder->lanes[index].stream, to_gpu, to, from, size, error));
@@ -295,7 +304,7 @@ static bool copy(void *state, uint32_t index, bool to_gpu, void *to, const void 
 static bool fetch_input(void *state, uint32_t index, struct input *input, htj2k_error *error) {
     struct cuda_encoder *encoder = state;
     struct cuda_lane *lane = &encoder->lanes[index];
-    return gpu_enter(encoder->gpu, error) &&
+    return enter(encoder, index, error) &&
            leave(encoder, index,
                  download_frame(&encoder->stager, &lane->upload, input, lane->stream, error) &&
                      CU(&encoder->gpu->cu, error, cuStreamSynchronize, lane->stream));

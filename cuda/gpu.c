@@ -80,9 +80,11 @@ void *gpu_open(const htj2k_options *options, void *cuda_context, char *descripti
 
 void gpu_close(void *state) {
     struct gpu *gpu = state;
-    if (gpu->module && gpu_enter(gpu, NULL)) {
+    if (gpu->module) {
+        const bool entered = gpu_enter(gpu, NULL);
         gpu->cu.cuModuleUnload(gpu->module);
-        gpu_leave(gpu);
+        if (entered)
+            gpu_leave(gpu);
     }
     if (gpu->primary)
         gpu->cu.cuDevicePrimaryCtxRelease(gpu->device);
@@ -112,10 +114,12 @@ void *gpu_alloc_host(void *state, size_t size, htj2k_error *error) {
 
 void gpu_free_host(void *state, void *memory) {
     const struct gpu *gpu = state;
-    if (memory && gpu_enter(gpu, NULL)) {
-        gpu->cu.cuMemFreeHost(memory);
+    if (!memory)
+        return;
+    const bool entered = gpu_enter(gpu, NULL);
+    gpu->cu.cuMemFreeHost(memory);
+    if (entered)
         gpu_leave(gpu);
-    }
 }
 
 void *gpu_alloc(const struct gpu *gpu, size_t size, htj2k_error *error) {

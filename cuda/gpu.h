@@ -20,7 +20,8 @@ void gpu_close(void *state);
 void *gpu_alloc_host(void *state, size_t size, htj2k_error *error);
 void gpu_free_host(void *state, void *memory);
 
-/* Bracket all other use of the driver: the calling thread may have any context current. */
+/* Bracket all other use of the driver: the calling thread may have any context current. Whatever
+ * releases something is tried even if entering fails. */
 bool gpu_enter(const struct gpu *gpu, htj2k_error *error);
 void gpu_leave(const struct gpu *gpu);
 

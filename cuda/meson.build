@@ -19,14 +19,19 @@ foreach number : get_option('gpu_architectures')
     newest = number
   endif
 endforeach
-if newest == ''
+kernels = 'kernels/kernels.cu'
+if get_option('gpu_architectures').length() == 0
+  # The emulator compiles the kernels itself, so a build that is only for it can skip nvcc's work.
+  kernels = configure_file(output: 'no_kernels.cu', command: ['true'], capture: true)
+elif newest == ''
   error('nvcc knows none of the gpu_architectures')
+else
+  architectures += '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest)
 endif
-architectures += '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest)
 
 # --fmad=false rounds each float operation as the CPU does, which keeps their bytes equal.
 fatbin = custom_target(
-  input: 'kernels/kernels.cu',
+  input: kernels,
   output: 'kernels.fatbin',
   depfile: 'kernels.d',
   command: [

@@ -167,6 +167,8 @@ gboolean coder_start(struct coder *coder, struct coded_frame *coded, GError **er
          GST_VIDEO_BUFFER_FLAG_ONEFIELD);
     coded->bitrate = coder->bitrate;
     coded->started = g_get_monotonic_time();
+    if (coded->dropped)
+        return TRUE;
     if (!coder->splits)
         return start_picture(coder, coded, HTJ2K_ROWS_ALL, flags, error);
     if (flags & GST_VIDEO_BUFFER_FLAG_ONEFIELD)

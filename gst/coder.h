@@ -35,9 +35,10 @@ struct coded_frame {
     guint count;                /* 0 unless it is started */
     guint64 bitrate;            /* that it is coded at, in bit/s; or 0 */
     gint64 started;             /* by g_get_monotonic_time() */
+    gboolean dropped;           /* it only keeps its place in the queue */
 };
 
-/* The frame's input must be mapped. */
+/* The frame's input must be mapped, unless it is dropped. */
 gboolean coder_start(struct coder *coder, struct coded_frame *coded, GError **error);
 
 /* Sleeps until the frame's bytes are there. False if they had been coded before the call. */

@@ -49,8 +49,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     if (id != PROPERTY_STATS)
         g_value_copy(gst_structure_get_value(self->properties, spec->name), value);
     else
-        g_value_take_boxed(value, self->hardware ? stats_of(self->hardware)
-                                                 : gst_structure_copy(self->last_stats));
+        g_value_take_boxed(value, stats_add(gst_structure_copy(self->past_stats), self->hardware));
     GST_OBJECT_UNLOCK(object);
 }
 
@@ -58,19 +57,15 @@ static void reset_timings(GstCudaHtj2kEnc *self) {
     GST_OBJECT_LOCK(self);
     if (self->hardware)
         htj2k_device_reset_timings(self->hardware->device);
-    stats_reset_timings(self->last_stats);
+    stats_reset(self->past_stats, "-ns");
     GST_OBJECT_UNLOCK(self);
 }
 
-/* Takes `hardware`, which may be NULL. */
-static void set_hardware(GstCudaHtj2kEnc *self, Hardware *hardware) {
+void element_set_hardware(GstCudaHtj2kEnc *self, Hardware *hardware) {
     GST_OBJECT_LOCK(self);
     g_autoptr(GstCudaHtj2kHardware) old = self->hardware;
     self->hardware = hardware;
-    if (old) {
-        gst_structure_free(self->last_stats);
-        self->last_stats = stats_of(old);
-    }
+    stats_add(self->past_stats, old);
     GST_OBJECT_UNLOCK(self);
 }
 
@@ -102,18 +97,25 @@ static gboolean answer_context_query(GstCudaHtj2kEnc *self, GstQuery *query) {
     return answered;
 }
 
-static Hardware *open_hardware(GstCudaHtj2kEnc *self, GError **error) {
+/* The spare costs nothing until it is used. */
+static gboolean open_hardware(GstCudaHtj2kEnc *self, GError **error) {
     g_autoptr(GstStructure) properties = element_properties(self);
     g_autoptr(htj2k_options) options = properties_to_options(properties, error);
     if (!options)
-        return NULL;
+        return FALSE;
+    const char *backend = properties_choice(properties, "backend");
     g_rec_mutex_lock(&self->context_lock);
-    if (!g_str_equal(properties_choice(properties, "backend"), "cpu"))
+    if (!g_str_equal(backend, "cpu"))
         cuda_context_ensure(GST_ELEMENT(self), properties_int(properties, "cuda-device-id"),
                             &self->cuda_context);
-    Hardware *hardware = hardware_open(options, self->cuda_context, error);
+    element_set_hardware(self, hardware_open(options, self->cuda_context, error));
     g_rec_mutex_unlock(&self->context_lock);
-    return hardware;
+    if (!self->hardware || !g_str_equal(backend, "auto") ||
+        htj2k_device_backend(self->hardware->device) == HTJ2K_BACKEND_CPU)
+        return self->hardware != NULL;
+    htj2k_options_set(options, "backend", "cpu", NULL);
+    self->spare = hardware_open(options, NULL, error);
+    return self->spare != NULL;
 }
 
 static gboolean stop(GstVideoEncoder *encoder) {
@@ -122,32 +124,51 @@ static gboolean stop(GstVideoEncoder *encoder) {
     g_clear_pointer(&self->coder, coder_close);
     g_clear_pointer(&self->input_state, gst_video_codec_state_unref);
     gst_clear_caps(&self->input_caps);
+    self->refused = FALSE;
     gst_clear_structure(&self->active);
-    set_hardware(self, NULL);
+    gst_clear_object(&self->spare);
+    element_set_hardware(self, NULL);
     return TRUE;
 }
 
 static gboolean start(GstVideoEncoder *encoder) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
     g_autoptr(GError) error = NULL;
-    set_hardware(self, open_hardware(self, &error));
-    if (!self->hardware || !streaming_start(self, &error)) {
+    GST_OBJECT_LOCK(self);
+    stats_reset(self->past_stats, "");
+    GST_OBJECT_UNLOCK(self);
+    if (!open_hardware(self, &error) || !streaming_start(self, &error)) {
         POST_ERROR(self, error);
         stop(encoder);
         return FALSE;
     }
     GST_INFO_OBJECT(self, "back end: %s", htj2k_device_description(self->hardware->device));
+    recovery_report_start(self);
     return TRUE;
 }
 
-/* Needs the stream lock, and no frames in flight. */
+/* The base class would follow a failure of start() with a vaguer error of its own. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
+    const gboolean starting = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+    if (starting && !start(GST_VIDEO_ENCODER(element)))
+        return GST_STATE_CHANGE_FAILURE;
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(BASE_CLASS)->change_state(element, transition);
+    if (starting && result == GST_STATE_CHANGE_FAILURE)
+        stop(GST_VIDEO_ENCODER(element));
+    return result;
+}
+
+/* Needs the stream lock, and no frames in flight. Upstream sends refused caps again before each
+ * buffer, which is no news. */
 static gboolean take_input_caps(GstCudaHtj2kEnc *self, GstCaps *caps) {
     g_autoptr(GError) error = NULL;
+    const gboolean told = self->refused && gst_caps_is_equal(caps, self->input_caps);
     gst_caps_replace(&self->input_caps, caps);
-    if (negotiate_for_input(self, TRUE, &error))
-        return TRUE;
-    POST_ERROR(self, error);
-    return FALSE;
+    self->refused = !negotiate_for_input(self, TRUE, &error);
+    if (self->refused && !told)
+        POST_ERROR(self, error);
+    return !self->refused;
 }
 
 static gboolean set_format(GstVideoEncoder *encoder, GstVideoCodecState *state) {
@@ -200,7 +221,38 @@ static gboolean flush(GstVideoEncoder *encoder) {
     return TRUE;
 }
 
+/* The base class makes segment events anew, so their numbers tell nothing. */
+static gboolean same_event(GstEvent *a, GstEvent *b) {
+    if (GST_EVENT_TYPE(a) != GST_EVENT_SEGMENT)
+        return gst_event_get_seqnum(a) == gst_event_get_seqnum(b);
+    const GstSegment *segments[2];
+    gst_event_parse_segment(a, &segments[0]);
+    gst_event_parse_segment(b, &segments[1]);
+    return gst_segment_is_equal(segments[0], segments[1]);
+}
+
+static void forward_sticky_event(GstVideoEncoder *encoder, GstEventType type) {
+    g_autoptr(GstEvent) newest = gst_pad_get_sticky_event(encoder->sinkpad, type, 0);
+    g_autoptr(GstEvent) sent = gst_pad_get_sticky_event(encoder->srcpad, type, 0);
+    if (newest && !(sent && same_event(sent, newest)))
+        gst_pad_push_event(encoder->srcpad, g_steal_pointer(&newest));
+}
+
+/* The base class would keep a gap, and the segment before it, until the next frame. A muxer would
+ * wait as long, and gaps would pile up for as long as the source is off air. */
+static gboolean handle_gap_event(GstCudaHtj2kEnc *self, GstEvent *event) {
+    GstVideoEncoder *encoder = GST_VIDEO_ENCODER(self);
+    GST_VIDEO_ENCODER_STREAM_LOCK(self);
+    streaming_drain(self);
+    GST_VIDEO_ENCODER_STREAM_UNLOCK(self);
+    forward_sticky_event(encoder, GST_EVENT_STREAM_START);
+    forward_sticky_event(encoder, GST_EVENT_SEGMENT);
+    return gst_pad_push_event(encoder->srcpad, event);
+}
+
 static gboolean sink_event(GstVideoEncoder *encoder, GstEvent *event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_GAP && gst_pad_has_current_caps(encoder->srcpad))
+        return handle_gap_event(GST_CUDA_HTJ2K_ENC(encoder), event);
     if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
         return handle_caps_event(GST_CUDA_HTJ2K_ENC(encoder), event);
     if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
@@ -258,8 +310,12 @@ static GstCaps *getcaps(GstVideoEncoder *encoder, GstCaps *filter) {
 static gboolean propose_allocation(GstVideoEncoder *encoder, GstQuery *query) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
     g_autoptr(GstStructure) properties = element_properties(self);
-    return self->hardware && input_propose_allocation(self->hardware, query,
-                                                      properties_int(properties, "async-depth"));
+    GST_OBJECT_LOCK(self);
+    g_autoptr(GstCudaHtj2kHardware) hardware =
+        self->hardware ? gst_object_ref(self->hardware) : NULL;
+    GST_OBJECT_UNLOCK(self);
+    return hardware &&
+           input_propose_allocation(hardware, query, properties_int(properties, "async-depth"));
 }
 
 /* A crop has been applied already, and a frame's captions go with its first field only. */
@@ -275,13 +331,16 @@ static gboolean transform_meta(GstVideoEncoder *encoder, GstVideoCodecFrame *fra
 static GstFlowReturn pre_push(GstVideoEncoder *encoder, GstVideoCodecFrame *frame) {
     GST_BUFFER_FLAG_UNSET(frame->output_buffer, GST_BUFFER_FLAG_DELTA_UNIT);
     GST_BUFFER_FLAG_SET(frame->output_buffer, GST_BUFFER_FLAG_MARKER);
+    if (GST_CUDA_HTJ2K_ENC(encoder)->discont)
+        GST_BUFFER_FLAG_SET(frame->output_buffer, GST_BUFFER_FLAG_DISCONT);
+    GST_CUDA_HTJ2K_ENC(encoder)->discont = FALSE;
     return GST_FLOW_OK;
 }
 
 static void finalize(GObject *object) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(object);
     gst_structure_free(self->properties);
-    gst_structure_free(self->last_stats);
+    gst_structure_free(self->past_stats);
     gst_clear_object(&self->cuda_context);
     g_rec_mutex_clear(&self->context_lock);
     g_mutex_clear(&self->queue_lock);
@@ -291,7 +350,7 @@ static void finalize(GObject *object) {
 
 static void gst_cuda_htj2k_enc_init(GstCudaHtj2kEnc *self) {
     self->properties = properties_new(g_type_class_peek(gst_cuda_htj2k_enc_get_type()));
-    self->last_stats = stats_of(NULL);
+    self->past_stats = stats_new();
     g_rec_mutex_init(&self->context_lock);
     g_mutex_init(&self->queue_lock);
     g_cond_init(&self->queue_changed);
@@ -319,6 +378,7 @@ static void gst_cuda_htj2k_enc_class_init(GstCudaHtj2kEncClass *klass) {
                                NULL, NULL, G_TYPE_NONE, 0);
 
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
+    element_class->change_state = change_state;
     element_class->set_context = set_context;
     gst_element_class_set_static_metadata(
         element_class, "HTJ2K encoder", "Codec/Encoder/Video",
@@ -327,7 +387,6 @@ static void gst_cuda_htj2k_enc_class_init(GstCudaHtj2kEncClass *klass) {
     add_pad(element_class, "src", GST_PAD_SRC, caps_src("auto"));
 
     GstVideoEncoderClass *encoder_class = GST_VIDEO_ENCODER_CLASS(klass);
-    encoder_class->start = start;
     encoder_class->stop = stop;
     encoder_class->set_format = set_format;
     encoder_class->handle_frame = streaming_handle_frame;

@@ -56,6 +56,7 @@ Hardware *hardware_open(const htj2k_options *options, GstObject *cuda_context, G
     }
     Hardware *hardware = gst_object_ref_sink(g_object_new(hardware_get_type(), NULL));
     hardware->device = device;
+    hardware->passed_over = cause;
     if (cuda_context && htj2k_device_backend(device) == HTJ2K_BACKEND_CUDA)
         hardware->cuda_context = gst_object_ref(cuda_context);
     return hardware;

@@ -10,6 +10,7 @@ struct _GstCudaHtj2kHardware {
     GstAllocator parent;
     htj2k_device *device;
     GstObject *cuda_context; /* a GstCudaContext, or NULL if the device does not work in one */
+    htj2k_error passed_over; /* why backend=auto did without CUDA */
 };
 
 typedef GstCudaHtj2kHardware Hardware;

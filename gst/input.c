@@ -54,11 +54,14 @@ static gboolean check_extent(const struct input *input, const GstVideoInfo *visi
     return TRUE;
 }
 
+static gboolean meta_conflicts(const GstVideoMeta *meta, const GstVideoInfo *info) {
+    return meta && (meta->format != info->finfo->format || meta->width < (guint)info->width ||
+                    meta->height < (guint)info->height);
+}
+
 static gboolean map_anywhere(struct input *input, const Hardware *hardware,
                              const GstVideoInfo *info, GstBuffer *buffer) {
-    const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
-    if (meta && (meta->format != info->finfo->format || meta->width < (guint)info->width ||
-                 meta->height < (guint)info->height))
+    if (meta_conflicts(gst_buffer_get_video_meta(buffer), info))
         return FALSE;
     if (gl_frame_map(hardware->cuda_context, &input->mapped, info, buffer, &input->frame))
         return TRUE;
@@ -73,17 +76,33 @@ static gboolean map_anywhere(struct input *input, const Hardware *hardware,
     return TRUE;
 }
 
-gboolean input_map(struct input *input, const Hardware *hardware, const GstVideoInfo *info,
-                   GstBuffer *buffer, GError **error) {
-    input->frame = (htj2k_frame)HTJ2K_FRAME_INIT;
-    if (!map_anywhere(input, hardware, info, buffer)) {
+static gboolean refuse_buffer(const GstVideoInfo *info, GstBuffer *buffer, GError **error) {
+    const gsize size = gst_buffer_get_size(buffer);
+    const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
+    if (meta_conflicts(meta, info))
+        g_set_error(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+                    "a buffer's video meta says %ux%u %s, but the caps say %dx%d %s", meta->width,
+                    meta->height, gst_video_format_to_string(meta->format), info->width,
+                    info->height, info->finfo->name);
+    else if (size < info->size)
         g_set_error(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
                     "a buffer of %" G_GSIZE_FORMAT
                     " bytes cannot be read as a %dx%d %s frame, which usually has %" G_GSIZE_FORMAT,
-                    gst_buffer_get_size(buffer), info->width, info->height, info->finfo->name,
-                    info->size);
-        return FALSE;
-    }
+                    size, info->width, info->height, info->finfo->name, info->size);
+    else
+        g_set_error(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+                    "a %dx%d %s frame in memory of type %s cannot be mapped for reading",
+                    info->width, info->height, info->finfo->name,
+                    gst_buffer_peek_memory(buffer, 0)->allocator->mem_type);
+    return FALSE;
+}
+
+gboolean input_map(struct input *input, const Hardware *hardware, const GstVideoInfo *info,
+                   GstBuffer *buffer, GError **error) {
+    input->frame = (htj2k_frame)HTJ2K_FRAME_INIT;
+    input->is_mapped = map_anywhere(input, hardware, info, buffer);
+    if (!input->is_mapped)
+        return refuse_buffer(info, buffer, error);
     static const char *const places[] = {"host memory", "CUDA memory", "a CUDA array"};
     GST_LOG("input in %s", places[input->frame.memory]);
     const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
@@ -101,6 +120,9 @@ gboolean input_map(struct input *input, const Hardware *hardware, const GstVideo
 }
 
 void input_unmap(struct input *input) {
+    if (!input->is_mapped)
+        return;
+    input->is_mapped = FALSE;
     if (input->frame.memory == HTJ2K_MEMORY_CUDA_ARRAY)
         gl_frame_release(&input->mapped);
     gst_video_frame_unmap(&input->mapped);

@@ -4,6 +4,7 @@
 #include "hardware.h"
 
 struct input {
+    gboolean is_mapped;
     GstVideoFrame mapped;
     htj2k_frame frame; /* with no output yet */
 };
@@ -14,6 +15,7 @@ GstVideoInfo input_visible_info(const GstVideoInfo *info, GstBuffer *buffer);
 /* The buffer must outlive the mapping. */
 gboolean input_map(struct input *input, const Hardware *hardware, const GstVideoInfo *info,
                    GstBuffer *buffer, GError **error);
+/* Does nothing if it is not mapped. */
 void input_unmap(struct input *input);
 
 /* Answers an allocation query, for an element that holds up to `held` buffers. */

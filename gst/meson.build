@@ -10,6 +10,7 @@ plugin_sources = files(
   'plugin.c',
   'presets.c',
   'properties.c',
+  'recovery.c',
   'stats.c',
   'streaming.c',
 )

@@ -51,7 +51,8 @@ static void copy_hdr_fields(GstStructure *to, const GstCaps *input) {
     }
 }
 
-static void set_output_caps(GstCudaHtj2kEnc *self, const struct output_choice *choice) {
+static void set_output_caps(GstCudaHtj2kEnc *self) {
+    const struct output_choice *choice = &self->choice;
     GstVideoEncoder *encoder = GST_VIDEO_ENCODER(self);
     GstStructure *structure = caps_describe(choice, self->visible.finfo);
     copy_hdr_fields(structure, self->input_caps);
@@ -79,6 +80,7 @@ static gboolean choose(GstCudaHtj2kEnc *self, const GstStructure *properties,
 static gboolean replace_coder(GstCudaHtj2kEnc *self, const GstStructure *properties,
                               const struct output_choice *choice, GError **error) {
     g_clear_pointer(&self->coder, coder_close);
+    self->choice = *choice;
     self->coder = coder_open(self->hardware, properties, &self->visible, choice, error);
     return self->coder != NULL;
 }
@@ -100,11 +102,11 @@ static gboolean take_properties(GstCudaHtj2kEnc *self, const GstStructure *prope
     if (!kept)
         restart_latency(self);
     if (new_caps || !kept)
-        set_output_caps(self, &choice);
+        set_output_caps(self);
     return TRUE;
 }
 
-gboolean negotiate_for_input(GstCudaHtj2kEnc *self, gboolean new_caps, GError **error) {
+static gboolean take_newest_or_last_good(GstCudaHtj2kEnc *self, gboolean new_caps, GError **error) {
     g_autoptr(GstStructure) newest = element_properties(self);
     g_autoptr(GError) refusal = NULL;
     if (take_properties(self, newest, new_caps, &refusal))
@@ -121,6 +123,31 @@ gboolean negotiate_for_input(GstCudaHtj2kEnc *self, gboolean new_caps, GError **
     g_clear_pointer(&self->coder, coder_close);
     g_propagate_error(error, g_steal_pointer(&refusal));
     return FALSE;
+}
+
+/* New values that do not fit the GPU go back before the GPU is given up. */
+gboolean negotiate_for_input(GstCudaHtj2kEnc *self, gboolean new_caps, GError **error) {
+    return take_newest_or_last_good(self, new_caps, error) ||
+           (recovery_leave_gpu(self, error) && take_newest_or_last_good(self, new_caps, error));
+}
+
+/* Codes the frames in flight again, with a new coder. */
+static gboolean restart(GstCudaHtj2kEnc *self, struct output_choice choice, GError **error) {
+    for (const GList *link = self->in_flight.head; link; link = link->next)
+        coded_frame_cancel(link->data);
+    if (!replace_coder(self, self->active, &choice, error))
+        return FALSE;
+    restart_latency(self);
+    set_output_caps(self);
+    for (const GList *link = self->in_flight.head; link; link = link->next) {
+        if (!coder_start(self->coder, link->data, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean negotiate_after_failure(GstCudaHtj2kEnc *self, GError **error) {
+    return recovery_leave_gpu(self, error) && restart(self, self->choice, error);
 }
 
 /* An application may change a property and the caps downstream together. The frames in flight,
@@ -146,18 +173,6 @@ gboolean negotiate_for_downstream(GstCudaHtj2kEnc *self, GError **error) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return FALSE;
     }
-    if (coder_suits(self->coder, self->active, &self->visible, &choice))
-        return TRUE;
-
-    for (const GList *link = self->in_flight.head; link; link = link->next)
-        coded_frame_cancel(link->data);
-    if (!replace_coder(self, self->active, &choice, error))
-        return FALSE;
-    restart_latency(self);
-    set_output_caps(self, &choice);
-    for (const GList *link = self->in_flight.head; link; link = link->next) {
-        if (!coder_start(self->coder, link->data, error))
-            return FALSE;
-    }
-    return TRUE;
+    return coder_suits(self->coder, self->active, &self->visible, &choice) ||
+           restart(self, choice, error);
 }

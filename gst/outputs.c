@@ -60,12 +60,14 @@ static void return_from_downstream(gpointer data) {
 }
 
 GstBuffer *outputs_to_buffer(struct output_block *block, gsize offset, gsize size) {
-    if (g_atomic_int_get(&block->home->downstream) < MOST_BLOCKS_DOWNSTREAM) {
+    const gboolean too_many = g_atomic_int_get(&block->home->downstream) >= MOST_BLOCKS_DOWNSTREAM;
+    guint8 *copy = too_many ? g_try_malloc(size) : NULL;
+    if (!copy) {
         g_atomic_int_inc(&block->home->downstream);
         return gst_buffer_new_wrapped_full(0, block->data + offset, size, 0, size, block,
                                            return_from_downstream);
     }
-    GstBuffer *copy = gst_buffer_new_memdup(block->data + offset, size);
+    memcpy(copy, block->data + offset, size);
     outputs_give_back(block);
-    return copy;
+    return gst_buffer_new_wrapped(copy, size);
 }

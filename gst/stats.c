@@ -1,19 +1,25 @@
 #include "stats.h"
 
-GstStructure *stats_of(const Hardware *hardware) {
+GstStructure *stats_new(void) {
     GstStructure *stats = gst_structure_new_empty("application/x-cudahtj2k-stats");
-    for (gsize i = 0; htj2k_statistic_at(i); i++) {
-        guint64 value = 0;
-        if (hardware)
-            htj2k_device_statistic(hardware->device, htj2k_statistic_at(i), &value);
-        gst_structure_set(stats, htj2k_statistic_at(i), G_TYPE_UINT64, value, NULL);
+    stats_reset(stats, "");
+    return stats;
+}
+
+GstStructure *stats_add(GstStructure *stats, const Hardware *hardware) {
+    for (gsize i = 0; hardware && htj2k_statistic_at(i); i++) {
+        const char *name = htj2k_statistic_at(i);
+        guint64 before = 0, more = 0;
+        gst_structure_get_uint64(stats, name, &before);
+        htj2k_device_statistic(hardware->device, name, &more);
+        gst_structure_set(stats, name, G_TYPE_UINT64, before + more, NULL);
     }
     return stats;
 }
 
-void stats_reset_timings(GstStructure *stats) {
+void stats_reset(GstStructure *stats, const char *ending) {
     for (gsize i = 0; htj2k_statistic_at(i); i++) {
-        if (g_str_has_suffix(htj2k_statistic_at(i), "-ns"))
+        if (g_str_has_suffix(htj2k_statistic_at(i), ending))
             gst_structure_set(stats, htj2k_statistic_at(i), G_TYPE_UINT64, (guint64)0, NULL);
     }
 }

@@ -1,9 +1,13 @@
-/* The property `stats`: a guint64 field for each of the library's statistics. */
+/* The `stats` property: the library's statistics, under the same names. */
 #pragma once
 
 #include "hardware.h"
 
-/* All zeros if `hardware` is NULL. */
-GstStructure *stats_of(const Hardware *hardware);
+/* All zeros. */
+GstStructure *stats_new(void);
 
-void stats_reset_timings(GstStructure *stats);
+/* Adds those of `hardware`, which may be NULL, and gives `stats`. */
+GstStructure *stats_add(GstStructure *stats, const Hardware *hardware);
+
+/* Zeroes those whose names have this ending. */
+void stats_reset(GstStructure *stats, const char *ending);

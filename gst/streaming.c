@@ -74,16 +74,25 @@ static void set_pushing(GstCudaHtj2kEnc *self, gboolean pushing) {
     g_mutex_unlock(&self->queue_lock);
 }
 
+/* The number of the frame's buffers: 0 if it is dropped, or with an error. */
+static guint collect(GstCudaHtj2kEnc *self, struct coded_frame *coded, GstBuffer *buffers[2],
+                     GError **error) {
+    /* Downstream may change its mind again while the frame is coded anew. */
+    while (g_atomic_int_compare_and_exchange(&self->reconfigure, TRUE, FALSE)) {
+        if (!negotiate_for_downstream(self, error))
+            return 0;
+        coded_frame_wait(coded);
+    }
+    return coder_finish(self->coder, coded, buffers, error);
+}
+
 /* Takes the oldest frame off the queue, and pushes or drops it. Needs the stream lock. */
 static void push_oldest(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
     g_autoptr(GError) error = NULL;
     GstBuffer *buffers[2] = {NULL, NULL};
-    const gboolean wanted = keeps_flowing(self->flow);
-    /* Downstream may change its mind again while the frame is coded anew. */
-    while (wanted && g_atomic_int_compare_and_exchange(&self->reconfigure, TRUE, FALSE) &&
-           negotiate_for_downstream(self, &error))
-        coded_frame_wait(coded);
-    const guint count = wanted && !error ? coder_finish(self->coder, coded, buffers, &error) : 0;
+    guint count = keeps_flowing(self->flow) ? collect(self, coded, buffers, &error) : 0;
+    if (error && negotiate_after_failure(self, &error))
+        count = collect(self, coded, buffers, &error);
     if (error) {
         POST_ERROR(self, error);
         self->flow = GST_FLOW_ERROR;
@@ -92,6 +101,7 @@ static void push_oldest(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
     input_unmap(&coded->input);
     GstVideoCodecFrame *frame = coded->frame;
     tag_bitrate(self, coded->bitrate);
+    self->discont |= !count || GST_BUFFER_IS_DISCONT(frame->input_buffer);
     set_pushing(self, TRUE);
     g_free(coded);
 
@@ -135,7 +145,7 @@ static gpointer run_pusher(gpointer data) {
 
 gboolean streaming_start(GstCudaHtj2kEnc *self, GError **error) {
     self->flow = GST_FLOW_OK;
-    self->stopping = FALSE;
+    self->stopping = self->discont = FALSE;
     self->tagged_bitrate = G_MAXUINT64;
     self->pusher = g_thread_try_new("cudahtj2kenc", run_pusher, self, error);
     return self->pusher != NULL;
@@ -169,8 +179,10 @@ static gboolean prepare_coder(GstCudaHtj2kEnc *self, GstBuffer *buffer, GError *
 static gboolean start_frame(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame, GError **error) {
     g_autofree struct coded_frame *coded = g_new0(struct coded_frame, 1);
     coded->frame = frame;
-    if (!input_map(&coded->input, self->hardware, &self->input_state->info, frame->input_buffer,
-                   error))
+    /* With `qos`, downstream may have said that it would come too late. */
+    coded->dropped = gst_video_encoder_get_max_encode_time(GST_VIDEO_ENCODER(self), frame) < 0;
+    if (!coded->dropped && !input_map(&coded->input, self->hardware, &self->input_state->info,
+                                      frame->input_buffer, error))
         return FALSE;
     if (!coder_start(self->coder, coded, error)) {
         input_unmap(&coded->input);
@@ -181,6 +193,19 @@ static gboolean start_frame(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame, GE
     g_cond_broadcast(&self->queue_changed);
     g_mutex_unlock(&self->queue_lock);
     return TRUE;
+}
+
+static gboolean start_on_either(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame, GError **error) {
+    if (start_frame(self, frame, error))
+        return TRUE;
+    if (!recovery_applies(self, *error))
+        return FALSE;
+    streaming_drain(self);
+    if (!recovery_applies(self, *error))
+        g_clear_error(error); /* the pusher met the failure too, and has dealt with it */
+    else if (!negotiate_after_failure(self, error))
+        return FALSE;
+    return keeps_flowing(self->flow) && start_frame(self, frame, error);
 }
 
 /* An earlier frame's NOT_LINKED is told once, and not at all if downstream has changed since. */
@@ -195,13 +220,13 @@ GstFlowReturn streaming_handle_frame(GstVideoEncoder *encoder, GstVideoCodecFram
     g_autoptr(GError) error = NULL;
     if (keeps_flowing(self->flow) && prepare_coder(self, frame->input_buffer, &error)) {
         wait_for_pusher(self, properties_int(self->active, "async-depth") - 1, FALSE);
-        if (keeps_flowing(self->flow) && start_frame(self, frame, &error))
+        if (keeps_flowing(self->flow) && start_on_either(self, frame, &error))
             return report_link(self);
     }
 
-    /* The frames before this one go out before the error does. */
+    /* The frames before this one go out before the error does, and may bring their own. */
     streaming_drain(self);
-    if (error)
+    if (error && self->flow != GST_FLOW_ERROR)
         POST_ERROR(self, error);
     const GstFlowReturn flow = error ? GST_FLOW_ERROR : self->flow;
     self->flow = GST_FLOW_OK;

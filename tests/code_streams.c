@@ -10,6 +10,8 @@ enum {
     COD = 0xFF52,
     TLM = 0xFF55,
     PLT = 0xFF58,
+    QCD = 0xFF5C,
+    QCC = 0xFF5D,
     SOT = 0xFF90,
     SOP = 0xFF91,
     EPH = 0xFF92,
@@ -97,12 +99,36 @@ static guint check_lengths(GBytes *stream) {
     return entries->len / 6;
 }
 
+/* The most bit-planes in a QCD or QCC segment, less T.814's allowance for irreversible levels. */
+static int magnitude_bound(const guint8 *at) {
+    const guint8 *end = next_segment(at), *style = at + 4 + (read_16(at) == QCC);
+    const int size = *style % 32 ? 2 : 1, bands = (int)(end - style - 1) / size;
+    int bound = 8;
+    for (int band = 0; band < bands; band++) {
+        const int level = (bands - 1) / 3 - (band ? (band - 1) / 3 : 0);
+        const int planes = (*style >> 5) + (style[1 + band * size] >> 3) - 1;
+        bound = MAX(bound, planes - (size == 2 ? MAX(level - 1, 0) : 0));
+    }
+    return bound;
+}
+
+static void check_capabilities(GBytes *stream, gboolean reversible) {
+    int bound = 0;
+    for (const guint8 *at = find_segment(stream, QCD); read_16(at) == QCD || read_16(at) == QCC;
+         at = next_segment(at))
+        bound = MAX(bound, magnitude_bound(at));
+    g_assert_cmpint(bound, <, 28);
+    g_assert_cmphex(read_16(find_segment(stream, CAP) + 8), ==,
+                    (reversible ? 0 : 0x20) | (bound - 8));
+}
+
 static void test_lengths(void) {
     for (guint32 seed = 0; seed < case_count(300); seed++) {
         struct random_case drawn = random_case_new(seed, 100);
         g_autofree char *options = g_strconcat(drawn.options, ALL_MARKERS, NULL);
         g_autoptr(GBytes) stream = encode(device, drawn.picture, options);
         check_lengths(stream);
+        check_capabilities(stream, drawn.reversible);
         random_case_clear(&drawn);
     }
 }
@@ -216,8 +242,7 @@ static void test_jph_files(void) {
 
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
-    g_autofree char *backend = g_strconcat("backend=", test_backend(), NULL);
-    device = device_open(backend);
+    device = test_device();
     g_test_add_func("/code-streams/lengths", test_lengths);
     g_test_add_func("/code-streams/long-tables", test_long_tables);
     g_test_add_func("/code-streams/headers", test_headers);

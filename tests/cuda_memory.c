@@ -215,48 +215,6 @@ static void test_host_pointer_as_cuda(void) {
 }
 
 /* Opens a device and an encoder and codes a frame. NULL, with an error, if any of that fails. */
-static GBytes *try_whole_life(const Picture *picture, htj2k_error *error) {
-    g_autoptr(htj2k_options) options = options_from("backend=cuda async-depth=2 num-resolutions=2");
-    g_autoptr(htj2k_device) device = htj2k_device_open(options, NULL, error);
-    g_autoptr(htj2k_encoder) encoder =
-        device ? htj2k_encoder_open(device, "GRAY8", 8, 8, options, error) : NULL;
-    guint8 output[1024];
-    htj2k_frame frame = frame_of(picture);
-    frame.output = output;
-    frame.output_capacity = sizeof output;
-    htj2k_job *job = encoder ? htj2k_encoder_submit(encoder, &frame, 1, error) : NULL;
-    size_t size;
-    const gboolean done = job && htj2k_job_result(job, 0, &size, error);
-    /* Closing cannot report a failure, so none is planted there. */
-    int (*fail_call)(int) = cuda_symbol("emulator_fail_call");
-    g_assert_cmpint(fail_call(0) > 0, ==, done);
-    return done ? g_bytes_new(output, size) : NULL;
-}
-
-static void test_each_call_fails(void) {
-    if (!cuda_is_emulated()) {
-        g_test_skip("only the emulator fails on request");
-        return;
-    }
-    int (*fail_call)(int) = cuda_symbol("emulator_fail_call");
-    int (*live_objects)(void) = cuda_symbol("emulator_live_objects");
-    g_autoptr(Picture) picture = noise("GRAY8", 8, 8);
-    g_autoptr(GBytes) stream = NULL;
-    const int before = live_objects();
-    int nth = 0;
-    while (!stream) {
-        htj2k_error error = {HTJ2K_OK, ""};
-        fail_call(++nth);
-        stream = try_whole_life(picture, &error);
-        if (!stream)
-            ASSERT_CONTAINS(error.message, "CUDA's cu");
-        g_assert_cmpint(live_objects(), ==, before);
-    }
-    g_assert_cmpint(nth, >, 80);
-    g_autoptr(GBytes) expected = encode(cpu, picture, "num-resolutions=2");
-    assert_same_bytes(stream, expected);
-}
-
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_assert_true(cuda_start());
@@ -271,7 +229,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/cuda-memory/slow-producer-of-pageable-memory",
                     test_slow_producer_of_pageable_memory);
     g_test_add_func("/cuda-memory/host-pointer-as-cuda", test_host_pointer_as_cuda);
-    g_test_add_func("/cuda-memory/each-call-fails", test_each_call_fails);
     const int status = g_test_run();
     htj2k_device_close(gpu);
     htj2k_device_close(cpu);

@@ -172,7 +172,6 @@ static void test_no_late_allocation(void) {
         g_test_skip("only the emulator counts allocations");
         return;
     }
-    int (*live_objects)(void) = cuda_symbol("emulator_live_objects");
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
     g_autoptr(Rig) rig = rig_new("bitrate=100 async-depth=2 num-resolutions=2", NULL);
     rig_set_input(rig, picture, "");
@@ -180,11 +179,11 @@ static void test_no_late_allocation(void) {
         rig_push(rig, picture);
         gst_buffer_unref(rig_pull(rig));
     }
-    const int before = live_objects();
+    const int before = emulator_live_objects();
     g_object_set(rig->element, "bitrate", 150, NULL);
     for (int i = 0; i < 12; i++)
         rig_push(rig, picture);
-    g_assert_cmpint(live_objects(), ==, before);
+    g_assert_cmpint(emulator_live_objects(), ==, before);
 }
 
 int main(int argc, char **argv) {

@@ -250,14 +250,6 @@ static void test_code_stream_properties(void) {
     rig_pull_like_library(rig, picture, options);
 }
 
-static guint64 stat_of(Rig *rig, const char *name) {
-    g_autoptr(GstStructure) stats = NULL;
-    guint64 value;
-    g_object_get(rig->element, "stats", &stats, NULL);
-    g_assert_true(gst_structure_get_uint64(stats, name, &value));
-    return value;
-}
-
 /* The counters outlive a change of encoder, and can be read after the element has stopped. */
 static void test_routes_and_stats(void) {
     const gboolean gpu = g_str_equal(test_backend(), "cuda");
@@ -269,13 +261,13 @@ static void test_routes_and_stats(void) {
     rig_push(rig, picture);
     rig_pull_like_library(rig, picture, "");
     rig_pull_like_library(rig, picture, "");
-    g_assert_cmpint(stat_of(rig, "deinterleave-ns") > 0, ==, gpu);
+    g_assert_cmpint(rig_statistic(rig, "deinterleave-ns") > 0, ==, gpu);
     g_signal_emit_by_name(rig->element, "reset-timings");
-    g_assert_cmpuint(stat_of(rig, "deinterleave-ns"), ==, 0);
+    g_assert_cmpuint(rig_statistic(rig, "deinterleave-ns"), ==, 0);
     gst_element_set_state(rig->element, GST_STATE_NULL);
-    g_assert_cmpuint(stat_of(rig, "frames"), ==, 2);
-    g_assert_cmpuint(stat_of(rig, "rct-cpu-runs"), ==, 2 - gpu);
-    g_assert_cmpuint(stat_of(rig, "wavelet-53-gpu-dispatches"), ==, gpu ? 2 : 0);
+    g_assert_cmpuint(rig_statistic(rig, "frames"), ==, 2);
+    g_assert_cmpuint(rig_statistic(rig, "rct-cpu-runs"), ==, 2 - gpu);
+    g_assert_cmpuint(rig_statistic(rig, "wavelet-53-gpu-dispatches"), ==, gpu ? 2 : 0);
 }
 
 /* The element that loads a preset has other values before, which must all give way. */

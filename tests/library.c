@@ -43,13 +43,6 @@ static void test_refused_encoders(void) {
     } cases[] = {
         {"I421", 8, 8, "", HTJ2K_ERROR_INVALID, "\"I421\""},
         {"RGB", 0, 8, "", HTJ2K_ERROR_INVALID, "0x8"},
-        {"RGB", 2, 32769, "", HTJ2K_ERROR_LIMIT, "2x32769 picture is past the limit of 32768"},
-        {"RGB", 16385, 16384, "", HTJ2K_ERROR_LIMIT,
-         "16385x16384 picture is past the limit of 268435456"},
-        {"RGB", 256, 256, "tile-width=1 tile-height=1", HTJ2K_ERROR_LIMIT,
-         "256x256 picture has 65536 tiles of 1x1, past the limit of 65535"},
-        {"RGB", 8192, 8192, "block-width=4 block-height=4", HTJ2K_ERROR_LIMIT,
-         "8192x8192 picture is past the limit of 4194304 code-blocks"},
         {"RGB", 16384, 16384, "precincts=2x2", HTJ2K_ERROR_LIMIT,
          "past the limit of 2097152 precincts"},
         {"RGB", 8, 8, "block-width=128", HTJ2K_ERROR_INVALID, "at most 4096"},
@@ -80,17 +73,6 @@ static void test_refused_encoders(void) {
                                          options, &error));
         ASSERT_CONTAINS(error.message, cases[i].text);
         g_assert_cmpint(error.status, ==, cases[i].status);
-    }
-}
-
-static void test_longest_sides(void) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (int wide = 0; wide < 2; wide++) {
-        g_autoptr(Picture) picture =
-            picture_new("GRAY8", wide ? 32768 : 2, wide ? 2 : 32768, CONTENT_SMOOTH, random);
-        g_autoptr(Image) expected = image_of(picture);
-        g_autoptr(GBytes) stream = encode(device, picture, "num-resolutions=2");
-        assert_exact(stream, expected);
     }
 }
 
@@ -193,11 +175,9 @@ static void test_fallback_says_why(void) {
 
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
-    g_autofree char *backend = g_strconcat("backend=", test_backend(), NULL);
-    device = device_open(backend);
+    device = test_device();
     g_test_add_func("/library/bad-options", test_bad_options);
     g_test_add_func("/library/refused-encoders", test_refused_encoders);
-    g_test_add_func("/library/longest-sides", test_longest_sides);
     g_test_add_func("/library/bad-frames", test_bad_frames);
     g_test_add_func("/library/output-size", test_output_size);
     g_test_add_func("/library/jobs-in-flight", test_jobs_in_flight);

@@ -6,6 +6,8 @@ support_sources = files(
   'support/openjpeg.c',
   'support/pictures.c',
   'support/rig.c',
+  'support/show.c',
+  'support/test_backend.c',
 )
 support_args = []
 support_dependencies = [htj2k, gst_video, gst_check, openjpeg, dependency('gio-2.0'), library_dependencies]
@@ -44,6 +46,7 @@ endif
 # Each program, and the back ends that it runs on. Here CUDA is the emulator; see gpu-check.
 programs = {
   'batches': ['cpu', 'cuda'],
+  'bounds': ['cpu', 'cuda'],
   'code_streams': ['cpu'],
   'cuda_bytes': ['cuda'],
   'cuda_memory': ['cuda'],
@@ -52,7 +55,11 @@ programs = {
   'element_modes': ['cpu', 'cuda'],
   'element_rate': ['cpu', 'cuda'],
   'examples': ['cpu', 'cuda'],
+  'failures': ['cpu', 'cuda'],
+  'known_faults': ['cpu', 'cuda'],
   'library': ['cpu', 'cuda'],
+  'life_cycle': ['cpu', 'cuda'],
+  'limits': ['cpu'],
   'pipelines': ['cpu', 'cuda'],
   'quality': ['cpu'],
   'rate': ['cpu', 'cuda'],
@@ -61,13 +68,13 @@ programs = {
   'stages': ['cpu'],
 }
 if gst_cuda.found()
-  programs += {'element_cuda': ['cuda']}
+  programs += {'element_cuda': ['cuda'], 'recovery': ['cuda']}
 endif
 foreach name, backends : programs
   if name.startswith('stage')
     sources = files(name + '.c', 'reference/block_coder.c', 'reference/transforms.c')
     program = executable(name, sources, dependencies: support, link_with: internals, include_directories: common_includes)
-  elif name == 'element_cuda'
+  elif name in ['element_cuda', 'recovery']
     program = executable(name, name + '.c', c_args: gst_features, dependencies: [support, gst_cuda])
   elif have_cuda or 'cpu' in backends
     program = executable(name, name + '.c', dependencies: support)

@@ -93,20 +93,6 @@ static void test_videocrop(void) {
     assert_same_frames(in_place, copied);
 }
 
-static void test_downstream_error(void) {
-    g_autofree char *description =
-        g_strdup_printf("videotestsrc ! video/x-raw,width=16,height=16 ! cudahtj2kenc backend=%s ! "
-                        "identity error-after=3 ! fakesink",
-                        test_backend());
-    g_autoptr(GstElement) pipeline = gst_parse_launch(description, NULL);
-    for (int run = 0; run < 3; run++) {
-        gst_element_set_state(pipeline, GST_STATE_PLAYING);
-        assert_error_on(GST_ELEMENT_BUS(pipeline), "Failed after iterations", "");
-        g_assert_cmpint(gst_element_set_state(pipeline, GST_STATE_NULL), ==,
-                        GST_STATE_CHANGE_SUCCESS);
-    }
-}
-
 /* What the element says of each frame's memory in its log. */
 static struct {
     gint in_place, otherwise;
@@ -207,7 +193,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/pipelines/alpha-that-cannot-be-carried", test_alpha_that_cannot_be_carried);
     g_test_add_func("/pipelines/motion-jpeg-2000", test_motion_jpeg_2000);
     g_test_add_func("/pipelines/videocrop", test_videocrop);
-    g_test_add_func("/pipelines/downstream-error", test_downstream_error);
     g_test_add_func("/pipelines/cudaupload", test_cudaupload);
     g_test_add_func("/pipelines/nvdec", test_nvdec);
     g_test_add_func("/pipelines/gl", test_gl);

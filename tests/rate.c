@@ -17,10 +17,6 @@
 
 static htj2k_device *device, *cpu;
 
-static gboolean on_emulator(void) {
-    return htj2k_device_backend(device) == HTJ2K_BACKEND_CUDA && cuda_is_emulated();
-}
-
 static gboolean update(htj2k_encoder *encoder, const char *text, htj2k_error *error) {
     g_autoptr(htj2k_options) options = options_from(text);
     return htj2k_encoder_update(encoder, options, error);
@@ -298,8 +294,7 @@ static void test_long_run(void) {
 
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
-    g_autofree char *backend = g_strconcat("backend=", test_backend(), NULL);
-    device = device_open(backend);
+    device = test_device();
     cpu = device_open("backend=cpu");
     if (htj2k_device_backend(device) == HTJ2K_BACKEND_CPU) {
         g_test_add_func("/rate/cuts", test_cuts);

@@ -313,8 +313,7 @@ static void test_lone_blocks(void) {
 
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
-    g_autofree char *backend = g_strconcat("backend=", test_backend(), NULL);
-    device = device_open(backend);
+    device = test_device();
     cpu = device_open("backend=cpu");
     g_test_add_func("/stage-api/any-cuts", test_any_cuts);
     g_test_add_func("/stage-api/arrays", test_arrays);

@@ -33,6 +33,7 @@ enum marker {
 #define MAX_PLT_ENTRY 5
 /* As many entries as always fit a marker segment's 16-bit length. */
 #define PLT_ENTRIES 13106
+#define MAX_TLM_ENTRIES 10921
 
 /* Padding is COM segments of zeros (A.9.2). Each holds at least one; all but the last are alike. */
 #define MIN_PADDING 7
@@ -52,7 +53,7 @@ CODEC_FN uint8_t *put_segment_start(uint8_t *at, enum marker marker, uint32_t si
 /* FFmpeg reads at most 255 from a segment. There can be 256 segments; past that, they are made
  * full. */
 CODEC_FN uint32_t tlm_entries(const struct plan *plan) {
-    return plan->part_count <= 255 * 256 ? 255 : 10921;
+    return plan->part_count <= 255 * 256 ? 255 : MAX_TLM_ENTRIES;
 }
 
 /* Of the TLM segments for the first `parts` tile-parts. */

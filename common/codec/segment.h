@@ -26,7 +26,8 @@ CODEC_FN uint32_t head_offset(const struct block *block) {
 
 /* A sample has at most `bit_planes` MagSgn bits. MEL spends at most 2 bits a symbol: a hit costs
  * 1 + E bits, but only after the run of at least 2^(E - 1) misses, costing 1 bit, that raised the
- * exponent to E. MEL and VLC come to at most 2,400 bytes, within the 4,079 allowed. */
+ * exponent to E. MEL and VLC come to at most 2,400 bytes, within the 4,079 allowed, and a
+ * whole segment to under 18,000, so its sizes fit 16 bits. */
 CODEC_FN uint32_t max_segment_size(uint32_t width, uint32_t height, uint32_t bit_planes) {
     const uint32_t pairs = shift_up(width, 2) * shift_up(height, 1);
     return max_stuffed_size(width * height * bit_planes) +

@@ -98,7 +98,8 @@ typedef struct htj2k_device htj2k_device;
 typedef enum htj2k_backend { HTJ2K_BACKEND_CUDA = 1, HTJ2K_BACKEND_CPU } htj2k_backend;
 
 /* Opens the back end that the option `backend` asks for. `cuda_context` is the CUcontext to work
- * in, which must outlive the device, or NULL for the primary context of `cuda-device-id`. */
+ * in, which must outlive the device, or NULL for the primary context of `cuda-device-id`.
+ * `error` is filled in on success too: with why `auto` did without CUDA, or else with HTJ2K_OK. */
 HTJ2K_API htj2k_device *htj2k_device_open(const htj2k_options *options, void *cuda_context,
                                           htj2k_error *error);
 

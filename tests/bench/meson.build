@@ -5,6 +5,8 @@ if openjph.found()
   executable('curves', 'curves.c', dependencies: support)
 endif
 
+executable('soak', 'soak.c', dependencies: support)
+
 if have_cuda
   bench_sources += files('content.c', 'pipelines.c', 'small.c')
   bench_dependencies += gst_app

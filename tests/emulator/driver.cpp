@@ -15,14 +15,19 @@ namespace {
 CUctx_st primary_context = {true};
 thread_local std::vector<CUcontext> context_stack;
 int calls_until_failure;
+bool failure_sticks, broken;
 
 } // namespace
 
-/* Makes the nth call from now fail; 0 for none. Gives what was left of the last such count. */
-extern "C" __attribute__((visibility("default"))) int emulator_fail_call(int nth) {
+/* Makes the nth call from now fail; 0 for none. Gives what was left of the last such count. A
+ * failure that sticks drops all queued work and fails every later call, until this is called again.
+ */
+extern "C" __attribute__((visibility("default"))) int emulator_fail_call(int nth, int sticks) {
     ENTER_RELEASE();
     const int left = calls_until_failure;
     calls_until_failure = nth;
+    failure_sticks = sticks;
+    broken = false;
     return left;
 }
 
@@ -36,8 +41,14 @@ CUcontext current_context() {
 }
 
 CUresult admit_call(bool needs_context) {
-    if (calls_until_failure && --calls_until_failure == 0)
+    if (broken)
+        return CUDA_ERROR_LAUNCH_FAILED;
+    if (calls_until_failure && --calls_until_failure == 0) {
+        broken = failure_sticks;
+        if (broken)
+            abandon_all_streams();
         return CUDA_ERROR_UNKNOWN;
+    }
     return needs_context && !current_context() ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
@@ -127,7 +138,10 @@ DRIVER_API cuCtxDestroy(CUcontext ctx) {
 }
 
 DRIVER_API cuCtxPushCurrent(CUcontext ctx) {
-    ENTER_CALL(false);
+    ENTER_RELEASE();
+    /* A GPU that is broken for good still lets its contexts be pushed. */
+    if (admit_call(false) != CUDA_SUCCESS && !broken)
+        return CUDA_ERROR_UNKNOWN;
     /* Reading it lets ASan catch a context that was destroyed. */
     if (!ctx || ctx->primary != (ctx == &primary_context))
         return CUDA_ERROR_INVALID_CONTEXT;

@@ -56,6 +56,7 @@ void with_device_memory(CUcontext context, const std::function<void()> &work);
 CUresult enqueue(CUstream stream, std::function<void()> work);
 void finish_stream(CUstream stream);
 void finish_all_streams();
+void abandon_all_streams();
 
 /* ---- warp.cpp ---- */
 

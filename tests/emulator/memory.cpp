@@ -13,7 +13,7 @@ struct CUarray_st {
 
 namespace {
 
-constexpr size_t ALIGNMENT = 512;
+constexpr size_t ALIGNMENT = 512, DEVICE_MEMORY = 128 << 20;
 
 struct allocation {
     size_t size;
@@ -27,12 +27,20 @@ uint8_t *bytes_at(CUdeviceptr address) {
     return reinterpret_cast<uint8_t *>(address);
 }
 
+size_t free_device_memory() {
+    size_t left = DEVICE_MEMORY;
+    for (const auto &[memory, about] : allocations)
+        left -= about.type == CU_MEMORYTYPE_DEVICE ? about.size : 0;
+    return left;
+}
+
 CUresult allocate(void *result, size_t size, CUmemorytype type) {
     ENTER_CALL(true);
     void *memory = nullptr;
     if (size == 0)
         return CUDA_ERROR_INVALID_VALUE;
-    if (posix_memalign(&memory, ALIGNMENT, size) != 0)
+    if ((type == CU_MEMORYTYPE_DEVICE && size > free_device_memory()) ||
+        posix_memalign(&memory, ALIGNMENT, size) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
     memset(memory, 0xC7, size);
     if (type == CU_MEMORYTYPE_DEVICE)
@@ -112,6 +120,13 @@ void with_device_memory(CUcontext context, const std::function<void()> &work) {
 
 DRIVER_API cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
     return allocate(dptr, bytesize, CU_MEMORYTYPE_DEVICE);
+}
+
+DRIVER_API cuMemGetInfo(size_t *free, size_t *total) {
+    ENTER_CALL(true);
+    *free = free_device_memory();
+    *total = DEVICE_MEMORY;
+    return CUDA_SUCCESS;
 }
 
 DRIVER_API cuMemAllocPitch(CUdeviceptr *dptr, size_t *pPitch, size_t WidthInBytes, size_t Height,

@@ -2,8 +2,9 @@ emulator = shared_library(
   'cuda',
   files('driver.cpp', 'gstreamer_names.c', 'kernels.cpp', 'memory.cpp', 'streams.cpp', 'warp.cpp'),
   include_directories: [common_includes, include_directories('../../cuda')],
-  # Kernels reinterpret memory freely, and hold nvcc's pragmas. Fibers and shadow stacks do not mix.
-  cpp_args: ['-fno-strict-aliasing', '-Wno-unknown-pragmas', '-fcf-protection=none'],
+  # Kernels reinterpret memory freely, and hold nvcc's pragmas. Fibers do not mix with shadow stacks,
+  # the processor's or TSan's.
+  cpp_args: ['-fno-strict-aliasing', '-Wno-unknown-pragmas', '-fcf-protection=none', '-fno-sanitize=thread'],
   dependencies: [cuda_headers, dependency('threads')],
   gnu_symbol_visibility: 'hidden',
   soversion: 1,

@@ -131,6 +131,13 @@ void finish_all_streams() {
         run_until(end_of(in));
 }
 
+void abandon_all_streams() {
+    for (const auto &[handle, in] : queues) {
+        in->done += in->work.size();
+        in->work.clear();
+    }
+}
+
 DRIVER_API cuStreamCreate(CUstream *phStream, unsigned Flags) {
     ENTER_RELEASE();
     const CUresult result = create(phStream, {});

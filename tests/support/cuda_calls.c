@@ -1,18 +1,5 @@
 #include "cuda_calls.h"
 
-#include <dlfcn.h>
-
-void *cuda_symbol(const char *name) {
-    static void *driver;
-    if (!driver)
-        driver = dlopen("libcuda.so.1", RTLD_NOW);
-    return driver ? dlsym(driver, name) : NULL;
-}
-
-gboolean cuda_is_emulated(void) {
-    return cuda_symbol("emulator_fail_call") != NULL;
-}
-
 gboolean cuda_start(void) {
     __typeof__(cuInit) *init = cuda_symbol("cuInit");
     if (!init || init(0) != CUDA_SUCCESS)
@@ -29,12 +16,6 @@ static void dawdle(void *unused) {
 
 void cuda_dawdle(CUstream stream) {
     CUDA(cuLaunchHostFunc, stream, dawdle, NULL);
-}
-
-int plane_rows(const Picture *picture, guint plane) {
-    int components[GST_VIDEO_MAX_COMPONENTS];
-    gst_video_format_info_component(picture->info.finfo, plane, components);
-    return GST_VIDEO_FRAME_COMP_HEIGHT(picture, components[0]);
 }
 
 htj2k_frame frame_on_device(const Picture *picture, gsize alignment, gsize offset) {

@@ -5,15 +5,10 @@
 
 #include <cuda.h>
 
-/* NULL if the driver lacks it, or if there is no driver. */
-void *cuda_symbol(const char *name);
+#define CUDA_RESULT(name, ...) ((__typeof__(name) *)cuda_symbol(G_STRINGIFY(name)))(__VA_ARGS__)
 
 /* Makes a call that must succeed. */
-#define CUDA(name, ...)                                                                            \
-    g_assert_cmpint(((__typeof__(name) *)cuda_symbol(G_STRINGIFY(name)))(__VA_ARGS__), ==,         \
-                    CUDA_SUCCESS)
-
-gboolean cuda_is_emulated(void);
+#define CUDA(name, ...) g_assert_cmpint(CUDA_RESULT(name, __VA_ARGS__), ==, CUDA_SUCCESS)
 
 /* Makes the first GPU's primary context current for good. False if there is no GPU. */
 gboolean cuda_start(void);
@@ -25,5 +20,3 @@ void frame_on_device_free(const htj2k_frame *frame, gsize offset);
 
 /* Holds up a stream for a tenth of a second. */
 void cuda_dawdle(CUstream stream);
-
-int plane_rows(const Picture *picture, guint plane);

@@ -2,7 +2,7 @@
 
 #include "peers.h"
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef UNDER_ASAN
 #include <sanitizer/lsan_interface.h>
 
 /* GLib, GStreamer and the plugins that it scans leak a little as they start, from before main() on.
@@ -20,10 +20,14 @@ static void count_leaks_from_now(void) {
 #define count_leaks_from_now() (void)0
 #endif
 
-void test_init(int *argc, char ***argv) {
-    g_test_init(argc, argv, NULL);
+void test_init_fuzzer(void) {
     gst_init(NULL, NULL);
     count_leaks_from_now();
+}
+
+void test_init(int *argc, char ***argv) {
+    g_test_init(argc, argv, NULL);
+    test_init_fuzzer();
 }
 
 void test_lacks(const char *what) {
@@ -56,6 +60,11 @@ htj2k_device *device_open(const char *options) {
     htj2k_device *device = htj2k_device_open(parsed, NULL, &error);
     ASSERT_OK(device, error);
     return device;
+}
+
+htj2k_device *test_device(void) {
+    g_autofree char *backend = g_strconcat("backend=", test_backend(), NULL);
+    return device_open(backend);
 }
 
 htj2k_encoder *encoder_open(htj2k_device *device, const char *format, int width, int height,
@@ -130,9 +139,28 @@ void assert_exact(GBytes *stream, const Image *expected) {
     g_assert_cmpint(image_difference(decoded, expected), ==, 0);
 }
 
+void assert_decodes_to(GBytes *stream, const Image *source) {
+    const guint8 *cod = (const guint8 *)g_bytes_get_data(stream, NULL) + 2;
+    while (read_16(cod) != 0xFF52)
+        cod += 2 + read_16(cod + 2);
+    const gboolean reversible = cod[13];
+    g_autoptr(Image) decoded = openjpeg_decode(stream);
+    g_assert_nonnull(decoded);
+    Image expected = *source;
+    expected.components -= source->components == 4 && decoded->components == 3;
+    g_assert_cmpint(image_difference(decoded, &expected), <=, reversible ? 0 : G_MAXUINT16);
+}
+
 void assert_same_bytes(GBytes *a, GBytes *b) {
     g_assert_cmpmem(g_bytes_get_data(a, NULL), g_bytes_get_size(a), g_bytes_get_data(b, NULL),
                     g_bytes_get_size(b));
+}
+
+gsize format_count(void) {
+    gsize count = 1;
+    while (htj2k_format_at(count))
+        count++;
+    return count;
 }
 
 static gboolean one_in(GRand *random, int n) {
@@ -164,10 +192,7 @@ static void draw_packet_options(GRand *random, GString *options) {
 
 struct random_case random_case_new(guint32 seed, int largest) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    gsize formats = 1;
-    while (htj2k_format_at(formats))
-        formats++;
-    const char *format = htj2k_format_at(seed % formats);
+    const char *format = htj2k_format_at(seed % format_count());
     const int width = random_side(random, largest), height = random_side(random, largest);
     const enum content content = g_rand_int_range(random, 0, CONTENT_COUNT);
 

@@ -4,10 +4,18 @@
 
 #include "htj2k.h"
 #include "image.h"
+#include "test_backend.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_options, htj2k_options_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_device, htj2k_device_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_encoder, htj2k_encoder_close)
+
+#ifndef __has_feature
+#define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier): clang's, for gcc
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define UNDER_ASAN
+#endif
 
 #define ASSERT_OK(call, error)                                                                     \
     do {                                                                                           \
@@ -33,6 +41,9 @@ static inline guint32 read_32(const guint8 *at) {
 /* Starts GLib's test framework and GStreamer. */
 void test_init(int *argc, char ***argv);
 
+/* Starts GStreamer alone. */
+void test_init_fuzzer(void);
+
 /* Skips the test for want of something. CI has everything, so there it fails. */
 void test_lacks(const char *what);
 
@@ -41,6 +52,7 @@ GStrv test_photographs(void);
 
 htj2k_options *options_from(const char *text);
 htj2k_device *device_open(const char *options);
+htj2k_device *test_device(void); /* on the back end under test */
 htj2k_encoder *encoder_open(htj2k_device *device, const char *format, int width, int height,
                             const char *options);
 
@@ -65,7 +77,13 @@ GBytes *encode(htj2k_device *device, const Picture *picture, const char *options
 /* Asserts that OpenJPEG decodes exactly `expected`. */
 void assert_exact(GBytes *stream, const Image *expected);
 
+/* OpenJPEG decodes the picture's shape, less any alpha that was dropped; and its very samples if
+ * the code-stream is reversible. */
+void assert_decodes_to(GBytes *stream, const Image *source);
+
 void assert_same_bytes(GBytes *a, GBytes *b);
+
+gsize format_count(void);
 
 /* A seeded draw from all formats and code-stream options, with sides of up to `largest`. */
 struct random_case {

@@ -183,6 +183,12 @@ Picture *picture_repeat(const Picture *rgb, const char *format, int width, int h
     return picture_convert(whole, format);
 }
 
+int plane_rows(const Picture *picture, guint plane) {
+    int components[GST_VIDEO_MAX_COMPONENTS];
+    gst_video_format_info_component(picture->info.finfo, plane, components);
+    return GST_VIDEO_FRAME_COMP_HEIGHT(picture, components[0]);
+}
+
 void picture_free(Picture *picture) {
     gst_video_frame_unmap(picture);
     g_free(picture);

@@ -47,5 +47,7 @@ Picture *picture_repeat(const Picture *rgb, const char *format, int width, int h
 Picture *picture_painted(const char *format, int width, int height, sample_fn *sample,
                          gpointer data);
 
+int plane_rows(const Picture *picture, guint plane);
+
 void picture_free(Picture *picture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Picture, picture_free)

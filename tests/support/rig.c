@@ -1,20 +1,5 @@
 #include "rig.h"
 
-#define PATIENCE (60 * GST_SECOND)
-
-const char *test_backend(void) {
-    const char *name = g_getenv("HTJ2K_TEST_BACKEND");
-    return name ? name : "cpu";
-}
-
-static GstElement *launch(const char *description) {
-    g_autoptr(GError) error = NULL;
-    GstElement *element =
-        gst_parse_launch_full(description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
-    g_assert_no_error(error);
-    return gst_object_ref_sink(element);
-}
-
 Rig *rig_new(const char *properties, const char *downstream) {
     g_autofree char *description =
         g_strdup_printf("cudahtj2kenc backend=%s %s", test_backend(), properties);
@@ -94,6 +79,14 @@ void rig_pull_like_library(Rig *rig, const Picture *picture, const char *options
     assert_same_bytes(stream, expected);
 }
 
+guint64 rig_statistic(Rig *rig, const char *name) {
+    g_autoptr(GstStructure) stats = NULL;
+    guint64 value;
+    g_object_get(rig->element, "stats", &stats, NULL);
+    g_assert_true(gst_structure_get_uint64(stats, name, &value));
+    return value;
+}
+
 void rig_assert_caps(Rig *rig, const char *expected) {
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(rig->harness->sinkpad);
     g_autoptr(GstCaps) wanted = gst_caps_from_string(expected);
@@ -103,7 +96,8 @@ void rig_assert_caps(Rig *rig, const char *expected) {
 }
 
 void assert_error_on(GstBus *bus, const char *text, const char *more_text) {
-    g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(bus, PATIENCE, GST_MESSAGE_ERROR);
+    g_autoptr(GstMessage) message =
+        gst_bus_timed_pop_filtered(bus, PATIENCE * GST_SECOND, GST_MESSAGE_ERROR);
     g_autoptr(GError) error = NULL;
     g_assert_nonnull(message);
     gst_message_parse_error(message, &error, NULL);
@@ -114,32 +108,4 @@ void assert_error_on(GstBus *bus, const char *text, const char *more_text) {
 Picture *small_picture(const char *format, guint32 seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     return picture_new(format, 46, 34, CONTENT_SMOOTH, random);
-}
-
-static void collect(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpointer buffers) {
-    g_ptr_array_add(buffers, bytes_of(buffer));
-}
-
-GPtrArray *run_pipeline(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *description = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_test_message("%s", description);
-
-    GPtrArray *buffers = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_autoptr(GstElement) pipeline = launch(description);
-    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "out");
-    if (sink) {
-        g_object_set(sink, "signal-handoffs", TRUE, NULL);
-        g_signal_connect(sink, "handoff", G_CALLBACK(collect), buffers);
-    }
-    gst_element_set_state(pipeline, GST_STATE_PLAYING);
-    g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline), PATIENCE,
-                                                           GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-    g_assert_nonnull(end);
-    if (GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR)
-        g_error("%s", gst_structure_to_string(gst_message_get_structure(end)));
-    gst_element_set_state(pipeline, GST_STATE_NULL);
-    return buffers;
 }

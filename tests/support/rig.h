@@ -1,7 +1,7 @@
-/* The element in a GstHarness, on the back end that the environment's HTJ2K_TEST_BACKEND names. */
+/* The element in a GstHarness, on the back end under test. */
 #pragma once
 
-#include "encode.h"
+#include "show.h"
 
 #include <gst/check/gstharness.h>
 
@@ -13,8 +13,6 @@ typedef struct {
 } Rig;
 
 #define FRAME_TIME (40 * GST_MSECOND)
-
-const char *test_backend(void);
 
 /* `properties` as gst-launch-1.0 takes them. `downstream` is NULL for any caps. */
 Rig *rig_new(const char *properties, const char *downstream);
@@ -39,6 +37,9 @@ void rig_pull_exact(Rig *rig, const Image *expected);
 /* The next buffer has the bytes that the CPU back end writes with these options. */
 void rig_pull_like_library(Rig *rig, const Picture *picture, const char *options);
 
+/* A field of the property `stats`. */
+guint64 rig_statistic(Rig *rig, const char *name);
+
 /* The present output caps have at least these fields and values. */
 void rig_assert_caps(Rig *rig, const char *expected);
 
@@ -47,6 +48,3 @@ void assert_error_on(GstBus *bus, const char *text, const char *more_text);
 
 /* A small picture of ramps, different for each seed. */
 Picture *small_picture(const char *format, guint32 seed);
-
-/* Runs a pipeline to its end. Gives, as GBytes, what reached its fakesink named "out", if any. */
-GPtrArray *run_pipeline(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,0 +1,153 @@
+/* soak [FRAMES]: eight elements code a million frames between them, through changes of size and
+ * rate, on the back end that HTJ2K_TEST_BACKEND names. Every frame must have the CPU's bytes, and
+ * memory must not grow after the first fifth. */
+#include "rig.h"
+
+#ifdef HAVE_CUDA
+#include "cuda_calls.h"
+#endif
+
+#include <stdio.h>
+
+#define ENCODERS 8
+#define LAPS 10
+#define IN_FLIGHT 4
+#define PICTURES 3 /* of each kind */
+#define MOST_GROWTH_MIB 16
+
+static const struct {
+    const char *format;
+    int width, height;
+} kinds[] = {{"v210", 1280, 720},
+             {"NV12", 640, 360},
+             {"RGB", 333, 211},
+             {"I422_10LE", 720, 486},
+             {"GRAY16_LE", 512, 512}};
+
+/* In bits a pixel; 0 is lossless. */
+static const double rates[] = {0, 0.75, 2, 5};
+
+#define KINDS G_N_ELEMENTS(kinds)
+#define RATES G_N_ELEMENTS(rates)
+
+static Picture *pictures[KINDS][PICTURES];
+static GBytes *expected[KINDS][PICTURES][RATES];
+
+static void prepare_pictures(void) {
+    static const enum content contents[PICTURES] = {CONTENT_SMOOTH, CONTENT_NOISE,
+                                                    CONTENT_IMPULSES};
+    g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (gsize i = 0; i < KINDS * PICTURES; i++) {
+        const gsize k = i / PICTURES, p = i % PICTURES;
+        pictures[k][p] =
+            picture_new(kinds[k].format, kinds[k].width, kinds[k].height, contents[p], random);
+        for (gsize r = 0; r < RATES; r++) {
+            g_autofree char *options = g_strdup_printf("bits-per-pixel=%g", rates[r]);
+            expected[k][p][r] = encode(cpu, pictures[k][p], options);
+        }
+    }
+}
+
+struct runner {
+    Rig *rig;
+    GRand *random;
+    guint frames; /* in a lap */
+    GQueue due;   /* the bytes of the frames in flight */
+};
+
+static void check_oldest(struct runner *runner) {
+    g_autoptr(GstBuffer) buffer = rig_pull(runner->rig);
+    gsize size;
+    const void *bytes = g_bytes_get_data(g_queue_pop_head(&runner->due), &size);
+    g_assert_cmpuint(gst_buffer_get_size(buffer), ==, size);
+    g_assert_cmpint(gst_buffer_memcmp(buffer, 0, bytes, size), ==, 0);
+}
+
+static void code_frame(struct runner *runner, gsize kind, gsize rate) {
+    const int p = g_rand_int_range(runner->random, 0, PICTURES);
+    rig_push(runner->rig, pictures[kind][p]);
+    g_queue_push_tail(&runner->due, expected[kind][p][rate]);
+    if (runner->due.length > IN_FLIGHT)
+        check_oldest(runner);
+}
+
+/* The rate changes every 50 frames and the size every 2,000; lossless goes by the size. Each lap
+ * ends in the same state, so that their memory can be compared. */
+static gpointer run_lap(gpointer data) {
+    struct runner *runner = data;
+    gsize kind = 0, rate = 0;
+    for (guint left = runner->frames; left--;) {
+        const gboolean last = left < 50, new_size = left % 2000 == 49 || left + 1 == runner->frames;
+        if (new_size)
+            kind = last ? 0 : g_rand_int_range(runner->random, 0, KINDS);
+        if (new_size || (rate && left % 50 == 49))
+            rate = last ? 1 : g_rand_int_range(runner->random, !new_size, RATES);
+        if (new_size || left % 50 == 49)
+            g_object_set(runner->rig->element, "bits-per-pixel", rates[rate], NULL);
+        if (new_size)
+            rig_set_input(runner->rig, pictures[kind][0], "");
+        code_frame(runner, kind, rate);
+    }
+    while (runner->due.length)
+        check_oldest(runner);
+
+    /* The harness keeps every event and message until it is asked for it. */
+    for (GstEvent *event; (event = gst_harness_try_pull_event(runner->rig->harness));)
+        gst_event_unref(event);
+    g_assert_null(gst_bus_pop_filtered(runner->rig->bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR));
+    return NULL;
+}
+
+static double host_mib(void) {
+    g_autofree char *text = NULL;
+    g_assert_true(g_file_get_contents("/proc/self/statm", &text, NULL, NULL));
+    return g_ascii_strtod(strchr(text, ' '), NULL) * (double)sysconf(_SC_PAGESIZE) / (1 << 20);
+}
+
+static double device_mib(void) {
+    size_t unused = 0, total = 0;
+#ifdef HAVE_CUDA
+    if (g_str_equal(test_backend(), "cuda"))
+        CUDA(cuMemGetInfo, &unused, &total);
+#endif
+    return (double)(total - unused) / (1 << 20);
+}
+
+int main(int argc, char **argv) {
+    gst_init(NULL, NULL);
+    const guint frames = argc > 1 ? (guint)g_ascii_strtoull(argv[1], NULL, 10) : 1000000;
+#ifdef HAVE_CUDA
+    g_assert_true(!g_str_equal(test_backend(), "cuda") || cuda_start());
+#endif
+    prepare_pictures();
+    struct runner runners[ENCODERS];
+    for (guint i = 0; i < ENCODERS; i++)
+        runners[i] = (struct runner){rig_new("threads=1", NULL), g_rand_new_with_seed(i),
+                                     frames / (ENCODERS * LAPS), G_QUEUE_INIT};
+
+    const gint64 start = g_get_monotonic_time();
+    double settled[2] = {0, 0}, now[2];
+    printf("   frames  seconds  host MiB  GPU MiB\n");
+    for (guint lap = 1; lap <= LAPS; lap++) {
+        GThread *threads[ENCODERS];
+        for (guint i = 0; i < ENCODERS; i++)
+            threads[i] = g_thread_new("soak", run_lap, &runners[i]);
+        for (guint i = 0; i < ENCODERS; i++)
+            g_thread_join(threads[i]);
+        now[0] = host_mib();
+        now[1] = device_mib();
+        for (int i = 0; i < 2 && lap <= LAPS / 5; i++)
+            settled[i] = MAX(settled[i], now[i]);
+        printf("%9u %8.1f %9.1f %8.1f\n", lap * ENCODERS * runners->frames,
+               (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC, now[0], now[1]);
+        fflush(stdout);
+    }
+    for (guint i = 0; i < ENCODERS; i++) {
+        rig_free(runners[i].rig);
+        g_rand_free(runners[i].random);
+    }
+    const gboolean flat = MAX(now[0] - settled[0], now[1] - settled[1]) <= MOST_GROWTH_MIB;
+    printf("Every frame was right. Memory %s.\n", flat ? "stayed flat" : "GREW");
+    return !flat;
+}

@@ -1,0 +1,19 @@
+/* The back end under test, and the emulator that may stand behind it. */
+#pragma once
+
+#include <glib.h>
+
+/* As the environment's HTJ2K_TEST_BACKEND names it. */
+const char *test_backend(void);
+
+/* Of the CUDA driver. NULL if the driver lacks it, or if there is no driver. */
+void *cuda_symbol(const char *name);
+
+gboolean cuda_is_emulated(void);
+
+/* The back end under test is CUDA, and that is emulated. */
+gboolean on_emulator(void);
+
+/* See tests/emulator/driver.cpp. The second gives 0 with no emulator. */
+int emulator_fail_call(int nth, gboolean sticks);
+int emulator_live_objects(void);
