@@ -7,6 +7,9 @@ library_dependencies = [
   cuda_headers,
 ]
 
+# Tracing every comparison in the codec's loops would leave a fuzzer few runs, and guide it no better.
+fuzz_args = get_option('fuzzers') ? ['-fno-sanitize-coverage=trace-cmp'] : []
+
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {'avx2': ['-mavx2', '-mbmi', '-mbmi2', '-mfma']}
@@ -16,7 +19,7 @@ foreach name, flags : instruction_sets
   row_loops += static_library(
     'cpu_' + name,
     files('cpu/block_coder.c', 'cpu/wavelet.c'),
-    c_args: ['-DCPU_ISA=' + name, flags],
+    c_args: ['-DCPU_ISA=' + name, flags, fuzz_args],
     include_directories: public_includes,
     gnu_symbol_visibility: 'hidden',
   )
@@ -54,6 +57,7 @@ internals = static_library(
     'vlc_tables.c',
   ),
   cuda_sources,
+  c_args: fuzz_args,
   include_directories: public_includes,
   link_whole: row_loops,
   dependencies: library_dependencies,

@@ -13,13 +13,14 @@ G_DEFINE_TYPE_WITH_CODE(GstCudaHtj2kEnc, gst_cuda_htj2k_enc, GST_TYPE_VIDEO_ENCO
 
 GstStructure *element_properties(GstCudaHtj2kEnc *self) {
     GST_OBJECT_LOCK(self);
-    GstStructure *copy = gst_structure_copy(self->properties);
+    GstStructure *copy = gst_structure_copy(self->published);
     GST_OBJECT_UNLOCK(self);
     return copy;
 }
 
 void element_restore_properties(GstCudaHtj2kEnc *self, const GstStructure *refused,
                                 const GstStructure *kept) {
+    g_object_freeze_notify(G_OBJECT(self));
     for (int i = 0; i < gst_structure_n_fields(kept); i++) {
         const char *name = gst_structure_nth_field_name(kept, i);
         const GValue *bad = gst_structure_get_value(refused, name),
@@ -35,6 +36,7 @@ void element_restore_properties(GstCudaHtj2kEnc *self, const GstStructure *refus
         if (restored)
             g_object_notify(G_OBJECT(self), name);
     }
+    g_object_thaw_notify(G_OBJECT(self));
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
@@ -72,9 +74,12 @@ void element_set_hardware(GstCudaHtj2kEnc *self, Hardware *hardware) {
 /* Changes count from here, at the end of g_object_set(), so that those of one call arrive together.
  */
 static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **specs) {
-    GST_OBJECT_LOCK(object);
-    GST_CUDA_HTJ2K_ENC(object)->properties_changed = TRUE;
-    GST_OBJECT_UNLOCK(object);
+    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(object);
+    GST_OBJECT_LOCK(self);
+    gst_structure_free(self->published);
+    self->published = gst_structure_copy(self->properties);
+    self->properties_changed = TRUE;
+    GST_OBJECT_UNLOCK(self);
     G_OBJECT_CLASS(BASE_CLASS)->dispatch_properties_changed(object, count, specs);
 }
 
@@ -340,6 +345,7 @@ static GstFlowReturn pre_push(GstVideoEncoder *encoder, GstVideoCodecFrame *fram
 static void finalize(GObject *object) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(object);
     gst_structure_free(self->properties);
+    gst_structure_free(self->published);
     gst_structure_free(self->past_stats);
     gst_clear_object(&self->cuda_context);
     g_rec_mutex_clear(&self->context_lock);
@@ -350,6 +356,7 @@ static void finalize(GObject *object) {
 
 static void gst_cuda_htj2k_enc_init(GstCudaHtj2kEnc *self) {
     self->properties = properties_new(g_type_class_peek(gst_cuda_htj2k_enc_get_type()));
+    self->published = gst_structure_copy(self->properties);
     self->past_stats = stats_new();
     g_rec_mutex_init(&self->context_lock);
     g_mutex_init(&self->queue_lock);

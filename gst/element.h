@@ -11,6 +11,7 @@ struct _GstCudaHtj2kEnc {
 
     /* Under the object lock. */
     GstStructure *properties;
+    GstStructure *published; /* as they were at the end of the last g_object_set() */
     gboolean properties_changed;
     GstStructure *past_stats; /* of the hardware that has been let go since the last start */
 
@@ -49,7 +50,7 @@ struct _GstCudaHtj2kEnc {
     gboolean pushing, stopping;
 };
 
-/* A copy of the properties as they are now. */
+/* A copy of the published properties. */
 GstStructure *element_properties(GstCudaHtj2kEnc *self);
 
 /* Where a property still has its value in `refused`, gives it back the one in `kept`. */

@@ -233,10 +233,11 @@ static void test_largest_segments(void) {
         block.height = 4096 / width;
         block.samples = samples;
         block.segment.capacity = htj2k_block_max_size(block.width, block.height);
-        g_autofree guint8 *bytes = block.segment.data = g_malloc(block.segment.capacity);
+        block.segment.data = g_malloc(block.segment.capacity);
         htj2k_error error;
         ASSERT_OK(htj2k_code_blocks(device, NULL, &block, 1, &error), error);
         g_assert_cmpuint(block.segment.size, >, block.segment.capacity * 8 / 10);
+        g_free(block.segment.data);
     }
 }
 

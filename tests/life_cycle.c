@@ -14,7 +14,7 @@ static GPtrArray *expected_frames(int count) {
 
 /* Those that have come so far follow on from the source's frame `first`. */
 static void assert_frames_from(Show *show, const GPtrArray *expected, guint first) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&show->lock);
+    LOCK_RECORD(show);
     g_assert_cmpuint(show->errors->len + show->warnings->len, ==, 0);
     for (guint i = 0; i < show->frames->len && first + i < expected->len; i++)
         assert_same_bytes(show->frames->pdata[i], expected->pdata[first + i]);
@@ -96,7 +96,23 @@ static gpointer meddle(gpointer data) {
     return NULL;
 }
 
-/* Values that are set together arrive together, so each frame is one of two. */
+/* The first of two values is set, and a frame is coded, before the second. */
+static void test_properties_arrive_together(void) {
+    g_autoptr(Picture) picture = small_picture("GRAY8", 0);
+    g_autoptr(Rig) rig = rig_new("", NULL);
+    rig_set_input(rig, picture, "");
+    g_object_set(rig->element, "num-resolutions", 2, NULL);
+    g_object_freeze_notify(G_OBJECT(rig->element));
+    g_object_set(rig->element, "quality", 90.0, NULL);
+    rig_push(rig, picture);
+    g_object_set(rig->element, "num-resolutions", 3, NULL);
+    g_object_thaw_notify(G_OBJECT(rig->element));
+    rig_push(rig, picture);
+    rig_pull_like_library(rig, picture, "num-resolutions=2");
+    rig_pull_like_library(rig, picture, "num-resolutions=3 quality=90");
+}
+
+/* So each frame is one of two. */
 static void test_properties_from_another_thread(void) {
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
     g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
@@ -292,6 +308,7 @@ static void test_downstream_error(void) {
 
 static void with_no_leaks(gconstpointer test) {
     ((GTestFunc)test)();
+    gst_task_cleanup_all(); /* a task's thread holds it a little longer */
     GList *tracers = gst_tracing_get_active_tracers();
     g_assert_nonnull(tracers);
     g_autoptr(GstStructure) leaks = NULL;
@@ -306,6 +323,8 @@ int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_data_func("/life-cycle/seeks", test_seeks, with_no_leaks);
     g_test_add_data_func("/life-cycle/starts-and-stops", test_starts_and_stops, with_no_leaks);
+    g_test_add_data_func("/life-cycle/properties-arrive-together", test_properties_arrive_together,
+                         with_no_leaks);
     g_test_add_data_func("/life-cycle/properties-from-another-thread",
                          test_properties_from_another_thread, with_no_leaks);
     g_test_add_data_func("/life-cycle/caps-change-in-flight", test_caps_change_in_flight,

@@ -23,7 +23,12 @@ if have_cuda
   support_sources += files('support/cuda_calls.c')
 endif
 
+# Linked whole, so that the plugin's and GStreamer's calls to GLib reach it too.
+glib_for_tsan = static_library('glib_for_tsan', 'support/glib_for_tsan.c', dependencies: gst_video)
+under_tsan = get_option('b_sanitize') == 'thread'
+
 support = declare_dependency(
+  link_whole: under_tsan ? glib_for_tsan : [],
   link_with: static_library('support', support_sources, c_args: support_args, cpp_args: support_args, dependencies: support_dependencies),
   compile_args: support_args,
   include_directories: 'support',

@@ -7,6 +7,7 @@
 #include "cuda_calls.h"
 #endif
 
+#include <malloc.h>
 #include <stdio.h>
 
 #define ENCODERS 8
@@ -18,11 +19,8 @@
 static const struct {
     const char *format;
     int width, height;
-} kinds[] = {{"v210", 1280, 720},
-             {"NV12", 640, 360},
-             {"RGB", 333, 211},
-             {"I422_10LE", 720, 486},
-             {"GRAY16_LE", 512, 512}};
+} kinds[] = {{"v210", 1280, 720},     {"NV12", 640, 360},      {"RGB", 333, 211},
+             {"I422_10LE", 720, 486}, {"GRAY16_LE", 512, 512}, {"UYVY", 640, 480}};
 
 /* In bits a pixel; 0 is lossless. */
 static const double rates[] = {0, 0.75, 2, 5};
@@ -73,14 +71,15 @@ static void code_frame(struct runner *runner, gsize kind, gsize rate) {
 }
 
 /* The rate changes every 50 frames and the size every 2,000; lossless goes by the size. Each lap
- * ends in the same state, so that their memory can be compared. */
+ * ends with a new encoder for the last kind of picture, so that the laps' memory can be compared.
+ */
 static gpointer run_lap(gpointer data) {
     struct runner *runner = data;
     gsize kind = 0, rate = 0;
     for (guint left = runner->frames; left--;) {
         const gboolean last = left < 50, new_size = left % 2000 == 49 || left + 1 == runner->frames;
         if (new_size)
-            kind = last ? 0 : g_rand_int_range(runner->random, 0, KINDS);
+            kind = last ? KINDS - 1 : g_rand_int_range(runner->random, 0, KINDS - 1);
         if (new_size || (rate && left % 50 == 49))
             rate = last ? 1 : g_rand_int_range(runner->random, !new_size, RATES);
         if (new_size || left % 50 == 49)
@@ -100,6 +99,7 @@ static gpointer run_lap(gpointer data) {
 }
 
 static double host_mib(void) {
+    malloc_trim(0);
     g_autofree char *text = NULL;
     g_assert_true(g_file_get_contents("/proc/self/statm", &text, NULL, NULL));
     return g_ascii_strtod(strchr(text, ' '), NULL) * (double)sysconf(_SC_PAGESIZE) / (1 << 20);

@@ -115,11 +115,12 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     g_autoptr(Picture) picture = picture_new(format, (int)frame.left + width,
                                              (int)frame.top + height, CONTENT_NOISE, random);
     fill_picture(picture, bytes);
-    g_autoptr(GPtrArray) memories = lay_out(&frame, picture, gap, flips);
+    GPtrArray *memories = lay_out(&frame, picture, gap, flips);
     const gboolean too_narrow = flips >= 248;
     if (too_narrow)
         frame.strides[0] = 0;
     g_autoptr(GBytes) stream = try_encode(encoder, frame, (gsize)room * room);
+    g_ptr_array_unref(memories);
     g_assert_cmpint(stream == NULL, ==, too_narrow);
     if (!stream)
         return 0;

@@ -9,7 +9,7 @@ GstElement *launch(const char *description) {
 }
 
 static void note_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, Show *show) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&show->lock);
+    LOCK_RECORD(show);
     g_ptr_array_add(show->frames, bytes_of(buffer));
     g_cond_broadcast(&show->changed);
 }
@@ -17,7 +17,7 @@ static void note_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, Show *s
 static GstBusSyncReply note_message(GstBus *bus, GstMessage *message, gpointer data) {
     Show *show = data;
     const GstMessageType type = GST_MESSAGE_TYPE(message);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&show->lock);
+    LOCK_RECORD(show);
     if ((type == GST_MESSAGE_ERROR || type == GST_MESSAGE_WARNING) &&
         (!show->encoder || message->src == GST_OBJECT(show->encoder))) {
         g_autoptr(GError) error = NULL;
@@ -70,7 +70,7 @@ void show_free(Show *show) {
 }
 
 void show_clear(Show *show) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&show->lock);
+    LOCK_RECORD(show);
     g_ptr_array_set_size(show->frames, 0);
     g_ptr_array_set_size(show->errors, 0);
     g_ptr_array_set_size(show->warnings, 0);
@@ -79,7 +79,7 @@ void show_clear(Show *show) {
 
 void show_wait(Show *show, guint frames) {
     const gint64 deadline = g_get_monotonic_time() + PATIENCE * G_TIME_SPAN_SECOND;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&show->lock);
+    LOCK_RECORD(show);
     while (!show->ended && show->frames->len < frames)
         g_assert_true(g_cond_wait_until(&show->changed, &show->lock, deadline));
 }

@@ -17,6 +17,10 @@ typedef struct {
     gboolean ended;               /* by EOS, or by any element's error */
 } Show;
 
+/* Until the end of the block. */
+#define LOCK_RECORD(show)                                                                          \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(show)->lock)
+
 /* As gst-launch-1.0 would. */
 GstElement *launch(const char *description);
 
