@@ -1,10 +1,12 @@
-/* cudahtj2kenc. element.c is its face to GStreamer, negotiation.c decides what it makes,
- * streaming.c moves the frames, and recovery.c steps in when the GPU fails. */
+/* cudahtj2kenc. element.c and events.c are its face to GStreamer, negotiation.c decides what it
+ * makes, streaming.c moves the frames, and recovery.c steps in when the GPU fails. */
 #pragma once
 
 #include "coder.h"
 
 G_DECLARE_FINAL_TYPE(GstCudaHtj2kEnc, gst_cuda_htj2k_enc, GST, CUDA_HTJ2K_ENC, GstVideoEncoder)
+
+#define BASE_CLASS GST_VIDEO_ENCODER_CLASS(g_type_class_peek(GST_TYPE_VIDEO_ENCODER))
 
 struct _GstCudaHtj2kEnc {
     GstVideoEncoder parent;
@@ -59,6 +61,10 @@ void element_restore_properties(GstCudaHtj2kEnc *self, const GstStructure *refus
 
 /* Takes `hardware`, which may be NULL. */
 void element_set_hardware(GstCudaHtj2kEnc *self, Hardware *hardware);
+
+/* ---- events.c ---- */
+
+void events_install(GstVideoEncoderClass *klass);
 
 /* ---- negotiation.c; all under the stream lock ---- */
 

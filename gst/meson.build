@@ -3,6 +3,7 @@ plugin_sources = files(
   'caps.c',
   'coder.c',
   'element.c',
+  'events.c',
   'hardware.c',
   'input.c',
   'negotiation.c',

@@ -75,6 +75,12 @@ programs = {
 if gst_cuda.found()
   programs += {'element_cuda': ['cuda'], 'recovery': ['cuda']}
 endif
+# What tests/run runs again in its other builds. The one for fuzzing is also the one without CUDA.
+other_suites = {
+  'element': ['element_cuda', 'element_frames', 'element_modes', 'element_rate', 'life_cycle-cpu', 'pipelines', 'recovery'],
+  'threads': ['cuda_routes', 'known_faults-cpu', 'life_cycle', 'recovery'],
+  'fuzz': ['element_modes', 'library'],
+}
 foreach name, backends : programs
   if name.startswith('stage')
     sources = files(name + '.c', 'reference/block_coder.c', 'reference/transforms.c')
@@ -86,7 +92,12 @@ foreach name, backends : programs
   endif
   foreach backend : backends
     title = name + '-' + backend
-    suites = name.startswith('element') or name == 'pipelines' ? ['all', 'element'] : ['all']
+    suites = ['all']
+    foreach suite, titles : other_suites
+      if name in titles or title in titles
+        suites += suite
+      endif
+    endforeach
     if backend == 'cuda' and not emulated
       if get_option('cuda').allowed()
         skip = '1..0 # SKIP @0@ needs nvcc and x86-64'.format(title)
@@ -102,7 +113,7 @@ foreach name, backends : programs
       suite: suites,
       timeout: 600,
       priority: name in ['quality', 'rate', 'round_trips'] ? 1 : 0, # the longest go first
-      depends: [plugin, emulated_drivers, examples],
+      depends: [plugin, emulated_drivers, name == 'examples' ? examples : []],
     )
   endforeach
 endforeach

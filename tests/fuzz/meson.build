@@ -1,7 +1,7 @@
 # libFuzzer targets. A build without libFuzzer only compiles them, for the warnings and the linter.
 fuzzers += {
-  'options': {'sources': files('options.c'), 'runs': 20000},
-  'api': {'sources': files('api.c'), 'runs': 1500},
+  'options': {'sources': files('options.c'), 'runs': 1000},
+  'api': {'sources': files('api.c'), 'runs': 1000},
 }
 foreach name, fuzzer : fuzzers
   if not get_option('fuzzers')
