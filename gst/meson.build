@@ -15,7 +15,24 @@ plugin_sources = files(
   'stats.c',
   'streaming.c',
 )
-plugin_dependencies = [htj2k, gst_video]
+plugin_sources += files(
+  'parse/parse.c',
+  'parse/sink_caps.c',
+  'parse/wrapper.c',
+  'rtp/assembly.c',
+  'rtp/cutter.c',
+  'rtp/depay.c',
+  'rtp/packets.c',
+  'rtp/pay.c',
+  'rtp/payload_header.c',
+  'rtp/precincts.c',
+  'rtp/signalling.c',
+  'stream/describe.c',
+  'stream/element.c',
+  'stream/scan.c',
+)
+gst_rtp = dependency('gstreamer-rtp-1.0', version: gst_version, include_type: 'system')
+plugin_dependencies = [htj2k, gst_video, gst_rtp]
 gst_features = []
 
 # Without these the element still encodes on the GPU, but only from system memory.

@@ -1,11 +1,23 @@
 #include "element.h"
+#include "parse/parse.h"
+#include "parse/wrapper.h"
+#include "rtp/depay.h"
+#include "rtp/pay.h"
 
 GST_DEBUG_CATEGORY(cudahtj2k_debug);
 
 static gboolean plugin_init(GstPlugin *plugin) {
     GST_DEBUG_CATEGORY_INIT(cudahtj2k_debug, "cudahtj2kenc", 0, "HTJ2K encoder");
+    /* The parser ranks below jpeg2000parse, which keeps the types that both take. */
     return gst_element_register(plugin, "cudahtj2kenc", GST_RANK_SECONDARY,
-                                gst_cuda_htj2k_enc_get_type());
+                                gst_cuda_htj2k_enc_get_type()) &&
+           gst_element_register(plugin, "htj2kparse", GST_RANK_SECONDARY,
+                                gst_htj2k_parse_get_type()) &&
+           gst_element_register(plugin, "rtpj2ksclpay", GST_RANK_SECONDARY,
+                                gst_rtp_j2k_scl_pay_get_type()) &&
+           gst_element_register(plugin, "rtpj2kscldepay", GST_RANK_SECONDARY,
+                                gst_rtp_j2k_scl_depay_get_type()) &&
+           wrapper_register_type_finders(plugin);
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, cudahtj2k,

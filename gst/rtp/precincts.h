@@ -1,0 +1,33 @@
+/* The precincts of a code-stream with one tile, in the order of their packets (T.800, B.6, B.12).
+ */
+#pragma once
+
+#include "stream/scan.h"
+
+struct precinct {
+    guint32 id; /* RFC 9828's PID */
+    guint component, resolution;
+    guint64 x, y; /* where the progression meets it, on the reference grid */
+    struct {
+        guint32 across, down;
+    } blocks[3]; /* in each band; the lowest resolution has one */
+
+    /* Its packet, in bytes from SOC; see packets.h. An SOP lies between the first two. */
+    gsize start, header, end;
+};
+
+/* COD's fields, as offsets from Scod. */
+enum {
+    STYLE_FLAGS = 0,
+    STYLE_ORDER = 1,
+    STYLE_LAYERS = 2,
+    STYLE_LEVELS = 5,
+    STYLE_BLOCK_WIDTH = 6,
+    STYLE_BLOCK_HEIGHT = 7,
+    STYLE_BLOCKS = 8,
+    STYLE_PRECINCTS = 10,
+};
+
+/* Fills an array of struct precinct. False if the code-stream has several tiles or layers, is
+ * irregular, or has too many precincts or blocks. */
+gboolean precincts_list(GArray *precincts, const struct stream *stream);
