@@ -1,5 +1,6 @@
 # Built with the tests, which run them.
 gst_app = dependency('gstreamer-app-1.0', include_type: 'system')
+contribution = executable('contribution', 'contribution.c', dependencies: gst_app)
 examples = [
   executable('encode', 'encode.c', dependencies: htj2k),
   executable('transcode', 'transcode.c', dependencies: htj2k),

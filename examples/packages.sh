@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by examples/quickstart and tests/run: installs Debian or Ubuntu packages that are missing.
+# Sourced by the scripts here and by tests/run: installs Debian or Ubuntu packages that are missing.
 
 # shellcheck disable=SC2034 # the scripts that source this use it
 build_packages=(
@@ -29,4 +29,13 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq &&
         "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
             apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build_plugin ROOT: builds into ROOT/build, and tells GStreamer where the plugin is.
+build_plugin() {
+    install_packages "${build_packages[@]}"
+    echo "Building"
+    [[ -f $1/build/build.ninja ]] || meson setup "$1/build" "$1" >/dev/null
+    ninja -C "$1/build" --quiet gst/libgstcudahtj2k.so
+    export GST_PLUGIN_PATH=$1/build/gst
 }

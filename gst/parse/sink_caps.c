@@ -10,7 +10,9 @@ static GstCaps *types_with_fields_of(const GstCaps *downstream) {
         if (gst_structure_has_name(wanted, TYPE_JPH) ||
             !strstr(SINK_CAPS, gst_structure_get_name(wanted)))
             continue;
-        gst_structure_remove_fields(wanted, "alignment", "parsed", NULL);
+        /* The parser sets these itself, or corrects them. */
+        gst_structure_remove_fields(wanted, "alignment", "parsed", "colorspace", "colorimetry",
+                                    NULL);
         for (guint t = 0; t < gst_caps_get_size(types); t++) {
             const GstStructure *type = gst_caps_get_structure(types, t);
             gst_structure_set_name(wanted, gst_structure_get_name(type));

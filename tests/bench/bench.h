@@ -56,6 +56,8 @@ Picture *mosaic_of(char **paths);
 /* Part of the mosaic in a workload's size and format: one of BATCH crops, or for -1 its centre. */
 Picture *frame_for(const Picture *mosaic, const struct workload *workload, int crop);
 
+void report_rtp(const Picture *usual);
+
 /* These need a GPU. */
 size_t gpu_memory_in_use(void);
 double link_bytes_per_second(void);

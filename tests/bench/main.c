@@ -61,7 +61,7 @@ static gboolean have_gpu, verbose;
 
 static const GOptionEntry flags[] = {
     {"workloads", 'w', 0, G_OPTION_ARG_STRING, &only_workloads, "Run only these",
-     "W1,B1,small,content,growth,pipelines,live"},
+     "W1,B1,small,content,growth,pipelines,live,rtp"},
     {"live-seconds", 0, 0, G_OPTION_ARG_INT, &live_seconds, "How long the live encoders run", "60"},
     {"encoders", 'e', 0, G_OPTION_ARG_STRING, &only_contenders, "Run only these",
      "ours-cuda,nvjpeg2000,ours-cpu,openjph"},
@@ -311,6 +311,10 @@ int main(int argc, char **argv) {
         if (listed(only_workloads, workloads[i].name) &&
             (have_gpu || (!workloads[i].options && !workloads[i].batched)))
             run_workload(&workloads[i], mosaic);
+    }
+    if (listed(only_workloads, "rtp")) {
+        g_autoptr(Picture) picture = frame_for(mosaic, workloads, -1);
+        report_rtp(picture);
     }
     if (have_gpu)
         report_more(mosaic);

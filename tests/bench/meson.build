@@ -1,4 +1,4 @@
-bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c')
+bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c', 'rtp.c')
 bench_dependencies = [support]
 if openjph.found()
   bench_sources += files('openjph.c')

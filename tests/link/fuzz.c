@@ -1,43 +1,27 @@
 #include "fuzz.h"
 
-/* Present only with a sanitizer. */
-void __lsan_disable(void) __attribute__((weak));
-void __lsan_enable(void) __attribute__((weak));
-
 static GPtrArray *samples;
 
-/* GLib and GStreamer leak a little as they start, from before main() on. */
-static void ignore_leaks(void) {
-    if (__lsan_disable)
-        __lsan_disable();
-}
-__attribute__((section(".preinit_array"), used)) static void (*const at_start)(void) = ignore_leaks;
-
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    gst_init(NULL, NULL);
+    test_init_fuzzer();
     g_log_set_always_fatal(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL);
     gst_object_unref(gst_plugin_load_by_name("cudahtj2k"));
     samples = samples_new();
-    /* GLib abandons its table of quarks when it outgrows it, so this makes it grow. */
-    while (g_quark_from_static_string(g_uuid_string_random()) % 2048 != 1)
-        continue;
-    if (__lsan_enable)
-        __lsan_enable();
     return 0;
 }
 
-guint32 draw(struct script *script, guint32 limit) {
+guint32 draw(struct bytes *script, guint32 limit) {
     guint32 value = 0;
-    for (guint32 rest = limit - 1; rest && script->size; rest >>= 8, script->size--)
-        value = value << 8 | *script->data++;
+    for (guint32 rest = limit - 1; rest; rest >>= 8)
+        value = value << 8 | next_byte(script);
     return value % limit;
 }
 
-GBytes *draw_sample(struct script *script) {
+GBytes *draw_sample(struct bytes *script) {
     return samples->pdata[draw(script, samples->len)];
 }
 
-GBytes *draw_damage(struct script *script, GBytes *bytes, guint32 near) {
+GBytes *draw_damage(struct bytes *script, GBytes *bytes, guint32 near) {
     const guint32 size = g_bytes_get_size(bytes);
     if (draw(script, 8) == 7)
         return g_bytes_new_from_bytes(bytes, 0, draw(script, size));

@@ -10,7 +10,7 @@
 enum mishap { LOSS, COPY, MOVE, DAMAGE, MISHAPS };
 
 /* False if it changed bytes. */
-static gboolean add_mishap(struct script *script, GPtrArray *packets) {
+static gboolean add_mishap(struct bytes *script, GPtrArray *packets) {
     const enum mishap mishap = draw(script, MISHAPS);
     const guint from = draw(script, packets->len), to = draw(script, packets->len);
     g_autoptr(GBytes) packet =
@@ -28,7 +28,7 @@ static void deliver(Rig *depayloader, const GPtrArray *packets) {
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
-    struct script script = {data, size};
+    struct bytes script = {data, size};
     g_autofree char *element =
         g_strdup_printf("rtpj2ksclpay ssrc=1 timestamp-offset=4294960000 mtu=%u seqnum-offset=%u",
                         200 + draw(&script, 1024), 65535 - draw(&script, 64));

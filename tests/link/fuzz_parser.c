@@ -10,7 +10,7 @@
 enum part { WHOLE, BOXED, PADDING, DAMAGED, RAW, FILE_START, PARTS };
 
 /* False if it was damage. */
-static gboolean add_part(struct script *script, GByteArray *input, GPtrArray *sent) {
+static gboolean add_part(struct bytes *script, GByteArray *input, GPtrArray *sent) {
     static const guint8 zeros[256];
     const enum part part = draw(script, PARTS);
     GBytes *sample = draw_sample(script);
@@ -22,7 +22,7 @@ static gboolean add_part(struct script *script, GByteArray *input, GPtrArray *se
     if (part == PADDING) {
         g_byte_array_append(input, zeros, draw(script, sizeof zeros));
     } else if (part >= RAW) {
-        for (guint count = draw(script, 256); count-- && script->size;)
+        for (guint count = draw(script, 256); count-- && script->left;)
             g_byte_array_append(input, &(guint8){draw(script, 256)}, 1);
     } else {
         g_autoptr(GBytes) bytes = part == DAMAGED ? draw_damage(script, sample, 250)
@@ -35,7 +35,7 @@ static gboolean add_part(struct script *script, GByteArray *input, GPtrArray *se
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
-    struct script script = {data, size};
+    struct bytes script = {data, size};
     g_autoptr(Rig) stand = stand_new(
         "htj2kparse max-frame-size=" G_STRINGIFY(LIMIT),
         draw(&script, 2) ? HT_CAPS ", interlace-mode=alternate" : "image/x-j2c", "image/x-jpc");
@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     const gsize chunk = 37 + draw(&script, 4096);
     GBytes *last = draw_sample(&script);
     gboolean intact = TRUE;
-    for (int i = 0; i < MOST_PARTS && script.size; i++)
+    for (int i = 0; i < MOST_PARTS && script.left; i++)
         intact &= add_part(&script, input, sent);
     stand_push_in_chunks(stand, input, chunk);
 

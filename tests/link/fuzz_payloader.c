@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
-    struct script script = {data, size};
+    struct bytes script = {data, size};
     const guint mtu = 100 + draw(&script, 1500);
     g_autofree char *element = g_strdup_printf("rtpj2ksclpay mtu=%u", mtu);
     g_autoptr(Rig) payloader =

@@ -91,7 +91,7 @@ void assert_same_streams(const GPtrArray *a, const GPtrArray *b) {
 
 void await_end(GstElement *pipeline) {
     g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
-        GST_ELEMENT_BUS(pipeline), 120 * GST_SECOND, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+        GST_ELEMENT_BUS(pipeline), PATIENCE * GST_SECOND, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
     if (!end || GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR)
         g_error("%s", end ? gst_structure_to_string(gst_message_get_structure(end)) : "no end");
 }
