@@ -1,5 +1,6 @@
 /* A contribution link on loopback: a sender encodes noise and sends it as RFC 9828 over UDP, and a
- * receiver checks each frame that arrives. It exits with 1 if any frame is lost or changed.
+ * receiver checks each frame that arrives. It exits with 1 if any frame is lost or changed, with 3
+ * if all arrive but fall a second behind, and with 2 on an error.
  *
  *     cc contribution.c $(pkg-config --cflags --libs gstreamer-app-1.0) -o contribution
  */
@@ -8,23 +9,23 @@
 enum {
     PICTURES = 5,   /* made beforehand, and sent in turn */
     HISTORY = 4096, /* frames that the sender remembers */
-    WARM_UP = 8,    /* frames that go one at a time while the encoder allocates */
+    WARM_UP = 8,    /* frames that do not count, while the encoder allocates */
     RTP_CLOCK = 90000,
 };
 
 /* How long the receiver may be silent before what is missing counts as lost. */
 #define PATIENCE (2 * G_TIME_SPAN_SECOND)
 
-static int width = 1280, height = 720, rate = 25, bitrate = 40000, seconds = 10, mtu = 1400;
+static int width = 640, height = 360, rate = 25, bitrate = 10000, seconds = 10, mtu = 1400;
 static int socket_buffer = 64000000;
 static double pacing = 0.8;
 static char *backend = "auto";
 
 static const GOptionEntry options[] = {
-    {"width", 0, 0, G_OPTION_ARG_INT, &width, "Of the 10-bit 4:2:2 picture", "1280"},
-    {"height", 0, 0, G_OPTION_ARG_INT, &height, "Of the picture", "720"},
+    {"width", 0, 0, G_OPTION_ARG_INT, &width, "Of the 10-bit 4:2:2 picture", "640"},
+    {"height", 0, 0, G_OPTION_ARG_INT, &height, "Of the picture", "360"},
     {"rate", 0, 0, G_OPTION_ARG_INT, &rate, "Frames a second", "25"},
-    {"bitrate", 0, 0, G_OPTION_ARG_INT, &bitrate, "In kbit/s", "40000"},
+    {"bitrate", 0, 0, G_OPTION_ARG_INT, &bitrate, "In kbit/s", "10000"},
     {"seconds", 0, 0, G_OPTION_ARG_INT, &seconds, "The video's length", "10"},
     {"mtu", 0, 0, G_OPTION_ARG_INT, &mtu, "The longest RTP packet, in bytes", "1400"},
     {"pacing", 0, 0, G_OPTION_ARG_DOUBLE, &pacing, "The share of a period a frame takes", "0.8"},
@@ -235,10 +236,9 @@ int main(int argc, char **argv) {
     GstBuffer *pictures[PICTURES];
     for (int i = 0; i < PICTURES; i++)
         pictures[i] = noise();
-    for (guint64 i = 0; i < WARM_UP; i++) {
+    for (guint64 i = 0; i < WARM_UP; i++)
         send_frame(camera, pictures, i, 0);
-        await_frames(i + 1);
-    }
+    await_frames(WARM_UP);
 
     const guint64 frames = (guint64)seconds * rate;
     const gint64 start = g_get_monotonic_time();
@@ -258,6 +258,8 @@ int main(int argc, char **argv) {
         g_printerr("Is net.core.rmem_max as large as --socket-buffer? A larger --mtu helps too.\n");
     g_print("%" G_GUINT64_FORMAT " frames: ", frames);
     print_tally(&state.whole, MAX(state.last_news - start, seconds * G_TIME_SPAN_SECOND), lost);
-    g_print(", %" G_GUINT64_FORMAT " changed\n", state.changed);
-    return lost || state.changed;
+    const gboolean slow = state.whole.worst_latency > G_TIME_SPAN_SECOND;
+    g_print(", %" G_GUINT64_FORMAT " changed%s\n", state.changed,
+            slow ? "; too slow for this host" : "");
+    return lost || state.changed ? 1 : slow ? 3 : 0;
 }
