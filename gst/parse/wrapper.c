@@ -18,9 +18,10 @@ gsize wrapper_find(const guint8 *data, gsize start) {
     const guint8 *file = memmem(data, start, SIGNATURE, SIGNATURE_SIZE);
     if (file)
         return file - data;
-    /* The longer header has a 64-bit length after the type. */
+    /* The longer header has a 64-bit length after the type. openjpegenc spells the type backwards.
+     */
     for (gsize header = BOX_HEADER_SIZE; header <= MIN(start, 2 * BOX_HEADER_SIZE); header *= 2) {
-        if (box_is(data + start - header, "jp2c"))
+        if (box_is(data + start - header, "jp2c") || box_is(data + start - header, "c2pj"))
             return start - header;
     }
     return start;

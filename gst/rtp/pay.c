@@ -95,16 +95,18 @@ static GstBuffer *packet_of(GstRtpJ2kSclPay *self, GstBuffer *input, guint index
     struct piece *piece = &g_array_index(self->pieces, struct piece, index);
     GstBuffer *packet =
         gst_rtp_base_payload_allocate_output_buffer(&self->parent, PAYLOAD_HEADER_SIZE, 0, 0);
-    GstRTPBuffer rtp = GST_RTP_BUFFER_INIT;
+    guint8 header[PAYLOAD_HEADER_SIZE];
     const gboolean last = index + 1 == self->pieces->len;
     piece->header.high_sequence = (guint8)(self->sequence++ >> 16);
-    gst_rtp_buffer_map(packet, GST_MAP_WRITE, &rtp);
-    gst_rtp_buffer_set_marker(&rtp, last);
-    payload_header_write(gst_rtp_buffer_get_payload(&rtp), &piece->header);
-    gst_rtp_buffer_unmap(&rtp);
+    payload_header_write(header, &piece->header);
+    gst_buffer_fill(packet, gst_buffer_get_size(packet) - sizeof header, header, sizeof header);
     gst_buffer_copy_into(packet, input, GST_BUFFER_COPY_MEMORY, piece->offset, piece->size);
-    if (last)
+    GstRTPBuffer rtp = GST_RTP_BUFFER_INIT;
+    if (last && gst_rtp_buffer_map(packet, GST_MAP_WRITE, &rtp)) {
+        gst_rtp_buffer_set_marker(&rtp, TRUE);
+        gst_rtp_buffer_unmap(&rtp);
         GST_BUFFER_FLAG_SET(packet, GST_BUFFER_FLAG_MARKER);
+    }
     if (!index && GST_BUFFER_IS_DISCONT(input))
         GST_BUFFER_FLAG_SET(packet, GST_BUFFER_FLAG_DISCONT);
     return packet;

@@ -36,6 +36,15 @@ static void check_caps(GBytes *stream, const char *upstream, const char *downstr
     rig_assert_caps(stand, expected);
 }
 
+static void test_box_of_openjpegenc(void) {
+    g_autoptr(Rig) stand = stand_new("htj2kparse", "image/x-j2c", "image/x-jpc");
+    g_autoptr(GBytes) in_box = boxed(g_bytes_ref(samples->pdata[0]));
+    g_autoptr(GBytes) backwards = patched(in_box, 4, read_32((const guint8 *)"c2pj"), 4);
+    stand_push(stand, backwards);
+    stand_expect(stand, samples->pdata[0]);
+    stand_expect_warning(stand, NULL);
+}
+
 static void test_caps(void) {
     static const struct {
         const char *format, *options, *upstream, *expected;
@@ -173,6 +182,10 @@ static void test_files(void) {
 }
 
 static void test_transport_stream(void) {
+#ifdef UNDER_ASAN
+    g_test_skip("mpegtsmux leaks");
+    return;
+#endif
     const char *source = SOURCE "format=I420 ! cudahtj2kenc backend=cpu";
     g_autoptr(GPtrArray) sent = run_pipeline("%s ! fakesink name=out", source);
     g_autoptr(GPtrArray) carried =
@@ -223,6 +236,7 @@ int main(int argc, char **argv) {
     test_init(&argc, &argv);
     samples = samples_new();
     g_test_add_func("/parser/any-chunks", test_any_chunks);
+    g_test_add_func("/parser/box-of-openjpegenc", test_box_of_openjpegenc);
     g_test_add_func("/parser/caps", test_caps);
     g_test_add_func("/parser/conversions", test_conversions);
     g_test_add_func("/parser/classic-is-never-ht", test_classic_is_never_ht);

@@ -1,7 +1,7 @@
 /* rtpj2ksclpay. The expected headers are worked out from the figures of RFC 9828. */
 #include "stand.h"
 
-#define SOP 0xFF91
+#define SOP_START 0xFF910004
 #define FIELDS HT_CAPS ", interlace-mode=alternate"
 #define ORDB (1 << 23)
 
@@ -131,7 +131,7 @@ static GArray *resync_points(GBytes *stream, guint order) {
         const guint8 *payload = data_at(packets, i) + HEADERS_SIZE;
         const gsize size = g_bytes_get_size(packets->pdata[i]) - HEADERS_SIZE;
         const guint32 first = word(packets, i, 0), second = word(packets, i, 1);
-        const gboolean has_sop = size >= 6 && read_32(payload) == (guint32)(SOP << 16 | 4);
+        const gboolean has_sop = size >= 6 && read_32(payload) == SOP_START;
         if (first >> 30)
             continue;
         /* SOP marks what the payloader finds without it. */
