@@ -39,6 +39,10 @@ static struct allowance allowance_of(const struct settings *settings) {
     return allowance;
 }
 
+uint64_t budget_allowance(const struct settings *settings) {
+    return allowance_of(settings).bytes;
+}
+
 /* With every block empty, each packet's header is one byte. */
 static uint32_t empty_size(const struct plan *plan, uint32_t header_size) {
     uint32_t size = header_size + tlm_size(plan, plan->part_count) + MARKER_SIZE;

@@ -4,6 +4,7 @@
 #include "error.h"
 #include "params.h"
 #include "plan.h"
+#include "profiles.h"
 
 #include <stdlib.h>
 
@@ -25,14 +26,9 @@ htj2k_encoder *encoder_new(htj2k_device *device, htj2k_error *error) {
 
 bool encoder_prefers_cpu(const htj2k_encoder *encoder, size_t count) {
     const struct settings *settings = &encoder->settings;
-    uint64_t samples = 0;
-    for (uint32_t c = 0; c < settings->components; c++) {
-        const struct component component = settings->format->component[c];
-        samples += (uint64_t)shift_up(settings->width, component.sub_x) *
-                   shift_up(settings->height, component.sub_y);
-    }
+
     return encoder->device->automatic && !settings->options.cpu_stages &&
-           samples * count <= MOST_SAMPLES_FOR_CPU;
+           settings_samples(settings) * count <= MOST_SAMPLES_FOR_CPU;
 }
 
 static bool open_side(htj2k_encoder *encoder, struct side *side, struct side device,
@@ -114,10 +110,14 @@ bool htj2k_encoder_update(htj2k_encoder *encoder, const htj2k_options *options,
 }
 
 size_t htj2k_encoder_max_size(const htj2k_encoder *encoder) {
-    return max_u32(encoder->plan.max_size, encoder->params.budget.padded_size);
+    return max_stream_size(&encoder->plan, &encoder->params.budget);
 }
 
 size_t htj2k_encoder_budget(const htj2k_encoder *encoder) {
     const struct budget *budget = &encoder->params.budget;
     return max_u32(budget->bytes, budget->padded_size);
+}
+
+uint32_t htj2k_encoder_level(const htj2k_encoder *encoder) {
+    return profile_level(&encoder->settings);
 }

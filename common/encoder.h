@@ -53,6 +53,10 @@ bool encoder_prefers_cpu(const htj2k_encoder *encoder, size_t count);
 bool encoder_check_memory(const htj2k_encoder *encoder, const struct picture *picture,
                           htj2k_error *error);
 
+static inline uint32_t max_stream_size(const struct plan *plan, const struct budget *budget) {
+    return max_u32(plan->max_size, budget->padded_size);
+}
+
 /* Checks what the stages reported of a picture. */
 bool check_outcome(const struct picture *picture, htj2k_error *error);
 

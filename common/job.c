@@ -18,7 +18,8 @@ bool encoder_check_memory(const htj2k_encoder *encoder, const struct picture *pi
 bool check_outcome(const struct picture *picture, htj2k_error *error) {
     const struct outcome outcome = picture->outcome;
     if (outcome.bad_block)
-        return FAIL(error, HTJ2K_ERROR_RANGE, "code-block %u has a magnitude beyond its bit-planes",
+        return FAIL(error, HTJ2K_ERROR_RANGE,
+                    "code-block %u has a magnitude beyond its bit-planes, or outgrew its room",
                     outcome.bad_block - 1);
     if (outcome.size > picture->output.capacity)
         return FAIL(error, HTJ2K_ERROR_OUTPUT_SIZE,

@@ -1,8 +1,10 @@
 #include "main_header.h"
 
 #include "codec/steps.h"
+#include "profiles.h"
 
 #define RSIZ_HAS_CAP 0x4000
+#define RSIZ_BROADCAST 0x0100
 #define PCAP_PART_15 0x00020000
 #define CCAP_IRREVERSIBLE 0x20
 #define BLOCK_STYLE_HT 0x40
@@ -12,7 +14,12 @@ _Static_assert(MAX_MAIN_HEADER >= MARKER_SIZE + (40 + 3 * MAX_COMPONENTS) + 10 +
                                       MAX_COMPONENTS * (6 + 2 * MAX_BANDS),
                "SOC, SIZ, CAP, COD, and QCD or QCC for each component");
 
+static bool is_ht(const struct settings *settings) {
+    return settings->options.block_coder == CODER_HT;
+}
+
 static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
+    const uint32_t level = profile_level(settings);
     const uint32_t geometry[] = {settings->width,
                                  settings->height,
                                  0,
@@ -22,7 +29,7 @@ static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
                                  0,
                                  0};
     at = put_segment_start(at, MARKER_SIZ, 40 + 3 * settings->components);
-    at = put_number(at, RSIZ_HAS_CAP, 2);
+    at = put_number(at, is_ht(settings) ? RSIZ_HAS_CAP : level ? RSIZ_BROADCAST | level : 0, 2);
     for (int i = 0; i < 8; i++)
         at = put_number(at, geometry[i], 4);
     at = put_number(at, settings->components, 2);
@@ -70,7 +77,7 @@ static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {
     at = put_number(at, settings->levels, 1);
     at = put_number(at, trailing_zeros(options->block_width) - 2, 1);
     at = put_number(at, trailing_zeros(options->block_height) - 2, 1);
-    at = put_number(at, BLOCK_STYLE_HT, 1);
+    at = put_number(at, is_ht(settings) ? BLOCK_STYLE_HT : 0, 1);
     at = put_number(at, settings->reversible, 1);
     for (uint32_t r = 0; r < sizes; r++)
         at = put_number(at, options->precincts.height[r] << 4 | options->precincts.width[r], 1);
@@ -108,7 +115,8 @@ static uint8_t *write_steps(uint8_t *at, const struct settings *settings,
 void main_header_write(struct frame_params *params, const struct settings *settings) {
     uint8_t *at = put_number(params->header, MARKER_SOC, 2);
     at = write_siz(at, settings);
-    at = write_cap(at, settings, params->steps);
+    if (is_ht(settings))
+        at = write_cap(at, settings, params->steps);
     at = write_cod(at, settings);
     for (uint32_t c = 0; c < settings->components; c++) {
         if (c == 0 || !like_first_component(params, c))

@@ -18,7 +18,7 @@ row_loops = []
 foreach name, flags : instruction_sets
   row_loops += static_library(
     'cpu_' + name,
-    files('cpu/block_coder.c', 'cpu/wavelet.c'),
+    files('cpu/block_coder.c', 'cpu/classic_coder.c', 'cpu/wavelet.c'),
     c_args: ['-DCPU_ISA=' + name, flags, fuzz_args],
     include_directories: public_includes,
     gnu_symbol_visibility: 'hidden',
@@ -30,6 +30,7 @@ internals = static_library(
   'internals',
   files(
     'budget.c',
+    'classic_tables.c',
     'cpu/backend.c',
     'cpu/packets.c',
     'cpu/quantise.c',

@@ -21,6 +21,11 @@ static const htj2k_choice stages[] = {
     {"packetize", "Packet headers and markers"},
     {0},
 };
+static const htj2k_choice block_coders[] = {
+    {"ht", "High-Throughput (Part 15): the fastest"},
+    {"classic", "Part 1: for older receivers, and a better picture for the bytes"},
+    {0},
+};
 static const htj2k_choice modes[] = {
     {"auto", "Irreversible if a quality or a rate is set, else reversible"},
     {"reversible", "Bit-exact: 5/3 wavelet"},
@@ -62,6 +67,7 @@ static const htj2k_choice orders[] = {
 static const htj2k_choice tile_parts[] = {
     {"none", "One tile-part for each tile"},
     {"resolutions", "One tile-part for each resolution"},
+    {"components", "One tile-part for each component"},
     {0},
 };
 static const htj2k_choice profiles[] = {
@@ -69,6 +75,7 @@ static const htj2k_choice profiles[] = {
     {"imf", "IMF Application 2E, HT"},
     {"dicom-rpcl", "DICOM HTJ2K lossless with RPCL options"},
     {"rfc9828", "RTP with resynchronisation points, top to bottom"},
+    {"broadcast", "Part 1 broadcast contribution, single tile"},
     {0},
 };
 
@@ -102,6 +109,8 @@ static const struct option table[] = {
     OPTION(max_launch_blocks, "max-launch-blocks",
            "The most thread blocks in one kernel launch (0: the GPU's limit)", INTEGER, ENCODER,
            RANGE(0, 0, INT32_MAX)),
+    OPTION(block_coder, "block-coder", "How code-blocks are coded", CHOICE, ENCODER,
+           ONE_OF(block_coders)),
     OPTION(mode, "mode", "Reversible (bit-exact) or irreversible coding", CHOICE, ENCODER,
            ONE_OF(modes)),
     OPTION(quality, "quality", "Qfactor from 1 to 100 for irreversible coding (0: automatic, 85)",
@@ -115,7 +124,7 @@ static const struct option table[] = {
            RANGE(0, 0, 128)),
     OPTION(rate_control, "rate-control", "What to do with bitrate and bits-per-pixel", CHOICE,
            FRAME, ONE_OF(rate_controls)),
-    OPTION(effort, "effort", "How hard irreversible coding works for each byte", CHOICE, ENCODER,
+    OPTION(effort, "effort", "How hard irreversible HT coding works for each byte", CHOICE, ENCODER,
            ONE_OF(efforts)),
     OPTION(frame_rate, "frame-rate", "Code-streams a second, such as 50 or 60000/1001, for bitrate",
            TEXT, FRAME, RANGE(0, 0, 0)),

@@ -6,6 +6,7 @@
 
 enum backend_choice { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU };
 enum mode { MODE_AUTO, MODE_REVERSIBLE, MODE_IRREVERSIBLE };
+enum block_coder { CODER_HT, CODER_CLASSIC };
 enum tune { TUNE_PSNR, TUNE_VISUAL };
 enum rate_control {
     RATE_CONTROL_AUTO,
@@ -16,8 +17,8 @@ enum rate_control {
 enum effort { EFFORT_FAST, EFFORT_BEST };
 enum alpha { ALPHA_AUTO, ALPHA_KEEP, ALPHA_DROP };
 enum order { ORDER_AUTO, ORDER_LRCP, ORDER_RLCP, ORDER_RPCL, ORDER_PCRL, ORDER_CPRL };
-enum tile_parts { TILE_PARTS_NONE, TILE_PARTS_RESOLUTIONS };
-enum profile { PROFILE_NONE, PROFILE_IMF, PROFILE_DICOM_RPCL, PROFILE_RFC9828 };
+enum tile_parts { TILE_PARTS_NONE, TILE_PARTS_RESOLUTIONS, TILE_PARTS_COMPONENTS };
+enum profile { PROFILE_NONE, PROFILE_IMF, PROFILE_DICOM_RPCL, PROFILE_RFC9828, PROFILE_BROADCAST };
 
 #define MAX_SIDE 32768
 #define MAX_PRECINCT_LOG2 15
@@ -37,7 +38,7 @@ struct htj2k_options {
     uint64_t given; /* a bit for each row of the table that has been set; only updates read it */
     int backend, cuda_device_id, threads;
     int async_depth, cpu_stages, collect_timings, max_launch_blocks;
-    int mode, tune;
+    int block_coder, mode, tune;
     double quality, bits_per_pixel;
     int bitrate, rate_control, effort, wrapper_bytes;
     struct fraction frame_rate;

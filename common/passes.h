@@ -10,6 +10,7 @@ struct passes {
     uint32_t levels;
     bool quantise; /* apart from the block coder */
     bool search;   /* rate control, around the next two */
+    bool cut;      /* that is the classic coder's */
     bool blocks, packets;
     enum way way;
 };
@@ -29,10 +30,11 @@ static inline struct passes passes_for(const struct plan *plan, const struct run
                            .levels = levels,
                            .quantise = quantises && run->last == HTJ2K_STAGE_QUANTISE,
                            .search = search,
+                           .cut = search && plan->classic,
                            .blocks = run_has(run, HTJ2K_STAGE_BLOCK_CODE),
                            .packets = run_has(run, HTJ2K_STAGE_PACKETIZE),
-                           .way = !quantises          ? WAY_INTEGERS
-                                  : plan->best_effort ? WAY_CHOSEN
-                                  : search            ? WAY_TRIMMED
-                                                      : WAY_PLAIN};
+                           .way = !quantises                 ? WAY_INTEGERS
+                                  : plan->best_effort        ? WAY_CHOSEN
+                                  : search && !plan->classic ? WAY_TRIMMED
+                                                             : WAY_PLAIN};
 }

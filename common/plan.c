@@ -1,7 +1,8 @@
 #include "plan.h"
 
+#include "classic_tables.h"
+#include "codec/codeword.h"
 #include "codec/layout.h"
-#include "codec/packet_header.h"
 #include "error.h"
 #include "geometry.h"
 #include "quantiser.h"
@@ -23,7 +24,7 @@ struct builder {
     bool filling;
     struct precinct *precincts;          /* room for any one tile's */
     uint32_t next_transform[MAX_LEVELS]; /* by level; while counting, simply their number */
-    uint64_t plane_coefs, coefs, slot_units, max_size;
+    uint64_t plane_coefs, coefs, slot_units, symbol_units, max_size;
     /* The present tile's, by component and level. */
     struct transform transforms[MAX_COMPONENTS][MAX_LEVELS];
 };
@@ -82,12 +83,41 @@ static void add_transforms(struct builder *builder, uint32_t tile, uint32_t c) {
     }
 }
 
+uint32_t plan_segment_size(bool classic, uint32_t width, uint32_t height, uint32_t bit_planes) {
+    return (classic ? max_codeword_size : max_segment_size)(width, height, bit_planes);
+}
+
 static void give_slot(struct builder *builder, struct block *block, uint32_t bit_planes) {
-    const uint32_t most = max_segment_size(block->width, block->height, bit_planes);
-    /* The GPU writes both ends of the slot in whole words, which may each run over by 3 bytes. */
-    block->slot_size = (uint16_t)round_up(head_offset(block) + most + 6, SLOT_UNIT);
+    const bool classic = builder->plan->classic;
+    const uint32_t most = plan_segment_size(classic, block->width, block->height, bit_planes);
+    /* The MQ coder may run over by a byte. On a GPU, the HT coder writes both ends of the slot in
+     * whole words, which may each run over by 3. */
+    const uint32_t more = classic ? 1 + pass_count(bit_planes) * sizeof(struct coding_pass) : 6;
+    block->slot_size = (uint16_t)round_up(head_offset(block) + most + more, SLOT_UNIT);
     block->slot = take_slot(builder, block->slot_size);
+    block->symbols = (uint32_t)builder->symbol_units;
+    builder->symbol_units +=
+        classic ? max_symbol_units(block->width, block->height, bit_planes) : 0;
     builder->max_size += most;
+}
+
+/* Once all blocks have their slots. */
+static void count_memory(const struct builder *builder) {
+    builder->plan->slot_units = (uint32_t)builder->slot_units;
+    builder->plan->symbol_units = (uint32_t)builder->symbol_units;
+    builder->plan->node_count *= builder->plan->classic ? 2 : 1;
+}
+
+static bool build_coder_tables(struct plan *plan, htj2k_error *error) {
+    plan->vlc = allocate(sizeof *plan->vlc, error);
+    plan->classic_tables = allocate(sizeof *plan->classic_tables, error);
+    if (!plan->vlc || !plan->classic_tables)
+        return false;
+    if (plan->classic)
+        classic_tables_build(plan->classic_tables);
+    else
+        vlc_tables_build(plan->vlc);
+    return true;
 }
 
 static void add_block(struct builder *builder, struct area area, struct rect rect, uint32_t c,
@@ -168,6 +198,12 @@ static bool add_packet(struct builder *builder, uint32_t tile, struct precinct p
     return true;
 }
 
+static bool in_one_part(const struct settings *settings, struct precinct a, struct precinct b) {
+    const enum tile_parts parts = settings->options.tile_parts;
+    return (parts != TILE_PARTS_RESOLUTIONS || a.resolution == b.resolution) &&
+           (parts != TILE_PARTS_COMPONENTS || a.component == b.component);
+}
+
 static bool add_tile(struct builder *builder, uint32_t tile) {
     struct plan *plan = builder->plan;
     for (uint32_t c = 0; c < plan->components; c++)
@@ -175,13 +211,11 @@ static bool add_tile(struct builder *builder, uint32_t tile) {
 
     const struct precinct *precincts = builder->precincts;
     const uint32_t count = (uint32_t)tile_precincts(builder->settings, tile, builder->precincts);
-    const bool by_resolution = builder->settings->options.tile_parts == TILE_PARTS_RESOLUTIONS;
     struct tile_part part = {.first_packet = plan->packet_count, .tile = (uint16_t)tile};
     for (uint32_t i = 0; i < count; i++) {
         if (!add_packet(builder, tile, precincts[i], i))
             return false;
-        if (i + 1 < count &&
-            !(by_resolution && precincts[i + 1].resolution != precincts[i].resolution))
+        if (i + 1 < count && in_one_part(builder->settings, precincts[i], precincts[i + 1]))
             continue;
         part.end_packet = plan->packet_count;
         if (builder->filling)
@@ -201,7 +235,7 @@ static bool add_tiles(struct builder *builder, htj2k_error *error) {
     plan->block_count = plan->grid_count = plan->packet_count = plan->part_count = 0;
     plan->node_count = 0;
     builder->coefs = plan->plane_coefs; /* known once the rows have been counted */
-    builder->plane_coefs = builder->slot_units = builder->max_size = 0;
+    builder->plane_coefs = builder->slot_units = builder->symbol_units = builder->max_size = 0;
     for (uint32_t tile = 0; tile < settings->tiles_across * settings->tiles_down; tile++) {
         if (!add_tile(builder, tile))
             return past_limit(settings, "code-blocks", MAX_BLOCKS, error);
@@ -209,12 +243,12 @@ static bool add_tiles(struct builder *builder, htj2k_error *error) {
     builder->max_size += MAX_MAIN_HEADER + tlm_size(plan, plan->part_count) +
                          (uint64_t)plan->part_count * (SOT_SIZE + MARKER_SIZE) + MARKER_SIZE;
     builder->coefs += builder->plane_coefs - plan->plane_coefs;
-    /* Offsets are 32 bits wide. Slots, at little more than max_size, then fit with ease. */
+    /* Offsets are 32 bits wide. Slots and symbols, counted in units of 16, then fit too. */
     if (builder->max_size > UINT32_MAX || builder->coefs > UINT32_MAX)
         return past_limit(settings, "coefficients or code-stream bytes", UINT32_MAX, error);
     plan->plane_coefs = (uint32_t)builder->plane_coefs;
     plan->coef_count = (uint32_t)builder->coefs;
-    plan->slot_units = (uint32_t)builder->slot_units;
+    count_memory(builder);
     plan->max_size = (uint32_t)builder->max_size;
     return true;
 }
@@ -241,15 +275,13 @@ static bool allocate_tables(struct builder *builder, htj2k_error *error) {
         plan->transform_count += count;
         plan->level_transforms[level + 1] = plan->transform_count;
     }
-    plan->vlc = allocate(sizeof *plan->vlc, error);
     plan->transforms = allocate(plan->transform_count * sizeof *plan->transforms, error);
     plan->blocks = allocate(plan->block_count * sizeof *plan->blocks, error);
     plan->grids = allocate(plan->grid_count * sizeof *plan->grids, error);
     plan->packets = allocate(plan->packet_count * sizeof *plan->packets, error);
     plan->parts = allocate(plan->part_count * sizeof *plan->parts, error);
     builder->filling = true;
-    return plan->vlc && plan->transforms && plan->blocks && plan->grids && plan->packets &&
-           plan->parts;
+    return plan->transforms && plan->blocks && plan->grids && plan->packets && plan->parts;
 }
 
 bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error *error) {
@@ -258,7 +290,8 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
                           .components = settings->components,
                           .reversible = settings->reversible,
                           .colour_transform = settings->format->model == MODEL_RGB,
-                          .best_effort = options->effort == EFFORT_BEST && !settings->reversible,
+                          .classic = options->block_coder == CODER_CLASSIC,
+                          .best_effort = settings_choose_quads(settings),
                           .sop = options->sop,
                           .eph = options->eph,
                           .plt = options->plt,
@@ -272,21 +305,20 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
     const bool built = allocate_precincts(&builder, error) && add_tiles(&builder, error) &&
                        allocate_tables(&builder, error) && add_tiles(&builder, error);
     free(builder.precincts);
-    if (built)
-        vlc_tables_build(plan->vlc);
-    return built;
+    return built && build_coder_tables(plan, error);
 }
 
-bool plan_of_blocks(struct plan *plan, const struct block *shapes, uint32_t count,
+bool plan_of_blocks(struct plan *plan, bool classic, const struct block *shapes, uint32_t count,
                     htj2k_error *error) {
-    *plan = (struct plan){
-        .reversible = true, .block_count = count, .grid_count = count, .node_count = count};
-    plan->vlc = allocate(sizeof *plan->vlc, error);
+    *plan = (struct plan){.reversible = true,
+                          .classic = classic,
+                          .block_count = count,
+                          .grid_count = count,
+                          .node_count = count};
     plan->blocks = allocate(count * sizeof *plan->blocks, error);
     plan->grids = allocate(count * sizeof *plan->grids, error);
-    if (!plan->vlc || !plan->blocks || !plan->grids)
+    if (!plan->blocks || !plan->grids || !build_coder_tables(plan, error))
         return false;
-    vlc_tables_build(plan->vlc);
     struct builder builder = {.plan = plan};
     for (uint32_t i = 0; i < count; i++) {
         struct block *block = &plan->blocks[i];
@@ -294,18 +326,20 @@ bool plan_of_blocks(struct plan *plan, const struct block *shapes, uint32_t coun
                                 .pitch = round_up(shapes[i].width, 4),
                                 .width = shapes[i].width,
                                 .height = shapes[i].height,
+                                .step = shapes[i].step,
                                 .grid = i};
         give_slot(&builder, block, MAX_PLANES);
         plan->grids[i] = (struct grid){i, 1, 1, i, 0};
         plan->coef_count += block->pitch * block->height;
         plan->block_width = max_u32(plan->block_width, 1U << bit_length(block->pitch - 1));
     }
-    plan->slot_units = (uint32_t)builder.slot_units;
+    count_memory(&builder);
     return true;
 }
 
 void plan_free(struct plan *plan) {
     free(plan->vlc);
+    free(plan->classic_tables);
     free(plan->transforms);
     free(plan->blocks);
     free(plan->grids);
@@ -334,7 +368,8 @@ bool plan_allocate_work(const struct plan *plan, size_t frames, struct work *wor
                         work_allocator *get, void *context, htj2k_error *error) {
 #define GET(array, count)                                                                          \
     (work->array = get(context, frames * (count) * sizeof *work->array, error))
-    return GET(params, 1) && GET(survey, 1) && GET(search, 1) && GET(coefs, plan->coef_count) &&
-           GET(slots, (size_t)plan->slot_units * SLOT_UNIT) && GET(blocks, plan->block_count) &&
-           GET(nodes, plan->node_count) && GET(packets, plan->packet_count + 1);
+    return GET(params, 1) && GET(survey, 1) && GET(search, 1) && GET(truncation, 1) &&
+           GET(coefs, plan->coef_count) && GET(slots, (size_t)plan->slot_units * SLOT_UNIT) &&
+           GET(blocks, plan->block_count) && GET(nodes, plan->node_count) &&
+           GET(packets, plan->packet_count + 1);
 }

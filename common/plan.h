@@ -10,11 +10,14 @@
 /* plan_free() is due whether this succeeds or not. */
 bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error *error);
 /* A plan of `count` blocks and nothing else, each with room for MAX_PLANES. Of `shapes`, only the
- * widths and heights are read. */
-bool plan_of_blocks(struct plan *plan, const struct block *shapes, uint32_t count,
+ * widths, heights and steps are read. */
+bool plan_of_blocks(struct plan *plan, bool classic, const struct block *shapes, uint32_t count,
                     htj2k_error *error);
 
 void plan_free(struct plan *plan);
+
+/* No segment of such a block is longer. */
+uint32_t plan_segment_size(bool classic, uint32_t width, uint32_t height, uint32_t bit_planes);
 
 /* Cuts a level's transforms (the first is level 0) into strips of at most `width` by `height` input
  * samples: a multiple of 4 by a multiple of 2. Counts them and, unless `list` is NULL, lists them.

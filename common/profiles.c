@@ -1,5 +1,6 @@
 #include "profiles.h"
 
+#include "budget.h"
 #include "error.h"
 
 #define DICOM_LOWEST_RESOLUTION 64
@@ -13,19 +14,27 @@ static bool require(const struct settings *settings, bool kept, const char *rule
 bool profile_apply_to_format(struct settings *settings, htj2k_error *error) {
     const int profile = settings->options.profile;
     const struct component *component = settings->format->component;
-    const bool imf = profile == PROFILE_IMF, dicom = profile == PROFILE_DICOM_RPCL;
-    const bool bad_alpha =
-        settings->components == 4 && (dicom || (imf && component[3].depth != component[0].depth));
+    const bool dicom = profile == PROFILE_DICOM_RPCL, broadcast = profile == PROFILE_BROADCAST,
+               studio = profile == PROFILE_IMF || broadcast;
+    const bool bad_alpha = settings->components == 4 &&
+                           (dicom || (studio && component[3].depth != component[0].depth));
     if (bad_alpha && settings->options.alpha == ALPHA_AUTO)
         settings->components = 3;
     return require(settings, !bad_alpha || settings->components == 3,
-                   imf ? "one depth in all components, so alpha=keep cannot be met"
-                       : "one or three components, so alpha=keep cannot be met",
+                   studio ? "one depth in all components, so alpha=keep cannot be met"
+                          : "one or three components, so alpha=keep cannot be met",
                    error) &&
-           require(settings, !imf || !component[1].sub_y, "4:4:4, 4:2:2 or grey, not 4:2:0",
+           require(settings, !studio || !component[1].sub_y, "4:4:4, 4:2:2 or grey, not 4:2:0",
                    error) &&
+           require(settings, !broadcast || component[0].depth <= 12, "8 to 12 bits", error) &&
            require(settings, !dicom || !component[1].sub_x, "4:4:4 or grey, not subsampled chroma",
                    error);
+}
+
+static bool require_coder(const struct settings *settings, enum block_coder coder,
+                          htj2k_error *error) {
+    return require(settings, settings->options.block_coder == (int)coder,
+                   coder == CODER_HT ? "block-coder=ht" : "block-coder=classic", error);
 }
 
 static bool require_order(struct settings *settings, enum order order, const char *rule,
@@ -48,18 +57,26 @@ static struct precincts usual_precincts(void) {
     return sizes;
 }
 
+static bool require_usual_precincts(struct settings *settings, htj2k_error *error) {
+    struct precincts *sizes = &settings->options.precincts;
+    const struct precincts usual = usual_precincts();
+    if (!sizes->given)
+        *sizes = usual;
+    return require(settings,
+                   memcmp(sizes->width, usual.width, settings->levels + 1) == 0 &&
+                       memcmp(sizes->height, usual.height, settings->levels + 1) == 0,
+                   "precincts=128x128,256x256", error);
+}
+
 /* SMPTE ST 2067-21, Annex I, as Netflix's Photon checks it. Depths up to 16 keep B within 21. */
 static bool apply_imf(struct settings *settings, htj2k_error *error) {
     struct htj2k_options *options = &settings->options;
-    const struct precincts usual = usual_precincts();
-    if (!options->precincts.given)
-        options->precincts = usual;
     options->tlm = true;
     options->tile_parts = TILE_PARTS_RESOLUTIONS;
 
     const uint32_t side = max_u32(settings->width, settings->height), levels = settings->levels;
     const uint32_t most_levels = side <= 2048 ? 5 : side <= 4096 ? 6 : 7;
-    return require_one_tile(settings, error) &&
+    return require_coder(settings, CODER_HT, error) && require_one_tile(settings, error) &&
            require_order(settings, ORDER_RPCL, "progression-order=rpcl", error) &&
            require(settings, side <= 8192, "at most 8192 samples a side", error) &&
            require(settings, levels >= 1 && levels <= most_levels,
@@ -70,10 +87,7 @@ static bool apply_imf(struct settings *settings, htj2k_error *error) {
                    options->block_width >= 32 && options->block_width <= 128 &&
                        options->block_height >= 32 && options->block_height <= 64,
                    "block-width from 32 to 128 and block-height of 32 or 64", error) &&
-           require(settings,
-                   memcmp(options->precincts.width, usual.width, levels + 1) == 0 &&
-                       memcmp(options->precincts.height, usual.height, levels + 1) == 0,
-                   "precincts=128x128,256x256", error);
+           require_usual_precincts(settings, error);
 }
 
 /* DICOM PS3.5, 10.18. */
@@ -84,7 +98,8 @@ static bool apply_dicom(struct settings *settings, htj2k_error *error) {
         settings->levels++;
     settings->options.tlm = true;
     settings->options.tile_parts = TILE_PARTS_RESOLUTIONS;
-    return require(settings, settings->reversible,
+    return require_coder(settings, CODER_HT, error) &&
+           require(settings, settings->reversible,
                    "reversible coding: no quality or rate, and not mode=irreversible", error) &&
            require_order(settings, ORDER_RPCL, "progression-order=rpcl", error) &&
            require(settings, shift_up(side, settings->levels) <= DICOM_LOWEST_RESOLUTION,
@@ -103,6 +118,49 @@ static bool apply_rfc9828(struct settings *settings, htj2k_error *error) {
                    error);
 }
 
+/* The single-tile profile of T.800's Amendment 3, as Grok checks it. */
+static bool apply_broadcast(struct settings *settings, htj2k_error *error) {
+    struct htj2k_options *options = &settings->options;
+    options->tlm = true;
+    options->tile_parts = TILE_PARTS_COMPONENTS;
+    return require_coder(settings, CODER_CLASSIC, error) && require_one_tile(settings, error) &&
+           require_order(settings, ORDER_CPRL, "progression-order=cprl", error) &&
+           require(settings, settings->levels >= 1 && settings->levels <= 5,
+                   "num-resolutions from 2 to 6", error) &&
+           require(settings,
+                   options->block_width == options->block_height && options->block_width >= 32,
+                   "blocks of 32x32 or 64x64", error) &&
+           require_usual_precincts(settings, error);
+}
+
+uint32_t profile_level(const struct settings *settings) {
+    /* Millions of samples, and of bits, in a second. */
+    static const double most[][2] = {{64, 200},     {130, 200},     {195, 200},    {260, 400},
+                                     {520, 800},    {1200, 1600},   {2400, 3200},  {4800, 6400},
+                                     {9600, 12800}, {19200, 25600}, {38400, 51200}};
+    const struct fraction rate = settings->options.frame_rate;
+    if (settings->options.profile != PROFILE_BROADCAST || !rate.numerator)
+        return 0;
+    const double samples = (double)settings_samples(settings),
+                 bits = 8 * (double)budget_allowance(settings);
+    for (uint32_t i = 0; i < sizeof most / sizeof *most; i++) {
+        if (samples * rate.numerator <= most[i][0] * 1e6 * rate.denominator &&
+            bits * rate.numerator <= most[i][1] * 1e6 * rate.denominator)
+            return i + 1;
+    }
+    return 0;
+}
+
+bool profile_check_rate(const struct settings *settings, htj2k_error *error) {
+    return settings->options.profile != PROFILE_BROADCAST ||
+           (require(settings, options_have_rate(&settings->options),
+                    "bitrate or bits-per-pixel, which its level depends on", error) &&
+            require(settings, settings->options.frame_rate.numerator,
+                    "a frame rate, which its level depends on", error) &&
+            require(settings, profile_level(settings),
+                    "at most 38,400 million samples and 51,200 Mbit a second", error));
+}
+
 bool profile_apply(struct settings *settings, htj2k_error *error) {
     switch (settings->options.profile) {
     case PROFILE_IMF:
@@ -111,6 +169,8 @@ bool profile_apply(struct settings *settings, htj2k_error *error) {
         return apply_dicom(settings, error);
     case PROFILE_RFC9828:
         return apply_rfc9828(settings, error);
+    case PROFILE_BROADCAST:
+        return apply_broadcast(settings, error);
     default:
         return true;
     }

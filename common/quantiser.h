@@ -7,11 +7,6 @@
 /* The Qfactor whose steps are the finest, and whose bit-planes therefore bound all buffers. */
 #define FINEST_QFACTOR 100
 
-/* Bands are numbered in code-stream order: LL, then HL, LH and HH from the deepest level up. */
-static inline enum orientation band_orientation(uint32_t band) {
-    return band ? (enum orientation)((band - 1) % 3 + 1) : BAND_LL;
-}
-
 /* 1 for the finest bands. */
 static inline uint32_t band_level(uint32_t levels, uint32_t band) {
     return band ? levels - (band - 1) / 3 : levels;

@@ -58,7 +58,7 @@ static bool run_on_cpu_for_cuda(const htj2k_encoder *encoder, uint32_t lane, con
     struct picture *picture = run->pictures;
     const struct output output = picture->output;
     const uint32_t room =
-        min_u32(output.capacity, max_u32(encoder->plan.max_size, run->params->budget.padded_size));
+        min_u32(output.capacity, max_stream_size(&encoder->plan, &run->params->budget));
     if (room > job->stream_room) {
         free(job->stream);
         job->stream = allocate(room, error);

@@ -5,12 +5,27 @@
 
 #define DEFAULT_RESOLUTIONS 6
 
+uint64_t settings_samples(const struct settings *settings) {
+    uint64_t samples = 0;
+    for (uint32_t c = 0; c < settings->components; c++) {
+        const struct component component = settings->format->component[c];
+        samples += (uint64_t)shift_up(settings->width, component.sub_x) *
+                   shift_up(settings->height, component.sub_y);
+    }
+    return samples;
+}
+
+bool settings_choose_quads(const struct settings *settings) {
+    return settings->options.effort == EFFORT_BEST && !settings->reversible &&
+           settings->options.block_coder == CODER_HT;
+}
+
 /* Rate control goes round these stages, and effort=best quantises by the block coder's costs. */
 bool settings_check_split(const struct settings *settings, uint32_t stages, const char *what,
                           htj2k_error *error) {
     const struct htj2k_options *options = &settings->options;
     const uint32_t last_three = stages >> HTJ2K_STAGE_QUANTISE;
-    const bool best = options->effort == EFFORT_BEST && !settings->reversible;
+    const bool best = settings_choose_quads(settings);
     if (last_three == 0 || last_three == 7 || (!best && !options_have_rate(options)))
         return true;
     const htj2k_stage in = HTJ2K_STAGE_QUANTISE + trailing_zeros(last_three),
@@ -38,7 +53,8 @@ bool settings_check_mode(const struct settings *settings, htj2k_error *error) {
     if (options->quality != 0 && options->quality < 1)
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "quality must be from 1 to 100, or 0 for automatic, not %g", options->quality);
-    return settings_check_split(settings, options->cpu_stages, "cpu-stages", error);
+    return profile_check_rate(settings, error) &&
+           settings_check_split(settings, options->cpu_stages, "cpu-stages", error);
 }
 
 static bool check_size(uint32_t width, uint32_t height, htj2k_error *error) {
@@ -91,6 +107,10 @@ static bool resolve_packets(struct htj2k_options *options, htj2k_error *error) {
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "tile-parts=resolutions needs progression-order lrcp, rlcp or rpcl: the others "
                     "do not keep a resolution's packets together");
+    if (options->tile_parts == TILE_PARTS_COMPONENTS && options->order != ORDER_CPRL)
+        return FAIL(error, HTJ2K_ERROR_INVALID,
+                    "tile-parts=components needs progression-order=cprl: the others do not keep a "
+                    "component's packets together");
     return true;
 }
 

@@ -5,7 +5,6 @@
 #include "options.h"
 
 #define MAX_PIXELS (1U << 28)
-#define MAX_BLOCK_SAMPLES 4096
 #define MAX_TILES 65535U
 
 struct settings {
@@ -21,6 +20,12 @@ struct settings {
 
 bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,
                       uint32_t width, uint32_t height, htj2k_error *error);
+
+/* In all components. */
+uint64_t settings_samples(const struct settings *settings);
+
+/* Whether effort=best is set, and has any effect. */
+bool settings_choose_quads(const struct settings *settings);
 
 #define ALL_STAGES 0x3F
 

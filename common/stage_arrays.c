@@ -1,6 +1,6 @@
 #include "stage_arrays.h"
 
-#include "codec/segment.h"
+#include "codec/codeword.h"
 #include "error.h"
 
 #define MAX_SUFFIX_LENGTH 4079
@@ -45,18 +45,38 @@ void store_array(htj2k_array to, struct region from) {
                from.width * sizeof(coef));
 }
 
-/* What a packet needs of a cleanup segment (T.814, 7.1.1). */
-static bool check_segment(const uint8_t *data, size_t size, size_t most, htj2k_error *error) {
-    if (size < 2 || size > most)
+/* T.814, 7.1.1. */
+static bool check_suffix(const htj2k_segment *segment, htj2k_error *error) {
+    const uint8_t *end = segment->data + segment->size;
+    const size_t suffix = (size_t)end[-1] << 4 | (end[-2] & 15);
+    return (suffix >= 2 && suffix <= segment->size && suffix <= MAX_SUFFIX_LENGTH) ||
+           FAIL(error, HTJ2K_ERROR_INVALID,
+                "its segment of %zu bytes cannot have the suffix of %zu that it names",
+                segment->size, suffix);
+}
+
+static bool check_passes(const htj2k_segment *segment, uint32_t bit_planes, htj2k_error *error) {
+    if (segment->bit_planes > bit_planes || !segment->passes ||
+        segment->passes > pass_count(segment->bit_planes))
         return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "its segment has %zu bytes, but must have none or from 2 to %zu", size, most);
-    const size_t suffix = (size_t)data[size - 1] << 4 | (data[size - 2] & 15);
-    if (suffix < 2 || suffix > size || suffix > MAX_SUFFIX_LENGTH)
+                    "its segment cannot have %u passes over %u of its band's %u bit-planes",
+                    segment->passes, segment->bit_planes, bit_planes);
+    return segment->data[segment->size - 1] != 0xFF ||
+           FAIL(error, HTJ2K_ERROR_INVALID, "its segment ends with 0xFF");
+}
+
+/* What a packet needs of it. */
+static bool check_segment(const htj2k_segment *segment, bool classic, size_t most,
+                          uint32_t bit_planes, htj2k_error *error) {
+    const size_t least = classic ? 1 : 2;
+    if (segment->size < least || segment->size > most)
         return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "its segment of %zu bytes cannot have the suffix of %zu that it names", size,
-                    suffix);
-    for (size_t at = 0; at + 1 < size; at++) {
-        if (data[at] == 0xFF && data[at + 1] > 0x8F)
+                    "its segment has %zu bytes, but must have none or from %zu to %zu",
+                    segment->size, least, most);
+    if (classic ? !check_passes(segment, bit_planes, error) : !check_suffix(segment, error))
+        return false;
+    for (size_t at = 0; at + 1 < segment->size; at++) {
+        if (segment->data[at] == 0xFF && segment->data[at + 1] > 0x8F)
             return FAIL(error, HTJ2K_ERROR_INVALID,
                         "its segment has what looks like a marker at byte %zu", at);
     }
@@ -65,17 +85,20 @@ static bool check_segment(const uint8_t *data, size_t size, size_t most, htj2k_e
 
 /* Where the head ends and the tail begins does not matter, so the tail is the last byte. */
 bool load_segment(const struct plan *plan, const struct work *work, uint32_t index,
-                  const htj2k_segment *from, size_t most, htj2k_error *error) {
+                  const htj2k_segment *from, size_t most, uint32_t bit_planes, htj2k_error *error) {
     const struct block *block = &plan->blocks[index];
     uint8_t *slot = slot_at(work, block->slot);
-    work->blocks[index] = (struct coded_block){0};
+    work->blocks[index] = empty_block();
     if (!from->data || !from->size)
         return true;
-    if (!check_segment(from->data, from->size, most, error))
+    if (!check_segment(from, plan->classic, most, bit_planes, error))
         return false;
     memcpy(slot + head_offset(block), from->data, from->size - 1);
     slot[block->slot_size - 1] = from->data[from->size - 1];
-    work->blocks[index] = (struct coded_block){.head = (uint16_t)(from->size - 1), .tail = 1};
+    work->blocks[index] = (struct coded_block){.head = (uint16_t)(from->size - 1),
+                                               .tail = 1,
+                                               .planes = (uint8_t)from->bit_planes,
+                                               .passes = (uint8_t)from->passes};
     return true;
 }
 
@@ -84,7 +107,9 @@ bool store_segment(htj2k_segment *to, const struct plan *plan, const struct work
     const struct block *block = &plan->blocks[index];
     const struct coded_block coded = work->blocks[index];
     const uint8_t *slot = slot_at(work, block->slot);
-    to->size = coded.head + coded.tail;
+    to->size = segment_size(coded);
+    to->bit_planes = plan->classic ? coded.planes : to->size > 0;
+    to->passes = plan->classic ? coded.passes : to->size > 0;
     if (!to->data)
         return true;
     if (to->size > to->capacity)

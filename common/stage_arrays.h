@@ -25,6 +25,6 @@ bool check_array(htj2k_array array, uint32_t width, htj2k_error *error);
 bool load_array(struct region to, htj2k_array from, struct value_range range, htj2k_error *error);
 void store_array(htj2k_array to, struct region from);
 bool load_segment(const struct plan *plan, const struct work *work, uint32_t index,
-                  const htj2k_segment *from, size_t most, htj2k_error *error);
+                  const htj2k_segment *from, size_t most, uint32_t bit_planes, htj2k_error *error);
 bool store_segment(htj2k_segment *to, const struct plan *plan, const struct work *work,
                    uint32_t index, htj2k_error *error);

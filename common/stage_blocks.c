@@ -1,5 +1,4 @@
 /* htj2k_code_blocks(): the block coder, on a plan of nothing but the caller's blocks. */
-#include "codec/segment.h"
 #include "error.h"
 #include "plan.h"
 #include "route.h"
@@ -7,13 +6,12 @@
 
 #include <stdlib.h>
 
-#define MAX_BLOCK_SIDE 1024
-
 _Static_assert(HTJ2K_MAX_BLOCK_MAGNITUDE == 1 << (MAX_PLANES - 1), "what the coder has room for");
 
 size_t htj2k_block_max_size(uint32_t width, uint32_t height) {
-    return max_segment_size(min_u32(width, MAX_BLOCK_SIDE), min_u32(height, MAX_BLOCK_SIDE),
-                            MAX_PLANES);
+    const uint32_t x = min_u32(width, MAX_BLOCK_SIDE), y = min_u32(height, MAX_BLOCK_SIDE);
+    return max_u32(plan_segment_size(false, x, y, MAX_PLANES),
+                   plan_segment_size(true, x, y, MAX_PLANES));
 }
 
 static htj2k_array samples_of(const htj2k_block *block) {
@@ -30,11 +28,14 @@ static bool check_block(const htj2k_block *block, htj2k_error *error) {
                     "%ux%u fits no code-block, whose sides are powers of two from 4 to %d with a "
                     "product of at most %d",
                     block->width, block->height, MAX_BLOCK_SIDE, MAX_BLOCK_SAMPLES);
+    if ((unsigned)block->orientation > HTJ2K_HH)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "its orientation, %d, is unknown",
+                    block->orientation);
     return (block->samples || FAIL(error, HTJ2K_ERROR_INVALID, "its samples are NULL")) &&
            check_array(samples_of(block), block->width, error);
 }
 
-static bool plan_blocks(struct plan *plan, const htj2k_block *blocks, size_t count,
+static bool plan_blocks(htj2k_encoder *encoder, const htj2k_block *blocks, size_t count,
                         htj2k_error *error) {
     if (!blocks || count < 1 || count > HTJ2K_MAX_BATCH)
         return FAIL(error, HTJ2K_ERROR_INVALID, "a call codes from 1 to %d blocks, not %zu",
@@ -46,8 +47,11 @@ static bool plan_blocks(struct plan *plan, const htj2k_block *blocks, size_t cou
     struct block *shapes = allocate(count * sizeof *shapes, error);
     for (size_t i = 0; shapes && i < count; i++)
         shapes[i] = (struct block){.width = (uint16_t)blocks[i].width,
-                                   .height = (uint16_t)blocks[i].height};
-    const bool planned = shapes && plan_of_blocks(plan, shapes, (uint32_t)count, error);
+                                   .height = (uint16_t)blocks[i].height,
+                                   .step = (uint16_t)blocks[i].orientation};
+    const bool classic = encoder->settings.options.block_coder == CODER_CLASSIC;
+    const bool planned =
+        shapes && plan_of_blocks(&encoder->plan, classic, shapes, (uint32_t)count, error);
     free(shapes);
     return planned;
 }
@@ -70,7 +74,8 @@ static bool code(htj2k_encoder *encoder, htj2k_block *blocks, htj2k_error *error
                             &picture,
                             1,
                             encoder->settings.options.collect_timings};
-    encoder->params.steps[0].bit_planes = MAX_PLANES;
+    for (int band = BAND_LL; band <= BAND_HH; band++)
+        encoder->params.steps[band].bit_planes = MAX_PLANES;
     statistics_tally(&encoder->device->statistics, TALLY_ATTEMPTS, plan,
                      1 << HTJ2K_STAGE_BLOCK_CODE, 1);
     if (!route_run(encoder, 0, &run, error) || !check_outcome(&picture, error))
@@ -88,7 +93,7 @@ bool htj2k_code_blocks(htj2k_device *device, const htj2k_options *options, htj2k
         return false;
     encoder->settings.options = options_or_defaults(options);
     encoder->settings.options.async_depth = 1;
-    const bool coded = plan_blocks(&encoder->plan, blocks, count, error) &&
+    const bool coded = plan_blocks(encoder, blocks, count, error) &&
                        encoder_open_sides(encoder, true, error) && code(encoder, blocks, error);
     htj2k_encoder_close(encoder);
     return coded;

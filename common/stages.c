@@ -81,7 +81,7 @@ static uint32_t describe_tile(htj2k_stages *stages, uint32_t begin) {
             offset / band->pitch,
             block->width,
             block->height,
-            max_segment_size(block->width, block->height, band->info.bit_planes)};
+            plan_segment_size(plan->classic, block->width, block->height, band->info.bit_planes)};
     }
     return end;
 }
@@ -251,7 +251,7 @@ static bool load(const htj2k_stages *stages, htj2k_stage stage, const htj2k_stag
     }
     for (uint32_t i = 0; form == FORM_SEGMENTS && i < plan->block_count; i++) {
         if (!load_segment(plan, stages->work, i, &data->segments[i], stages->blocks[i].max_size,
-                          error))
+                          stages->bands[stages->blocks[i].band].info.bit_planes, error))
             return error_prefix(error, "block", i);
     }
     return true;

@@ -5,8 +5,8 @@
 // clang-format off
 static const char *const names[] = {
     TALLIES_OF("deinterleave"), TALLIES_OF("rct"), TALLIES_OF("ict"), TALLIES_OF("wavelet-53"),
-    TALLIES_OF("wavelet-97"), TALLIES_OF("quantise"), TALLIES_OF("block-code"),
-    TALLIES_OF("packetize"),
+    TALLIES_OF("wavelet-97"), TALLIES_OF("quantise"), TALLIES_OF("block-code-ht"),
+    TALLIES_OF("block-code-classic"), TALLIES_OF("packetize"),
     "frames", "bytes", "bytes-to-gpu", "bytes-from-gpu",
     "deinterleave-ns", "colour-ns", "wavelet-ns", "quantise-ns", "block-code-ns", "packetize-ns",
     "deinterleave-to-colour-ns", "deinterleave-to-wavelet-ns", "quantise-to-block-code-ns",
@@ -25,7 +25,7 @@ void statistics_tally(struct statistics *statistics, enum tally tally, const str
         {plan->colour_transform, plan->reversible ? OPERATION_RCT : OPERATION_ICT},
         {plan->levels > 0, plan->reversible ? OPERATION_53 : OPERATION_97},
         {!plan->reversible, OPERATION_QUANTISE},
-        {true, OPERATION_BLOCK_CODE},
+        {true, plan->classic ? OPERATION_CLASSIC : OPERATION_HT},
         {true, OPERATION_PACKETIZE},
     };
     for (htj2k_stage stage = 0; stage <= HTJ2K_STAGE_PACKETIZE; stage++) {

@@ -1,8 +1,7 @@
 /* What the host and the kernels agree on. */
 #pragma once
 
-#include "codec/packet_header.h"
-#include "codec/segment.h"
+#include "codec/codeword.h"
 #include "tuning.h"
 
 /* In the order in which they run. */
@@ -11,8 +10,9 @@
     X(begin_frame) X(unpack_planes) X(colour_planes) X(unpack_and_colour) X(first_level_53) \
     X(first_level_97) X(first_level_rct) X(first_level_ict) X(later_level_53) X(later_level_97) \
     X(quantise_blocks) X(survey_blocks) X(first_round) X(code_integers) X(code_floats) \
-    X(code_capped) X(code_best) X(finish_blocks) X(block_headers) X(packet_headers) \
-    X(sum_packets) X(gather)
+    X(code_capped) X(code_best) X(finish_blocks) X(model_integers) X(model_floats) \
+    X(model_capped) X(code_symbols) X(review_blocks) X(cut_blocks) X(admit_passes) \
+    X(enter_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather)
 // clang-format on
 
 /* cp.async moves this many bytes, so the strides of planes must be multiples of it. */
@@ -34,12 +34,13 @@ struct __attribute__((aligned(16))) header_string {
 #define SEGMENT_BITS 20
 
 /* Every kernel's one argument. All its pointers are device addresses. Each row of the grid has a
- * frame of its own, and its own part of the work, the mailboxes and the headers. */
+ * frame of its own, and its own part of the work, the mailboxes, the headers and the symbols. */
 struct kernel_args {
     struct plan plan;
     struct work work;
     struct mailbox *mailboxes;
     struct header_string *headers; /* one for each block */
+    uint8_t *symbols;              /* the classic coder's */
 
     uint32_t first_cta;       /* of a launch that was cut into several */
     uint32_t warps;           /* that have work; the rest of the last CTA leaves at once */
@@ -66,3 +67,14 @@ struct coder_shared {
 CODEC_FN uint32_t line_ring_size(uint32_t block_width) {
     return 2 * max_u32(block_width / 4, WARP_SIZE);
 }
+
+/* The classic coder's shared memory, for its two kernels. A turn's symbols, and a pass's padding,
+ * may come on top of those that are held. */
+struct __attribute__((aligned(16))) modeller_shared {
+    uint8_t symbols[SYMBOLS_HELD + WARP_SIZE * MAX_COLUMN_SYMBOLS + 2 * SYMBOL_UNIT];
+    uint32_t words[MAX_COLUMN_WORDS];
+};
+
+struct mq_shared {
+    uint32_t contexts[CONTEXTS][WARP_SIZE], states[2 * MQ_STATES];
+};

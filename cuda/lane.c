@@ -61,9 +61,10 @@ bool tables_open(struct cuda_encoder *encoder, const struct plan *plan, htj2k_er
     encoder->plan = *plan;
 #define UPLOAD(table, count)                                                                       \
     (encoder->plan.table = upload_table(encoder, plan->table, (count) * sizeof *plan->table, error))
-    return UPLOAD(vlc, 1) && UPLOAD(transforms, plan->transform_count) &&
-           UPLOAD(blocks, plan->block_count) && UPLOAD(grids, plan->grid_count) &&
-           UPLOAD(packets, plan->packet_count) && UPLOAD(parts, plan->part_count);
+    return UPLOAD(vlc, 1) && UPLOAD(classic_tables, 1) &&
+           UPLOAD(transforms, plan->transform_count) && UPLOAD(blocks, plan->block_count) &&
+           UPLOAD(grids, plan->grid_count) && UPLOAD(packets, plan->packet_count) &&
+           UPLOAD(parts, plan->part_count);
 }
 
 void tables_close(struct cuda_encoder *encoder) {
@@ -82,7 +83,12 @@ bool lane_make_room(struct cuda_encoder *encoder, struct cuda_lane *lane, size_t
         lane->work_frames = 0;
         lane->headers = allocations_add(
             &lane->memory, (size_t)frames * plan->block_count * sizeof *lane->headers, error);
-        if (!lane->headers ||
+        lane->symbols =
+            lane->headers
+                ? allocations_add(&lane->memory, (size_t)frames * plan->symbol_units * SYMBOL_UNIT,
+                                  error)
+                : NULL;
+        if (!lane->symbols ||
             !plan_allocate_work(plan, frames, &lane->work, allocations_add, &lane->memory, error))
             return false;
         lane->work_frames = frames;

@@ -7,7 +7,7 @@
 /* Device memory that is freed together. */
 struct allocations {
     const struct gpu *gpu;
-    void *items[6 + MAX_LEVELS];
+    void *items[7 + MAX_LEVELS];
     uint32_t count;
 };
 
@@ -23,9 +23,10 @@ struct cuda_lane {
     struct run run;
 
     /* All memory grows to what the largest run so far has needed. */
-    struct allocations memory; /* for the two below */
+    struct allocations memory; /* for the three below */
     struct work work;
     struct header_string *headers;
+    uint8_t *symbols;
     uint32_t work_frames;
     struct buffer mailboxes;    /* one for each frame of a run */
     struct buffer code_streams; /* on their way to the host */

@@ -1,6 +1,6 @@
 #include "launches.h"
 
-#include "codec/search.h"
+#include "codec/truncation.h"
 #include "passes.h"
 #include "plan.h"
 
@@ -142,21 +142,51 @@ static struct launch coder_launch(const struct plan *plan, enum way way) {
     return launch;
 }
 
+static bool emit_headers(const struct wave *wave) {
+    const struct plan *plan = wave->launcher->plan;
+    const htj2k_stage stage = HTJ2K_STAGE_PACKETIZE;
+    return emit(wave, simple(KERNEL_block_headers, stage, warps_for(plan->block_count), 0)) &&
+           emit(wave, simple(KERNEL_packet_headers, stage, plan->packet_count,
+                             sizeof(uint32_t[HEADER_RING]))) &&
+           emit(wave, simple(KERNEL_sum_packets, stage, 1, 0));
+}
+
 /* finish_blocks also builds the tag trees, so packetizing needs it too. */
-static bool emit_round(const struct wave *wave) {
+static bool emit_ht_rounds(const struct wave *wave) {
     const struct plan *plan = wave->launcher->plan;
     const bool blocks = wave->passes.blocks, packets = wave->passes.packets;
-    const uint32_t by_thread = warps_for(plan->block_count);
-    return (!blocks || emit(wave, coder_launch(plan, wave->passes.way))) &&
-           (!(blocks || packets) ||
-            emit(wave, simple(KERNEL_finish_blocks,
-                              blocks ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_PACKETIZE, by_thread,
-                              sizeof(struct mel_tables)))) &&
-           (!packets ||
-            (emit(wave, simple(KERNEL_block_headers, HTJ2K_STAGE_PACKETIZE, by_thread, 0)) &&
-             emit(wave, simple(KERNEL_packet_headers, HTJ2K_STAGE_PACKETIZE, plan->packet_count,
-                               sizeof(uint32_t[HEADER_RING]))) &&
-             emit(wave, simple(KERNEL_sum_packets, HTJ2K_STAGE_PACKETIZE, 1, 0))));
+    bool going = true;
+    for (int round = 0; going && round < (wave->passes.search ? MAX_ROUNDS : 1); round++)
+        going = (!blocks || emit(wave, coder_launch(plan, wave->passes.way))) &&
+                emit(wave, simple(KERNEL_finish_blocks,
+                                  blocks ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_PACKETIZE,
+                                  warps_for(plan->block_count), sizeof(struct mel_tables))) &&
+                (!packets || emit_headers(wave));
+    return going;
+}
+
+static bool emit_classic_rounds(const struct wave *wave) {
+    const struct passes *passes = &wave->passes;
+    const uint32_t blocks = wave->launcher->plan->block_count, by_thread = warps_for(blocks);
+    const bool integers = passes->way == WAY_INTEGERS;
+    const htj2k_stage coding = HTJ2K_STAGE_BLOCK_CODE, packets = HTJ2K_STAGE_PACKETIZE;
+    struct launch model = simple(integers      ? KERNEL_model_integers
+                                 : passes->cut ? KERNEL_model_capped
+                                               : KERNEL_model_floats,
+                                 coding, blocks, sizeof(struct modeller_shared));
+    model.first_stage = integers ? coding : HTJ2K_STAGE_QUANTISE;
+    bool going = true;
+    for (int i = 0; going && passes->blocks && i < (passes->cut ? MAX_CODINGS : 1); i++)
+        going =
+            emit(wave, model) &&
+            emit(wave, simple(KERNEL_code_symbols, coding, by_thread, sizeof(struct mq_shared))) &&
+            (!passes->cut || emit(wave, simple(KERNEL_review_blocks, coding, 1, 0)));
+    for (int i = 0; going && passes->packets && i < (passes->cut ? MAX_CUTS : 1); i++)
+        going = (!passes->cut || (emit(wave, simple(KERNEL_cut_blocks, packets, by_thread, 0)) &&
+                                  emit(wave, simple(KERNEL_admit_passes, packets, 1, 0)))) &&
+                emit(wave, simple(KERNEL_enter_blocks, packets, by_thread, 0)) &&
+                emit_headers(wave);
+    return going;
 }
 
 /* A frame with a budget gets every round that it could need; those that it does not return at once.
@@ -178,8 +208,8 @@ static bool emit_wave(const struct wave *wave) {
                                   (uint32_t)divide_up(plan->block_count, SURVEY_BLOCKS),
                                   sizeof(uint32_t[SURVEY_BINS]))) &&
                 emit(wave, simple(KERNEL_first_round, HTJ2K_STAGE_QUANTISE, 1, 0));
-    for (int round = 0; going && round < (passes->search ? MAX_ROUNDS : 1); round++)
-        going = emit_round(wave);
+    if (going && (passes->blocks || passes->packets))
+        going = plan->classic ? emit_classic_rounds(wave) : emit_ht_rounds(wave);
     return going &&
            (!passes->packets || emit(wave, simple(KERNEL_gather, HTJ2K_STAGE_PACKETIZE,
                                                   plan->block_count + plan->packet_count, 0)));

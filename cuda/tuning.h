@@ -26,6 +26,9 @@
 /* Blocks whose quads a warp counts before it adds its counts to the frame's. */
 #define SURVEY_BLOCKS 4
 
+/* The classic coder's symbols that gather in shared memory before they are written out. */
+#define SYMBOLS_HELD 512
+
 /* Bytes that a lane has under way while the code-stream is gathered. */
 #define GATHER_BATCH 16
 

@@ -33,14 +33,14 @@ static void close_box(struct prefix *prefix, guint box) {
     write_length(prefix->bytes + box, prefix->size - box);
 }
 
-static void put_file_type(struct prefix *prefix) {
+static void put_file_type(struct prefix *prefix, const char *brand) {
     guint box = open_box(prefix, "jP  ");
     put_name(prefix, "\r\n\x87\n");
     close_box(prefix, box);
     box = open_box(prefix, "ftyp");
-    put_name(prefix, "jph ");
+    put_name(prefix, brand);
     put(prefix, 0, 4);
-    put_name(prefix, "jph ");
+    put_name(prefix, brand);
     close_box(prefix, box);
 }
 
@@ -72,10 +72,10 @@ static guint open_colour_box(struct prefix *prefix, guint method) {
 }
 
 /* A reader takes the first colour box that it understands: the exact H.273 values, or else the
- * nearest of the three named spaces. */
-static void put_colour(struct prefix *prefix, const GstVideoInfo *info) {
+ * nearest of the three named spaces. JP2 allows only the second. */
+static void put_colour(struct prefix *prefix, const GstVideoInfo *info, gboolean exact) {
     const GstVideoColorimetry *colour = &info->colorimetry;
-    if (!GST_VIDEO_INFO_IS_GRAY(info) &&
+    if (exact && !GST_VIDEO_INFO_IS_GRAY(info) &&
         !gst_video_colorimetry_matches(colour, GST_VIDEO_COLORIMETRY_SRGB)) {
         const guint box = open_colour_box(prefix, METHOD_H273);
         put(prefix, gst_video_color_primaries_to_iso(colour->primaries), 2);
@@ -107,16 +107,17 @@ static void put_alpha(struct prefix *prefix) {
 void prefix_build(struct prefix *prefix, const struct output_choice *choice,
                   const GstVideoInfo *info, guint height) {
     prefix->size = 0;
-    if (choice->type == OUTPUT_JPH) {
-        put_file_type(prefix);
+    const gboolean jph = choice->type == OUTPUT_JPH, file = jph || choice->type == OUTPUT_JP2;
+    if (file) {
+        put_file_type(prefix, jph ? "jph " : "jp2 ");
         const guint header = open_box(prefix, "jp2h");
         put_shape(prefix, info, height, GST_VIDEO_INFO_IS_GRAY(info) ? 1 : 3 + choice->alpha);
-        put_colour(prefix, info);
+        put_colour(prefix, info, jph);
         if (choice->alpha)
             put_alpha(prefix);
         close_box(prefix, header);
     }
-    if (choice->type == OUTPUT_JPH || choice->type == OUTPUT_J2C)
+    if (file || choice->type == OUTPUT_J2C)
         open_box(prefix, "jp2c");
 }
 

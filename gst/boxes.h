@@ -1,5 +1,5 @@
-/* The boxes that go before a code-stream in image/x-j2c and image/jph (T.800, Annex I; T.814,
- * Annex D). */
+/* The boxes that go before a code-stream in image/x-j2c, image/jph and image/jp2 (T.800, Annex I;
+ * T.814, Annex D). */
 #pragma once
 
 #include "caps.h"

@@ -3,7 +3,11 @@
 #include "properties.h"
 
 static const char *const type_names[OUTPUT_TYPES] = {"image/x-jpc-htj2k", "image/x-jpc",
-                                                     "image/x-j2c", "image/jph"};
+                                                     "image/x-j2c", "image/jph", "image/jp2"};
+
+static gboolean suits_coder(enum output_type type, gboolean classic) {
+    return classic ? type != OUTPUT_HTJ2K && type != OUTPUT_JPH : type != OUTPUT_JP2;
+}
 
 #define GL_FORMATS                                                                                 \
     "{ RGBA, BGRA, RGBx, BGRx, ARGB, ABGR, xRGB, xBGR, NV12, NV21, NV16, I420, YV12, Y42B, Y444, " \
@@ -24,8 +28,10 @@ static const char sink_variants[] =
     "video/x-raw(format:Interlaced), interlace-mode=alternate, " ANY_SIZE;
 
 gboolean caps_format_maps_from_gl(const GstVideoFormatInfo *format) {
-    g_auto(GStrv) names = g_strsplit_set(GL_FORMATS, "{, }", 0);
-    return g_strv_contains((const char *const *)names, format->name);
+    const char *found = strstr(GL_FORMATS, format->name);
+    while (found && !(found[-1] == ' ' && strchr(", ", found[strlen(format->name)])))
+        found = strstr(found + 1, format->name);
+    return found != NULL;
 }
 
 static void add_format(GValue *formats, const char *name) {
@@ -51,9 +57,12 @@ GstCaps *caps_sink_template(void) {
     return sink_caps_with(&formats);
 }
 
-GstCaps *caps_src(const char *mode) {
+GstCaps *caps_src(const GstStructure *properties) {
+    const char *mode = properties ? properties_choice(properties, "mode") : "auto";
     GstCaps *caps = gst_caps_new_empty();
     for (int type = 0; type < OUTPUT_TYPES; type++) {
+        if (properties && !suits_coder(type, properties_classic(properties)))
+            continue;
         g_autofree char *text =
             g_strdup_printf("%s, alignment=frame, sampling={ YCbCr-4:2:0, YCbCr-4:2:2, "
                             "YCbCr-4:4:4, YCbCrA-4:4:4:4, YCbCrA-4:2:0:4, RGB, RGBA, GRAYSCALE }, "
@@ -101,12 +110,14 @@ struct leeway {
 struct search {
     const GstVideoFormatInfo *format;
     const GstVideoInfo *info; /* NULL while only the format is known */
+    gboolean classic;
     struct leeway alpha, fields, reversible;
 };
 
 static gboolean accepts(const GstStructure *downstream, const struct search *search,
                         const struct output_choice *choice) {
-    if (downstream && !gst_structure_has_name(downstream, type_names[choice->type]))
+    if (!suits_coder(choice->type, search->classic) ||
+        (downstream && !gst_structure_has_name(downstream, type_names[choice->type])))
         return FALSE;
     g_autoptr(GstStructure) offer = caps_describe(choice, search->format);
     const GstVideoInfo *info = search->info;
@@ -165,6 +176,7 @@ GstCaps *caps_sink(const GstStructure *properties, const GstCaps *downstream) {
     for (gsize i = 0; htj2k_format_at(i); i++) {
         struct search search = {
             .format = gst_video_format_get_info(gst_video_format_from_string(htj2k_format_at(i))),
+            .classic = properties_classic(properties),
             .reversible = {TRUE, TRUE}};
         struct output_choice choice;
         htj2k_error cause;
@@ -214,6 +226,7 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
     struct search search = {
         .format = info->finfo,
         .info = info,
+        .classic = properties_classic(properties),
         .reversible = {g_str_equal(mode, "auto") ? !lossy : g_str_equal(mode, "reversible"), TRUE}};
     htj2k_error cause;
     if (!options ||
@@ -233,10 +246,11 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
 
     g_autofree char *theirs = gst_caps_to_string(downstream);
     g_set_error(error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
-                "%dx%d %s %s video with alpha=%s and field-coding=%s becomes sampling=%s, which "
-                "downstream does not take; it takes %s",
+                "%dx%d %s %s video with block-coder=%s, alpha=%s and field-coding=%s becomes "
+                "sampling=%s, which downstream does not take; it takes %s",
                 info->width, info->height, gst_video_interlace_mode_to_string(info->interlace_mode),
-                info->finfo->name, properties_choice(properties, "alpha"),
+                info->finfo->name, properties_choice(properties, "block-coder"),
+                properties_choice(properties, "alpha"),
                 properties_choice(properties, "field-coding"),
                 sampling_of(info->finfo, search.alpha.preferred), theirs);
     return FALSE;

@@ -5,7 +5,7 @@
 #include "common.h"
 
 /* In order of preference. */
-enum output_type { OUTPUT_HTJ2K, OUTPUT_JPC, OUTPUT_J2C, OUTPUT_JPH, OUTPUT_TYPES };
+enum output_type { OUTPUT_HTJ2K, OUTPUT_JPC, OUTPUT_J2C, OUTPUT_JPH, OUTPUT_JP2, OUTPUT_TYPES };
 
 struct output_choice {
     enum output_type type;
@@ -19,8 +19,9 @@ GstCaps *caps_sink_template(void);
 /* Whether its textures hold the same bytes as its planes do, in a form that CUDA can map. */
 gboolean caps_format_maps_from_gl(const GstVideoFormatInfo *format);
 
-/* `mode` is that property's value: an explicit one fixes the field `reversible`. */
-GstCaps *caps_src(const char *mode);
+/* The types that the block coder suits; an explicit `mode` fixes the field `reversible`. With NULL,
+ * the template. */
+GstCaps *caps_src(const GstStructure *properties);
 
 /* The formats whose code-streams the profile allows and `downstream` accepts. */
 GstCaps *caps_sink(const GstStructure *properties, const GstCaps *downstream);

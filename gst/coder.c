@@ -123,6 +123,10 @@ gboolean coder_apply_live(struct coder *coder, const GstStructure *properties, G
     return TRUE;
 }
 
+guint coder_level(const struct coder *coder) {
+    return htj2k_encoder_level(coder->encoder);
+}
+
 static gboolean start_picture(struct coder *coder, struct coded_frame *coded, htj2k_rows rows,
                               GstVideoBufferFlags flags, GError **error) {
     struct picture picture = {NULL, outputs_take(coder->outputs, error), flags};

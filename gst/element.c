@@ -179,7 +179,7 @@ static gboolean src_query(GstVideoEncoder *encoder, GstQuery *query) {
     GstCaps *filter;
     gst_query_parse_caps(query, &filter);
     g_autoptr(GstStructure) properties = element_properties(self);
-    g_autoptr(GstCaps) possible = caps_src(properties_choice(properties, "mode"));
+    g_autoptr(GstCaps) possible = caps_src(properties);
     g_autoptr(GstCaps) result =
         filter ? gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST)
                : gst_caps_ref(possible);
@@ -277,9 +277,10 @@ static void gst_cuda_htj2k_enc_class_init(GstCudaHtj2kEncClass *klass) {
     element_class->set_context = set_context;
     gst_element_class_set_static_metadata(
         element_class, "HTJ2K encoder", "Codec/Encoder/Video",
-        "Encodes High-Throughput JPEG 2000 on a CUDA GPU or the CPU", "The gst-cudahtj2k project");
+        "Encodes High-Throughput or classic JPEG 2000 on a CUDA GPU or the CPU",
+        "The gst-cudahtj2k project");
     add_pad(element_class, "sink", GST_PAD_SINK, caps_sink_template());
-    add_pad(element_class, "src", GST_PAD_SRC, caps_src("auto"));
+    add_pad(element_class, "src", GST_PAD_SRC, caps_src(NULL));
 
     GstVideoEncoderClass *encoder_class = GST_VIDEO_ENCODER_CLASS(klass);
     events_install(encoder_class);

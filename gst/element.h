@@ -33,6 +33,7 @@ struct _GstCudaHtj2kEnc {
     GstVideoInfo visible; /* the input as cropped */
     GstStructure *active; /* the properties that frames are now coded with */
     struct output_choice choice;
+    guint level; /* in the output caps */
     struct coder *coder;
     Hardware *spare;    /* the CPU, while it may still take over from the GPU */
     GstFlowReturn flow; /* what the pusher met, until upstream is told */
@@ -42,6 +43,7 @@ struct _GstCudaHtj2kEnc {
     /* The pusher's own. */
     gboolean second_field; /* it is pushing one */
     gboolean discont;      /* the next buffer does not follow on from the last */
+    gboolean tagged_classic;
     guint64 tagged_bitrate;
 
     /* Under queue_lock. Frames join under the stream lock too, and only the pusher takes them off.

@@ -6,6 +6,9 @@
 /* What other encoders assume of a stream that has no frame rate. */
 #define ASSUMED_FRAME_RATE 25
 
+/* As jpeg2000parse and mpegtsmux number it. */
+#define PROFILE_BROADCAST_SINGLE_TILE 0x0100
+
 static guint depth_of(const GstCudaHtj2kEnc *self) {
     return properties_int(self->active, "async-depth");
 }
@@ -56,6 +59,11 @@ static void set_output_caps(GstCudaHtj2kEnc *self) {
     GstVideoEncoder *encoder = GST_VIDEO_ENCODER(self);
     GstStructure *structure = caps_describe(choice, self->visible.finfo);
     copy_hdr_fields(structure, self->input_caps);
+    self->level = coder_level(self->coder);
+    /* mpegtsmux takes the level only if it is unsigned. */
+    if (self->level)
+        gst_structure_set(structure, "profile", G_TYPE_INT, PROFILE_BROADCAST_SINGLE_TILE,
+                          "main-level", G_TYPE_UINT, self->level, NULL);
     const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&self->visible);
     if (choice->fields && order != GST_VIDEO_FIELD_ORDER_UNKNOWN)
         gst_structure_set(structure, "field-order", G_TYPE_STRING,
@@ -101,7 +109,10 @@ static gboolean take_properties(GstCudaHtj2kEnc *self, const GstStructure *prope
     self->active = gst_structure_copy(properties);
     if (!kept)
         restart_latency(self);
-    if (new_caps || !kept)
+    const gboolean new_level = coder_level(self->coder) != self->level;
+    if (new_level)
+        streaming_drain(self); /* the frames in flight have the old one */
+    if (self->coder && (new_caps || !kept || new_level))
         set_output_caps(self);
     return TRUE;
 }

@@ -127,6 +127,10 @@ const char *properties_choice(const GstStructure *properties, const char *name) 
         ->value_nick;
 }
 
+gboolean properties_classic(const GstStructure *properties) {
+    return g_str_equal(properties_choice(properties, "block-coder"), "classic");
+}
+
 static char *text_of(const GstStructure *properties, const htj2k_option_info *option) {
     const GValue *value = gst_structure_get_value(properties, option->name);
     if (option->type == HTJ2K_OPTION_CHOICE)

@@ -53,12 +53,14 @@ static GstFlowReturn push_fields(GstCudaHtj2kEnc *self, GstVideoCodecFrame *fram
 
 /* The base class sends the tags before the next buffer. They hold 32 bits, so a higher rate is left
  * untold. */
-static void tag_bitrate(GstCudaHtj2kEnc *self, guint64 bitrate) {
-    if (bitrate == self->tagged_bitrate)
+static void update_tags(GstCudaHtj2kEnc *self, guint64 bitrate) {
+    const gboolean classic = properties_classic(self->active);
+    if (bitrate == self->tagged_bitrate && classic == self->tagged_classic)
         return;
     self->tagged_bitrate = bitrate;
-    g_autoptr(GstTagList) tags =
-        gst_tag_list_new(GST_TAG_VIDEO_CODEC, "High-Throughput JPEG 2000", NULL);
+    self->tagged_classic = classic;
+    g_autoptr(GstTagList) tags = gst_tag_list_new(
+        GST_TAG_VIDEO_CODEC, classic ? "JPEG 2000" : "High-Throughput JPEG 2000", NULL);
     if (bitrate && bitrate <= G_MAXUINT)
         gst_tag_list_add(tags, GST_TAG_MERGE_REPLACE, GST_TAG_NOMINAL_BITRATE, (guint)bitrate,
                          GST_TAG_MAXIMUM_BITRATE, (guint)bitrate, NULL);
@@ -100,7 +102,7 @@ static void push_oldest(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
     coded_frame_cancel(coded);
     input_unmap(&coded->input);
     GstVideoCodecFrame *frame = coded->frame;
-    tag_bitrate(self, coded->bitrate);
+    update_tags(self, coded->bitrate);
     self->discont |= !count || GST_BUFFER_IS_DISCONT(frame->input_buffer);
     set_pushing(self, TRUE);
     g_free(coded);

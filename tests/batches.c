@@ -202,8 +202,8 @@ static void test_statistics(void) {
     static const struct {
         const char *name;
         guint64 count;
-    } operations[] = {{"deinterleave", 5}, {"rct", 3},      {"ict", 2},        {"wavelet-53", 3},
-                      {"wavelet-97", 2},   {"quantise", 2}, {"block-code", 5}, {"packetize", 5}};
+    } operations[] = {{"deinterleave", 5}, {"rct", 3},      {"ict", 2},           {"wavelet-53", 3},
+                      {"wavelet-97", 2},   {"quantise", 2}, {"block-code-ht", 5}, {"packetize", 5}};
     for (gsize i = 0; i < G_N_ELEMENTS(operations); i++)
         assert_tallies(device, operations[i].name, gpu ? operations[i].count : 0,
                        gpu ? 0 : operations[i].count);

@@ -22,8 +22,8 @@ static char *routed(const char *options, guint mask) {
 
 /* The counters show that each stage ran where it was sent. */
 static void test_all_routes(void) {
-    static const char *const operations[] = {"deinterleave", "ict",        "wavelet-97",
-                                             "quantise",     "block-code", "packetize"};
+    static const char *const operations[] = {"deinterleave", "ict",           "wavelet-97",
+                                             "quantise",     "block-code-ht", "packetize"};
     const char *options = "quality=90 num-resolutions=3 tile-width=25";
     g_autoptr(Picture) picture = small_picture("ARGB", 0);
     g_autoptr(GBytes) expected = encode(cpu, picture, options);
@@ -78,13 +78,13 @@ static void test_automatic_choice(void) {
     g_autoptr(Picture) larger = picture_new("GRAY8", 256, 256, CONTENT_BLACK, random);
     g_autoptr(htj2k_encoder) encoder = encoder_open(device, "GRAY8", 16, 16, "");
     g_autoptr(GBytes) from_host = encode_frame(encoder, frame_of(tiny));
-    assert_tallies(device, "block-code", 0, 1);
+    assert_tallies(device, "block-code-ht", 0, 1);
     const htj2k_frame frame = frame_on_device(tiny, 16, 0);
     g_autoptr(GBytes) from_device = encode_frame(encoder, frame);
-    assert_tallies(device, "block-code", 1, 1);
+    assert_tallies(device, "block-code-ht", 1, 1);
     assert_same_bytes(from_host, from_device);
     g_bytes_unref(encode(device, larger, ""));
-    assert_tallies(device, "block-code", 2, 1);
+    assert_tallies(device, "block-code-ht", 2, 1);
     frame_on_device_free(&frame, 0);
 }
 

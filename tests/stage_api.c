@@ -53,7 +53,7 @@ static Table *table_new(const Picture *picture, const char *text) {
     for (const htj2k_block_info *block; (block = htj2k_stages_block_at(stages, data.segment_count));
          data.segment_count++)
         data.segments[data.segment_count] =
-            (htj2k_segment){room(table, block->max_size), block->max_size, 0};
+            (htj2k_segment){room(table, block->max_size), block->max_size, 0, 0, 0};
     table->data = data;
     return table;
 }
@@ -286,8 +286,13 @@ static void test_lone_blocks(void) {
         for (int n = 0; n < width * height; n++)
             samples[n] = i % 2 ? g_rand_int_range(random, -most, most + 1) : n % 5 ? 0 : -most;
         const gsize size = htj2k_block_max_size(width, height);
-        blocks[i] = (htj2k_block){sizeof(htj2k_block),      width, height, samples, 0,
-                                  {g_malloc(size), size, 0}};
+        blocks[i] = (htj2k_block){sizeof(htj2k_block),
+                                  width,
+                                  height,
+                                  samples,
+                                  0,
+                                  {g_malloc(size), size, 0, 0, 0},
+                                  HTJ2K_LL};
     }
     htj2k_error error;
     ASSERT_OK(htj2k_code_blocks(device, NULL, blocks, 1, &error) &&
@@ -303,7 +308,7 @@ static void test_lone_blocks(void) {
     }
 
     const gint32 too_large = HTJ2K_MAX_BLOCK_MAGNITUDE + 1;
-    htj2k_block bad = {sizeof bad, 1, 1, &too_large, 0, {NULL, 0, 0}};
+    htj2k_block bad = {sizeof bad, 1, 1, &too_large, 0, {NULL, 0, 0, 0, 0}, HTJ2K_LL};
     g_assert_false(htj2k_code_blocks(device, NULL, &bad, 1, &error));
     ASSERT_CONTAINS(error.message, "block 0: it holds 134217729");
     bad.width = bad.height = 65;

@@ -82,3 +82,37 @@ CODEC_FN uint32_t trailing_zeros(uint32_t value) {
     return value ? __builtin_ctz(value) : 32;
 #endif
 }
+
+/* Not for 0. */
+CODEC_FN uint32_t leading_zeros(uint32_t value) {
+#ifdef __CUDACC__
+    return __clz(value);
+#else
+    return __builtin_clz(value);
+#endif
+}
+
+CODEC_FN uint32_t count_ones(uint32_t value) {
+#ifdef __CUDACC__
+    return __popc(value);
+#else
+    return __builtin_popcount(value);
+#endif
+}
+
+/* For words that several threads write, and that none reads until they have all finished. */
+CODEC_FN void add_atomically(uint32_t *word, uint32_t amount) {
+#ifdef __CUDACC__
+    atomicAdd(word, amount);
+#else
+    __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+CODEC_FN void store_atomically(uint32_t *word, uint32_t value) {
+#ifdef __CUDACC__
+    *word = value;
+#else
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+#endif
+}

@@ -1,4 +1,5 @@
-/* Rate control: the search for a way to code a frame that all but fills its budget.
+/* Rate control for the HT coder: the search for a way to code a frame that all but fills its
+ * budget.
  *
  * Each round codes the frame for real, headers and all, so its size is known and not estimated. The
  * first rounds choose the scale of the steps. Once one is a little too large, later rounds keep the
@@ -41,7 +42,7 @@
 
 CODEC_FN float block_trim(float trim, uint32_t block) {
     const float laps = (float)(int32_t)trim;
-    const float start = (float)(int32_t)(block * 0x9E3779B9U >> 16) * ((1 - TRIM_RAMP) / 65536);
+    const float start = (float)(int32_t)scattered(block) * ((1 - TRIM_RAMP) / 65536);
     const float ramp = (trim - laps - start) / TRIM_RAMP;
     return BLOCK_TRIM * (laps + (ramp < 0 ? 0 : ramp > 1 ? 1 : ramp));
 }

@@ -16,8 +16,13 @@
  * picture cannot hide between them. */
 #define SURVEY_STRIDE 4
 
+/* Sixteen bits that are far apart for neighbouring blocks. */
+CODEC_FN uint32_t scattered(uint32_t block) {
+    return block * 0x9E3779B9U >> 16;
+}
+
 CODEC_FN uint32_t first_surveyed_row(uint32_t block) {
-    return 2 * ((block * 0x9E3779B9U >> 16) % SURVEY_STRIDE);
+    return 2 * (scattered(block) % SURVEY_STRIDE);
 }
 
 CODEC_FN float scale_at(int32_t level) {

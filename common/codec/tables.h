@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "lifting.h"
 #include "pixels.h"
 #include "quad.h"
 
@@ -13,6 +14,14 @@
 #define MAX_BANDS (1 + 3 * MAX_LEVELS)
 #define MAX_STEPS (MAX_COMPONENTS * MAX_BANDS)
 #define MAX_MAIN_HEADER 352 /* SOC, SIZ, CAP, COD, QCD and three QCC, at MAX_LEVELS */
+
+#define MAX_BLOCK_SIDE 1024
+#define MAX_BLOCK_SAMPLES 4096
+
+/* Bands are numbered in code-stream order: LL, then HL, LH and HH from the deepest level up. */
+CODEC_FN enum orientation band_orientation(uint32_t band) {
+    return band ? (enum orientation)((band - 1) % 3 + 1) : BAND_LL;
+}
 
 /* Transforms write whole groups of this many input columns, so that rows of bands stay aligned. */
 #define TRANSFORM_ALIGN 8
@@ -50,6 +59,7 @@ struct block {
     uint16_t slot_size;
     uint32_t slot; /* its bytes in work.slots, in units of SLOT_UNIT */
     uint32_t grid;
+    uint32_t symbols; /* where a GPU keeps a classic block's, in units of SYMBOL_UNIT */
 };
 
 #define SLOT_UNIT 16
@@ -74,19 +84,33 @@ struct tile_part {
     uint8_t index, count; /* among its tile's parts */
 };
 
+#define MQ_STATES 47
+
+/* For the classic coder; see columns.h and mq.h. */
+struct classic_tables {
+    /* Each state twice, for each likely decision. An entry has that decision in bit 0, the entries
+     * that follow it and the other decision from bits 1 and 8, and Qe from bit 16. */
+    uint32_t states[2 * MQ_STATES];
+    /* Symbols with a decision of 0, by orientation and by a sample's nine bits of window. */
+    uint8_t zero[4][512];
+    /* Those of a positive sign, by whether the four nearest are significant, and negative. */
+    uint8_t sign[256];
+};
+
 /* Packets are in code-stream order, and blocks in packet order. */
 struct plan {
     enum packing packing;
     struct component component[MAX_COMPONENTS];
     uint32_t components;
     bool reversible, colour_transform;
-    bool best_effort;
+    bool classic, best_effort;
     bool sop, eph, plt, tlm;
     uint32_t levels;
     uint32_t block_width;
     uint32_t level_transforms[MAX_LEVELS + 1]; /* level n's are [n] up to [n + 1], from n = 0 */
 
-    struct vlc_tables *vlc;
+    struct vlc_tables *vlc; /* only one coder's tables are filled in */
+    struct classic_tables *classic_tables;
     struct transform *transforms;
     struct block *blocks;
     struct grid *grids;
@@ -95,7 +119,7 @@ struct plan {
     uint32_t transform_count, block_count, grid_count, packet_count, part_count;
 
     uint32_t plane_coefs; /* the planes come first in work.coefs; 0 if they are never stored */
-    uint32_t coef_count, node_count, slot_units;
+    uint32_t coef_count, node_count, slot_units, symbol_units;
     uint32_t max_size;
 };
 
@@ -186,13 +210,35 @@ struct search {
     uint32_t stalls; /* rounds in a row that fell on the same side of a closed bracket */
 };
 
-/* A block's segment lies in its slot in two pieces; see segment.h. Both are 0 if it is empty. */
+#define RANKS 256
+
+/* See truncation.h. */
+struct truncation {
+    uint32_t bytes[RANKS];     /* what the passes of each rank cost */
+    uint32_t allowance;        /* what the round may spend */
+    uint32_t least_rank, left; /* that it keeps whole, and what is still unspent */
+    uint32_t best_allowance, best_size;
+    uint32_t rounds;
+};
+
+/* A block's segment lies in its slot in two pieces; see segment.h. Both are 0 if it is empty. A
+ * classic block has only a head. */
 struct coded_block {
     uint16_t head, tail;
-    uint16_t symbols;   /* MEL symbols waiting to be coded; 0 once they are */
-    uint16_t tail_bits; /* bits used in the VLC stream's last byte; 0 if all */
-    uint32_t offset;    /* in its packet's body */
+    uint16_t symbols;                   /* MEL symbols waiting to be coded; 0 once they are */
+    uint16_t tail_bits;                 /* bits used in the VLC stream's last byte; 0 if all */
+    uint32_t offset;                    /* in its packet's body */
+    uint8_t planes, passes, all_passes; /* a classic block's; `passes` are those that it keeps */
 };
+
+CODEC_FN struct coded_block empty_block(void) {
+    const struct coded_block empty = {0, 0, 0, 0, 0, 0, 0, 0};
+    return empty;
+}
+
+CODEC_FN uint32_t segment_size(struct coded_block coded) {
+    return coded.head + coded.tail;
+}
 
 struct coded_packet {
     uint32_t header, body;
@@ -203,6 +249,7 @@ struct work {
     struct frame_params *params;
     struct survey *survey;
     struct search *search;
+    struct truncation *truncation;
     coef *coefs;
     uint8_t *slots;
     struct coded_block *blocks;
@@ -216,6 +263,7 @@ CODEC_FN struct work work_of_frame(const struct plan *plan, const struct work *f
     const struct work work = {first->params + frame,
                               first->survey + frame,
                               first->search + frame,
+                              first->truncation + frame,
                               first->coefs + frame * plan->coef_count,
                               first->slots + frame * plan->slot_units * SLOT_UNIT,
                               first->blocks + frame * plan->block_count,

@@ -25,6 +25,8 @@ enum phase {
     PHASE_SURVEY,
     PHASE_FIRST_ROUND,
     PHASE_BLOCKS,
+    PHASE_REVIEW,
+    PHASE_CUT,
     PHASE_HEADERS,
     PHASE_SIZES,
     PHASE_GATHER_PACKETS,
@@ -60,9 +62,10 @@ struct cpu_encoder {
 
 const struct cpu_isa *cpu_isa_at(size_t index) {
     static const struct cpu_isa baseline = {"baseline", transform_strip_baseline,
-                                            code_block_baseline};
+                                            code_block_baseline, code_classic_block_baseline};
 #ifdef __x86_64__
-    static const struct cpu_isa avx2 = {"AVX2", transform_strip_avx2, code_block_avx2};
+    static const struct cpu_isa avx2 = {"AVX2", transform_strip_avx2, code_block_avx2,
+                                        code_classic_block_avx2};
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma") && index-- == 0)
         return &avx2;
@@ -125,7 +128,14 @@ static void run_piece(const struct cpu_lane *lane, uint32_t piece) {
         break;
     case PHASE_BLOCKS:
         if (block_is_due(&work->params->round, piece))
-            encoder->isa->code_block(plan, work, passes->way, piece);
+            (plan->classic ? encoder->isa->code_classic_block
+                           : encoder->isa->code_block)(plan, work, passes->way, piece);
+        break;
+    case PHASE_REVIEW:
+        review_blocks(plan, work);
+        break;
+    case PHASE_CUT:
+        cut_blocks(plan, work);
         break;
     case PHASE_HEADERS:
         write_packet_header(plan, work, piece);
@@ -179,6 +189,9 @@ static bool phase_is_wanted(const struct cpu_lane *lane, uint32_t phase) {
         return passes->search;
     case PHASE_BLOCKS:
         return passes->blocks;
+    case PHASE_REVIEW:
+    case PHASE_CUT:
+        return passes->cut;
     case PHASE_HEADERS:
     case PHASE_SIZES:
         return passes->packets;
@@ -206,6 +219,8 @@ static uint32_t next_phase(void *context) {
     struct cpu_lane *lane = context;
     if (lane->next_phase == PHASE_SIZES + 1 && lane->passes.search &&
         !lane->work.params->round.settled)
+        lane->next_phase = lane->passes.cut ? PHASE_CUT : PHASE_BLOCKS;
+    else if (lane->next_phase == PHASE_REVIEW + 1 && !lane->work.params->round.same_scale)
         lane->next_phase = PHASE_BLOCKS;
     if (lane->next_phase == PHASE_SIZES + 1)
         report_size(lane->work.params, stream_size(lane->encoder->plan, &lane->work));
@@ -226,6 +241,7 @@ static void close_encoder(void *state) {
         free(work->params);
         free(work->survey);
         free(work->search);
+        free(work->truncation);
         free(work->coefs);
         free(work->slots);
         free(work->blocks);
@@ -253,7 +269,7 @@ static bool plan_phases(struct cpu_encoder *encoder, htj2k_error *error) {
     pieces[PHASE_QUANTISE] = pieces[PHASE_SURVEY] = pieces[PHASE_BLOCKS] =
         pieces[PHASE_GATHER_BLOCKS] = plan->block_count;
     pieces[PHASE_HEADERS] = pieces[PHASE_GATHER_PACKETS] = plan->packet_count;
-    pieces[PHASE_FIRST_ROUND] = pieces[PHASE_SIZES] = 1;
+    pieces[PHASE_FIRST_ROUND] = pieces[PHASE_REVIEW] = pieces[PHASE_CUT] = pieces[PHASE_SIZES] = 1;
     encoder->most_shares = min_u32(plan->coef_count / LEAST_SHARE + 1, MAX_SHARES);
     return true;
 }
@@ -303,12 +319,10 @@ static bool poll_lane(void *state, uint32_t index) {
 static bool wait_for_lane(void *state, uint32_t index, htj2k_error *error) {
     struct cpu_encoder *encoder = state;
     pool_wait(encoder->pool, &encoder->lanes[index].task);
-
     return true;
 }
 
 const struct backend cpu_backend = {
-
     .open_device = open_device,
     .close_device = close_device,
     .alloc_host = alloc_host,

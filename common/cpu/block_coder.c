@@ -4,9 +4,7 @@
 #include "codec/search.h"
 #include "stages.h"
 
-#define MAX_WIDTH 1024
-#define MAX_QUADS (MAX_WIDTH / 2)
-#define MAX_SAMPLES 4096
+#define MAX_QUADS (MAX_BLOCK_SIDE / 2)
 #define CACHE_LINE 64
 #define ROWS_AHEAD 6
 
@@ -68,8 +66,8 @@ CODEC_FN struct stuffed stuff(enum stuffing rule, struct bit_string *string, uin
 
 /* One row of samples. Both arrays hold zeros past its end. */
 struct sample_row {
-    uint32_t quantised[1 + MAX_WIDTH + 2]; /* from the column left of the block */
-    uint32_t value[MAX_WIDTH]; /* for MagSgn; until choose_row() has run, the coefficient */
+    uint32_t quantised[1 + MAX_BLOCK_SIDE + 2]; /* from the column left of the block */
+    uint32_t value[MAX_BLOCK_SIDE]; /* for MagSgn; until choose_row() has run, the coefficient */
 };
 
 /* One row of quads; the entry past its end completes an odd last pair. */
@@ -121,7 +119,7 @@ CODEC_FN void choose_row(bool first_row, const struct vlc_tables *restrict vlc,
                          struct quantiser quantiser, size_t quads,
                          struct sample_row *restrict above, struct sample_row *restrict top,
                          struct sample_row *restrict bottom, uint32_t any[2]) {
-    uint32_t rho[1 + MAX_QUADS], plain[MAX_WIDTH], any_top = 0, any_bottom = 0;
+    uint32_t rho[1 + MAX_QUADS], plain[MAX_BLOCK_SIDE], any_top = 0, any_bottom = 0;
     find_rho(quads, top, bottom, rho);
     memcpy(plain, bottom->quantised + 1, 2 * quads * sizeof *plain);
     for (size_t q = 0; q < quads; q++) {
@@ -259,8 +257,8 @@ CODEC_FN bool code_rows(enum way way, struct quantiser quantiser, const struct p
 void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work, enum way way,
                               uint32_t index) {
     const struct block *block = &plan->blocks[index];
-    uint8_t magsgn[MAX_SAMPLES * MAX_PLANES / 8 + 16],
-        vlc[MAX_SAMPLES / 8 * MAX_PAIR_VLC_BITS / 8 + 16];
+    uint8_t magsgn[MAX_BLOCK_SAMPLES * MAX_PLANES / 8 + 16],
+        vlc[MAX_BLOCK_SAMPLES / 8 * MAX_PAIR_VLC_BITS / 8 + 16];
     uint8_t symbols[4 * MAX_SYMBOL_WORDS + 16] = {0};
     struct strings out = {{magsgn, magsgn, 0, 0}, {vlc, vlc, 0, 0}, {symbols, symbols, 0, 0}};
     append(&out.vlc, (1U << VLC_RESERVED_BITS) - 1, VLC_RESERVED_BITS);
@@ -271,7 +269,7 @@ void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work, 
         : way == WAY_TRIMMED ? code_rows(WAY_TRIMMED, quantiser, plan, work, block, &out)
                              : code_rows(WAY_PLAIN, quantiser, plan, work, block, &out);
     if (!fits)
-        __atomic_store_n(&work->params->outcome->bad_block, index + 1, __ATOMIC_RELAXED);
+        store_atomically(&work->params->outcome->bad_block, index + 1);
 
     struct coded_block coded = {0};
     if (fits && string_length(&out.vlc) > VLC_RESERVED_BITS) {

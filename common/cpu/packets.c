@@ -3,26 +3,33 @@
 #include "codec/packet_header.h"
 #include "stages.h"
 
-/* Blocks come in order, so the first to reach a node is the one that the node must name. */
+/* Blocks come in order, so the first to reach a node is its top left one, which sets it afresh. */
+static void enter_in_tree(const struct plan *plan, uint32_t *nodes, uint32_t block,
+                          uint32_t value) {
+    struct tag_walk walk = tag_leaf(&plan->grids[plan->blocks[block].grid], block);
+    bool top_left = true;
+    do {
+        uint32_t *node = &nodes[tag_node(&walk)];
+        *node = top_left ? value : min_u32(*node, value);
+        top_left = top_left && ((walk.x | walk.y) & 1) == 0;
+    } while (tag_ascend(&walk));
+}
+
 static void build_tag_trees(const struct plan *plan, const struct work *work,
                             const struct packet *packet) {
     for (uint32_t block = packet->first_block; block < packet->end_block; block++) {
-        const uint32_t name = work->blocks[block].tail ? block : EMPTY_NODE;
-        struct tag_walk walk = tag_leaf(&plan->grids[plan->blocks[block].grid], block);
-        bool top_left = true;
-        do {
-            uint32_t *node = &work->nodes[tag_node(&walk)];
-            *node = top_left ? name : min_u32(*node, name);
-            top_left = top_left && ((walk.x | walk.y) & 1) == 0;
-        } while (tag_ascend(&walk));
+        const bool empty = !segment_size(work->blocks[block]);
+        enter_in_tree(plan, work->nodes, block, empty ? EMPTY_NODE : block);
+        if (plan->classic)
+            enter_in_tree(plan, work->nodes + planes_tree(plan), block,
+                          empty ? EMPTY_NODE : missing_planes(plan, work, block));
     }
 }
 
-/* Up to 32 bits. */
-static void put_long(struct bit_writer *writer, uint32_t bits, uint32_t length) {
-    if (length > 16)
-        put_bits(writer, bits >> 16, length - 16);
-    put_bits(writer, bits & 0xFFFF, min_u32(length, 16));
+static void put_field(struct bit_writer *writer, struct field field) {
+    if (field.length > 16)
+        put_bits(writer, field.bits >> 16, field.length - 16);
+    put_bits(writer, field.bits & 0xFFFF, min_u32(field.length, 16));
 }
 
 void write_packet_header(const struct plan *plan, const struct work *work, uint32_t index) {
@@ -35,10 +42,8 @@ void write_packet_header(const struct plan *plan, const struct work *work, uint3
     put_bits(&writer, 1, 1); /* the packet has a header */
     for (uint32_t block = packet->first_block; block < packet->end_block; block++) {
         const struct block_header header = block_header_for(plan, work, block);
-        put_long(&writer, header.inclusion, header.inclusion_length);
-        put_long(&writer, 0, header.zeros);
-        put_long(&writer, (1U << header.ones) - 1, header.ones);
-        put_long(&writer, header.size, header.size_length);
+        for (int i = 0; i < HEADER_FIELDS; i++)
+            put_field(&writer, header.fields[i]);
         work->blocks[block].offset = body;
         body += header.segment_size;
     }

@@ -1,5 +1,5 @@
 /* Quantising as a stage of its own, and rate control: the survey, and the steps of each round. */
-#include "codec/search.h"
+#include "codec/truncation.h"
 #include "stages.h"
 
 void quantise_block(const struct plan *plan, const struct work *work, uint32_t index) {
@@ -32,7 +32,7 @@ void survey_blocks(const struct plan *plan, const struct work *work, uint32_t fi
         count_block(work, &plan->blocks[block], first_surveyed_row(block), quads);
     for (uint32_t bin = 0; bin < SURVEY_BINS; bin++) {
         if (quads[bin])
-            __atomic_fetch_add(&work->survey->quads[bin], quads[bin], __ATOMIC_RELAXED);
+            add_atomically(&work->survey->quads[bin], quads[bin]);
     }
 }
 
@@ -42,11 +42,33 @@ static void scale_steps(struct frame_params *params) {
 }
 
 void first_round(const struct plan *plan, const struct work *work) {
-    begin_search(plan, work);
+    begin_rounds(plan, work);
     scale_steps(work->params);
 }
 
 void next_round(const struct plan *plan, const struct work *work) {
-    judge_round(plan, work);
+    end_round(plan, work);
     scale_steps(work->params);
+}
+
+void review_blocks(const struct plan *plan, const struct work *work) {
+    review_passes(work);
+    scale_steps(work->params);
+}
+
+void cut_blocks(const struct plan *plan, const struct work *work) {
+    for (uint32_t block = 0; block < plan->block_count; block++)
+        cut_block(plan, work, block);
+    uint32_t *left = &work->truncation->left;
+    for (uint32_t sweep = 0; sweep < SWEEPS; sweep++) {
+        for (uint32_t block = 0;
+             block < plan->block_count && (block % SWEEP_STRETCH || worth_sweeping(work, *left));
+             block++) {
+            const struct offer offer = offer_of(plan, work, block, sweep);
+            if (offer.passes && offer.cost <= *left) {
+                keep_passes(plan, work, block, offer.passes);
+                *left -= offer.cost;
+            }
+        }
+    }
 }

@@ -8,7 +8,8 @@
 #define CPU_STRIP_WIDTH 960
 #define CPU_STRIP_HEIGHT 128
 
-/* wavelet.c and block_coder.c are compiled once for each instruction set, with CPU_ISA naming it.
+/* The wavelet and the block coders are compiled once for each instruction set, with CPU_ISA naming
+ * it.
  */
 #define ISA_JOIN(name, isa) name##_##isa
 #define ISA_EXPAND(name, isa) ISA_JOIN(name, isa)
@@ -29,12 +30,13 @@ typedef void code_block_fn(const struct plan *plan, const struct work *work, enu
                            uint32_t block);
 
 transform_strip_fn transform_strip_baseline, transform_strip_avx2;
-code_block_fn code_block_baseline, code_block_avx2;
+code_block_fn code_block_baseline, code_block_avx2, code_classic_block_baseline,
+    code_classic_block_avx2;
 
 struct cpu_isa {
     const char *name;
     transform_strip_fn *transform_strip;
-    code_block_fn *code_block;
+    code_block_fn *code_block, *code_classic_block;
 };
 
 /* The instruction sets that this processor runs, best first; NULL past the last. */
@@ -46,6 +48,10 @@ void quantise_block(const struct plan *plan, const struct work *work, uint32_t i
 void survey_blocks(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end);
 void first_round(const struct plan *plan, const struct work *work);
 void next_round(const struct plan *plan, const struct work *work);
+
+/* Likewise for the classic coder: after it has coded the blocks, and at the start of each round. */
+void review_blocks(const struct plan *plan, const struct work *work);
+void cut_blocks(const struct plan *plan, const struct work *work);
 
 void write_packet_header(const struct plan *plan, const struct work *work, uint32_t packet);
 void sum_packet_sizes(const struct plan *plan, const struct work *work);

@@ -14,7 +14,7 @@
  *     quantise
  *                   bands         int32_t: each coefficient over its band's step, cut toward zero
  *     block-code
- *                   segments      each block's HT cleanup segment, which holds all its bit-planes
+ *                   segments      each block's bytes: one HT cleanup segment, or a classic codeword
  *     packetize
  *                   code-stream   the htj2k_frame's output
  *
@@ -39,6 +39,9 @@ typedef struct htj2k_segment {
     uint8_t *data;
     size_t capacity; /* read only where the segment is written */
     size_t size;     /* 0 for a block of zeros; beyond the capacity, the capacity needed */
+    /* The classic coder's: the bit-planes from the highest that is not empty, and the passes that
+     * the bytes hold, up to 3 * bit_planes - 2. The HT coder sets both to 1, and reads neither. */
+    uint32_t bit_planes, passes;
 } htj2k_segment;
 
 /* ---- A picture's stages ---- */
@@ -124,19 +127,16 @@ typedef struct htj2k_block {
     const int32_t *samples; /* quantised, up to HTJ2K_MAX_BLOCK_MAGNITUDE either side of zero */
     size_t stride;          /* bytes to the next row; 0 if there is no gap */
     htj2k_segment segment;
+    htj2k_orientation orientation; /* of its band, which the classic coder needs */
 } htj2k_block;
 
 #define HTJ2K_BLOCK_INIT                                                                           \
-    {                                                                                              \
-        sizeof(htj2k_block), 0, 0, NULL, 0, {                                                      \
-            NULL, 0, 0                                                                             \
-        }                                                                                          \
-    }
+    { sizeof(htj2k_block), 0, 0, NULL, 0, {NULL, 0, 0, 0, 0}, HTJ2K_LL }
 
-/* No segment of a block of this size is longer. */
+/* No segment of a block of this size is longer, from either coder. */
 HTJ2K_API size_t htj2k_block_max_size(uint32_t width, uint32_t height);
 
-/* Codes from one to HTJ2K_MAX_BATCH blocks, in one launch. Of the options, `cpu-stages`,
+/* Codes from one to HTJ2K_MAX_BATCH blocks, together. Of the options, `block-coder`, `cpu-stages`,
  * `collect-timings` and `max-launch-blocks` are read. Each call sets up its own memory, so few
  * large calls are faster than many small ones. */
 HTJ2K_API bool htj2k_code_blocks(htj2k_device *device, const htj2k_options *options,

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "bit_stream.cuh"
 #include "codec/search.h"
+#include "packets.cuh"
 
 /* A scan carries three counts. A turn has under 2^14 MagSgn bits and under 2^10 VLC bits. */
 constexpr uint32_t VLC_SHIFT = 14, SYMBOL_SHIFT = 24;
@@ -222,7 +222,7 @@ DEVICE_FN coder open_coder(const frame_args &args, const block &b, uint8_t *slot
 
 DEVICE_FN coded_block close_coder(coder &state, uint8_t *slot) {
     if (state.overflowed || state.vlc.added == VLC_RESERVED_BITS)
-        return {0, 0, 0, 0, 0};
+        return empty_block();
     if (lane_index() == 0)
         put(state.magsgn, 0, 0xFF);
     close_stream(state.magsgn);
@@ -231,8 +231,13 @@ DEVICE_FN coded_block close_coder(coder &state, uint8_t *slot) {
         reinterpret_cast<uint32_t *>(slot)[i] = state.symbols[i];
     /* A decoder reads 0xFF past the end of MagSgn, so a last 0xFF is left out. */
     return {static_cast<uint16_t>(state.magsgn.bytes - ends_with_ff(state.magsgn)),
-            static_cast<uint16_t>(state.vlc.bytes), static_cast<uint16_t>(state.symbol_count),
-            static_cast<uint16_t>(state.vlc.last_bits), 0};
+            static_cast<uint16_t>(state.vlc.bytes),
+            static_cast<uint16_t>(state.symbol_count),
+            static_cast<uint16_t>(state.vlc.last_bits),
+            0,
+            0,
+            0,
+            0};
 }
 
 /* For rate control's later rounds, it also clears the tag trees, which have fewer nodes than this
@@ -301,10 +306,7 @@ KERNEL(finish_blocks) {
     if (empty)
         return;
     const block b = args.plan.blocks[index];
-    tag_walk walk = tag_leaf(&args.plan.grids[b.grid], index);
-    do
-        atomicMin(&args.work.nodes[tag_node(&walk)], index);
-    while (tag_ascend(&walk));
+    enter_in_tree(args, b, index, 0, index);
     if (args.work.blocks[index].symbols)
         args.work.blocks[index] =
             finish_segment(tables, &b, slot_at(&args.work, b.slot), args.work.blocks[index]);

@@ -4,15 +4,36 @@
 #include "bit_stream.cuh"
 #include "quantise.cuh"
 
+/* Lowers the nodes over block `index` to `value`, in the tree that starts at `tree`. */
+DEVICE_FN void enter_in_tree(const frame_args &args, const block &b, uint32_t index, uint32_t tree,
+                             uint32_t value) {
+    tag_walk walk = tag_leaf(&args.plan.grids[b.grid], index);
+    do
+        atomicMin(&args.work.nodes[tree + tag_node(&walk)], value);
+    while (tag_ascend(&walk));
+}
+
+/* A thread to a classic block. HT blocks are entered as they are finished. */
+KERNEL(enter_blocks) {
+    const uint32_t index = thread_index(args);
+    if (index >= args.plan.block_count || args.work.params->round.settled ||
+        !segment_size(args.work.blocks[index]))
+        return;
+    const block b = args.plan.blocks[index];
+    enter_in_tree(args, b, index, 0, index);
+    enter_in_tree(args, b, index, planes_tree(&args.plan),
+                  missing_planes(&args.plan, &args.work, index));
+}
+
 /* Adds a field that is sent highest bit first. */
-DEVICE_FN void add_field(header_string &string, uint32_t &at, uint32_t bits, uint32_t length) {
-    const uint32_t reversed = __funnelshift_rc(__brev(bits), 0, 32 - length);
+DEVICE_FN void add_field(header_string &string, uint32_t &at, field more) {
+    const uint32_t reversed = __funnelshift_rc(__brev(more.bits), 0, 32 - more.length);
 #pragma unroll
     for (uint32_t i = 0; i < 3; i++)
         string.words[i] |= at / 32 == i       ? reversed << at % 32
                            : at / 32 + 1 == i ? __funnelshift_l(reversed, 0, at)
                                               : 0;
-    at += length;
+    at += more.length;
 }
 
 /* A thread to a block. */
@@ -24,10 +45,9 @@ KERNEL(block_headers) {
     const block_header header = block_header_for(&args.plan, &args.work, index);
     header_string string = {};
     uint32_t length = 0;
-    add_field(string, length, header.inclusion, header.inclusion_length);
-    length += header.zeros;
-    add_field(string, length, (1U << header.ones) - 1, header.ones);
-    add_field(string, length, header.size, header.size_length);
+#pragma unroll
+    for (const field more : header.fields)
+        add_field(string, length, more);
     string.lengths = length << SEGMENT_BITS | header.segment_size;
     args.headers[index] = string;
 }

@@ -2,7 +2,7 @@
  * codec/search.h has the reasoning. */
 #pragma once
 
-#include "codec/search.h"
+#include "codec/truncation.h"
 #include "warp.cuh"
 
 /* A warp to a block, a lane to a column. */
@@ -67,13 +67,13 @@ KERNEL(first_round) {
     if (warp_index(args) >= args.warps)
         return;
     if (lane_index() == 0)
-        begin_search(&args.plan, &args.work);
+        begin_rounds(&args.plan, &args.work);
     scale_steps(args.work.params);
 }
 
 DEVICE_FN void next_round(const frame_args &args) {
     __syncwarp();
     if (lane_index() == 0)
-        judge_round(&args.plan, &args.work);
+        end_round(&args.plan, &args.work);
     scale_steps(args.work.params);
 }

@@ -11,6 +11,7 @@ struct frame_args {
     const struct work work;
     const mailbox *const mail;
     header_string *const headers;
+    uint8_t *const symbols;
     const uint32_t first_cta, warps, shared_per_warp;
     const strip *const strips;
     const uint32_t strip_height, span_bytes;
@@ -22,6 +23,7 @@ DEVICE_FN frame_args args_of_frame(const kernel_args &args) {
             work_of_frame(&args.plan, &args.work, frame),
             args.mailboxes + frame,
             args.headers + frame * args.plan.block_count,
+            args.symbols + frame * args.plan.symbol_units * SYMBOL_UNIT,
             args.first_cta,
             args.warps,
             args.shared_per_warp,
@@ -84,6 +86,13 @@ DEVICE_FN scan warp_scan(uint32_t value) {
             sum += other;
     }
     return {sum - value, from_lane(sum, WARP_SIZE - 1)};
+}
+
+DEVICE_FN uint32_t warp_or(uint32_t value) {
+#pragma unroll
+    for (uint32_t distance = 1; distance < WARP_SIZE; distance *= 2)
+        value |= from_lane(value, lane_index() ^ distance);
+    return value;
 }
 
 DEVICE_FN uint32_t swap_bytes(uint32_t word) {

@@ -14,6 +14,7 @@ struct workload {
     double bits_per_pixel; /* 0 for lossless */
     const char *options;   /* beyond the defaults; NULL for the workloads that peers run too */
     gboolean batched;      /* BATCH different crops, which are one job for us */
+    int classic;           /* the side of the blocks, for the Part 1 coder; 0 for HT */
 };
 
 /* A workload made ready. */

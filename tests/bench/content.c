@@ -79,7 +79,7 @@ static Picture *tiled(const Picture *tile) {
 
 static void report_size(const Picture *picture, double coarseness, int depth, int frames) {
     const struct workload workload = {
-        "", picture->info.finfo->name, picture->info.width, picture->info.height, 2, "", FALSE};
+        "", picture->info.finfo->name, picture->info.width, picture->info.height, 2, "", FALSE, 0};
     const double pixels = (double)workload.width * workload.height;
     gssize bytes = 0;
     struct trial trial = {.workload = &workload, .inputs = INPUT_COPIES, .bytes = &bytes};

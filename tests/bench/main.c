@@ -22,24 +22,29 @@
 
 // clang-format off
 static const struct workload workloads[] = {
-    {"W1", "I422_10LE", UHD, 2, NULL, FALSE},
-    {"W2", "I422_10LE", UHD, 0, NULL, FALSE},
-    {"W3", "GBR_12LE", UHD, 2, NULL, FALSE},
-    {"W4", "GBR_12LE", UHD, 0, NULL, FALSE},
-    {"W5", "I422_10LE", 1920, 1080, 2, NULL, FALSE},
-    {"B1", "GBR", 512, 512, 2, NULL, TRUE},
-    {"B2", "GBR", 512, 512, 0, NULL, TRUE},
-    {"W1-capped", "I422_10LE", UHD, 2, CAPPED, FALSE},
-    {"W1-best", "I422_10LE", UHD, 2, CAPPED " effort=best", FALSE},
-    {"W5-capped", "I422_10LE", 1920, 1080, 2, CAPPED, FALSE},
-    {"W1-v210", "v210", UHD, 2, "", FALSE},
-    {"W2-v210", "v210", UHD, 0, "", FALSE},
-    {"W1-I420", "I420", UHD, 2, "", FALSE},
-    {"W1-NV12", "NV12", UHD, 2, "", FALSE},
-    {"W2-I420", "I420", UHD, 0, "", FALSE},
-    {"W2-NV12", "NV12", UHD, 0, "", FALSE},
-    {"W1-tiles", "I422_10LE", UHD, 2, TILED, FALSE},
-    {"W2-tiles", "I422_10LE", UHD, 0, TILED, FALSE},
+    {"W1", "I422_10LE", UHD, 2, NULL, FALSE, 0},
+    {"W2", "I422_10LE", UHD, 0, NULL, FALSE, 0},
+    {"W3", "GBR_12LE", UHD, 2, NULL, FALSE, 0},
+    {"W4", "GBR_12LE", UHD, 0, NULL, FALSE, 0},
+    {"W5", "I422_10LE", 1920, 1080, 2, NULL, FALSE, 0},
+    {"B1", "GBR", 512, 512, 2, NULL, TRUE, 0},
+    {"B2", "GBR", 512, 512, 0, NULL, TRUE, 0},
+    {"W1-capped", "I422_10LE", UHD, 2, CAPPED, FALSE, 0},
+    {"W1-best", "I422_10LE", UHD, 2, CAPPED " effort=best", FALSE, 0},
+    {"W5-capped", "I422_10LE", 1920, 1080, 2, CAPPED, FALSE, 0},
+    {"C1", "I422_10LE", UHD, 2, NULL, FALSE, 64},
+    {"C1-32", "I422_10LE", UHD, 2, NULL, FALSE, 32},
+    {"C2", "I422_10LE", UHD, 0, NULL, FALSE, 64},
+    {"C2-32", "I422_10LE", UHD, 0, NULL, FALSE, 32},
+    {"C1-capped", "I422_10LE", UHD, 2, CAPPED, FALSE, 64},
+    {"W1-v210", "v210", UHD, 2, "", FALSE, 0},
+    {"W2-v210", "v210", UHD, 0, "", FALSE, 0},
+    {"W1-I420", "I420", UHD, 2, "", FALSE, 0},
+    {"W1-NV12", "NV12", UHD, 2, "", FALSE, 0},
+    {"W2-I420", "I420", UHD, 0, "", FALSE, 0},
+    {"W2-NV12", "NV12", UHD, 0, "", FALSE, 0},
+    {"W1-tiles", "I422_10LE", UHD, 2, TILED, FALSE, 0},
+    {"W2-tiles", "I422_10LE", UHD, 0, TILED, FALSE, 0},
 };
 // clang-format on
 
@@ -220,6 +225,15 @@ static void report(const struct contender *contender, const struct trial *trial)
     g_bytes_unref(result.stream);
 }
 
+/* The classic coder is slow on the CPU, so that runs only if it is named. */
+static gboolean runs(const struct contender *contender, const struct workload *workload) {
+    if (workload->classic && contender == &ours_cpu)
+        return only_contenders != NULL;
+    if (workload->options)
+        return contender == &ours_cuda;
+    return contender->on_gpu || !(workload->batched || workload->classic);
+}
+
 static void run_workload(const struct workload *workload, const Picture *mosaic) {
     g_autoptr(Picture) picture = frame_for(mosaic, workload, workload->batched ? 0 : -1);
     g_autoptr(Image) image = image_of(picture);
@@ -241,8 +255,7 @@ static void run_workload(const struct workload *workload, const Picture *mosaic)
         trial.on_device[i] = frame_on_device(crop ? crop : picture, 256, 0);
     }
     for (gsize i = 0; i < G_N_ELEMENTS(contenders); i++) {
-        if (takes_part(contenders[i]) && (!workload->options || contenders[i] == &ours_cuda) &&
-            (!workload->batched || contenders[i]->on_gpu))
+        if (takes_part(contenders[i]) && runs(contenders[i], workload))
             report(contenders[i], &trial);
     }
     for (int i = 0; have_gpu && i < trial.inputs; i++)

@@ -1,4 +1,4 @@
-/* nvJPEG2000's HT encoder, with a stream to each thread. */
+/* nvJPEG2000's two encoders, with a stream to each thread. */
 #include "bench.h"
 #include "cuda_calls.h"
 
@@ -25,6 +25,7 @@ struct peer {
 static void open_lane(struct lane *lane, const struct trial *trial, double coarseness) {
     const gboolean rgb = GST_VIDEO_INFO_IS_RGB(&trial->picture->info),
                    lossy = trial->workload->bits_per_pixel > 0;
+    const int classic = trial->workload->classic;
     nvjpeg2kImageComponentInfo_t components[3];
     for (int c = 0; c < 3; c++)
         components[c] = (nvjpeg2kImageComponentInfo_t){
@@ -32,7 +33,7 @@ static void open_lane(struct lane *lane, const struct trial *trial, double coars
     nvjpeg2kEncodeConfig_t config = {.stream_type = NVJPEG2K_STREAM_J2K,
                                      .color_space =
                                          rgb ? NVJPEG2K_COLORSPACE_SRGB : NVJPEG2K_COLORSPACE_SYCC,
-                                     .rsiz = NVJPEG2K_RSIZ_HT,
+                                     .rsiz = classic ? 0 : NVJPEG2K_RSIZ_HT,
                                      .image_width = trial->workload->width,
                                      .image_height = trial->workload->height,
                                      .num_components = 3,
@@ -41,9 +42,9 @@ static void open_lane(struct lane *lane, const struct trial *trial, double coars
                                      .num_layers = 1,
                                      .mct_mode = rgb,
                                      .num_resolutions = 6,
-                                     .code_block_w = 64,
-                                     .code_block_h = 64,
-                                     .encode_modes = NVJPEG2K_MODE_HT,
+                                     .code_block_w = classic ? classic : 64,
+                                     .code_block_h = classic ? classic : 64,
+                                     .encode_modes = classic ? 0 : NVJPEG2K_MODE_HT,
                                      .irreversible = lossy};
     NVJPEG2K(nvjpeg2kEncoderCreateSimple(&lane->encoder));
     NVJPEG2K(nvjpeg2kEncodeStateCreate(lane->encoder, &lane->state));

@@ -16,10 +16,12 @@ struct ours {
 
 static void *open_on(const char *backend, const struct trial *trial, double coarseness, int depth) {
     const struct workload *workload = trial->workload;
-    g_autofree char *options =
-        g_strdup_printf("async-depth=%d quality=%.6f %s", depth,
-                        workload->bits_per_pixel ? quality_at(coarseness) : 0,
-                        workload->options ? workload->options : "");
+    g_autofree char *classic = g_strdup_printf("block-coder=classic block-width=%d block-height=%d",
+                                               workload->classic, workload->classic);
+    g_autofree char *options = g_strdup_printf(
+        "async-depth=%d %s quality=%.6f %s", depth, workload->classic ? classic : "",
+        workload->bits_per_pixel ? quality_at(coarseness) : 0,
+        workload->options ? workload->options : "");
     struct ours *ours = g_new0(struct ours, 1);
     ours->trial = trial;
     ours->depth = depth;

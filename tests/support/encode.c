@@ -176,8 +176,8 @@ static void draw_packet_options(GRand *random, GString *options) {
     static const char *const markers[] = {"tlm", "plt", "sop", "eph"};
     const int order = g_rand_int_range(random, 0, 5);
     g_string_append_printf(options, " progression-order=%s", orders[order]);
-    if (order < 3 && one_in(random, 2))
-        g_string_append(options, " tile-parts=resolutions");
+    if (order != 3 && one_in(random, 2))
+        g_string_append_printf(options, " tile-parts=%s", order < 3 ? "resolutions" : "components");
     for (int i = 0, count = one_in(random, 2) ? 0 : g_rand_int_range(random, 1, 4); i < count;
          i++) {
         const int width = 1 << g_rand_int_range(random, 1, 8);
@@ -197,7 +197,7 @@ struct random_case random_case_new(guint32 seed, int largest) {
     const enum content content = g_rand_int_range(random, 0, CONTENT_COUNT);
 
     struct random_case drawn = {
-        picture_new(format, width, height, content, random), NULL, FALSE, 0, width, height};
+        picture_new(format, width, height, content, random), NULL, FALSE, FALSE, 0, width, height};
     drawn.reversible = one_in(random, 2);
     drawn.levels = g_rand_int_range(random, 0, 10);
     GString *options = g_string_new(NULL);
@@ -219,6 +219,9 @@ struct random_case random_case_new(guint32 seed, int largest) {
                                drawn.tile_height);
     }
     draw_packet_options(random, options);
+    drawn.classic = one_in(random, 3);
+    if (drawn.classic)
+        g_string_append(options, " block-coder=classic");
     drawn.options = g_string_free(options, FALSE);
     g_test_message("seed %u: %s %dx%d, content %d, %s", seed, format, width, height, content,
                    drawn.options);

@@ -89,7 +89,7 @@ gsize format_count(void);
 struct random_case {
     Picture *picture;
     char *options;
-    gboolean reversible;
+    gboolean reversible, classic;
     int levels, tile_width, tile_height;
 };
 
