@@ -57,8 +57,10 @@ static GstElement *launch_command(const char *command, guint port) {
                              AUDIO_BUFFERS) " samplesperbuffer=" G_STRINGIFY(AUDIO_SAMPLES)},
         {"autovideosink", "fakesink"},
         {"autoaudiosink", "fakesink"},
-        /* On a busy machine, SRT must wait for what is late. */
-        {"?mode=", "?tlpktdrop=false&mode="},
+        /* As on a host that allows no more. */
+        {"buffer-size=16000000", "buffer-size=212992"},
+        /* On a busy machine SRT must neither delay a packet nor give it up. */
+        {"?mode=", "?tsbpdmode=false&tlpktdrop=false&mode="},
     };
     g_autofree char *text = g_strdup(command);
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)

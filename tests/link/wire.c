@@ -16,7 +16,7 @@ static struct {
     GMutex lock;
     GCond arrived;
     struct side sent, received;
-    guint64 window;
+
 } wire;
 
 guint free_port(void) {
@@ -68,7 +68,7 @@ static GstPadProbeReturn on_send(GstPad *pad, GstPadProbeInfo *info, gpointer un
         return GST_PAD_PROBE_HANDLED;
     }
     g_mutex_lock(&wire.lock);
-    while (wire.sent.datagrams >= wire.received.datagrams + wire.window)
+    while (wire.sent.datagrams >= wire.received.datagrams + WINDOW)
         await_arrival();
     note(&wire.sent, GST_PAD_PROBE_INFO_BUFFER(info));
     g_mutex_unlock(&wire.lock);
@@ -84,8 +84,7 @@ void run_link(GstElement *sender, GstElement *receiver) {
     GstElement *sink = element_among(sender, "udpsink srtsink"),
                *source = element_among(receiver, "udpsrc srtsrc");
     if (source) {
-        /* SRT looks after itself. */
-        wire.window = element_among(sender, "udpsink") ? WINDOW : G_MAXUINT32;
+
         wire.sent.datagrams = wire.received.datagrams = 0;
         gst_pad_add_probe(sink->sinkpads->data,
                           GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, on_send, NULL,
