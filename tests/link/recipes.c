@@ -61,6 +61,8 @@ static GstElement *launch_command(const char *command, guint port) {
         {"buffer-size=16000000", "buffer-size=212992"},
         /* On a busy machine SRT must neither delay a packet nor give it up. */
         {"?mode=", "?tsbpdmode=false&tlpktdrop=false&mode="},
+        /* Otherwise nothing stops GStreamer 1.22's srtsrc while its caller is silent. */
+        {"listener\"", "listener\" poll-timeout=50"},
     };
     g_autofree char *text = g_strdup(command);
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
