@@ -76,5 +76,5 @@ struct __attribute__((aligned(16))) modeller_shared {
 };
 
 struct mq_shared {
-    uint32_t contexts[CONTEXTS][WARP_SIZE], states[2 * MQ_STATES];
+    uint32_t contexts[CONTEXTS * WARP_SIZE], states[2 * MQ_STATES];
 };

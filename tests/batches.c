@@ -54,6 +54,7 @@ static void test_same_bytes(void) {
         {"Y444", "bits-per-pixel=2 num-resolutions=3"},
         {"I420", "bits-per-pixel=3 rate-control=cbr effort=best num-resolutions=2"},
         {"RGB", "max-launch-blocks=1"},
+        {"GRAY8", "block-coder=classic bits-per-pixel=2 num-resolutions=2 max-launch-blocks=2"},
         {"I420", "max-launch-blocks=5 bits-per-pixel=4 rate-control=cbr num-resolutions=2"},
     };
     static const int counts[] = {1, 3, FRAMES, 1};

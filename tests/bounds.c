@@ -9,6 +9,7 @@
 #define MOST_LEVELS 9
 
 static htj2k_device *device;
+static const char *coder;
 
 /* ---- The filters' gains, from the standard's lifting steps in doubles ---- */
 
@@ -154,7 +155,7 @@ static double peak_of(const Picture *picture, const char *text, guint level, gui
 /* The block coder fails a frame that has a magnitude beyond its bit-planes. */
 static void assert_survives(const Picture *picture, int levels, int quality, gboolean by_ffmpeg) {
     g_autofree char *options =
-        g_strdup_printf("num-resolutions=%d quality=%d", levels + 1, quality);
+        g_strdup_printf("num-resolutions=%d quality=%d block-coder=%s", levels + 1, quality, coder);
     g_autoptr(GBytes) stream = encode(device, picture, options);
     g_autoptr(Image) source = image_of(picture);
     g_autoptr(Image) decoded = openjpeg_decode(stream);
@@ -162,7 +163,7 @@ static void assert_survives(const Picture *picture, int levels, int quality, gbo
     if (quality == 0 || quality == 100)
         g_assert_cmpint(image_difference(decoded, source), <=, quality ? 6 : 0);
     if (by_ffmpeg && ffmpeg_program()) {
-        g_autoptr(Image) other = ffmpeg_decode(stream, source);
+        g_autoptr(Image) other = ffmpeg_decode(ffmpeg_program(), stream, source);
         g_assert_nonnull(other);
         /* Rounding differs by a few; a block that FFmpeg dropped would differ by thousands. */
         g_assert_cmpint(image_difference(other, decoded), <=, quality ? 12 : 0);
@@ -246,17 +247,26 @@ static void test_largest_streams(void) {
     static const char *const formats[] = {"GRAY8", "RGB", "ARGB64"};
     static const char *const options[] = {
         "", "quality=100 num-resolutions=10 tune=visual",
-        "block-width=4 block-height=4 precincts=4x4 sop=true eph=true plt=true tlm=true"};
+        "block-width=4 block-height=4 precincts=4x4 sop=true eph=true plt=true tlm=true",
+        "block-coder=classic block-width=4 block-height=4"};
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (gsize i = 0; i < G_N_ELEMENTS(formats) * G_N_ELEMENTS(options) * 2; i++) {
         g_autoptr(Picture) picture =
-            picture_new(formats[i % 3], 64, 48, i < 9 ? CONTENT_NOISE : CONTENT_EXTREMES, random);
+            picture_new(formats[i % 3], 64, 48, i < 12 ? CONTENT_NOISE : CONTENT_EXTREMES, random);
         g_autoptr(Image) source = image_of(picture);
-        g_autoptr(GBytes) stream = encode(device, picture, options[i / 3 % 3]);
+        g_autoptr(GBytes) stream = encode(device, picture, options[i / 3 % 4]);
         g_autoptr(Image) decoded = openjpeg_decode(stream);
         g_assert_cmpuint(g_bytes_get_size(stream), >, picture->info.size);
         g_assert_nonnull(decoded);
-        g_assert_cmpint(image_difference(decoded, source), <=, i / 3 % 3 == 1 ? 6 : 0);
+        g_assert_cmpint(image_difference(decoded, source), <=, i / 3 % 4 == 1 ? 6 : 0);
+    }
+}
+
+/* They share their bit-planes, and the classic coder is slow to emulate. */
+static void with_each_coder(gconstpointer test) {
+    for (int classic = 0; classic <= !on_emulator(); classic++) {
+        coder = classic ? "classic" : "ht";
+        ((GTestFunc)test)();
     }
 }
 
@@ -265,8 +275,9 @@ int main(int argc, char **argv) {
     device = test_device();
     if (g_str_equal(test_backend(), "cpu"))
         g_test_add_func("/bounds/gains", test_gains);
-    g_test_add_func("/bounds/patterns", test_patterns);
-    g_test_add_func("/bounds/black-at-every-quality", test_black_at_every_quality);
+    g_test_add_data_func("/bounds/patterns", test_patterns, with_each_coder);
+    g_test_add_data_func("/bounds/black-at-every-quality", test_black_at_every_quality,
+                         with_each_coder);
     g_test_add_func("/bounds/largest-segments", test_largest_segments);
     g_test_add_func("/bounds/largest-streams", test_largest_streams);
     const int status = g_test_run();

@@ -1,4 +1,4 @@
-/* The markers, recomputed from the stream; the profiles; and JPH files. */
+/* The markers, recomputed from the stream; the profiles; and JPH and JP2 files. */
 #include "rig.h"
 
 #include <gio/gio.h>
@@ -128,7 +128,10 @@ static void test_lengths(void) {
         g_autofree char *options = g_strconcat(drawn.options, ALL_MARKERS, NULL);
         g_autoptr(GBytes) stream = encode(device, drawn.picture, options);
         check_lengths(stream);
-        check_capabilities(stream, drawn.reversible);
+        if (drawn.classic)
+            g_assert_null(find_segment(stream, CAP));
+        else
+            check_capabilities(stream, drawn.reversible);
         random_case_clear(&drawn);
     }
 }
@@ -175,6 +178,22 @@ static void test_headers(void) {
     }
 }
 
+#define BROADCAST "block-coder=classic profile=broadcast frame-rate=25 bitrate=500"
+
+/* CPRL, one layer, five levels, 64x64 blocks in the plain style, 9/7, and the profile's precincts.
+ */
+static void test_classic_headers(void) {
+    g_autoptr(Picture) picture = small_picture("v210", 0);
+    g_autoptr(GBytes) plain = encode(device, picture, "block-coder=classic");
+    g_assert_cmphex(read_16(find_segment(plain, SIZ) + 4), ==, 0);
+    assert_segment(plain, COD, "00000001000504040001");
+    g_autoptr(GBytes) stream = encode(device, picture, BROADCAST);
+    g_assert_cmphex(read_16(find_segment(stream, SIZ) + 4), ==, 0x0101);
+    assert_segment(stream, COD, "01040001000504040000778888888888");
+    g_assert_cmpuint(read_16(find_segment(stream, TLM) + 2), ==, 4 + 3 * 6);
+    g_assert_cmpuint(find_segment(stream, SOT)[11], ==, 3);
+}
+
 static void test_dicom_levels(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     g_autoptr(Picture) picture = picture_new("GRAY8", 2049, 2049, CONTENT_BLACK, random);
@@ -201,9 +220,13 @@ static char *jpylyzer_report(GBytes *stream, const char *format) {
 
 static void test_jpylyzer_profiles(void) {
     static const char *const cases[][2] = {
-        {"GBR_12LE", "profile=imf"},           {"v210", "profile=imf quality=80"},
-        {"GRAY16_LE", "profile=dicom-rpcl"},   {"I420", "profile=rfc9828 quality=70 tune=visual"},
+        {"GBR_12LE", "profile=imf"},
+        {"v210", "profile=imf quality=80"},
+        {"GRAY16_LE", "profile=dicom-rpcl"},
+        {"I420", "profile=rfc9828 quality=70 tune=visual"},
         {"A420", "tile-width=16" ALL_MARKERS},
+        {"v210", BROADCAST},
+        {"RGB", "block-coder=classic" ALL_MARKERS},
     };
     if (!g_getenv("HTJ2K_JPYLYZER")) {
         test_lacks("jpylyzer 2.2, named by HTJ2K_JPYLYZER");
@@ -212,11 +235,14 @@ static void test_jpylyzer_profiles(void) {
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Picture) picture = small_picture(cases[i][0], 0);
         g_autoptr(GBytes) stream = encode(device, picture, cases[i][1]);
-        g_free(jpylyzer_report(stream, "jhc"));
+        g_autofree char *report =
+            jpylyzer_report(stream, strstr(cases[i][1], "classic") ? "j2c" : "jhc");
+        if (strstr(cases[i][1], "broadcast"))
+            ASSERT_CONTAINS(report, "Broadcast Contribution Single Tile Profile, Mainlevel 1");
     }
 }
 
-static void test_jph_files(void) {
+static void test_files(void) {
     static const char *const cases[][3] = {
         {"RGB", "", "<enumCS>sRGB</enumCS>"},
         {"GRAY16_LE", "", "<enumCS>greyscale</enumCS>"},
@@ -227,15 +253,17 @@ static void test_jph_files(void) {
         test_lacks("jpylyzer 2.2, named by HTJ2K_JPYLYZER");
         return;
     }
-    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    for (gsize n = 0; n < 2 * G_N_ELEMENTS(cases); n++) {
+        const gsize i = n / 2, classic = n % 2;
         g_autoptr(Picture) picture = small_picture(cases[i][0], 0);
         g_autoptr(Image) expected = image_of(picture);
-        g_autoptr(Rig) rig = rig_new("", "image/jph");
+        g_autoptr(Rig) rig =
+            classic ? rig_new("block-coder=classic", "image/jp2") : rig_new("", "image/jph");
         rig_set_input(rig, picture, cases[i][1]);
         rig_push(rig, picture);
         g_autoptr(GBytes) file = rig_pull_bytes(rig);
-        g_autofree char *report = jpylyzer_report(file, "jph");
-        ASSERT_CONTAINS(report, cases[i][2]);
+        g_autofree char *report = jpylyzer_report(file, classic ? "jp2" : "jph");
+        ASSERT_CONTAINS(report, classic && *cases[i][1] ? "<enumCS>sYCC</enumCS>" : cases[i][2]);
         assert_exact(file, expected);
     }
 }
@@ -246,9 +274,10 @@ int main(int argc, char **argv) {
     g_test_add_func("/code-streams/lengths", test_lengths);
     g_test_add_func("/code-streams/long-tables", test_long_tables);
     g_test_add_func("/code-streams/headers", test_headers);
+    g_test_add_func("/code-streams/classic-headers", test_classic_headers);
     g_test_add_func("/code-streams/dicom-levels", test_dicom_levels);
     g_test_add_func("/code-streams/jpylyzer-profiles", test_jpylyzer_profiles);
-    g_test_add_func("/code-streams/jph-files", test_jph_files);
+    g_test_add_func("/code-streams/jph-and-jp2-files", test_files);
     const int status = g_test_run();
     htj2k_device_close(device);
     return status;

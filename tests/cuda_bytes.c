@@ -41,6 +41,9 @@ static void test_block_shapes(void) {
             g_autoptr(Picture) picture = picture_new(content % 2 ? "GRAY8" : "GRAY16_LE", width + 3,
                                                      4096 / width + 1, content, random);
             assert_back_ends_agree(picture, options);
+            g_autofree char *classic = g_strconcat(options, " block-coder=classic", NULL);
+            if (content % 2 || !cuda_is_emulated())
+                assert_back_ends_agree(picture, classic);
         }
     }
 }

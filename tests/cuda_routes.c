@@ -147,7 +147,9 @@ static void check_results(const struct results *results, Picture *const *picture
  * output is too small. With `gated`, the stream is shut until the host has queued all of that. */
 static void run_on_stream(htj2k_encoder *encoder, const char *options, CUmodule module,
                           gboolean gated, guint32 seed) {
-    enum { SHORT = 100 };
+    g_autoptr(Picture) second = small_picture("RGB", seed + 1);
+    g_autoptr(GBytes) too_long = encode(cpu, second, options);
+    const gsize one_short = g_bytes_get_size(too_long) - 1;
     g_autoptr(GAsyncQueue) key = g_async_queue_new();
     struct gate gate = {key, FALSE};
     struct results *results = htj2k_device_alloc_host(gpu, sizeof *results, NULL);
@@ -169,7 +171,7 @@ static void run_on_stream(htj2k_encoder *encoder, const char *options, CUmodule 
         frames[i].output_memory = HTJ2K_MEMORY_CUDA;
         frames[i].output = GSIZE_TO_POINTER(on_device + offsetof(struct results, outputs) +
                                             (gsize)i * ROOM + MARGIN);
-        frames[i].output_capacity = i == 1 ? SHORT : ROOM - MARGIN;
+        frames[i].output_capacity = i == 1 ? one_short : ROOM - MARGIN;
         frames[i].output_size = (guint64 *)GSIZE_TO_POINTER(on_device) + i;
     }
 
@@ -192,7 +194,7 @@ static void run_on_stream(htj2k_encoder *encoder, const char *options, CUmodule 
     g_async_queue_push(key, &gate);
     CUDA(cuStreamSynchronize, stream);
 
-    check_results(results, pictures, options, SHORT);
+    check_results(results, pictures, options, one_short);
     g_assert_false(htj2k_job_wait(job, &error));
     ASSERT_CONTAINS(error.message, "frame 1: the code-stream has");
     htj2k_job_release(job);

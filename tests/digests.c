@@ -9,10 +9,9 @@
 enum { WIDTH = 150, HEIGHT = 70, STRIDE = 8 * WIDTH };
 
 static const char *const cases[][4] = {
-    {"mode", "reversible", "tile-width", "77"},
-    {"quality", "93", "tune", "visual"},
-    {"bits-per-pixel", "1.5", "rate-control", "cbr"},
-    {"bits-per-pixel", "3", "effort", "best"},
+    {"mode", "reversible", "tile-width", "77"},        {"quality", "93", "tune", "visual"},
+    {"bits-per-pixel", "1.5", "rate-control", "cbr"},  {"bits-per-pixel", "3", "effort", "best"},
+    {"bits-per-pixel", "2", "block-coder", "classic"},
 };
 
 static htj2k_error error;

@@ -174,7 +174,7 @@ static void test_library(gconstpointer data) {
     sweep_library(fault, use_encoder, "");
     sweep_library(fault, use_encoder, "quality=80 collect-timings=true");
     sweep_library(fault, use_encoder, "cpu-stages=colour+packetize");
-    sweep_library(fault, use_stages, "");
+    sweep_library(fault, use_stages, "block-coder=classic");
     sweep_library(fault, use_blocks, "");
 }
 

@@ -11,6 +11,9 @@ static void assert_round_trip(const Picture *picture, const char *options) {
     g_autoptr(GBytes) stream = encode(device, picture, options);
     g_autoptr(Image) source = image_of(picture);
     assert_exact(stream, source);
+    g_autofree char *classic_options = g_strconcat(options, " block-coder=classic", NULL);
+    g_autoptr(GBytes) classic = encode(device, picture, classic_options);
+    assert_exact(classic, source);
 #ifdef HAVE_OPENJPH
     g_autoptr(Image) decoded = openjph_decode(stream);
     g_assert_nonnull(decoded);

@@ -1,6 +1,8 @@
 /* The public API's promises: options, limits, errors and jobs. */
 #include "rig.h"
 
+#define BROADCAST "block-coder=classic profile=broadcast frame-rate=25 bitrate=500 "
+
 static htj2k_device *device;
 
 static void test_bad_options(void) {
@@ -63,6 +65,18 @@ static void test_refused_encoders(void) {
         {"RGB", 130, 130, "profile=dicom-rpcl num-resolutions=2", HTJ2K_ERROR_INVALID,
          "at most 64"},
         {"UYVY", 64, 64, "profile=dicom-rpcl", HTJ2K_ERROR_INVALID, "subsampled"},
+        {"RGB", 8, 8, "tile-parts=components", HTJ2K_ERROR_INVALID, "needs progression-order=cprl"},
+        {"RGB", 64, 64, "profile=imf block-coder=classic", HTJ2K_ERROR_INVALID,
+         "needs block-coder=ht"},
+        {"RGB", 64, 64, "profile=broadcast", HTJ2K_ERROR_INVALID, "needs block-coder=classic"},
+        {"RGB", 64, 64, BROADCAST "bitrate=0", HTJ2K_ERROR_INVALID,
+         "needs bitrate or bits-per-pixel"},
+        {"RGB", 64, 64, BROADCAST "frame-rate=0", HTJ2K_ERROR_INVALID, "needs a frame rate"},
+        {"RGB", 64, 64, BROADCAST "bitrate=60000000", HTJ2K_ERROR_INVALID, "51,200 Mbit"},
+        {"RGB", 64, 64, BROADCAST "num-resolutions=7", HTJ2K_ERROR_INVALID, "from 2 to 6"},
+        {"RGB", 64, 64, BROADCAST "block-height=32", HTJ2K_ERROR_INVALID, "32x32 or 64x64"},
+        {"I420", 64, 64, BROADCAST, HTJ2K_ERROR_INVALID, "not 4:2:0"},
+        {"GRAY16_LE", 64, 64, BROADCAST, HTJ2K_ERROR_INVALID, "8 to 12 bits"},
         {"RGB", 64, 64, "profile=rfc9828 tile-height=8", HTJ2K_ERROR_INVALID,
          "profile=rfc9828 needs one tile"},
     };

@@ -1,6 +1,7 @@
 support_sources = files(
   'support/encode.c',
   'support/ffmpeg.c',
+  'support/grok.c',
   'support/h264_clip.c',
   'support/image.c',
   'support/openjpeg.c',
@@ -52,6 +53,7 @@ endif
 programs = {
   'batches': ['cpu', 'cuda'],
   'bounds': ['cpu', 'cuda'],
+  'classic': ['cpu', 'cuda'],
   'code_streams': ['cpu'],
   'cuda_bytes': ['cuda'],
   'cuda_memory': ['cuda'],
@@ -64,20 +66,20 @@ programs = {
   'known_faults': ['cpu', 'cuda'],
   'library': ['cpu', 'cuda'],
   'life_cycle': ['cpu', 'cuda'],
-  'limits': ['cpu'],
   'pipelines': ['cpu', 'cuda'],
   'quality': ['cpu'],
   'rate': ['cpu', 'cuda'],
   'round_trips': ['cpu'],
   'stage_api': ['cpu', 'cuda'],
   'stages': ['cpu'],
+  'stated_limits': ['cpu'],
 }
 if gst_cuda.found()
   programs += {'element_cuda': ['cuda'], 'recovery': ['cuda']}
 endif
 # What tests/run runs again in its other builds. The one for fuzzing is also the one without CUDA.
 other_suites = {
-  'element': ['element_cuda', 'element_frames', 'element_modes', 'element_rate', 'life_cycle-cpu', 'pipelines', 'recovery'],
+  'element': ['classic-cpu', 'element_cuda', 'element_frames', 'element_modes', 'element_rate', 'life_cycle-cpu', 'pipelines', 'recovery'],
   'threads': ['cuda_routes', 'known_faults-cpu', 'life_cycle', 'recovery'],
   'fuzz': ['element_modes', 'library'],
 }

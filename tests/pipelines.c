@@ -16,13 +16,6 @@ static void assert_same_frames(const GPtrArray *a, const GPtrArray *b) {
         assert_same_bytes(a->pdata[i], b->pdata[i]);
 }
 
-static gboolean have_element(const char *name) {
-    g_autoptr(GstElementFactory) factory = gst_element_factory_find(name);
-    if (!factory)
-        g_test_skip_printf("needs the element %s", name);
-    return factory != NULL;
-}
-
 static void test_stock_decoder(void) {
     static const char *const formats[] = {"I420", "I422_10LE", "GRAY8"};
     for (gsize i = 0; have_element("openjpegdec") && i < G_N_ELEMENTS(formats); i++) {

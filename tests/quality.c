@@ -1,4 +1,4 @@
-/* PSNR on photographs, against OpenJPH at the same number of bytes. */
+/* PSNR on photographs, against OpenJPH and OpenJPEG at the same number of bytes. */
 #include "encode.h"
 #include "peers.h"
 
@@ -60,8 +60,31 @@ static void test_against_openjph(void) {
 
 #endif
 
+static void test_against_openjpeg(void) {
+    g_auto(GStrv) paths = test_photographs();
+    if (!*paths)
+        test_lacks("photographs, listed in HTJ2K_TEST_PHOTOS with colons between");
+    g_autoptr(htj2k_device) device = device_open("backend=cpu");
+    for (char **path = paths; *path; path++) {
+        g_autoptr(Picture) photograph = picture_load(*path, 512, 512);
+        g_autoptr(Picture) picture = picture_convert(photograph, "I422_10LE");
+        g_autoptr(Image) image = image_of(picture);
+        for (gsize bits = 0; bits <= 2; bits++) {
+            g_autoptr(GBytes) theirs = openjpeg_encode(image, bits * 512 * 512 / 8);
+            const gsize size = g_bytes_get_size(theirs);
+            g_autofree char *options =
+                g_strdup_printf("block-coder=classic frame-rate=125 bitrate=%zu", bits ? size : 0);
+            g_autoptr(GBytes) ours = encode(device, picture, options);
+            g_assert_cmpuint(g_bytes_get_size(ours), <=, size + size / 200);
+            if (bits)
+                g_assert_cmpfloat(psnr_of(ours, image), >=, psnr_of(theirs, image) - 0.1);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/quality/against-openjph", test_against_openjph);
+    g_test_add_func("/quality/against-openjpeg", test_against_openjpeg);
     return g_test_run();
 }

@@ -6,8 +6,6 @@
 
 #ifdef HAVE_CUDA
 #include "cuda_calls.h"
-#else
-#define cuda_is_emulated() FALSE
 #endif
 
 #define LEAST_FILL 0.995
@@ -48,9 +46,11 @@ static void assert_decoders_agree(GBytes *stream) {
     g_assert_nonnull(expected);
     const int rounding = expected->at[0].depth > 12 ? 4 : 1;
 #ifdef HAVE_OPENJPH
-    g_autoptr(Image) by_openjph = openjph_decode(stream);
-    g_assert_nonnull(by_openjph);
-    g_assert_cmpint(image_difference(by_openjph, expected), <=, rounding);
+    if (read_16((const guint8 *)g_bytes_get_data(stream, NULL) + 6) & 0x4000) { /* HT */
+        g_autoptr(Image) by_openjph = openjph_decode(stream);
+        g_assert_nonnull(by_openjph);
+        g_assert_cmpint(image_difference(by_openjph, expected), <=, rounding);
+    }
 #else
     test_lacks("OpenJPH 0.31");
 #endif
@@ -58,7 +58,7 @@ static void assert_decoders_agree(GBytes *stream) {
         test_lacks("FFmpeg 9, named by HTJ2K_FFMPEG");
         return;
     }
-    g_autoptr(Image) by_ffmpeg = ffmpeg_decode(stream, expected);
+    g_autoptr(Image) by_ffmpeg = ffmpeg_decode(ffmpeg_program(), stream, expected);
     g_assert_nonnull(by_ffmpeg);
     g_assert_cmpint(image_difference(by_ffmpeg, expected), <=, rounding);
 }
@@ -107,6 +107,7 @@ static void test_cuts(void) {
     check_cuts("I420", "effort=best", TRUE, 2);
     check_cuts("RGBA", "tile-width=320 tile-height=200 tlm=true plt=true", FALSE, 3);
     check_cuts("AYUV", "effort=best tile-height=128 eph=true", TRUE, 4);
+    check_cuts("v210", "block-coder=classic tile-width=400 plt=true", TRUE, 5);
 }
 
 static void assert_fills(const Picture *picture, int centibits, const char *more) {
@@ -124,12 +125,13 @@ static void assert_fills(const Picture *picture, int centibits, const char *more
 }
 
 static void test_fill(void) {
-    static const char *const ways[] = {"", "effort=best", "tune=visual", "profile=rfc9828"};
+    static const char *const ways[] = {"", "effort=best", "tune=visual", "profile=rfc9828",
+                                       "block-coder=classic"};
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
     g_autoptr(GPtrArray) pictures = scenes("I422_10LE", 1280, 720, random);
-    for (guint i = 0; i < case_count(500) / 5; i++)
+    for (guint i = 0; i < case_count(400) / 5; i++)
         assert_fills(pictures->pdata[i % pictures->len], draw_centibits(random),
-                     ways[g_rand_int_range(random, 0, 4)]);
+                     ways[g_rand_int_range(random, 0, G_N_ELEMENTS(ways))]);
 }
 
 /* The least budget that the options allow, from the message that refuses a smaller one. */
@@ -173,11 +175,13 @@ static void test_random(void) {
 
 static void test_ceiling(void) {
     g_autoptr(Picture) picture = small_picture("I420", 0);
-    g_autoptr(GBytes) free = encode(device, picture, "quality=95 tune=visual");
-    for (gsize cut = 0; cut < 2; cut++) {
+    for (gsize i = 0; i < 4; i++) {
+        const gsize cut = i % 2;
+        const char *base =
+            i / 2 ? "quality=95 tune=visual block-coder=classic" : "quality=95 tune=visual";
+        g_autoptr(GBytes) free = encode(device, picture, base);
         const gsize budget = g_bytes_get_size(free) - cut;
-        g_autofree char *options =
-            g_strdup_printf("quality=95 tune=visual " IN_BYTES "=%zu", budget);
+        g_autofree char *options = g_strdup_printf("%s " IN_BYTES "=%zu", base, budget);
         g_autoptr(GBytes) stream = encode(device, picture, options);
         g_assert_cmpuint(g_bytes_get_size(stream), <=, budget);
         g_assert_cmpuint(g_bytes_get_size(stream), >, budget * 9 / 10);

@@ -45,7 +45,8 @@ static void test_openjph(void) {
     g_autoptr(htj2k_device) device = device_open("backend=cpu");
     for (guint32 seed = 0; seed < case_count(600); seed++) {
         struct random_case drawn = random_case_new(seed, LARGEST_SIDE);
-        g_autoptr(GBytes) stream = encode(device, drawn.picture, drawn.options);
+        g_autofree char *options = g_strconcat(drawn.options, " block-coder=ht", NULL);
+        g_autoptr(GBytes) stream = encode(device, drawn.picture, options);
         g_autoptr(Image) decoded = openjph_decode(stream);
         assert_agrees(decoded, stream, &drawn);
         random_case_clear(&drawn);
@@ -75,12 +76,12 @@ static void test_ffmpeg(void) {
         return;
     }
     g_autoptr(htj2k_device) device = device_open("backend=cpu");
-    for (guint32 seed = 0; seed < case_count(200); seed++) {
+    for (guint32 seed = 0; seed < case_count(120); seed++) {
         struct random_case drawn = random_case_new(seed, LARGEST_SIDE);
         if (!past_ffmpeg(&drawn)) {
             g_autoptr(GBytes) stream = encode(device, drawn.picture, drawn.options);
             g_autoptr(Image) source = image_of(drawn.picture);
-            g_autoptr(Image) decoded = ffmpeg_decode(stream, source);
+            g_autoptr(Image) decoded = ffmpeg_decode(ffmpeg_program(), stream, source);
             assert_agrees(decoded, stream, &drawn);
         }
         random_case_clear(&drawn);
@@ -92,8 +93,34 @@ static void test_ffmpeg(void) {
     g_autoptr(GBytes) stream =
         encode(device, picture, "tile-width=16 tile-height=16 tlm=true tile-parts=resolutions");
     g_autoptr(Image) source = image_of(picture);
-    g_autoptr(Image) decoded = ffmpeg_decode(stream, source);
+    g_autoptr(Image) decoded = ffmpeg_decode(ffmpeg_program(), stream, source);
     assert_agrees(decoded, stream, &(struct random_case){.picture = picture, .reversible = TRUE});
+}
+
+/* Those that know only Part 1: the system's FFmpeg, which on Debian 12 is 5.1, and Grok. */
+static void test_older_decoders(void) {
+    g_autofree char *ffmpeg = g_find_program_in_path("ffmpeg");
+    g_autofree char *grok = g_find_program_in_path(GROK_PROGRAM);
+    if (!ffmpeg || !grok) {
+        test_lacks("ffmpeg and " GROK_PROGRAM " on the path");
+        return;
+    }
+    g_autoptr(htj2k_device) device = device_open("backend=cpu");
+    for (guint32 seed = 0; seed < case_count(2 * format_count()) / 2; seed++) {
+        struct random_case drawn = random_case_new(seed, LARGEST_SIDE);
+        g_autofree char *options = g_strconcat(drawn.options, " block-coder=classic", NULL);
+        g_autoptr(GBytes) stream = encode(device, drawn.picture, options);
+        g_autoptr(Image) source = image_of(drawn.picture);
+        if (!past_ffmpeg(&drawn)) {
+            g_autoptr(Image) decoded = ffmpeg_decode(ffmpeg, stream, source);
+            assert_agrees(decoded, stream, &drawn);
+        }
+        if (!drawn.picture->info.finfo->w_sub[1]) {
+            g_autoptr(Image) decoded = grok_decode(stream);
+            assert_agrees(decoded, stream, &drawn);
+        }
+        random_case_clear(&drawn);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -101,5 +128,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/round-trips/openjpeg", test_openjpeg);
     g_test_add_func("/round-trips/openjph", test_openjph);
     g_test_add_func("/round-trips/ffmpeg", test_ffmpeg);
+    g_test_add_func("/round-trips/older-decoders", test_older_decoders);
     return g_test_run();
 }

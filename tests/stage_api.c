@@ -211,9 +211,9 @@ static void test_rate_from_coefficients(void) {
 }
 
 /* The block coder's own status: the largest magnitude passes, and one more does not. */
-static void test_too_many_bit_planes(void) {
+static void check_too_many_bit_planes(const char *options) {
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
-    g_autoptr(Table) table = table_new(picture, "num-resolutions=2");
+    g_autoptr(Table) table = table_new(picture, options);
     run(table, HTJ2K_STAGE_DEINTERLEAVE, HTJ2K_STAGE_QUANTISE);
     gint32 *sample = cell(table->bands[2], 22, 16);
     *sample = -(1 << (htj2k_stages_band_at(table->stages, 2)->bit_planes - 1));
@@ -231,6 +231,11 @@ static void test_too_many_bit_planes(void) {
     *sample = G_MININT32;
     assert_refused(table, HTJ2K_STAGE_BLOCK_CODE, HTJ2K_STAGE_BLOCK_CODE, HTJ2K_ERROR_RANGE,
                    "band 2: it holds -2147483648");
+}
+
+static void test_too_many_bit_planes(void) {
+    check_too_many_bit_planes("num-resolutions=2");
+    check_too_many_bit_planes("num-resolutions=2 block-coder=classic");
 }
 
 static void test_refusals(void) {
@@ -316,6 +321,25 @@ static void test_lone_blocks(void) {
     ASSERT_CONTAINS(error.message, "65x65 fits no code-block");
 }
 
+/* A length of 255 ends the header with eight ones, and each missing bit-plane moves them on by one.
+ * A header that ends in 0xFF must get a byte more (B.10.1). */
+static void test_header_ends_with_ones(void) {
+    g_autoptr(Picture) picture = small_picture("GRAY16_LE", 0);
+    g_autoptr(Table) table = table_new(picture, "block-coder=classic num-resolutions=1 eph=true");
+    htj2k_segment *segment = table->data.segments;
+    segment->size = 255;
+    segment->passes = 1;
+    int stuffed = 0;
+    for (segment->bit_planes = 1; segment->bit_planes <= 8; segment->bit_planes++) {
+        run(table, HTJ2K_STAGE_PACKETIZE, HTJ2K_STAGE_PACKETIZE);
+        const guint8 *eph = (guint8 *)table->frame.output + table->data.size - 2 - 255 - 2;
+        g_assert_cmphex(read_16(eph), ==, 0xFF92);
+        g_assert_cmphex(eph[-1], !=, 0xFF);
+        stuffed += read_16(eph - 2) == 0xFF00;
+    }
+    g_assert_cmpint(stuffed, ==, 1);
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     device = test_device();
@@ -326,6 +350,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/stage-api/rate-from-coefficients", test_rate_from_coefficients);
     g_test_add_func("/stage-api/too-many-bit-planes", test_too_many_bit_planes);
     g_test_add_func("/stage-api/refusals", test_refusals);
+    g_test_add_func("/stage-api/header-ends-with-ones", test_header_ends_with_ones);
     g_test_add_func("/stage-api/lone-blocks", test_lone_blocks);
     const int status = g_test_run();
     htj2k_device_close(cpu);

@@ -1,6 +1,7 @@
 /* Each of the CPU's optimised stages, for each instruction set, against reference/. The kernels are
  * held to the CPU's bytes by cuda_bytes.c. */
 #include "cpu/stages.h"
+#include "codec/codeword.h"
 #include "codec/layout.h"
 #include "encode.h"
 #include "geometry.h"
@@ -149,8 +150,12 @@ static void check_case(struct random_case drawn, check_fn *check) {
 }
 
 static void check_cases(check_fn *check) {
-    for (guint32 seed = 0; seed < case_count(200); seed++)
-        check_case(random_case_new(seed, 100), check);
+    for (guint32 seed = 0; seed < case_count(200); seed++) {
+        struct random_case drawn = random_case_new(seed, 100);
+        if (drawn.classic) /* the last of its options; the reference is of the HT coder */
+            *strrchr(drawn.options, ' ') = '\0';
+        check_case(drawn, check);
+    }
 
     /* More than one strip each way, and the widest block. */
     g_autoptr(GRand) random = g_rand_new_with_seed(0);
@@ -173,9 +178,53 @@ static void test_block_coder(void) {
     check_cases(check_blocks);
 }
 
+/* No picture is known to do this, so the MQ coder is fed directly: 100 bytes in each of four
+ * passes. */
+static void test_codeword_outgrows_room(void) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int lossy = 0; lossy < 2; lossy++) {
+        struct random_case drawn = {
+            .picture = picture_new("GRAY8", 12, 12, CONTENT_BLACK, random),
+            .options =
+                g_strdup_printf("block-coder=classic num-resolutions=1 quality=%d", 100 * lossy)};
+        struct bench bench;
+        bench_open(&bench, &drawn);
+        struct outcome outcome = {0, 0};
+        bench.work.params->outcome = &outcome;
+        const uint32_t *states = bench.plan.classic_tables->states;
+        uint32_t contexts[CONTEXTS] = {[CONTEXT_UNIFORM] = first_state(states, CONTEXT_UNIFORM)};
+        struct mq mq = open_codeword(&bench.work, bench.plan.blocks);
+        for (uint32_t pass = 0; pass < 4; pass++) {
+            for (int i = 0; i < 200; i++)
+                mq_code_four(&mq, states, contexts, 1,
+                             symbol_of(CONTEXT_UNIFORM, 0) * 0x01010101U |
+                                 (g_rand_int(random) & 0x01010101U));
+            pass_of(&bench.work, bench.plan.blocks, pass)->mark = mq_mark_now(&mq);
+        }
+        close_codeword(&bench.plan, &bench.work, 0, &mq, 2);
+        g_assert_cmpuint(bench.work.blocks->passes, ==, 2);
+        g_assert_cmpint(bench.work.blocks->head, <=, mq.room);
+        g_assert_cmpuint(outcome.bad_block, ==, !lossy);
+        bench_close(&bench);
+        random_case_clear(&drawn);
+    }
+}
+
+/* MEL's last bits and VLC's may share a byte, but not if that makes 0xFF. */
+static void test_shared_byte(void) {
+    const struct bit_writer mel = {NULL, 0xF, 4};
+    const struct coded_block coded = {.tail = 3, .tail_bits = 4};
+    uint8_t seven = 0x07, fifteen = 0x0F;
+    g_assert_true(share_last_byte(&mel, coded, &seven));
+    g_assert_cmphex(seven, ==, 0xF7);
+    g_assert_false(share_last_byte(&mel, coded, &fifteen));
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/stages/unpack-colour-wavelet", test_wavelet);
     g_test_add_func("/stages/quantise-block-coder", test_block_coder);
+    g_test_add_func("/stages/codeword-outgrows-room", test_codeword_outgrows_room);
+    g_test_add_func("/stages/shared-byte", test_shared_byte);
     return g_test_run();
 }

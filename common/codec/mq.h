@@ -28,61 +28,98 @@ CODEC_FN uint32_t first_state(const uint32_t *states, uint32_t context) {
     return context == CONTEXT_NONE ? 0 : states[2 * (size_t)index];
 }
 
-/* The place in `low` of a carry, once no bits are free. */
+/* The place in `low` of a carry, less the bits that are free. */
 #define MQ_CARRY_BIT 27
 #define MQ_HALF 0x8000U
 
+/* So many bits may wait in `low` beyond the standard's register. */
+#define MQ_MOST_OVERDUE (63 - MQ_CARRY_BIT)
+
 struct mq {
-    uint32_t range, low; /* A and C */
-    uint32_t free_bits;  /* CT */
-    uint32_t pending;    /* B, the byte that a carry may still reach */
-    int32_t written;     /* the pending byte's place; the first is a dummy at -1 */
+    uint64_t low;      /* C */
+    uint32_t range;    /* A */
+    int32_t free_bits; /* CT; from 0 down, bytes are due */
+    uint32_t pending;  /* B, the byte that a carry may still reach */
+    int32_t written;   /* the pending byte's place; the first is a dummy at -1 */
     uint8_t *out;
     int32_t room; /* bytes beyond it all land on the one after it */
 };
 
 CODEC_FN struct mq mq_open(uint8_t *out, uint32_t room) {
-    const struct mq mq = {MQ_HALF, 0, 12, 0, -1, out, (int32_t)room};
+    const struct mq mq = {0, MQ_HALF, 12, 0, -1, out, (int32_t)room};
     return mq;
 }
 
-/* The byte after 0xFF holds seven bits, and the carry above them. */
-CODEC_FN void mq_put_byte(struct mq *mq) {
-    mq->low <<= mq->free_bits;
-    if (mq->pending != 0xFF) {
-        mq->pending += mq->low >> MQ_CARRY_BIT;
-        mq->low &= (1U << MQ_CARRY_BIT) - 1;
-    }
-    mq->out[min_i32(mq->written++, mq->room)] = (uint8_t)mq->pending;
-    mq->free_bits = mq->pending == 0xFF ? 7 : 8;
-    mq->pending = mq->low >> (MQ_CARRY_BIT - mq->free_bits);
-    mq->low &= (1U << (MQ_CARRY_BIT - mq->free_bits)) - 1;
+/* Takes what lies above the present byte's bits. */
+CODEC_FN uint32_t mq_take_top(struct mq *mq) {
+    const int32_t place = MQ_CARRY_BIT - mq->free_bits;
+    const uint64_t top = mq->low >> place;
+    mq->low -= top << place;
+    return (uint32_t)top;
 }
 
+/* The byte after 0xFF holds seven bits, and the carry above them. */
+CODEC_FN void mq_write_due(struct mq *mq) {
+    while (mq->free_bits <= 0) {
+        if (mq->pending != 0xFF)
+            mq->pending += mq_take_top(mq);
+        mq->out[min_i32(mq->written++, mq->room)] = (uint8_t)mq->pending;
+        mq->free_bits += mq->pending == 0xFF ? 7 : 8;
+        mq->pending = mq_take_top(mq);
+    }
+}
+
+/* What a symbol does to `low`. */
+struct mq_move {
+    uint32_t add;
+    int32_t shift;
+};
+
 /* `context` holds the symbol's context's entry of `states`; see struct classic_tables. */
-CODEC_FN void mq_code(struct mq *mq, const uint32_t *states, uint32_t *context, uint32_t symbol) {
+CODEC_FN struct mq_move mq_narrow(struct mq *mq, const uint32_t *states, uint32_t *context,
+                                  uint32_t symbol) {
     const uint32_t state = *context, estimate = state >> 16, rest = mq->range - estimate;
     const bool unlikely = (symbol ^ state) & 1, upper = (rest >= estimate) != unlikely;
-    const uint32_t next = states[state >> (unlikely ? 8 : 1) & 127];
-    mq->low += upper ? estimate : 0;
-    mq->range = upper ? rest : estimate;
-    uint32_t shift = leading_zeros(mq->range) - 16;
-    *context = shift ? next : state;
-    mq->range <<= shift;
-    while (shift >= mq->free_bits) {
-        shift -= mq->free_bits;
-        mq_put_byte(mq);
+    const uint32_t next = states[state >> (unlikely ? 8 : 1) & 127],
+                   range = upper ? rest : estimate;
+    const struct mq_move move = {upper ? estimate : 0, (int32_t)leading_zeros(range) - 16};
+    *context = range < MQ_HALF ? next : state;
+    mq->range = range << move.shift;
+    return move;
+}
+
+/* Codes four symbols, lowest byte first, and only then writes bytes: on a GPU, some thread of a
+ * warp would have one due after nearly every symbol. A carry may thus be settled earlier than the
+ * standard's encoder would, which gives other bytes for the same number. Contexts lie `stride`
+ * words apart. */
+CODEC_FN void mq_code_four(struct mq *mq, const uint32_t *states, uint32_t *contexts, size_t stride,
+                           uint32_t symbols) {
+    struct mq_move moves[4];
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        const uint32_t symbol = symbols >> 8 * i & 0xFF;
+        moves[i] = mq_narrow(mq, states, &contexts[symbol / 2 * stride], symbol);
     }
-    mq->low <<= shift;
-    mq->free_bits -= shift;
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        /* A shift is at most 15, so the first two always fit. */
+        if (i >= 2 && moves[i].shift - mq->free_bits > MQ_MOST_OVERDUE)
+            mq_write_due(mq);
+        mq->low = (mq->low + moves[i].add) << moves[i].shift;
+        mq->free_bits -= moves[i].shift;
+    }
+    mq_write_due(mq);
 }
 
 /* C.2.9. Gives the codeword's length. */
 CODEC_FN uint32_t mq_close(struct mq *mq) {
-    const uint32_t ones = mq->low | 0xFFFF;
+    const uint64_t ones = mq->low | 0xFFFF;
     mq->low = ones < mq->low + mq->range ? ones : ones - MQ_HALF;
-    mq_put_byte(mq);
-    mq_put_byte(mq);
+    for (int byte = 0; byte < 2; byte++) {
+        mq->low <<= mq->free_bits;
+        mq->free_bits = 0;
+        mq_write_due(mq);
+    }
     if (mq->pending != 0xFF)
         mq->out[min_i32(mq->written++, mq->room)] = (uint8_t)mq->pending;
     return (uint32_t)mq->written;
@@ -97,8 +134,8 @@ struct mq_mark {
 };
 
 CODEC_FN struct mq_mark mq_mark_now(const struct mq *mq) {
-    const struct mq_mark mark = {mq->low, mq->written, (uint16_t)mq->range, (uint8_t)mq->free_bits,
-                                 (uint8_t)mq->pending};
+    const struct mq_mark mark = {(uint32_t)mq->low, mq->written, (uint16_t)mq->range,
+                                 (uint8_t)mq->free_bits, (uint8_t)mq->pending};
     return mark;
 }
 

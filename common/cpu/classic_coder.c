@@ -53,13 +53,15 @@ CODEC_FN uint8_t *visit_column(struct coder *coder, enum pass pass, uint32_t pla
 
 CODEC_FN void code_pass(struct coder *coder, enum pass pass, uint32_t plane, struct mq *mq,
                         uint32_t *contexts) {
-    uint8_t symbols[MAX_BLOCK_SAMPLES / STRIPE_ROWS * MAX_COLUMN_SYMBOLS], *end = symbols;
+    uint8_t symbols[MAX_BLOCK_SAMPLES / STRIPE_ROWS * MAX_COLUMN_SYMBOLS + 3], *end = symbols;
     for (uint32_t y = 0; y < coder->block->height; y += STRIPE_ROWS) {
         for (uint32_t x = 0; x < coder->block->width; x++)
             end = visit_column(coder, pass, plane, x, y, end);
     }
-    for (const uint8_t *symbol = symbols; symbol < end; symbol++)
-        mq_code(mq, coder->tables->states, &contexts[*symbol / 2], *symbol);
+    memset(end, symbol_of(CONTEXT_NONE, 0), 3);
+    for (const uint8_t *at = symbols; at < end; at += 4)
+        mq_code_four(mq, coder->tables->states, contexts, 1,
+                     at[0] | at[1] << 8 | at[2] << 16 | at[3] << 24);
 }
 
 void FOR_THIS_ISA(code_classic_block)(const struct plan *plan, const struct work *work,

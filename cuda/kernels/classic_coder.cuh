@@ -216,14 +216,6 @@ KERNEL(model_capped) {
 /* ---- The MQ coder: a thread to a block. Shared memory holds the table of states, and each
  * thread's contexts in a bank of its own. ---- */
 
-DEVICE_FN void code_four(mq &coder, mq_shared *shared, uint32_t symbols) {
-#pragma unroll
-    for (uint32_t shift = 0; shift < 32; shift += 8) {
-        const uint32_t symbol = symbols >> shift & 0xFF;
-        mq_code(&coder, shared->states, &shared->contexts[symbol / 2][lane_index()], symbol);
-    }
-}
-
 KERNEL(code_symbols) {
     const uint32_t index = thread_index(args);
     if (args.work.params->round.same_scale)
@@ -233,7 +225,7 @@ KERNEL(code_symbols) {
     for (uint32_t i = lane_index(); i < 2 * MQ_STATES; i += WARP_SIZE)
         shared->states[i] = states[i];
     for (uint32_t context = 0; context < CONTEXTS; context++)
-        shared->contexts[context][lane_index()] = first_state(states, context);
+        shared->contexts[context * WARP_SIZE + lane_index()] = first_state(states, context);
     __syncwarp();
     const uint32_t planes = index < args.plan.block_count ? args.work.blocks[index].planes : 0;
     if (!planes)
@@ -249,10 +241,10 @@ KERNEL(code_symbols) {
          unit++) {
         const uint4 now = next;
         next = units[min_u32(unit, count - 1)];
-        code_four(coder, shared, now.x);
-        code_four(coder, shared, now.y);
-        code_four(coder, shared, now.z);
-        code_four(coder, shared, now.w);
+        const uint32_t fours[] = {now.x, now.y, now.z, now.w};
+#pragma unroll
+        for (const uint32_t four : fours)
+            mq_code_four(&coder, shared->states, &shared->contexts[lane_index()], WARP_SIZE, four);
         while (unit == end) {
             pass_of(&args.work, &b, pass++)->mark = mq_mark_now(&coder);
             end = pass < passes ? pass_of(&args.work, &b, pass)->end : 0;

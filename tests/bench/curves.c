@@ -14,9 +14,10 @@
 static const double rates[] = {0.5, 1, 2, 3, 4};
 #define RATES G_N_ELEMENTS(rates)
 
-enum series { FAST, BEST, PART_1, SERIES };
-static const char *const series_names[SERIES] = {"effort=fast", "effort=best", "OpenJPEG, Part 1"};
-static const char *const series_colours[SERIES] = {"#0072b2", "#d55e00", "#009e73"};
+enum series { FAST, BEST, CLASSIC, PART_1, SERIES };
+static const char *const series_names[SERIES] = {"effort=fast", "effort=best",
+                                                 "block-coder=classic", "OpenJPEG, Part 1"};
+static const char *const series_colours[SERIES] = {"#0072b2", "#d55e00", "#cc79a7", "#009e73"};
 
 /* PSNR, and its lead over OpenJPH's at the same size. */
 struct point {
@@ -50,6 +51,13 @@ static void measure_curves(struct curves *curves, const Picture *picture, const 
         }
         printf("\n");
     }
+}
+
+static void measure_lossless(const Picture *picture, const Image *image) {
+    g_autoptr(GBytes) ours = encode(device, picture, series_names[CLASSIC]);
+    g_autoptr(GBytes) theirs = openjpeg_encode(image, 0);
+    printf("  lossless: %zu bytes with %s, %zu by OpenJPEG\n", g_bytes_get_size(ours),
+           series_names[CLASSIC], g_bytes_get_size(theirs));
 }
 
 /* Each generation codes what the one before decoded to. */
@@ -162,7 +170,7 @@ static char *draw(const struct curves *curves, int count) {
                     width, height);
     draw_text(svg, LEFT, 18, "start", "#000", "OpenJPH");
     for (enum series s = 0; s < SERIES; s++)
-        draw_text(svg, LEFT + 90 * (s + 1), 18, "start", series_colours[s], series_names[s]);
+        draw_text(svg, LEFT + 130 * (s + 1), 18, "start", series_colours[s], series_names[s]);
     draw_text(svg, width / 2.0, height - 10, "middle", "#000",
               "Bits a pixel. Above: PSNR in dB. Below: dB over OpenJPH at the same size.");
     for (int i = 0; i < count; i++)
@@ -179,8 +187,8 @@ int main(int argc, char **argv) {
     gst_init(NULL, NULL);
     device = device_open("");
     struct curves curves[MOST_PICTURES];
-    printf("picture         bpp  PSNR and its lead over OpenJPH: %s; %s; %s\n", series_names[FAST],
-           series_names[BEST], series_names[PART_1]);
+    printf("picture         bpp  PSNR and its lead over OpenJPH: %s; %s; %s; %s\n",
+           series_names[FAST], series_names[BEST], series_names[CLASSIC], series_names[PART_1]);
     for (int i = 0; i < count; i++) {
         g_autoptr(Picture) picture = picture_load_whole(argv[2 + i], FORMAT);
         if (!picture)
@@ -188,7 +196,8 @@ int main(int argc, char **argv) {
         g_autoptr(Image) image = image_of(picture);
         curves[i].name = g_filename_display_basename(argv[2 + i]);
         measure_curves(&curves[i], picture, image);
-        for (enum series s = FAST; s <= BEST; s++) {
+        measure_lossless(picture, image);
+        for (enum series s = FAST; s <= CLASSIC; s++) {
             printf("  %s at 2 bpp:", series_names[s]);
             measure_generations(picture, image, s);
             measure_flicker(picture, s);

@@ -1,6 +1,6 @@
-/* soak [FRAMES]: eight elements code a million frames between them, through changes of size and
- * rate, on the back end that HTJ2K_TEST_BACKEND names. Every frame must have the CPU's bytes, and
- * memory must not grow after the first fifth. */
+/* soak [FRAMES]: eight elements code a million frames between them, through changes of size,
+ * rate and coder, on the back end that HTJ2K_TEST_BACKEND names. Every frame must have the CPU's
+ * bytes, and memory must not grow after the first fifth. */
 #include "rig.h"
 
 #ifdef HAVE_CUDA
@@ -19,8 +19,11 @@
 static const struct {
     const char *format;
     int width, height;
-} kinds[] = {{"v210", 1280, 720},     {"NV12", 640, 360},      {"RGB", 333, 211},
-             {"I422_10LE", 720, 486}, {"GRAY16_LE", 512, 512}, {"UYVY", 640, 480}};
+    const char *coder;
+} kinds[] = {{"v210", 1280, 720, "ht"},     {"NV12", 640, 360, "ht"},
+             {"RGB", 333, 211, "ht"},       {"I422_10LE", 720, 486, "ht"},
+             {"GRAY16_LE", 512, 512, "ht"}, {"Y444", 64, 48, "classic"},
+             {"UYVY", 640, 480, "ht"}};
 
 /* In bits a pixel; 0 is lossless. */
 static const double rates[] = {0, 0.75, 2, 5};
@@ -41,7 +44,8 @@ static void prepare_pictures(void) {
         pictures[k][p] =
             picture_new(kinds[k].format, kinds[k].width, kinds[k].height, contents[p], random);
         for (gsize r = 0; r < RATES; r++) {
-            g_autofree char *options = g_strdup_printf("bits-per-pixel=%g", rates[r]);
+            g_autofree char *options =
+                g_strdup_printf("block-coder=%s bits-per-pixel=%g", kinds[k].coder, rates[r]);
             expected[k][p][r] = encode(cpu, pictures[k][p], options);
         }
     }
@@ -79,13 +83,16 @@ static gpointer run_lap(gpointer data) {
     for (guint left = runner->frames; left--;) {
         const gboolean last = left < 50, new_size = left % 2000 == 49 || left + 1 == runner->frames;
         if (new_size)
-            kind = last ? KINDS - 1 : g_rand_int_range(runner->random, 0, KINDS - 1);
+            kind = last ? (int)KINDS - 1 : g_rand_int_range(runner->random, 0, KINDS - 1);
         if (new_size || (rate && left % 50 == 49))
             rate = last ? 1 : g_rand_int_range(runner->random, !new_size, RATES);
         if (new_size || left % 50 == 49)
             g_object_set(runner->rig->element, "bits-per-pixel", rates[rate], NULL);
-        if (new_size)
+        if (new_size) {
+            gst_util_set_object_arg(G_OBJECT(runner->rig->element), "block-coder",
+                                    kinds[kind].coder);
             rig_set_input(runner->rig, pictures[kind][0], "");
+        }
         code_frame(runner, kind, rate);
     }
     while (runner->due.length)

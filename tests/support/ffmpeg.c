@@ -6,12 +6,12 @@ const char *ffmpeg_program(void) {
     return g_getenv("HTJ2K_FFMPEG");
 }
 
-static GBytes *run_ffmpeg(GBytes *stream) {
+static GBytes *run_ffmpeg(const char *program, GBytes *stream) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GSubprocess) process =
         g_subprocess_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, &error,
-                         ffmpeg_program(), "-v", "error", "-xerror", "-f", "j2k_pipe", "-c:v",
-                         "jpeg2000", "-i", "-", "-f", "rawvideo", "-", NULL);
+                         program, "-v", "error", "-xerror", "-f", "j2k_pipe", "-c:v", "jpeg2000",
+                         "-i", "-", "-f", "rawvideo", "-", NULL);
     g_assert_no_error(error);
     g_autoptr(GBytes) output = NULL;
     g_subprocess_communicate(process, stream, NULL, &output, NULL, &error);
@@ -20,8 +20,8 @@ static GBytes *run_ffmpeg(GBytes *stream) {
 }
 
 /* Subsampled pictures come in planes. The rest come interleaved, with samples in the top bits. */
-Image *ffmpeg_decode(GBytes *stream, const Image *like) {
-    g_autoptr(GBytes) output = run_ffmpeg(stream);
+Image *ffmpeg_decode(const char *program, GBytes *stream, const Image *like) {
+    g_autoptr(GBytes) output = run_ffmpeg(program, stream);
     if (!output)
         return NULL;
     const guint8 *bytes = g_bytes_get_data(output, NULL);

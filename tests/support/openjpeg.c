@@ -100,11 +100,13 @@ GBytes *openjpeg_encode(const Image *image, gsize size) {
     opj_image_t *input = opj_image_of(image);
     opj_cparameters_t parameters;
     opj_set_default_encoder_parameters(&parameters);
-    parameters.irreversible = parameters.cp_disto_alloc = parameters.tcp_numlayers = 1;
+    parameters.irreversible = size > 0;
+    parameters.cp_disto_alloc = parameters.tcp_numlayers = 1;
     parameters.tcp_mct = 0;
     /* Its ratio takes every component to be as large as the first. */
-    parameters.tcp_rates[0] = (float)((double)input->x1 * input->y1 * image->components *
-                                      image->at[0].depth / 8 / (double)size);
+    if (size)
+        parameters.tcp_rates[0] = (float)((double)input->x1 * input->y1 * image->components *
+                                          image->at[0].depth / 8 / (double)size);
     GByteArray *bytes = g_byte_array_new();
     opj_stream_t *output = opj_stream_default_create(OPJ_FALSE);
     opj_stream_set_user_data(output, bytes, NULL);

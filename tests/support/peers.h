@@ -10,13 +10,19 @@ Image *openjpeg_decode(GBytes *stream);
 /* Of what OpenJPEG decodes. */
 double psnr_of(GBytes *stream, const Image *image);
 
-/* Part 1, as `opj_compress -I -r` writes it for this size, with no colour transform. */
+/* Part 1, as `opj_compress -I -r` writes it for this size, with no colour transform. A size of 0 is
+ * lossless. */
 GBytes *openjpeg_encode(const Image *image, gsize size);
 
-/* FFmpeg 9 or later, if the environment's HTJ2K_FFMPEG names it. Its raw output has no header, so
- * it is read in the shape of `like`. */
+/* FFmpeg 9 or later, if the environment's HTJ2K_FFMPEG names it. */
 const char *ffmpeg_program(void);
-Image *ffmpeg_decode(GBytes *stream, const Image *like);
+
+/* Its raw output has no header, so it is read in the shape of `like`. */
+Image *ffmpeg_decode(const char *program, GBytes *stream, const Image *like);
+
+/* Not for subsampled pictures, which it converts to RGB. */
+#define GROK_PROGRAM "grk_decompress"
+Image *grok_decode(GBytes *stream);
 
 #ifdef HAVE_OPENJPH
 Image *openjph_decode(GBytes *stream);

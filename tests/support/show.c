@@ -1,5 +1,12 @@
 #include "rig.h"
 
+gboolean have_element(const char *name) {
+    g_autoptr(GstElementFactory) factory = gst_element_factory_find(name);
+    if (!factory)
+        g_test_skip_printf("needs the element %s", name);
+    return factory != NULL;
+}
+
 GstElement *launch(const char *description) {
     g_autoptr(GError) error = NULL;
     GstElement *element =

@@ -21,6 +21,9 @@ typedef struct {
 #define LOCK_RECORD(show)                                                                          \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(show)->lock)
 
+/* Skips the test if there is none. */
+gboolean have_element(const char *name);
+
 /* As gst-launch-1.0 would. */
 GstElement *launch(const char *description);
 
