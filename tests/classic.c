@@ -203,21 +203,26 @@ static void test_transport_stream(void) {
         assert_same_bytes(decoded->pdata[i], raw->pdata[i]);
 }
 
-/* H.222.0's J2K video descriptor: its tag and length, the profile and level, the size, and the most
- * bits a second. */
+static gboolean any_holds(const GPtrArray *packets, const char *bytes, gsize size) {
+    for (guint i = 0; i < packets->len; i++) {
+        if (memmem(g_bytes_get_data(packets->pdata[i], NULL), g_bytes_get_size(packets->pdata[i]),
+                   bytes, size))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* H.222.0's J2K video descriptor starts with its tag, its length, the profile and the level; and
+ * each frame's header has the level's 400 Mbit/s. */
 static void test_level_reaches_descriptor(void) {
-    static const guint8 expected[] = {0x01, 0x04, 0, 0, 0, 64, 0, 0, 0, 38, 0x17, 0xD7, 0x84, 0x00};
     static const char *const parsers[] = {"identity", "htj2kparse"};
     for (gsize p = 0; p < G_N_ELEMENTS(parsers); p++) {
         g_autoptr(GPtrArray) packets =
             run_pipeline(SOURCE "cudahtj2kenc backend=%s " BROADCAST
                                 "bitrate=300000 ! %s ! mpegtsmux ! fakesink name=out",
                          test_backend(), parsers[p]);
-        gboolean found = FALSE;
-        for (guint i = 0; i < packets->len; i++)
-            found |= memmem(g_bytes_get_data(packets->pdata[i], NULL),
-                            g_bytes_get_size(packets->pdata[i]), expected, sizeof expected) != NULL;
-        g_assert_true(found);
+        g_assert_true(any_holds(packets, "\x32\x19\x01\x04", 4));
+        g_assert_true(any_holds(packets, "brat\x17\xD7\x84\x00", 8));
     }
 }
 

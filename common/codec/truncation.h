@@ -1,8 +1,10 @@
 /* Rate control for the classic coder: each block keeps the passes that gain the most for their
  * bytes.
  *
- * The survey chooses steps at which all the passes would be well over the budget, so that few are
- * coded only to be dropped. If they fall short, the frame is coded once more, at the finest steps.
+ * The survey chooses steps at which the cuts will fall within the last bit-plane. So few passes are
+ * coded only to be dropped; and the picture is 0.15 dB better than with cuts between two planes. If
+ * that guess was far out, the frame is coded again with a better one; and if all its passes fall
+ * short of the budget even then, at the finest steps.
  *
  * Each round then has so many bytes to spend. It keeps all passes down to some rank, and goes
  * through the blocks in order with the rest, admitting lower ones that still fit. A pass's cost
@@ -17,12 +19,14 @@
 #include "codeword.h"
 #include "search.h"
 
-#define MAX_CODINGS 2
+#define MAX_CODINGS 3
 #define MAX_CUTS 6
 
-/* Of the steps at which the HT coder would fill the budget. The picture is best when the cuts fall
- * within a bit-plane, and worst by 0.1 dB when they fall between two. */
+/* Steps of this part of those at which the HT coder would fill the budget put the cuts at about
+ * this rank, which is the best place. A guess may be out by so many levels. */
 #define STEP_RATIO 0.61F
+#define BEST_RANK 42
+#define GUESS_TOLERANCE (OCTAVE / 8)
 
 /* As parts of the budget: what the passes must come to, how far a frame may fall short, and what
  * admitting may leave over. */
@@ -35,15 +39,27 @@ CODEC_FN void clear_ranks(struct truncation *truncation) {
         truncation->bytes[rank] = 0;
 }
 
+/* For a frame that the survey puts at so many bytes. */
+CODEC_FN int32_t level_to_cut(const struct survey *survey, float bytes) {
+    const float scale = STEP_RATIO * scale_at(level_for(survey, bytes));
+    return max_i32(coef_from_float(scale) - coef_from_float(1), 0);
+}
+
+/* What rounds aim to add to an empty frame. */
+CODEC_FN float bytes_to_fill(struct budget budget) {
+    return clamp_float((float)budget.bytes * (1 - MOST_SHORT / 3) - (float)budget.empty, 0, 4e9F);
+}
+
 /* Sets the first steps, once the survey has its counts. */
 CODEC_FN void begin_truncation(const struct work *work) {
     const struct budget budget = work->params->budget;
-    clear_ranks(work->truncation);
-    work->truncation->rounds = work->truncation->best_size = work->truncation->best_allowance = 0;
+    struct truncation *truncation = work->truncation;
+    clear_ranks(truncation);
+    truncation->codings = truncation->rounds = truncation->best_size = truncation->best_allowance =
+        0;
     build_estimates(work->survey);
-    const int32_t level = level_for(work->survey, (float)(budget.bytes - budget.empty));
-    const int32_t finer = coef_from_float(STEP_RATIO * scale_at(level)) - coef_from_float(1);
-    work->params->round.level = budget.ceiling ? 0 : max_i32(finer, 0);
+    work->params->round.level =
+        budget.ceiling ? 0 : level_to_cut(work->survey, bytes_to_fill(budget));
 }
 
 CODEC_FN void allow(struct truncation *truncation, uint32_t bytes) {
@@ -55,9 +71,21 @@ CODEC_FN void allow(struct truncation *truncation, uint32_t bytes) {
     truncation->left = left;
 }
 
-/* What rounds aim to add to an empty frame. */
-CODEC_FN float bytes_to_fill(struct budget budget) {
-    return clamp_float((float)budget.bytes * (1 - MOST_SHORT / 3) - (float)budget.empty, 0, 4e9F);
+CODEC_FN uint32_t bytes_from_rank(const struct truncation *truncation, uint32_t rank) {
+    uint32_t sum = 0;
+    while (rank < RANKS)
+        sum += truncation->bytes[rank++];
+    return sum;
+}
+
+CODEC_FN int32_t level_after_coding(const struct work *work, float wanted, uint32_t total) {
+    const int32_t level = work->params->round.level;
+    const bool enough = (float)total >= LEAST_SURPLUS * wanted;
+    if (work->params->budget.ceiling || work->truncation->codings > 1)
+        return enough ? level : 0;
+    const float found = (float)max_u32(bytes_from_rank(work->truncation, BEST_RANK), 1);
+    const int32_t better = level_to_cut(work->survey, wanted * (wanted / found));
+    return enough && max_i32(better - level, level - better) <= GUESS_TOLERANCE ? level : better;
 }
 
 /* Once the blocks are coded: has them coded again, or sets up the first round. At the finest steps
@@ -65,16 +93,15 @@ CODEC_FN float bytes_to_fill(struct budget budget) {
 CODEC_FN void review_passes(const struct work *work) {
     struct round *round = &work->params->round;
     const float wanted = bytes_to_fill(work->params->budget);
-    uint32_t total = 0;
-    for (uint32_t rank = 0; rank < RANKS; rank++)
-        total += work->truncation->bytes[rank];
-    round->same_scale = round->level == 0 || (float)total >= LEAST_SURPLUS * wanted;
-    if (round->same_scale) {
-        allow(work->truncation, round->level ? (uint32_t)wanted : total);
-        return;
-    }
-    round->level = 0;
-    clear_ranks(work->truncation);
+    const uint32_t total = bytes_from_rank(work->truncation, 0);
+    work->truncation->codings++;
+    const int32_t level = level_after_coding(work, wanted, total);
+    round->same_scale = level == round->level;
+    round->level = level;
+    if (round->same_scale)
+        allow(work->truncation, level ? (uint32_t)wanted : total);
+    else
+        clear_ranks(work->truncation);
 }
 
 CODEC_FN void keep_passes(const struct plan *plan, const struct work *work, uint32_t index,

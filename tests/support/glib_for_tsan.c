@@ -24,8 +24,8 @@
     X(g_async_queue_pop)                                                                           \
     X(g_async_queue_try_pop)                                                                       \
     X(g_async_queue_timeout_pop)                                                                   \
-    X(g_atomic_rc_box_release_full) X(g_thread_pool_new) X(g_thread_pool_push) X(g_object_unref)   \
-        X(gst_mini_object_unref)
+    X(g_atomic_rc_box_release_full)                                                                \
+    X(g_thread_pool_new) X(g_thread_pool_push) X(g_object_unref) X(gst_mini_object_unref)
 
 static struct {
 #define DECLARE(name) __typeof__(name) *(name);
