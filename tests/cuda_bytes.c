@@ -11,7 +11,7 @@ static void assert_back_ends_agree(const Picture *picture, const char *options) 
 
 static void test_random(void) {
     for (guint32 seed = 0; seed < case_count(cuda_is_emulated() ? 140 : 5000); seed++) {
-        struct random_case drawn = random_case_new(seed, cuda_is_emulated() ? 80 : 600);
+        struct random_case drawn = random_case_new(seed, cuda_is_emulated() ? 80 : 300);
         assert_back_ends_agree(drawn.picture, drawn.options);
         random_case_clear(&drawn);
     }

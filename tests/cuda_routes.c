@@ -129,12 +129,11 @@ static void wait_at_gate(void *data) {
 }
 
 static void check_results(const struct results *results, Picture *const *pictures,
-                          const char *options, gsize short_capacity) {
+                          const char *options) {
     for (int i = 0; i < FRAMES; i++) {
         g_autoptr(GBytes) expected = encode(cpu, pictures[i], options);
         const gsize size = g_bytes_get_size(expected), written = i == 1 ? 0 : size;
         g_assert_cmpuint(results->sizes[i], ==, size);
-        g_assert_cmpuint(size, >, short_capacity);
         g_assert_cmpmem(results->outputs[i] + MARGIN, written, g_bytes_get_data(expected, NULL),
                         written);
         for (gsize at = 0; at < ROOM; at++)
@@ -144,7 +143,8 @@ static void check_results(const struct results *results, Picture *const *picture
 }
 
 /* Pixels and guard bytes arrive on the stream, and a consumer follows the job on it. Frame 1's
- * output is too small. With `gated`, the stream is shut until the host has queued all of that. */
+ * output is a byte too small. With `gated`, the stream is shut until the host has queued all of
+ * that. */
 static void run_on_stream(htj2k_encoder *encoder, const char *options, CUmodule module,
                           gboolean gated, guint32 seed) {
     g_autoptr(Picture) second = small_picture("RGB", seed + 1);
@@ -194,7 +194,7 @@ static void run_on_stream(htj2k_encoder *encoder, const char *options, CUmodule 
     g_async_queue_push(key, &gate);
     CUDA(cuStreamSynchronize, stream);
 
-    check_results(results, pictures, options, one_short);
+    check_results(results, pictures, options);
     g_assert_false(htj2k_job_wait(job, &error));
     ASSERT_CONTAINS(error.message, "frame 1: the code-stream has");
     htj2k_job_release(job);

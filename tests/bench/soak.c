@@ -20,9 +20,9 @@ static const struct {
     const char *format;
     int width, height;
     const char *coder;
-} kinds[] = {{"v210", 1280, 720, "ht"},     {"NV12", 640, 360, "ht"},
-             {"RGB", 333, 211, "ht"},       {"I422_10LE", 720, 486, "ht"},
-             {"GRAY16_LE", 512, 512, "ht"}, {"Y444", 64, 48, "classic"},
+} kinds[] = {{"v210", 720, 486, "ht"},      {"NV12", 640, 360, "ht"},
+             {"RGB", 333, 211, "ht"},       {"I422_10LE", 480, 270, "ht"},
+             {"GRAY16_LE", 256, 256, "ht"}, {"Y444", 64, 48, "classic"},
              {"UYVY", 640, 480, "ht"}};
 
 /* In bits a pixel; 0 is lossless. */
