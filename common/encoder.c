@@ -4,7 +4,6 @@
 #include "error.h"
 #include "params.h"
 #include "plan.h"
-#include "profiles.h"
 
 #include <stdlib.h>
 
@@ -118,6 +117,6 @@ size_t htj2k_encoder_budget(const htj2k_encoder *encoder) {
     return max_u32(budget->bytes, budget->padded_size);
 }
 
-uint32_t htj2k_encoder_level(const htj2k_encoder *encoder) {
-    return profile_level(&encoder->settings);
+uint32_t htj2k_encoder_profile_level(const htj2k_encoder *encoder) {
+    return encoder->settings.options.profile_level;
 }

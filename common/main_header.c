@@ -1,7 +1,6 @@
 #include "main_header.h"
 
 #include "codec/steps.h"
-#include "profiles.h"
 
 #define RSIZ_HAS_CAP 0x4000
 #define RSIZ_BROADCAST 0x0100
@@ -19,7 +18,7 @@ static bool is_ht(const struct settings *settings) {
 }
 
 static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
-    const uint32_t level = profile_level(settings);
+    const uint32_t level = settings->options.profile_level;
     const uint32_t geometry[] = {settings->width,
                                  settings->height,
                                  0,

@@ -158,6 +158,9 @@ static const struct option table[] = {
            RANGE(0, 0, 1)),
     OPTION(profile, "profile", "Set what a trade's profile needs, and refuse what it forbids",
            CHOICE, ENCODER, ONE_OF(profiles)),
+    OPTION(profile_level, "profile-level",
+           "The level of profile=broadcast (0: the lowest that the first rate allows)", INTEGER,
+           ENCODER, RANGE(0, 0, MAX_PROFILE_LEVEL)),
 };
 
 #define OPTION_COUNT (sizeof table / sizeof *table)

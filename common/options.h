@@ -22,6 +22,7 @@ enum profile { PROFILE_NONE, PROFILE_IMF, PROFILE_DICOM_RPCL, PROFILE_RFC9828, P
 
 #define MAX_SIDE 32768
 #define MAX_PRECINCT_LOG2 15
+#define MAX_PROFILE_LEVEL 11
 
 /* log2 of the size at each resolution, lowest first. */
 struct precincts {
@@ -44,7 +45,7 @@ struct htj2k_options {
     struct fraction frame_rate;
     int alpha;
     int num_resolutions, tile_width, tile_height, block_width, block_height;
-    int order, tile_parts, tlm, plt, sop, eph, profile;
+    int order, tile_parts, tlm, plt, sop, eph, profile, profile_level;
     struct precincts precincts;
 };
 

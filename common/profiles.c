@@ -44,6 +44,14 @@ static bool require_order(struct settings *settings, enum order order, const cha
     return require(settings, settings->options.order == (int)order, rule, error);
 }
 
+static bool require_parts(struct settings *settings, enum tile_parts parts, htj2k_error *error) {
+    if (settings->options.tile_parts == TILE_PARTS_NONE)
+        settings->options.tile_parts = parts;
+    return require(
+        settings, settings->options.tile_parts == (int)parts,
+        parts == TILE_PARTS_COMPONENTS ? "tile-parts=components" : "tile-parts=resolutions", error);
+}
+
 static bool require_one_tile(const struct settings *settings, htj2k_error *error) {
     return require(settings, settings->tiles_across * settings->tiles_down == 1,
                    "one tile: leave tile-width and tile-height at 0", error);
@@ -72,11 +80,11 @@ static bool require_usual_precincts(struct settings *settings, htj2k_error *erro
 static bool apply_imf(struct settings *settings, htj2k_error *error) {
     struct htj2k_options *options = &settings->options;
     options->tlm = true;
-    options->tile_parts = TILE_PARTS_RESOLUTIONS;
-
     const uint32_t side = max_u32(settings->width, settings->height), levels = settings->levels;
     const uint32_t most_levels = side <= 2048 ? 5 : side <= 4096 ? 6 : 7;
-    return require_coder(settings, CODER_HT, error) && require_one_tile(settings, error) &&
+    return require_coder(settings, CODER_HT, error) &&
+           require_parts(settings, TILE_PARTS_RESOLUTIONS, error) &&
+           require_one_tile(settings, error) &&
            require_order(settings, ORDER_RPCL, "progression-order=rpcl", error) &&
            require(settings, side <= 8192, "at most 8192 samples a side", error) &&
            require(settings, levels >= 1 && levels <= most_levels,
@@ -97,8 +105,8 @@ static bool apply_dicom(struct settings *settings, htj2k_error *error) {
            shift_up(side, settings->levels) > DICOM_LOWEST_RESOLUTION)
         settings->levels++;
     settings->options.tlm = true;
-    settings->options.tile_parts = TILE_PARTS_RESOLUTIONS;
     return require_coder(settings, CODER_HT, error) &&
+           require_parts(settings, TILE_PARTS_RESOLUTIONS, error) &&
            require(settings, settings->reversible,
                    "reversible coding: no quality or rate, and not mode=irreversible", error) &&
            require_order(settings, ORDER_RPCL, "progression-order=rpcl", error) &&
@@ -118,12 +126,34 @@ static bool apply_rfc9828(struct settings *settings, htj2k_error *error) {
                    error);
 }
 
+/* The lowest that allows the picture and the rate; 0 if none does. */
+static int broadcast_level(const struct settings *settings) {
+    /* Millions of samples, and of bits, in a second. */
+    static const double most[MAX_PROFILE_LEVEL][2] = {
+        {64, 200},    {130, 200},   {195, 200},    {260, 400},     {520, 800},    {1200, 1600},
+        {2400, 3200}, {4800, 6400}, {9600, 12800}, {19200, 25600}, {38400, 51200}};
+    const struct fraction rate = settings->options.frame_rate;
+    if (!rate.numerator)
+        return 0;
+    const double samples = (double)settings_samples(settings),
+                 bits = 8 * (double)budget_allowance(settings);
+    for (int i = 0; i < MAX_PROFILE_LEVEL; i++) {
+        if (samples * rate.numerator <= most[i][0] * 1e6 * rate.denominator &&
+            bits * rate.numerator <= most[i][1] * 1e6 * rate.denominator)
+            return i + 1;
+    }
+    return 0;
+}
+
 /* The single-tile profile of T.800's Amendment 3, as Grok checks it. */
 static bool apply_broadcast(struct settings *settings, htj2k_error *error) {
     struct htj2k_options *options = &settings->options;
     options->tlm = true;
-    options->tile_parts = TILE_PARTS_COMPONENTS;
-    return require_coder(settings, CODER_CLASSIC, error) && require_one_tile(settings, error) &&
+    if (!options->profile_level)
+        options->profile_level = broadcast_level(settings);
+    return require_coder(settings, CODER_CLASSIC, error) &&
+           require_parts(settings, TILE_PARTS_COMPONENTS, error) &&
+           require_one_tile(settings, error) &&
            require_order(settings, ORDER_CPRL, "progression-order=cprl", error) &&
            require(settings, settings->levels >= 1 && settings->levels <= 5,
                    "num-resolutions from 2 to 6", error) &&
@@ -133,32 +163,23 @@ static bool apply_broadcast(struct settings *settings, htj2k_error *error) {
            require_usual_precincts(settings, error);
 }
 
-uint32_t profile_level(const struct settings *settings) {
-    /* Millions of samples, and of bits, in a second. */
-    static const double most[][2] = {{64, 200},     {130, 200},     {195, 200},    {260, 400},
-                                     {520, 800},    {1200, 1600},   {2400, 3200},  {4800, 6400},
-                                     {9600, 12800}, {19200, 25600}, {38400, 51200}};
-    const struct fraction rate = settings->options.frame_rate;
-    if (settings->options.profile != PROFILE_BROADCAST || !rate.numerator)
-        return 0;
-    const double samples = (double)settings_samples(settings),
-                 bits = 8 * (double)budget_allowance(settings);
-    for (uint32_t i = 0; i < sizeof most / sizeof *most; i++) {
-        if (samples * rate.numerator <= most[i][0] * 1e6 * rate.denominator &&
-            bits * rate.numerator <= most[i][1] * 1e6 * rate.denominator)
-            return i + 1;
-    }
-    return 0;
-}
-
+/* Receivers and muxers take the level for the whole stream, so a new rate must keep within it. */
 bool profile_check_rate(const struct settings *settings, htj2k_error *error) {
-    return settings->options.profile != PROFILE_BROADCAST ||
-           (require(settings, options_have_rate(&settings->options),
-                    "bitrate or bits-per-pixel, which its level depends on", error) &&
-            require(settings, settings->options.frame_rate.numerator,
-                    "a frame rate, which its level depends on", error) &&
-            require(settings, profile_level(settings),
-                    "at most 38,400 million samples and 51,200 Mbit a second", error));
+    const struct htj2k_options *options = &settings->options;
+    if (options->profile != PROFILE_BROADCAST)
+        return !options->profile_level ||
+               FAIL(error, HTJ2K_ERROR_INVALID, "profile-level needs profile=broadcast");
+    const int needed = broadcast_level(settings);
+    return require(settings, options_have_rate(options),
+                   "bitrate or bits-per-pixel, which its level depends on", error) &&
+           require(settings, options->frame_rate.numerator,
+                   "a frame rate, which its level depends on", error) &&
+           require(settings, needed, "at most 38,400 million samples and 51,200 Mbit a second",
+                   error) &&
+           (needed <= options->profile_level ||
+            FAIL(error, HTJ2K_ERROR_INVALID,
+                 "this picture and rate need profile-level=%d, but the stream's is %d", needed,
+                 options->profile_level));
 }
 
 bool profile_apply(struct settings *settings, htj2k_error *error) {

@@ -11,7 +11,3 @@ bool profile_apply(struct settings *settings, htj2k_error *error);
 
 /* Checks the options that may change between frames. */
 bool profile_check_rate(const struct settings *settings, htj2k_error *error);
-
-/* The lowest level of profile=broadcast that allows the picture and the rate. 0 if there is none,
- * or with another profile. */
-uint32_t profile_level(const struct settings *settings);

@@ -246,12 +246,13 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
 
     g_autofree char *theirs = gst_caps_to_string(downstream);
     g_set_error(error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
-                "%dx%d %s %s video with block-coder=%s, alpha=%s and field-coding=%s becomes "
-                "sampling=%s, which downstream does not take; it takes %s",
+                "%dx%d %s %s video with block-coder=%s, alpha=%s and field-coding=%s becomes %s "
+                "with sampling=%s, which downstream does not take; it takes %s",
                 info->width, info->height, gst_video_interlace_mode_to_string(info->interlace_mode),
                 info->finfo->name, properties_choice(properties, "block-coder"),
                 properties_choice(properties, "alpha"),
                 properties_choice(properties, "field-coding"),
+                search.classic ? "classic JPEG 2000" : "HTJ2K",
                 sampling_of(info->finfo, search.alpha.preferred), theirs);
     return FALSE;
 }

@@ -124,7 +124,7 @@ gboolean coder_apply_live(struct coder *coder, const GstStructure *properties, G
 }
 
 guint coder_level(const struct coder *coder) {
-    return htj2k_encoder_level(coder->encoder);
+    return htj2k_encoder_profile_level(coder->encoder);
 }
 
 static gboolean start_picture(struct coder *coder, struct coded_frame *coded, htj2k_rows rows,

@@ -21,7 +21,7 @@ gboolean coder_suits(const struct coder *coder, const GstStructure *properties,
 
 gboolean coder_apply_live(struct coder *coder, const GstStructure *properties, GError **error);
 
-/* The level of profile=broadcast at the present rate; else 0. */
+/* That of profile=broadcast; else 0. */
 guint coder_level(const struct coder *coder);
 
 /* One code-stream: a frame, or a field of one. */

@@ -33,7 +33,6 @@ struct _GstCudaHtj2kEnc {
     GstVideoInfo visible; /* the input as cropped */
     GstStructure *active; /* the properties that frames are now coded with */
     struct output_choice choice;
-    guint level; /* in the output caps */
     struct coder *coder;
     Hardware *spare;    /* the CPU, while it may still take over from the GPU */
     GstFlowReturn flow; /* what the pusher met, until upstream is told */

@@ -59,11 +59,11 @@ static void set_output_caps(GstCudaHtj2kEnc *self) {
     GstVideoEncoder *encoder = GST_VIDEO_ENCODER(self);
     GstStructure *structure = caps_describe(choice, self->visible.finfo);
     copy_hdr_fields(structure, self->input_caps);
-    self->level = coder_level(self->coder);
+    const guint level = coder_level(self->coder);
     /* mpegtsmux takes the level only if it is unsigned. */
-    if (self->level)
+    if (level)
         gst_structure_set(structure, "profile", G_TYPE_INT, PROFILE_BROADCAST_SINGLE_TILE,
-                          "main-level", G_TYPE_UINT, self->level, NULL);
+                          "main-level", G_TYPE_UINT, level, NULL);
     const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&self->visible);
     if (choice->fields && order != GST_VIDEO_FIELD_ORDER_UNKNOWN)
         gst_structure_set(structure, "field-order", G_TYPE_STRING,
@@ -109,10 +109,7 @@ static gboolean take_properties(GstCudaHtj2kEnc *self, const GstStructure *prope
     self->active = gst_structure_copy(properties);
     if (!kept)
         restart_latency(self);
-    const gboolean new_level = coder_level(self->coder) != self->level;
-    if (new_level)
-        streaming_drain(self); /* the frames in flight have the old one */
-    if (self->coder && (new_caps || !kept || new_level))
+    if (new_caps || !kept)
         set_output_caps(self);
     return TRUE;
 }

@@ -121,6 +121,7 @@ static void test_broadcast_levels(void) {
         guint level;
     } cases[] = {
         {"v210", 720, 576, "frame-rate=25 bitrate=50000", 1},
+        {"v210", 720, 576, "frame-rate=25 bitrate=50000 profile-level=3", 3},
         {"v210", 1920, 540, "frame-rate=60000/1001 bitrate=200000", 2},
         {"v210", 1920, 540, "frame-rate=50 bitrate=200001", 4},
         {"GBR_12LE", 1920, 1080, "frame-rate=30 bits-per-pixel=1", 3},
@@ -132,38 +133,27 @@ static void test_broadcast_levels(void) {
         g_autofree char *options = g_strconcat(BROADCAST "async-depth=1 ", cases[i].rate, NULL);
         g_autoptr(htj2k_encoder) encoder =
             encoder_open(cpu, cases[i].format, cases[i].width, cases[i].height, options);
-        g_assert_cmpuint(htj2k_encoder_level(encoder), ==, cases[i].level);
+        g_assert_cmpuint(htj2k_encoder_profile_level(encoder), ==, cases[i].level);
     }
 }
 
-static void pull_at_level(Rig *rig, guint level) {
-    g_autoptr(GBytes) stream = rig_pull_bytes(rig);
-    g_assert_cmphex(read_16((const guint8 *)g_bytes_get_data(stream, NULL) + 6), ==, 0x100 + level);
-}
-
-static GstPadProbeReturn check_level(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
-    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
-    guint level;
-    guint8 rsiz;
-    g_assert_true(gst_structure_get_uint(gst_caps_get_structure(caps, 0), "main-level", &level));
-    gst_buffer_extract(info->data, 7, &rsiz, 1);
-    g_assert_cmpuint(rsiz, ==, level);
-    return GST_PAD_PROBE_OK;
-}
-
-/* The caps change between the very frames at which the level does. */
-static void test_level_in_caps(void) {
+/* The level stays when the rate falls, and a rate beyond it is turned down. */
+static void test_level_holds(void) {
+    static const int rates[] = {300000, 1000, 400001};
     g_autoptr(Picture) picture = small_picture("UYVY", 0);
-    g_autoptr(Rig) rig = rig_new(BROADCAST "bitrate=1000", NULL);
-    gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, check_level, NULL, NULL);
+    g_autoptr(Rig) rig = rig_new(BROADCAST "bitrate=300000", NULL);
     rig_set_input(rig, picture, "");
-    for (int i = 0; i < 4; i++) {
-        g_object_set(rig->element, "bitrate", i < 3 ? 1000 : 300000, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(rates); i++) {
+        g_object_set(rig->element, "bitrate", rates[i], NULL);
         rig_push(rig, picture);
+        g_autoptr(GBytes) stream = rig_pull_bytes(rig);
+        g_assert_cmphex(read_16((const guint8 *)g_bytes_get_data(stream, NULL) + 6), ==, 0x0104);
+        rig_assert_caps(rig, "image/x-jpc, profile=(int)256, main-level=(uint)4");
     }
-    for (int i = 0; i < 4; i++)
-        pull_at_level(rig, i < 3 ? 1 : 4);
-    rig_assert_caps(rig, "image/x-jpc, profile=(int)256, main-level=(uint)4");
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(rig->bus, GST_MESSAGE_WARNING);
+    g_autoptr(GError) warning = NULL;
+    gst_message_parse_warning(message, &warning, NULL);
+    ASSERT_CONTAINS(warning->message, "need profile-level=5, but the stream's is 4");
 }
 
 static void test_output_types(void) {
@@ -215,7 +205,9 @@ static gboolean any_holds(const GPtrArray *packets, const char *bytes, gsize siz
 /* H.222.0's J2K video descriptor starts with its tag, its length, the profile and the level; and
  * each frame's header has the level's 400 Mbit/s. */
 static void test_level_reaches_descriptor(void) {
-    static const char *const parsers[] = {"identity", "htj2kparse"};
+    static const char *const parsers[] = {"identity", "image/jp2 ! htj2kparse",
+                                          "jpeg2000parse ! image/x-jpc ! htj2kparse",
+                                          "rtpj2ksclpay ! rtpj2kscldepay"};
     for (gsize p = 0; p < G_N_ELEMENTS(parsers); p++) {
         g_autoptr(GPtrArray) packets =
             run_pipeline(SOURCE "cudahtj2kenc backend=%s " BROADCAST
@@ -234,7 +226,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/classic/lone-blocks-make-a-picture", test_lone_blocks_make_a_picture);
     g_test_add_func("/classic/largest-blocks", test_largest_blocks);
     g_test_add_func("/classic/broadcast-levels", test_broadcast_levels);
-    g_test_add_func("/classic/level-in-caps", test_level_in_caps);
+    g_test_add_func("/classic/level-holds", test_level_holds);
     g_test_add_func("/classic/output-types", test_output_types);
     g_test_add_func("/classic/transport-stream", test_transport_stream);
     g_test_add_func("/classic/level-reaches-descriptor", test_level_reaches_descriptor);

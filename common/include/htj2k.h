@@ -169,8 +169,8 @@ HTJ2K_API size_t htj2k_encoder_max_size(const htj2k_encoder *encoder);
 /* With the present rate, no code-stream is longer than this either. 0 if there is no rate. */
 HTJ2K_API size_t htj2k_encoder_budget(const htj2k_encoder *encoder);
 
-/* The level that the code-streams claim with the present rate. 0 if the profile has no levels. */
-HTJ2K_API uint32_t htj2k_encoder_level(const htj2k_encoder *encoder);
+/* The level that its code-streams claim; see the option `profile-level`. 0 if there is none. */
+HTJ2K_API uint32_t htj2k_encoder_profile_level(const htj2k_encoder *encoder);
 
 /* ---- Jobs ---- */
 

@@ -22,6 +22,7 @@ typedef struct {
     gboolean searching;        /* bytes were lost since the last frame, and a warning has said so */
     gboolean discont;
     guint last_field; /* its flags, or 0 */
+    GstClockTime last_field_pts;
 
     gboolean waiting, last_byte_was_ff, last_was_discont;
     guint early_looks;
@@ -51,9 +52,11 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *info, gpointe
     GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER(info);
     GstMapInfo map;
     /* An element that cuts up a buffer copies its DISCONT to every piece, and each would end the
-     * frame. */
+     * frame. A piece has no timestamp of its own. */
     const gboolean discont = GST_BUFFER_IS_DISCONT(buffer);
-    if (discont && self->last_was_discont && self->waiting) {
+    const gboolean piece =
+        !GST_BUFFER_PTS_IS_VALID(buffer) || GST_BUFFER_PTS(buffer) == self->input_pts;
+    if (discont && self->last_was_discont && self->waiting && piece) {
         info->data = buffer = gst_buffer_make_writable(buffer);
         GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_DISCONT);
     }
@@ -116,11 +119,24 @@ static GstFlowReturn negotiate(GstHtj2kParse *self, const struct stream *stream,
     return GST_FLOW_OK;
 }
 
+/* After a break, the timestamps tell how many have been lost. */
+static guint64 fields_since_last(const GstHtj2kParse *self, const GstBuffer *buffer) {
+    const GstClockTime period = video_picture_period(self->description),
+                       now = GST_BUFFER_PTS(buffer);
+    const gboolean known = GST_CLOCK_TIME_IS_VALID(period) && period &&
+                           GST_CLOCK_TIME_IS_VALID(now) && now > self->last_field_pts;
+    return known && GST_BUFFER_IS_DISCONT(buffer)
+               ? MAX((now - self->last_field_pts + period / 2) / period, 1)
+               : 1;
+}
+
 /* Fields that come without flags take turns. */
 static void flag_field(GstHtj2kParse *self, GstBuffer *buffer) {
     const gboolean top = self->last_field
-                             ? self->last_field == GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD
+                             ? (self->last_field == GST_VIDEO_BUFFER_FLAG_TOP_FIELD) !=
+                                   fields_since_last(self, buffer) % 2
                              : !field_is(self->description, "field-order", "bottom-field-first");
+    self->last_field_pts = GST_BUFFER_PTS(buffer);
     if (!GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_ONEFIELD)) {
         GST_BUFFER_FLAG_UNSET(buffer, GST_VIDEO_BUFFER_FLAG_TFF);
         GST_BUFFER_FLAG_SET(buffer, top ? GST_VIDEO_BUFFER_FLAG_TOP_FIELD
@@ -179,6 +195,7 @@ static GstFlowReturn look(GstHtj2kParse *self, GstBaseParseFrame *frame, const g
         return wait_for_more(self, size, start + limit);
     self->frames_dropped++;
     self->last_field ^= self->last_field ? GST_VIDEO_BUFFER_FLAG_TFF : 0;
+    self->last_field_pts = GST_BUFFER_PTS(frame->buffer);
     self->searching = TRUE;
     warn_sparingly(self, &self->warnings, "Dropped a code-stream: %s", stream.fault);
     return discard(self, frame, start + stream.resume);

@@ -7,7 +7,7 @@ static GstCaps *types_with_fields_of(const GstCaps *downstream) {
     GstCaps *caps = gst_caps_new_empty();
     for (guint i = 0; i < gst_caps_get_size(downstream); i++) {
         g_autoptr(GstStructure) wanted = gst_structure_copy(gst_caps_get_structure(downstream, i));
-        if (gst_structure_has_name(wanted, TYPE_JPH) ||
+        if (gst_structure_has_name(wanted, TYPE_JPH) || gst_structure_has_name(wanted, TYPE_JP2) ||
             !strstr(SINK_CAPS, gst_structure_get_name(wanted)))
             continue;
         /* The parser sets these itself, or corrects them. */

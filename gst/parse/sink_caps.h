@@ -8,7 +8,8 @@
  * that keeps this one out of other people's streams. A link made by hand does not need the field.
  */
 #define COUNTED ", num-components=[1, 16384]"
-#define SINK_CAPS TYPE_HTJ2K "; " TYPE_JPC COUNTED "; " TYPE_J2C COUNTED "; " TYPE_JPH
+#define SINK_CAPS                                                                                  \
+    TYPE_HTJ2K "; " TYPE_JPC COUNTED "; " TYPE_J2C COUNTED "; " TYPE_JPH "; " TYPE_JP2 COUNTED
 
 /* The answer to a caps query: every type, with what downstream asks of the video. */
 GstCaps *sink_caps_for(const GstCaps *downstream, const GstCaps *filter);

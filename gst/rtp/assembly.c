@@ -5,9 +5,12 @@
 #define SEQUENCE_SPAN (1 << 24)
 /* A packet up to this far behind is late or a copy; farther back, the sender has jumped. */
 #define STALE_WINDOW (1 << 15)
+/* So has one that is this far ahead: a gigabyte and more. */
+#define LONGEST_GAP (1 << 20)
 
 void assembly_clear(struct assembly *assembly) {
     g_clear_pointer(&assembly->bytes, g_byte_array_unref);
+    gst_clear_buffer(&assembly->first_packet);
     assembly->started = assembly->gap = assembly->dropped = assembly->pads = FALSE;
     assembly->stale_run = RUN_NONE;
 }
@@ -55,7 +58,7 @@ static gboolean take_turn(struct assembly *assembly, GstRTPBuffer *rtp,
         const gboolean same_sender = gst_rtp_buffer_get_ssrc(rtp) == assembly->ssrc;
         if (same_sender && is_stale(assembly, rtp, sequence, header->kind))
             return FALSE;
-        if (!same_sender || skipped >= SEQUENCE_SPAN / 2) {
+        if (!same_sender || skipped >= LONGEST_GAP) {
             assembly_finish(assembly);
             assembly->discont = TRUE;
         } else if (skipped) {
@@ -79,7 +82,7 @@ static void begin(struct assembly *assembly, GstRTPBuffer *rtp, const struct pay
     assembly->bytes = g_byte_array_sized_new(MIN(assembly->last_size, assembly->limit));
     assembly->may_lack_start = may_lack_start;
     assembly->image = *header;
-    assembly->pts = GST_BUFFER_PTS(rtp->buffer);
+    gst_buffer_replace(&assembly->first_packet, rtp->buffer);
 }
 
 /* Settles which frame the packet belongs to. There are `bytes` afterwards if it is wanted.
@@ -114,6 +117,16 @@ static void place(struct assembly *assembly, GstRTPBuffer *rtp, const struct pay
     assembly->type = header->type;
 }
 
+/* Those with no tags, such as a jitter buffer's reference time, hold for the whole frame. */
+static gboolean copy_meta(GstBuffer *packet, GstMeta **meta, gpointer frame) {
+    const GstMetaInfo *info = (*meta)->info;
+    const char *const *tags = gst_meta_api_type_get_tags(info->api);
+    if (info->transform_func && !(tags && *tags))
+        info->transform_func(frame, *meta, packet, _gst_meta_transform_copy,
+                             &(GstMetaTransformCopy){FALSE, 0, -1});
+    return TRUE;
+}
+
 /* Padding may lie before SOC and after EOC. */
 static GstBuffer *complete(struct assembly *assembly, struct stream *stream) {
     const guint8 *data = assembly->bytes->data;
@@ -131,7 +144,9 @@ static GstBuffer *complete(struct assembly *assembly, struct stream *stream) {
         gst_buffer_new_wrapped_full(0, assembly->bytes->data, size, start, stream->size,
                                     assembly->bytes, (GDestroyNotify)g_byte_array_unref);
     assembly->bytes = NULL;
-    GST_BUFFER_PTS(frame) = GST_BUFFER_DTS(frame) = assembly->pts;
+    GST_BUFFER_PTS(frame) = GST_BUFFER_DTS(frame) = GST_BUFFER_PTS(assembly->first_packet);
+    gst_buffer_foreach_meta(assembly->first_packet, copy_meta, frame);
+    gst_clear_buffer(&assembly->first_packet);
     if (assembly->discont)
         GST_BUFFER_FLAG_SET(frame, GST_BUFFER_FLAG_DISCONT);
     assembly->discont = FALSE;

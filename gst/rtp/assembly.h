@@ -34,7 +34,7 @@ struct assembly {
     gsize main_size, last_size;
     gboolean may_lack_start;
     struct payload_header image;
-    GstClockTime pts;
+    GstBuffer *first_packet;
 };
 
 /* Gives the code-stream that this packet completes, or NULL. `stream` then points into it, and

@@ -32,6 +32,7 @@ typedef struct {
     guint32 sequence;          /* the next packet's; 24 bits of it are sent */
     enum image_type last_type; /* of the last code-stream */
     GstClockTime last_pts;
+    GstClockTime next_pts; /* for a buffer that has none */
 } GstRtpJ2kSclPay;
 
 typedef GstRTPBasePayloadClass GstRtpJ2kSclPayClass;
@@ -79,7 +80,11 @@ static enum image_type image_type_of(const GstRtpJ2kSclPay *self, const GstStruc
                                        : !bff;
     if (psf)
         return top ? IMAGE_FIRST_SEGMENT : IMAGE_SECOND_SEGMENT;
-    if (ordered ? top == bff : after_first && top != after_top)
+    /* A lost field is no change of order. */
+    const gboolean resumes = GST_BUFFER_IS_DISCONT(buffer) && self->last_type != IMAGE_FRAME;
+    if (ordered   ? top == bff
+        : resumes ? top == (after_first != after_top)
+                  : after_first && top != after_top)
         return top ? IMAGE_SECOND_FIELD_TOP : IMAGE_SECOND_FIELD_BOTTOM;
     return top ? IMAGE_FIRST_FIELD_TOP : IMAGE_FIRST_FIELD_BOTTOM;
 }
@@ -139,6 +144,15 @@ static GstFlowReturn send_pieces(GstRtpJ2kSclPay *self, GstBuffer *input, GstClo
     return flow;
 }
 
+/* RTP timestamps must advance, also when a file of code-streams comes with none. */
+static GstClockTime time_of(GstRtpJ2kSclPay *self, const GstBuffer *input, GstClockTime period) {
+    const GstClockTime pts =
+        GST_BUFFER_PTS_IS_VALID(input) ? GST_BUFFER_PTS(input) : self->next_pts;
+    self->next_pts =
+        pts + (GST_CLOCK_TIME_IS_VALID(period) ? period : GST_SECOND / ASSUMED_FRAME_RATE);
+    return pts;
+}
+
 static GstFlowReturn send_stream(GstRtpJ2kSclPay *self, GstBuffer *input,
                                  const struct stream *stream) {
     g_autoptr(GstStructure) video = announce(self, stream);
@@ -153,12 +167,13 @@ static GstFlowReturn send_stream(GstRtpJ2kSclPay *self, GstBuffer *input,
     cut_stream(self->pieces, stream, image, MAX(self->parent.mtu, headers + SOP_SIZE + 2) - headers,
                self->resync_points);
 
-    /* Both segments of a frame have its timestamp. */
-    if (image.type != IMAGE_SECOND_SEGMENT || self->last_type != IMAGE_FIRST_SEGMENT)
-        self->last_pts = GST_BUFFER_PTS(input);
-    self->last_type = image.type;
     const GstClockTime period = GST_BUFFER_DURATION_IS_VALID(input) ? GST_BUFFER_DURATION(input)
                                                                     : video_picture_period(video);
+    const GstClockTime pts = time_of(self, input, period);
+    /* Both segments of a frame have its timestamp. */
+    if (image.type != IMAGE_SECOND_SEGMENT || self->last_type != IMAGE_FIRST_SEGMENT)
+        self->last_pts = pts;
+    self->last_type = image.type;
     const double spread = GST_CLOCK_TIME_IS_VALID(period) ? self->pacing * (double)period : 0;
     return send_pieces(self, input, self->last_pts, (GstClockTime)MIN(spread, LONGEST_SPREAD));
 }
@@ -199,7 +214,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
         gst_clear_structure(&self->input);
         gst_clear_structure(&self->parameters);
-        self->warnings = self->sequence = self->started = 0;
+        self->warnings = self->next_pts = self->sequence = self->started = 0;
         self->last_type = IMAGE_FRAME;
     }
     return result;

@@ -1,8 +1,5 @@
 #include "describe.h"
 
-/* What other elements assume of a stream that has no frame rate. */
-#define ASSUMED_FRAME_RATE 25
-
 gboolean video_has_fields(const GstStructure *video) {
     return field_is(video, "interlace-mode", "alternate");
 }
@@ -105,6 +102,17 @@ static void describe_height(GstStructure *video, int coded) {
                       NULL);
 }
 
+/* Rsiz's broadcast profiles, as jpeg2000parse names them; but the level is unsigned, or mpegtsmux
+ * would not take it. */
+static void describe_profile(GstStructure *video, const struct stream *stream) {
+    enum { RSIZ_AT = 6, FIRST_BROADCAST = 0x0100, LAST_BROADCAST = 0x0300, LAST_LEVEL = 11 };
+    const guint rsiz = big_16(stream->data + RSIZ_AT), profile = rsiz & 0xFF00, level = rsiz & 0xFF;
+    gst_structure_remove_field(video, "main-level");
+    if (profile >= FIRST_BROADCAST && profile <= LAST_BROADCAST && level <= LAST_LEVEL)
+        gst_structure_set(video, "profile", G_TYPE_INT, profile, "main-level", G_TYPE_UINT, level,
+                          NULL);
+}
+
 GstStructure *stream_describe(const struct stream *stream, const GstStructure *known) {
     GstStructure *video = known ? gst_structure_copy(known) : gst_structure_new_empty(TYPE_JPC);
     gst_structure_set_name(video, stream->ht ? TYPE_HTJ2K : TYPE_JPC);
@@ -114,6 +122,7 @@ GstStructure *stream_describe(const struct stream *stream, const GstStructure *k
                       stream->reversible, NULL);
     describe_height(video, (int)(stream->y1 - stream->y0));
     describe_colour(video, stream);
+    describe_profile(video, stream);
     return video;
 }
 

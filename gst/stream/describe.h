@@ -9,6 +9,10 @@
 #define TYPE_JPC "image/x-jpc"
 #define TYPE_J2C "image/x-j2c"
 #define TYPE_JPH "image/jph"
+#define TYPE_JP2 "image/jp2"
+
+/* What other elements assume of a stream that has no frame rate. */
+#define ASSUMED_FRAME_RATE 25
 
 /* What every description has. */
 #define FRAMED "alignment=frame, parsed=true, width=[1, 2147483647], height=[1, 2147483647]"

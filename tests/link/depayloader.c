@@ -84,6 +84,28 @@ static void test_wraps(void) {
     g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, 65536);
 }
 
+static void test_jump_is_no_loss(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    struct sender sender = {0};
+    pass_frame(stand, &sender, samples->pdata[0]);
+    sender.sequence += 3 << 20;
+    g_assert_true(pass_frame(stand, &sender, samples->pdata[1]) & GST_BUFFER_FLAG_DISCONT);
+    g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, 0);
+}
+
+static void test_reference_time(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    g_autoptr(GstCaps) clock = gst_caps_new_empty_simple("timestamp/x-ptp");
+    g_autoptr(GPtrArray) packets = frame(&(struct sender){0}, samples->pdata[0]);
+    for (guint i = 0; i < packets->len; i++) {
+        GstBuffer *buffer = gst_buffer_new_wrapped_bytes(packets->pdata[i]);
+        gst_buffer_add_reference_timestamp_meta(buffer, clock, 77, GST_CLOCK_TIME_NONE);
+        rig_push_buffer(stand, buffer);
+    }
+    g_autoptr(GstBuffer) output = rig_pull(stand);
+    g_assert_cmpuint(gst_buffer_get_reference_timestamp_meta(output, clock)->timestamp, ==, 77);
+}
+
 static void test_padding_and_extensions(void) {
     static const guint8 padding[8] = {1, 2, 0xFF, 0xD9};
     g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
@@ -284,5 +306,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/depayloader/endless-frame", test_endless_frame);
     g_test_add_func("/depayloader/refusal", test_refusal);
     g_test_add_func("/depayloader/bad-network", test_bad_network);
+    g_test_add_func("/depayloader/jump-is-no-loss", test_jump_is_no_loss);
+    g_test_add_func("/depayloader/reference-time", test_reference_time);
     return g_test_run();
 }

@@ -141,6 +141,34 @@ static void test_damage(void) {
     check_recovery(g_bytes_new_take(memset(g_malloc(3 << 20), 0xFF, 3 << 20), 3 << 20), "Skipping");
 }
 
+static void push_at(Rig *stand, GBytes *bytes, guint field, gboolean discont) {
+    GstBuffer *buffer = gst_buffer_new_wrapped_bytes(bytes);
+    GST_BUFFER_PTS(buffer) = field * FRAME_TIME / 2;
+    GST_BUFFER_FLAG_SET(buffer, discont ? GST_BUFFER_FLAG_DISCONT : 0);
+    g_assert_cmpint(gst_harness_push(stand->harness, buffer), ==, GST_FLOW_OK);
+}
+
+static void test_lost_field(void) {
+    g_autoptr(Rig) stand = stand_new("htj2kparse", HT_CAPS ", interlace-mode=alternate", NULL);
+    for (guint field = 0; field < 6; field += field == 1 ? 2 : 1) {
+        push_at(stand, samples->pdata[0], field, field == 3);
+        const guint flags = stand_expect(stand, samples->pdata[0]);
+        g_assert_cmpint((flags & GST_VIDEO_BUFFER_FLAG_TFF) != 0, ==, field % 2 == 0);
+    }
+}
+
+/* The start of one frame and the end of another add up to the right length. */
+static void test_splice(void) {
+    g_autoptr(Rig) stand = stand_new("htj2kparse", HT_CAPS, NULL);
+    GBytes *whole = samples->pdata[0];
+    g_autoptr(GBytes) start = g_bytes_new_from_bytes(whole, 0, 300);
+    g_autoptr(GBytes) end = g_bytes_new_from_bytes(whole, 300, g_bytes_get_size(whole) - 300);
+    push_at(stand, start, 0, TRUE);
+    push_at(stand, end, 2, TRUE);
+    push_at(stand, samples->pdata[1], 4, FALSE);
+    stand_expect(stand, samples->pdata[1]);
+}
+
 static void test_endless_frame(void) {
     g_autoptr(Rig) stand = stand_new("htj2kparse max-frame-size=8000000", HT_CAPS, NULL);
     g_autoptr(GBytes) open_ended = unmeasured(g_bytes_ref(samples->pdata[0]));
@@ -195,17 +223,10 @@ static void test_transport_stream(void) {
     assert_same_streams(carried, sent);
 }
 
-static gboolean have_decoder(void) {
-    g_autoptr(GstElementFactory) factory = gst_element_factory_find("openjpegdec");
-    if (!factory)
-        g_test_skip("needs the element openjpegdec");
-    return factory != NULL;
-}
-
 static void test_decodebin(void) {
     static const char *const bins[] = {"decodebin", "decodebin3", "rtpj2ksclpay ! decodebin"};
     g_autoptr(GPtrArray) raw = run_pipeline(SOURCE "format=I422_10LE ! fakesink name=out");
-    for (gsize i = 0; have_decoder() && i < G_N_ELEMENTS(bins); i++) {
+    for (gsize i = 0; have_element("openjpegdec") && i < G_N_ELEMENTS(bins); i++) {
         g_autoptr(GPtrArray) decoded = run_pipeline(
             SOURCE "format=I422_10LE ! cudahtj2kenc backend=cpu ! %s ! fakesink name=out", bins[i]);
         assert_same_streams(decoded, raw);
@@ -219,7 +240,7 @@ static void refuse_our_parser(GstBin *bin, GstBin *parent, GstElement *element, 
 
 static void test_other_streams_as_before(void) {
     static const char *const types[] = {"image/x-jpc", "image/x-j2c", "image/jp2"};
-    for (gsize i = 0; have_decoder() && i < G_N_ELEMENTS(types); i++) {
+    for (gsize i = 0; have_element("openjpegdec") && i < G_N_ELEMENTS(types); i++) {
         g_autofree char *description = g_strdup_printf(
             SOURCE "format=I420 ! openjpegenc ! %s ! decodebin ! video/x-raw ! fakesink", types[i]);
         g_autoptr(GstElement) pipeline = gst_parse_launch(description, NULL);
@@ -241,6 +262,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/parser/conversions", test_conversions);
     g_test_add_func("/parser/classic-is-never-ht", test_classic_is_never_ht);
     g_test_add_func("/parser/damage", test_damage);
+    g_test_add_func("/parser/lost-field", test_lost_field);
+    g_test_add_func("/parser/splice", test_splice);
     g_test_add_func("/parser/endless-frame", test_endless_frame);
     g_test_add_func("/parser/files", test_files);
     g_test_add_func("/parser/transport-stream", test_transport_stream);

@@ -95,6 +95,22 @@ static void test_fields(void) {
                  RTP_CAPS ", signal=psf");
 }
 
+/* A top field is lost, and no buffer has a timestamp. */
+static void test_bare_fields(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2ksclpay timestamp-offset=0", FIELDS, NULL);
+    g_autoptr(GBytes) stream = sample_ht("GRAY8", 16, 16, 0, "");
+    for (guint i = 0; i < 4; i++) {
+        GstBuffer *buffer = gst_buffer_new_wrapped_bytes(stream);
+        GST_BUFFER_FLAG_SET(buffer, i % 3 ? GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD
+                                          : GST_VIDEO_BUFFER_FLAG_TOP_FIELD);
+        GST_BUFFER_FLAG_SET(buffer, i == 2 ? GST_BUFFER_FLAG_DISCONT : 0);
+        g_assert_cmpint(gst_harness_push(stand->harness, buffer), ==, GST_FLOW_OK);
+        g_autoptr(GPtrArray) packets = stand_take(stand);
+        g_assert_cmpuint(word(packets, 0, 0) >> 27 & 7, ==, i % 3 ? 2 : 1);
+        g_assert_cmpuint(read_32(data_at(packets, 0) + 4), ==, i * 1800);
+    }
+}
+
 /* Every MTU from the least on, so that a cut falls inside EOC too. */
 static void test_many_main_packets(void) {
     g_autoptr(GBytes) stream = sample_ht("GRAY8", 16, 16, 0, "bits-per-pixel=40 rate-control=cbr");
@@ -265,5 +281,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/payloader/no-resync-points", test_no_resync_points);
     g_test_add_func("/payloader/paced-lists-without-copies", test_paced_lists_without_copies);
     g_test_add_func("/payloader/bad-buffers", test_bad_buffers);
+    g_test_add_func("/payloader/bare-fields", test_bare_fields);
     return g_test_run();
 }
