@@ -181,7 +181,7 @@ static void test_output_types(void) {
     "height=38, framerate=25/1, colorimetry=bt709 ! "
 
 static void test_transport_stream(void) {
-    if (!have_element("avdec_jpeg2000"))
+    if (!have_element("mpegtsmux") || !have_element("avdec_jpeg2000"))
         return;
     g_autoptr(GPtrArray) raw = run_pipeline(SOURCE "fakesink name=out");
     g_autoptr(GPtrArray) decoded = run_pipeline(SOURCE "cudahtj2kenc backend=%s " CLASSIC
@@ -208,6 +208,8 @@ static void test_level_reaches_descriptor(void) {
     static const char *const parsers[] = {"identity", "image/jp2 ! htj2kparse",
                                           "jpeg2000parse ! image/x-jpc ! htj2kparse",
                                           "rtpj2ksclpay ! rtpj2kscldepay"};
+    if (!have_element("mpegtsmux"))
+        return;
     for (gsize p = 0; p < G_N_ELEMENTS(parsers); p++) {
         g_autoptr(GPtrArray) packets =
             run_pipeline(SOURCE "cudahtj2kenc backend=%s " BROADCAST

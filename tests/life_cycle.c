@@ -314,8 +314,15 @@ static void with_no_leaks(gconstpointer test) {
     g_autoptr(GstStructure) leaks = NULL;
     g_signal_emit_by_name(tracers->data, "get-live-objects", &leaks);
     g_list_free_full(tracers, gst_object_unref);
-    if (gst_value_list_get_size(gst_structure_get_value(leaks, "live-objects-list")))
-        g_error("%s", gst_structure_to_string(leaks));
+    const GValue *live = gst_structure_get_value(leaks, "live-objects-list");
+    for (guint i = 0; i < gst_value_list_get_size(live); i++) {
+        const GstStructure *entry = gst_value_get_structure(gst_value_list_get_value(live, i));
+        const GValue *object = gst_structure_get_value(entry, "object");
+        if (!G_VALUE_HOLDS(object, GST_TYPE_PLUGIN_FEATURE))
+            g_error("leaked: %s", gst_structure_to_string(entry));
+        g_object_ref(
+            g_value_get_object(object)); /* the registry's reference, which the list took */
+    }
 }
 
 int main(int argc, char **argv) {

@@ -38,12 +38,15 @@ static void break_gpu(GstCudaContext *context) {
     gst_cuda_context_pop(NULL);
 }
 
-/* The process's end gives it back. */
+/* The process's end gives it back. The list tells LeakSanitizer that it is still in use. */
 static void fill_gpu_memory(GstCudaContext *context) {
+    static GSList *kept;
     CUdeviceptr taken;
     gst_cuda_context_push(context);
     for (size_t size = (size_t)1 << 36; size >= 256;) {
-        if (CUDA_RESULT(cuMemAlloc, &taken, size) != CUDA_SUCCESS)
+        if (CUDA_RESULT(cuMemAlloc, &taken, size) == CUDA_SUCCESS)
+            kept = g_slist_prepend(kept, GSIZE_TO_POINTER(taken));
+        else
             size /= 2;
     }
     gst_cuda_context_pop(NULL);

@@ -210,10 +210,8 @@ static void test_files(void) {
 }
 
 static void test_transport_stream(void) {
-#ifdef UNDER_ASAN
-    g_test_skip("mpegtsmux leaks");
-    return;
-#endif
+    if (!have_element("mpegtsmux"))
+        return;
     const char *source = SOURCE "format=I420 ! cudahtj2kenc backend=cpu";
     g_autoptr(GPtrArray) sent = run_pipeline("%s ! fakesink name=out", source);
     g_autoptr(GPtrArray) carried =

@@ -1,6 +1,12 @@
 #include "rig.h"
 
 gboolean have_element(const char *name) {
+#ifdef UNDER_ASAN
+    if (g_str_equal(name, "mpegtsmux")) {
+        g_test_skip("mpegtsmux leaks");
+        return FALSE;
+    }
+#endif
     g_autoptr(GstElementFactory) factory = gst_element_factory_find(name);
     if (!factory)
         g_test_skip_printf("needs the element %s", name);
