@@ -306,23 +306,29 @@ static void test_downstream_error(void) {
     }
 }
 
+/* The registry keeps these from the plugin's loading on. */
+static void excuse_type_finders(void) {
+    GList *finders = gst_type_find_factory_get_list();
+    for (const GList *finder = finders; finder; finder = finder->next) {
+        GstCaps *caps = gst_type_find_factory_get_caps(finder->data);
+        GST_OBJECT_FLAG_SET(finder->data, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+        if (caps)
+            GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    }
+    gst_plugin_feature_list_free(finders);
+}
+
 static void with_no_leaks(gconstpointer test) {
     ((GTestFunc)test)();
+    excuse_type_finders();
     gst_task_cleanup_all(); /* a task's thread holds it a little longer */
     GList *tracers = gst_tracing_get_active_tracers();
     g_assert_nonnull(tracers);
     g_autoptr(GstStructure) leaks = NULL;
     g_signal_emit_by_name(tracers->data, "get-live-objects", &leaks);
     g_list_free_full(tracers, gst_object_unref);
-    const GValue *live = gst_structure_get_value(leaks, "live-objects-list");
-    for (guint i = 0; i < gst_value_list_get_size(live); i++) {
-        const GstStructure *entry = gst_value_get_structure(gst_value_list_get_value(live, i));
-        const GValue *object = gst_structure_get_value(entry, "object");
-        if (!G_VALUE_HOLDS(object, GST_TYPE_PLUGIN_FEATURE))
-            g_error("leaked: %s", gst_structure_to_string(entry));
-        g_object_ref(
-            g_value_get_object(object)); /* the registry's reference, which the list took */
-    }
+    if (gst_value_list_get_size(gst_structure_get_value(leaks, "live-objects-list")))
+        g_error("%s", gst_structure_to_string(leaks));
 }
 
 int main(int argc, char **argv) {
