@@ -1,4 +1,4 @@
-/* libcudahtj2k: a High-Throughput JPEG 2000 encoder for CUDA GPUs and for CPUs.
+/* libcudahtj2k: an encoder of High-Throughput and classic JPEG 2000, for CUDA GPUs and for CPUs.
  *
  * Open a device, open an encoder on it for one format and size, then submit frames, one or many at
  * a time. Each submission is a job: wait for it, read its results and release it. Every device
@@ -225,8 +225,7 @@ typedef struct htj2k_job htj2k_job;
 HTJ2K_API htj2k_job *htj2k_encoder_submit(htj2k_encoder *encoder, const htj2k_frame *frames,
                                           size_t count, htj2k_error *error);
 
-/* Whether the device has coded the frames, or failed to, so that waiting would at most copy bytes.
- */
+/* Whether the frames are coded, or have failed, so that waiting would at most copy bytes. */
 HTJ2K_API bool htj2k_job_poll(htj2k_job *job);
 
 /* Sleeps until the job is finished, with every code-stream in its output. False, with the first

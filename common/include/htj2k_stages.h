@@ -92,8 +92,7 @@ HTJ2K_API size_t htj2k_stages_max_size(const htj2k_stages *stages);
 /* The data on one side of a run. Start from HTJ2K_STAGE_DATA_INIT, and fill in the field that the
  * table above names. Its count must be that of the planes, bands or blocks. An entry whose `data`
  * is NULL is read as zeros, and is not written: so a run may be about one tile, band or block
- * alone.
- * A segment's size is set even so. */
+ * alone. A segment's size is set even so. */
 typedef struct htj2k_stage_data {
     size_t struct_size;
     const htj2k_frame *frame;
