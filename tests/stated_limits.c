@@ -42,7 +42,7 @@ static const struct limit {
      {"GRAY8", 4097, 2048, ONE_LEVEL_OF("precincts=2x2 plt=true")}},
     {"coefficients",
      "past the limit of 4294967295 coefficients or code-stream bytes",
-     {NULL},
+     {NULL, 0, 0, NULL},
      {"ARGB64", 16384, 16384, "tile-width=1 block-width=4 block-height=1024"}},
 };
 
