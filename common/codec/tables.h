@@ -218,7 +218,7 @@ struct truncation {
     uint32_t allowance;        /* what the round may spend */
     uint32_t least_rank, left; /* that it keeps whole, and what is still unspent */
     uint32_t best_allowance, best_size;
-    uint32_t codings, rounds;
+    uint32_t rounds;
 };
 
 /* A block's segment lies in its slot in two pieces; see segment.h. Both are 0 if it is empty. A

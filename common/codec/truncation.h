@@ -1,10 +1,11 @@
 /* Rate control for the classic coder: each block keeps the passes that gain the most for their
  * bytes.
  *
- * The survey chooses steps at which the cuts will fall within the last bit-plane. So few passes are
- * coded only to be dropped; and the picture is 0.15 dB better than with cuts between two planes. If
- * that guess was far out, the frame is coded again with a better one; and if all its passes fall
- * short of the budget even then, at the finest steps.
+ * The steps are whole octaves above a step of one sample value. Every frame then has the same
+ * bit-planes but for the lowest, so a decoded picture that is coded again keeps its values; steps
+ * that follow the picture gain up to 0.15 dB, and lose 5 dB over ten generations. The survey
+ * chooses the octave, so that few passes are coded only to be dropped. If all passes fall short of
+ * the budget, the frame is coded again at the lowest octave, and then at the finest steps.
  *
  * Each round then has so many bytes to spend. It keeps all passes down to some rank, and goes
  * through the blocks in order with the rest, admitting lower ones that still fit. A pass's cost
@@ -22,15 +23,18 @@
 #define MAX_CODINGS 3
 #define MAX_CUTS 6
 
-/* Steps of this part of those at which the HT coder would fill the budget put the cuts at about
- * this rank, which is the best place. A guess may be out by so many levels. */
-#define STEP_RATIO 0.61F
-#define BEST_RANK 42
-#define GUESS_TOLERANCE (OCTAVE / 8)
+/* Steps of at most this part of those at which the HT coder would fill the budget give enough
+ * passes to choose from. */
+#define STEP_RATIO 0.7F
 
-/* As parts of the budget: what the passes must come to, how far a frame may fall short, and what
- * admitting may leave over. */
-#define LEAST_SURPLUS 1.02F
+/* The level of one sample value, which is the square root of 2 times the finest step. */
+#define LOWEST_OCTAVE 0x3504F3
+
+/* As parts of the budget: what the passes must come to; the same at the lowest octave, where all of
+ * them give a better picture than most of the finest steps' do; how far a frame may fall short; and
+ * what admitting may leave over. */
+#define LEAST_PASSES 1.02F
+#define LEAST_AT_LOWEST 0.999F
 #define MOST_SHORT 0.0015F
 #define MOST_LEFT_OVER 0.0003F
 
@@ -39,10 +43,10 @@ CODEC_FN void clear_ranks(struct truncation *truncation) {
         truncation->bytes[rank] = 0;
 }
 
-/* For a frame that the survey puts at so many bytes. */
 CODEC_FN int32_t level_to_cut(const struct survey *survey, float bytes) {
     const float scale = STEP_RATIO * scale_at(level_for(survey, bytes));
-    return max_i32(coef_from_float(scale) - coef_from_float(1), 0);
+    const int32_t above = coef_from_float(scale) - coef_from_float(1) - LOWEST_OCTAVE;
+    return LOWEST_OCTAVE + max_i32(above, 0) / OCTAVE * OCTAVE;
 }
 
 /* What rounds aim to add to an empty frame. */
@@ -55,8 +59,7 @@ CODEC_FN void begin_truncation(const struct work *work) {
     const struct budget budget = work->params->budget;
     struct truncation *truncation = work->truncation;
     clear_ranks(truncation);
-    truncation->codings = truncation->rounds = truncation->best_size = truncation->best_allowance =
-        0;
+    truncation->rounds = truncation->best_size = truncation->best_allowance = 0;
     build_estimates(work->survey);
     work->params->round.level =
         budget.ceiling ? 0 : level_to_cut(work->survey, bytes_to_fill(budget));
@@ -71,21 +74,11 @@ CODEC_FN void allow(struct truncation *truncation, uint32_t bytes) {
     truncation->left = left;
 }
 
-CODEC_FN uint32_t bytes_from_rank(const struct truncation *truncation, uint32_t rank) {
+CODEC_FN uint32_t bytes_of_all_passes(const struct truncation *truncation) {
     uint32_t sum = 0;
-    while (rank < RANKS)
-        sum += truncation->bytes[rank++];
+    for (uint32_t rank = 0; rank < RANKS; rank++)
+        sum += truncation->bytes[rank];
     return sum;
-}
-
-CODEC_FN int32_t level_after_coding(const struct work *work, float wanted, uint32_t total) {
-    const int32_t level = work->params->round.level;
-    const bool enough = (float)total >= LEAST_SURPLUS * wanted;
-    if (work->params->budget.ceiling || work->truncation->codings > 1)
-        return enough ? level : 0;
-    const float found = (float)max_u32(bytes_from_rank(work->truncation, BEST_RANK), 1);
-    const int32_t better = level_to_cut(work->survey, wanted * (wanted / found));
-    return enough && max_i32(better - level, level - better) <= GUESS_TOLERANCE ? level : better;
 }
 
 /* Once the blocks are coded: has them coded again, or sets up the first round. At the finest steps
@@ -93,9 +86,10 @@ CODEC_FN int32_t level_after_coding(const struct work *work, float wanted, uint3
 CODEC_FN void review_passes(const struct work *work) {
     struct round *round = &work->params->round;
     const float wanted = bytes_to_fill(work->params->budget);
-    const uint32_t total = bytes_from_rank(work->truncation, 0);
-    work->truncation->codings++;
-    const int32_t level = level_after_coding(work, wanted, total);
+    const uint32_t total = bytes_of_all_passes(work->truncation);
+    const bool lowest = round->level <= LOWEST_OCTAVE;
+    const bool enough = (float)total >= (lowest ? LEAST_AT_LOWEST : LEAST_PASSES) * wanted;
+    const int32_t level = enough ? round->level : lowest ? 0 : LOWEST_OCTAVE;
     round->same_scale = level == round->level;
     round->level = level;
     if (round->same_scale)
