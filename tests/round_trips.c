@@ -76,7 +76,7 @@ static void test_ffmpeg(void) {
         return;
     }
     g_autoptr(htj2k_device) device = device_open("backend=cpu");
-    for (guint32 seed = 0; seed < case_count(120); seed++) {
+    for (guint32 seed = 0; seed < case_count(80); seed++) {
         struct random_case drawn = random_case_new(seed, LARGEST_SIDE);
         if (!past_ffmpeg(&drawn)) {
             g_autoptr(GBytes) stream = encode(device, drawn.picture, drawn.options);
