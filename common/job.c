@@ -18,9 +18,13 @@ bool encoder_check_memory(const htj2k_encoder *encoder, const struct picture *pi
 bool check_outcome(const struct picture *picture, htj2k_error *error) {
     const struct outcome outcome = picture->outcome;
     if (outcome.bad_block)
-        return FAIL(error, HTJ2K_ERROR_RANGE,
-                    "code-block %u has a magnitude beyond its bit-planes, or outgrew its room",
+        return FAIL(error, HTJ2K_ERROR_RANGE, "code-block %u has a magnitude beyond its bit-planes",
                     outcome.bad_block - 1);
+    if (outcome.full_block)
+        return FAIL(error, HTJ2K_ERROR_RANGE,
+                    "code-block %u takes more than the classic coder's 1.25 bits a symbol; use "
+                    "block-coder=ht or irreversible coding",
+                    outcome.full_block - 1);
     if (outcome.size > picture->output.capacity)
         return FAIL(error, HTJ2K_ERROR_OUTPUT_SIZE,
                     "the code-stream has %u bytes, but the output has room for %u", outcome.size,
@@ -64,7 +68,7 @@ static bool take_frames(htj2k_job *job, const htj2k_frame *frames, size_t count,
     job->run.count = count;
     for (size_t i = 0; job->run.pictures && i < count; i++) {
         struct picture *picture = &job->run.pictures[i];
-        picture->outcome = (struct outcome){0, 0};
+        picture->outcome = (struct outcome){0};
         if (!input_from_frame(&picture->input, &job->encoder->settings, &frames[i], error) ||
             !output_from_frame(&picture->output, &frames[i], error) ||
             !encoder_check_memory(job->encoder, picture, error))

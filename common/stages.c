@@ -310,6 +310,6 @@ bool htj2k_stages_run(htj2k_stages *stages, htj2k_stage first, htj2k_stage last,
     if (!route_run(encoder, 0, &run, error))
         return false;
     count_outcome(encoder, &picture);
-    out->size = picture.outcome.bad_block ? 0 : picture.outcome.size;
+    out->size = picture.outcome.bad_block || picture.outcome.full_block ? 0 : picture.outcome.size;
     return check_outcome(&picture, error) && store(stages, form_before(last + 1), out, error);
 }

@@ -1,11 +1,7 @@
 #include "boxes.h"
 
-#define BOX_HEADER 8
 #define COMPRESSION_JPEG_2000 7
 #define DEPTHS_VARY 255
-
-enum { METHOD_ENUMERATED = 1, METHOD_H273 = 5 };
-enum { SPACE_SRGB = 16, SPACE_GREY = 17, SPACE_SYCC = 18 };
 
 static void put(struct prefix *prefix, guint32 value, int bytes) {
     while (bytes--)
@@ -26,7 +22,7 @@ static void write_length(guint8 *box, gsize length) {
 static guint open_box(struct prefix *prefix, const char *name) {
     put(prefix, 0, 4);
     put_name(prefix, name);
-    return prefix->size - BOX_HEADER;
+    return prefix->size - BOX_HEADER_SIZE;
 }
 
 static void close_box(struct prefix *prefix, guint box) {
@@ -125,5 +121,5 @@ void prefix_write(const struct prefix *prefix, guint8 *stream, gsize stream_size
     if (!prefix->size)
         return;
     memcpy(stream - prefix->size, prefix->bytes, prefix->size);
-    write_length(stream - BOX_HEADER, BOX_HEADER + stream_size);
+    write_length(stream - BOX_HEADER_SIZE, BOX_HEADER_SIZE + stream_size);
 }

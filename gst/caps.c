@@ -2,8 +2,8 @@
 
 #include "properties.h"
 
-static const char *const type_names[OUTPUT_TYPES] = {"image/x-jpc-htj2k", "image/x-jpc",
-                                                     "image/x-j2c", "image/jph", "image/jp2"};
+static const char *const type_names[OUTPUT_TYPES] = {TYPE_HTJ2K, TYPE_JPC, TYPE_J2C, TYPE_JPH,
+                                                     TYPE_JP2};
 
 static gboolean suits_coder(enum output_type type, gboolean classic) {
     return classic ? type != OUTPUT_HTJ2K && type != OUTPUT_JPH : type != OUTPUT_JP2;

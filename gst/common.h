@@ -2,6 +2,7 @@
 #pragma once
 
 #include "htj2k.h"
+#include "names.h"
 
 #include <gst/video/video.h>
 

@@ -277,8 +277,7 @@ static void gst_cuda_htj2k_enc_class_init(GstCudaHtj2kEncClass *klass) {
     element_class->set_context = set_context;
     gst_element_class_set_static_metadata(
         element_class, "HTJ2K encoder", "Codec/Encoder/Video",
-        "Encodes High-Throughput or classic JPEG 2000 on a CUDA GPU or the CPU",
-        "The gst-cudahtj2k project");
+        "Encodes High-Throughput or classic JPEG 2000 on a CUDA GPU or the CPU", AUTHOR);
     add_pad(element_class, "sink", GST_PAD_SINK, caps_sink_template());
     add_pad(element_class, "src", GST_PAD_SRC, caps_src(NULL));
 

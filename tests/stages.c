@@ -189,7 +189,7 @@ static void test_codeword_outgrows_room(void) {
                 g_strdup_printf("block-coder=classic num-resolutions=1 quality=%d", 100 * lossy)};
         struct bench bench;
         bench_open(&bench, &drawn);
-        struct outcome outcome = {0, 0};
+        struct outcome outcome = {0};
         bench.work.params->outcome = &outcome;
         const uint32_t *states = bench.plan.classic_tables->states;
         uint32_t contexts[CONTEXTS] = {[CONTEXT_UNIFORM] = first_state(states, CONTEXT_UNIFORM)};
@@ -204,7 +204,7 @@ static void test_codeword_outgrows_room(void) {
         close_codeword(&bench.plan, &bench.work, 0, &mq, 2);
         g_assert_cmpuint(bench.work.blocks->passes, ==, 2);
         g_assert_cmpint(bench.work.blocks->head, <=, mq.room);
-        g_assert_cmpuint(outcome.bad_block, ==, !lossy);
+        g_assert_cmpuint(outcome.full_block, ==, !lossy);
         bench_close(&bench);
         random_case_clear(&drawn);
     }

@@ -1,6 +1,9 @@
 /* A classic block's codeword, and the places where it can be cut. Its slot holds
  *
- *     | unused | codeword ->            ...            <- a record for each pass |
+ *     | gap | codeword ->            ...            <- a record for each pass |
+ *
+ * The gap puts the codeword where packets find an HT block's head. The MQ coder's dummy byte lands
+ * in it.
  */
 #pragma once
 
@@ -106,7 +109,7 @@ CODEC_FN void close_codeword(const struct plan *plan, const struct work *work, u
     while (count && pass_of(work, block, count - 1)->mark.written + MQ_LOOKAHEAD > mq->room)
         count--;
     if (count < pass_count(planes) && plan->reversible)
-        store_atomically(&params->outcome->bad_block, index + 1);
+        store_atomically(&params->outcome->full_block, index + 1);
 
     struct coded_block coded = empty_block();
     coded.planes = (uint8_t)planes;

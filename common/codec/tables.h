@@ -154,7 +154,7 @@ struct budget {
     uint32_t ceiling;     /* a scale of 1 comes first, and stands if it fits */
 };
 
-/* How blocks are coded this time; see search.h. All 0 without rate control. */
+/* How blocks are coded this time; see rounds.h. All 0 without rate control. */
 struct round {
     int32_t level;
     float trim, trim_before;
@@ -165,7 +165,8 @@ struct round {
 /* What the host learns of a frame. */
 struct outcome {
     uint32_t size;
-    uint32_t bad_block; /* 1 + a block that was left empty for having too many bit-planes; or 0 */
+    uint32_t bad_block;  /* 1 + a block that was left empty for having too many bit-planes; or 0 */
+    uint32_t full_block; /* 1 + a reversible classic block that outgrew its slot; or 0 */
 };
 
 /* What changes from frame to frame. Rate control changes the round, the steps and the header. */

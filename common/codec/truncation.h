@@ -175,19 +175,3 @@ CODEC_FN void judge_cut(const struct plan *plan, const struct work *work) {
                                            : min_u32((uint32_t)clamp_float(scaled, 0, 4e9F),
                                                      fits ? UINT32_MAX : spent - 1));
 }
-
-/* ---- For either coder ---- */
-
-CODEC_FN void begin_rounds(const struct plan *plan, const struct work *work) {
-    if (plan->classic)
-        begin_truncation(work);
-    else
-        begin_search(plan, work);
-}
-
-CODEC_FN void end_round(const struct plan *plan, const struct work *work) {
-    if (plan->classic)
-        judge_cut(plan, work);
-    else
-        judge_round(plan, work);
-}

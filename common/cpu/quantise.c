@@ -1,5 +1,5 @@
 /* Quantising as a stage of its own, and rate control: the survey, and the steps of each round. */
-#include "codec/truncation.h"
+#include "codec/rounds.h"
 #include "stages.h"
 
 void quantise_block(const struct plan *plan, const struct work *work, uint32_t index) {

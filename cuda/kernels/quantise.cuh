@@ -2,7 +2,7 @@
  * codec/search.h has the reasoning. */
 #pragma once
 
-#include "codec/truncation.h"
+#include "codec/rounds.h"
 #include "warp.cuh"
 
 /* A warp to a block, a lane to a column. */

@@ -18,14 +18,19 @@ typedef struct {
     guint64 warnings;
 
     GstStructure *description; /* what the present caps came from */
-    gboolean boxed;            /* they are image/x-j2c */
+    GstCaps *downstream;       /* what it took then */
+    GstClockTime period;       /* of a frame or field, by the present caps */
+    gboolean boxed;            /* the present caps are image/x-j2c */
     gboolean searching;        /* bytes were lost since the last frame, and a warning has said so */
     gboolean discont;
+    gboolean in_file; /* the last frame came in a JPH or JP2 file */
+    guint lost;       /* code-streams dropped since then */
     guint last_field; /* its flags, or 0 */
     GstClockTime last_field_pts;
 
     gboolean waiting, last_byte_was_ff, last_was_discont;
     guint early_looks;
+    gboolean timed; /* the input has timestamps, besides the 0 that any source starts with */
     GstClockTime input_pts, input_duration; /* of the last buffer */
 } GstHtj2kParse;
 
@@ -63,6 +68,7 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *info, gpointe
     self->last_was_discont = discont;
     self->input_pts = GST_BUFFER_PTS(buffer);
     self->input_duration = GST_BUFFER_DURATION(buffer);
+    self->timed |= GST_CLOCK_TIME_IS_VALID(self->input_pts) && self->input_pts;
     if (!gst_buffer_get_size(buffer) || !gst_buffer_map(buffer, &map, GST_MAP_READ))
         return GST_PAD_PROBE_OK;
     if (self->waiting && self->early_looks < MAX_EARLY_LOOKS &&
@@ -85,23 +91,47 @@ static GstFlowReturn discard(GstHtj2kParse *self, GstBaseParseFrame *frame, gsiz
     return gst_base_parse_finish_frame(&self->parent, frame, (int)size);
 }
 
-/* Zeros between code-streams are padding. */
+/* Zeros between code-streams are padding, and a file may have more boxes after its own. */
 static GstFlowReturn discard_gap(GstHtj2kParse *self, GstBaseParseFrame *frame, const guint8 *data,
                                  gsize size) {
-    if (!self->searching && !all_zeros(data, size)) {
+    const gboolean harmless = self->in_file ? !wrapper_has_file(data, size) : all_zeros(data, size);
+    if (!self->searching && !harmless) {
         self->searching = TRUE;
         warn_sparingly(self, &self->warnings, "Skipping bytes that are no JPEG 2000 code-stream");
     }
     return discard(self, frame, size);
 }
 
+/* In pull mode no caps arrive, even from a caps filter. */
+static GstStructure *input_description(GstHtj2kParse *self) {
+    GstPad *pad = GST_BASE_PARSE_SINK_PAD(self);
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+    if (!caps && GST_PAD_MODE(pad) == GST_PAD_MODE_PULL)
+        caps = gst_pad_peer_query_caps(pad, NULL);
+    return caps && gst_caps_is_fixed(caps) ? gst_structure_copy(gst_caps_get_structure(caps, 0))
+                                           : gst_structure_new_empty(TYPE_HTJ2K);
+}
+
+/* Downstream's other fields are added later, but these decide the height and the flags. */
+static void add_downstream_interlacing(GstHtj2kParse *self, GstStructure *known) {
+    static const char *const names[] = {"interlace-mode", "field-order", "height"};
+    GstPad *pad = GST_BASE_PARSE_SRC_PAD(self);
+    if (!self->description || gst_pad_needs_reconfigure(pad))
+        gst_caps_take(&self->downstream, gst_pad_peer_query_caps(pad, NULL));
+    const GstStructure *wanted =
+        gst_caps_get_size(self->downstream) ? gst_caps_get_structure(self->downstream, 0) : NULL;
+    for (gsize i = 0; wanted && video_has_fields(wanted) && i < G_N_ELEMENTS(names); i++) {
+        const GValue *value = gst_structure_get_value(wanted, names[i]);
+        if (value && gst_value_is_fixed(value) && !gst_structure_has_field(known, names[i]))
+            gst_structure_set_value(known, names[i], value);
+    }
+}
+
 static GstFlowReturn negotiate(GstHtj2kParse *self, const struct stream *stream,
                                const guint8 *wrapper) {
     GstPad *pad = GST_BASE_PARSE_SRC_PAD(self);
-    g_autoptr(GstCaps) input = gst_pad_get_current_caps(GST_BASE_PARSE_SINK_PAD(self));
-    g_autoptr(GstStructure) known = input && gst_caps_get_size(input)
-                                        ? gst_structure_copy(gst_caps_get_structure(input, 0))
-                                        : gst_structure_new_empty(TYPE_HTJ2K);
+    g_autoptr(GstStructure) known = input_description(self);
+    add_downstream_interlacing(self, known);
     wrapper_read_colour(known, wrapper, stream->data - wrapper);
     g_autoptr(GstStructure) description = stream_describe(stream, known);
     const GstFlowReturn flow =
@@ -115,27 +145,36 @@ static GstFlowReturn negotiate(GstHtj2kParse *self, const struct stream *stream,
     gst_structure_get_fraction(video, "framerate", &frames, &seconds);
     gst_base_parse_set_frame_rate(&self->parent, (guint)MAX(frames, 0) << video_has_fields(video),
                                   seconds, 0, 0);
+    self->period = video_picture_period(video);
     self->boxed = gst_structure_has_name(video, TYPE_J2C);
     return GST_FLOW_OK;
 }
 
-/* After a break, the timestamps tell how many have been lost. */
-static guint64 fields_since_last(const GstHtj2kParse *self, const GstBuffer *buffer) {
-    const GstClockTime period = video_picture_period(self->description),
-                       now = GST_BUFFER_PTS(buffer);
-    const gboolean known = GST_CLOCK_TIME_IS_VALID(period) && period &&
+/* The base class counts out the times of a stream that has none, but only for what is pushed. */
+static void pass_lost_time(const GstHtj2kParse *self, GstBuffer *buffer) {
+    const GstClockTime period = self->period;
+    if (!self->lost || self->timed || !GST_CLOCK_TIME_IS_VALID(period))
+        return;
+    const GstClockTime counted = GST_BUFFER_PTS_IS_VALID(buffer) ? GST_BUFFER_PTS(buffer) : 0;
+    GST_BUFFER_PTS(buffer) = GST_BUFFER_DTS(buffer) = counted + self->lost * period;
+}
+
+/* After a break, the timestamps may tell of more than were dropped here. */
+static guint64 fields_lost(const GstHtj2kParse *self, const GstBuffer *buffer) {
+    const GstClockTime period = self->period, now = GST_BUFFER_PTS(buffer);
+    const gboolean known = self->last_field && GST_BUFFER_IS_DISCONT(buffer) &&
+                           GST_CLOCK_TIME_IS_VALID(period) && period &&
                            GST_CLOCK_TIME_IS_VALID(now) && now > self->last_field_pts;
-    return known && GST_BUFFER_IS_DISCONT(buffer)
-               ? MAX((now - self->last_field_pts + period / 2) / period, 1)
-               : 1;
+    const guint64 periods = known ? (now - self->last_field_pts + period / 2) / period : 0;
+    return MAX(periods, self->lost + 1) - 1;
 }
 
 /* Fields that come without flags take turns. */
 static void flag_field(GstHtj2kParse *self, GstBuffer *buffer) {
-    const gboolean top = self->last_field
-                             ? (self->last_field == GST_VIDEO_BUFFER_FLAG_TOP_FIELD) !=
-                                   fields_since_last(self, buffer) % 2
-                             : !field_is(self->description, "field-order", "bottom-field-first");
+    const gboolean top_was_due =
+        self->last_field ? self->last_field != GST_VIDEO_BUFFER_FLAG_TOP_FIELD
+                         : !field_is(self->description, "field-order", "bottom-field-first");
+    const gboolean top = top_was_due != (gboolean)(fields_lost(self, buffer) % 2);
     self->last_field_pts = GST_BUFFER_PTS(buffer);
     if (!GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_ONEFIELD)) {
         GST_BUFFER_FLAG_UNSET(buffer, GST_VIDEO_BUFFER_FLAG_TFF);
@@ -162,11 +201,14 @@ static GstFlowReturn push(GstHtj2kParse *self, GstBaseParseFrame *frame,
         GST_BUFFER_DURATION(buffer) = self->input_duration;
     GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_DELTA_UNIT);
     GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_MARKER);
-    if (video_has_fields(self->description))
-        flag_field(self, buffer);
     if (self->discont)
         GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
+    pass_lost_time(self, buffer);
+    if (video_has_fields(self->description))
+        flag_field(self, buffer);
     self->discont = self->searching = FALSE;
+    self->in_file = wrapper_has_file(wrapper, start);
+    self->lost = 0;
     stop_waiting(self);
     frame->out_buffer = buffer;
     return gst_base_parse_finish_frame(&self->parent, frame, (int)(start + stream->size));
@@ -183,7 +225,7 @@ static GstFlowReturn look(GstHtj2kParse *self, GstBaseParseFrame *frame, const g
         if (!more_may_come)
             return discard_gap(self, frame, data, size);
         /* A file's boxes are kept, up to the limit. */
-        const gsize decided = MIN(size > limit ? size : gap, size - MIN(size, UNDECIDED_SIZE));
+        const gsize decided = gap < size && size <= limit ? gap : size - MIN(size, UNDECIDED_SIZE);
         return decided ? discard_gap(self, frame, data, decided) : wait_for_more(self, size, limit);
     }
 
@@ -194,8 +236,7 @@ static GstFlowReturn look(GstHtj2kParse *self, GstBaseParseFrame *frame, const g
     if (result == SCAN_INCOMPLETE && more_may_come)
         return wait_for_more(self, size, start + limit);
     self->frames_dropped++;
-    self->last_field ^= self->last_field ? GST_VIDEO_BUFFER_FLAG_TFF : 0;
-    self->last_field_pts = GST_BUFFER_PTS(frame->buffer);
+    self->lost++;
     self->searching = TRUE;
     warn_sparingly(self, &self->warnings, "Dropped a code-stream: %s", stream.fault);
     return discard(self, frame, start + stream.resume);
@@ -224,22 +265,24 @@ static gboolean sink_event(GstBaseParse *parse, GstEvent *event) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
         stop_waiting(self);
-        self->last_field = 0;
+        self->last_field = self->lost = 0;
     }
     return GST_BASE_PARSE_CLASS(gst_htj2k_parse_parent_class)->sink_event(parse, event);
 }
 
 static gboolean start(GstBaseParse *parse) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
-    self->frames_dropped = self->warnings = self->last_field = 0;
-    self->searching = self->discont = FALSE;
+    self->frames_dropped = self->warnings = self->last_field = self->lost = 0;
+    self->searching = self->discont = self->in_file = self->timed = FALSE;
     self->input_duration = GST_CLOCK_TIME_NONE;
     stop_waiting(self);
     return TRUE;
 }
 
 static gboolean stop(GstBaseParse *parse) {
-    gst_clear_structure(&((GstHtj2kParse *)parse)->description);
+    GstHtj2kParse *self = (GstHtj2kParse *)parse;
+    gst_clear_structure(&self->description);
+    gst_clear_caps(&self->downstream);
     return TRUE;
 }
 

@@ -3,19 +3,18 @@
 #define SIGNATURE "\0\0\0\x0CjP  \r\n\x87\n"
 #define SIGNATURE_SIZE 12
 
-enum { METHOD_ENUMERATED = 1, METHOD_H273 = 5 };
-enum { SPACE_SRGB = 16, SPACE_SYCC = 18 };
-
 static gboolean box_is(const guint8 *box, const char *type) {
     return !memcmp(box + 4, type, 4);
 }
 
-gboolean wrapper_is_file(const guint8 *data, gsize size) {
-    return size >= SIGNATURE_SIZE && !memcmp(data, SIGNATURE, SIGNATURE_SIZE);
+gboolean wrapper_has_file(const guint8 *data, gsize size) {
+    return memmem(data, size, SIGNATURE, SIGNATURE_SIZE) != NULL;
 }
 
 gsize wrapper_find(const guint8 *data, gsize start) {
-    const guint8 *file = memmem(data, start, SIGNATURE, SIGNATURE_SIZE);
+    const guint8 *file = NULL, *next = data;
+    while ((next = memmem(next, data + start - next, SIGNATURE, SIGNATURE_SIZE)))
+        file = next++;
     if (file)
         return file - data;
     /* The longer header has a 64-bit length after the type. openjpegenc spells the type backwards.
@@ -74,7 +73,8 @@ static void find_code_stream(GstTypeFind *find, gpointer unused) {
 static void find_file(GstTypeFind *find, gpointer unused) {
     const guint size = SIGNATURE_SIZE + BOX_HEADER_SIZE + 4;
     const guint8 *data = gst_type_find_peek(find, 0, size);
-    if (data && wrapper_is_file(data, size) && !memcmp(data + SIGNATURE_SIZE + 4, "ftypjph ", 8))
+    if (data && wrapper_has_file(data, SIGNATURE_SIZE) &&
+        !memcmp(data + SIGNATURE_SIZE + 4, "ftypjph ", 8))
         gst_type_find_suggest_empty_simple(find, GST_TYPE_FIND_MAXIMUM, TYPE_JPH);
 }
 

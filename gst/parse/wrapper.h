@@ -3,14 +3,14 @@
 
 #include "stream/describe.h"
 
-#define BOX_HEADER_SIZE 8
 /* A code-stream's start and its box's header, less a byte, may end the data unrecognised. */
 #define UNDECIDED_SIZE (START_SIZE + 2 * BOX_HEADER_SIZE)
 
 /* Where the JPH file or the jp2c box begins whose code-stream starts at `start`; else `start`. */
 gsize wrapper_find(const guint8 *data, gsize start);
 
-gboolean wrapper_is_file(const guint8 *data, gsize size);
+/* Whether a JPH or JP2 file begins in these bytes. */
+gboolean wrapper_has_file(const guint8 *data, gsize size);
 
 /* Adds what the file's header says of colour, where `video` says nothing. */
 void wrapper_read_colour(GstStructure *video, const guint8 *data, gsize size);

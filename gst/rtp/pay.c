@@ -57,6 +57,9 @@ static GstStructure *announce(GstRtpJ2kSclPay *self, const struct stream *stream
 static gboolean set_caps(GstRTPBasePayload *base, GstCaps *caps) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)base;
     gst_structure_take(&self->input, gst_structure_copy(gst_caps_get_structure(caps, 0)));
+    if (field_is(self->input, "sampling", "BGR") || field_is(self->input, "sampling", "BGRA"))
+        warn_sparingly(self, &self->warnings,
+                       "RFC 9828 cannot signal BGR order; receivers will swap red and blue");
     /* Later caps wait for their first code-stream, which completes them. */
     if (self->parameters)
         return TRUE;

@@ -22,7 +22,6 @@ gsize payload_header_read(struct payload_header *header, const guint8 *from, gsi
         .kind = from[0] >> 6, .type = from[0] >> 3 & 7, .high_sequence = from[3]};
     if (header->kind == PACKET_BODY)
         return PAYLOAD_HEADER_SIZE;
-    header->order = from[0] & 7;
     header->has_colour = from[4] >> 6 & 1;
     header->cached = from[4] >> 5 & 1;
     header->colour = (struct h273){from[5], from[6], from[7], from[4] & 1};

@@ -16,18 +16,6 @@ struct precinct {
     gsize start, header, end;
 };
 
-/* COD's fields, as offsets from Scod. */
-enum {
-    STYLE_FLAGS = 0,
-    STYLE_ORDER = 1,
-    STYLE_LAYERS = 2,
-    STYLE_LEVELS = 5,
-    STYLE_BLOCK_WIDTH = 6,
-    STYLE_BLOCK_HEIGHT = 7,
-    STYLE_BLOCKS = 8,
-    STYLE_PRECINCTS = 10,
-};
-
 /* Fills an array of struct precinct. False if the code-stream has several tiles or layers, is
  * irregular, or has too many precincts or blocks. */
 gboolean precincts_list(GArray *precincts, const struct stream *stream);

@@ -42,14 +42,19 @@ gboolean signalled_colour(const GstStructure *video, struct h273 *colour) {
     return TRUE;
 }
 
+/* H.273 has four code points for BT.709's curve. */
+static guint usual_transfer(guint code) {
+    return code == 6 || code == 14 || code == 15 ? 1 : code;
+}
+
 static const char *pixel_of(const GstStructure *video) {
     struct h273 colour;
     for (gsize i = 0; signalled_colour(video, &colour) && i < G_N_ELEMENTS(pixel_formats); i++) {
         const struct pixel_format *format = &pixel_formats[i];
         if (field_is(video, "sampling", format->sampling) &&
             colour.primaries == format->colour.primaries &&
-            colour.transfer == format->colour.transfer && colour.matrix == format->colour.matrix &&
-            (!colour.full_range || !colour.matrix))
+            usual_transfer(colour.transfer) == format->colour.transfer &&
+            colour.matrix == format->colour.matrix && (!colour.full_range || !colour.matrix))
             return format->name;
     }
     return NULL;

@@ -1,15 +1,10 @@
 /* The caps of a code-stream, for the elements that read one. */
 #pragma once
 
+#include "names.h"
 #include "scan.h"
 
 #include <gst/video/video.h>
-
-#define TYPE_HTJ2K "image/x-jpc-htj2k"
-#define TYPE_JPC "image/x-jpc"
-#define TYPE_J2C "image/x-j2c"
-#define TYPE_JPH "image/jph"
-#define TYPE_JP2 "image/jp2"
 
 /* What other elements assume of a stream that has no frame rate. */
 #define ASSUMED_FRAME_RATE 25

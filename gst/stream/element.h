@@ -1,9 +1,9 @@
 /* What the elements that read code-streams have in common. */
 #pragma once
 
-#include <gst/gst.h>
+#include "names.h"
 
-#define AUTHOR "The gst-cudahtj2k project"
+#include <gst/gst.h>
 
 /* Posts a warning, and counts it. A bad sender must not fill the bus, so after the first sixteen
  * only those numbered by a power of two are posted. */

@@ -4,7 +4,6 @@
 
 #define MAX_COMPONENTS 16384
 #define MAX_LEVELS 32
-#define MIN_STYLE_SIZE 10
 #define RSIZ_PART_2 0x8000
 #define PCAP_PART_15 0x00020000
 #define TRANSFORM_5_3 1
@@ -99,12 +98,13 @@ static gboolean read_style(struct scanner *scanner, const guint8 *style, gsize s
     struct stream *stream = scanner->stream;
     if (stream->style)
         return damaged(scanner, "its main header has a second COD");
-    if (size < MIN_STYLE_SIZE || size < MIN_STYLE_SIZE + (style[0] & 1 ? style[5] + 1u : 0))
+    if (size < STYLE_PRECINCTS ||
+        size < STYLE_PRECINCTS + (style[STYLE_FLAGS] & 1 ? style[STYLE_LEVELS] + 1u : 0))
         return damaged(scanner, "its COD is too short");
     stream->style = style;
-    stream->colour_transform = style[4] != 0;
-    stream->reversible = style[9] == TRANSFORM_5_3;
-    stream->irregular |= style[5] > MAX_LEVELS;
+    stream->colour_transform = style[STYLE_COLOUR_TRANSFORM] != 0;
+    stream->reversible = style[STYLE_WAVELET] == TRANSFORM_5_3;
+    stream->irregular |= style[STYLE_LEVELS] > MAX_LEVELS;
     return TRUE;
 }
 

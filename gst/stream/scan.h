@@ -31,6 +31,20 @@ enum {
 /* SOC, and SIZ up to its first component: what it takes to recognise a code-stream. */
 #define START_SIZE 42
 
+/* COD's fields, as offsets from Scod. */
+enum {
+    STYLE_FLAGS = 0,
+    STYLE_ORDER = 1,
+    STYLE_LAYERS = 2,
+    STYLE_COLOUR_TRANSFORM = 4,
+    STYLE_LEVELS = 5,
+    STYLE_BLOCK_WIDTH = 6,
+    STYLE_BLOCK_HEIGHT = 7,
+    STYLE_BLOCKS = 8,
+    STYLE_WAVELET = 9,
+    STYLE_PRECINCTS = 10,
+};
+
 static inline guint big_16(const guint8 *at) {
     return at[0] << 8 | at[1];
 }

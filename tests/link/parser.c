@@ -5,6 +5,7 @@
 
 #define SOT 0xFF90
 #define SOURCE "videotestsrc num-buffers=3 horizontal-speed=5 ! video/x-raw,width=64,height=48,"
+#define BOTTOM_FIRST "interlace-mode=alternate, field-order=bottom-field-first"
 #define HDR                                                                                        \
     "colorimetry=bt2100-pq,content-light-level=(string)1000:400,"                                  \
     "mastering-display-info=(string)34000:16000:13250:34500:7500:3000:15635:16450:10000000:1"
@@ -209,6 +210,68 @@ static void test_files(void) {
     g_remove(path);
 }
 
+/* Fields 0 and 3 of six are cut short. Nothing but a caps filter says what the file holds. */
+static void check_file_of_fields(const char *path, const char *before, const char *after) {
+    g_autoptr(GBytes) field = sample_ht("Y444", 46, 34, 0, "");
+    g_autoptr(GBytes) damaged = g_bytes_new_from_bytes(field, 0, g_bytes_get_size(field) - 100);
+    g_autoptr(GByteArray) file = g_byte_array_new();
+    for (int i = 0; i < 6; i++)
+        append_bytes(file, i % 3 ? field : damaged);
+    g_assert_true(g_file_set_contents(path, (const char *)file->data, file->len, NULL));
+
+    g_autofree char *description = g_strdup_printf(
+        "filesrc location=\"%s\" ! %s ! htj2kparse ! %s ! appsink name=out sync=false", path,
+        before, after);
+    g_autoptr(GstElement) pipeline = launch(description);
+    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "out");
+    g_autoptr(GstCaps) expected =
+        gst_caps_from_string(HT_CAPS ", height=68, colorimetry=bt709, " BOTTOM_FIRST);
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    for (guint i = 1; i < 6; i += i % 3) {
+        g_autoptr(GstSample) sample = NULL;
+        g_signal_emit_by_name(sink, "try-pull-sample", PATIENCE * GST_SECOND, &sample);
+        g_assert_nonnull(sample);
+        const GstBuffer *buffer = gst_sample_get_buffer(sample);
+        g_assert_true(gst_caps_is_subset(gst_sample_get_caps(sample), expected));
+        g_assert_cmpuint(GST_BUFFER_PTS(buffer), ==, i * GST_SECOND / 50);
+        g_assert_cmphex(GST_BUFFER_FLAGS(buffer) & GST_VIDEO_BUFFER_FLAG_TOP_FIELD, ==,
+                        i % 2 ? GST_VIDEO_BUFFER_FLAG_TOP_FIELD
+                              : GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD);
+    }
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+
+static void test_file_of_fields(void) {
+    g_autofree char *path = NULL;
+    g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
+#define FILTER HT_CAPS ", colorimetry=bt709, " BOTTOM_FIRST
+    check_file_of_fields(path, FILTER, "identity");
+    check_file_of_fields(path, FILTER " ! queue", "identity");
+    check_file_of_fields(path, "identity", FILTER);
+    check_file_of_fields(path, "queue", FILTER ", height=68");
+    g_remove(path);
+}
+
+/* A file may go on after its code-stream. One that has none is a loss. */
+static void test_boxes_after(void) {
+    static const char signature[] = "\0\0\0\x0CjP  \r\n\x87\n", xml[] = "\0\0\0\x0Cxml <a/>";
+    g_autoptr(Rig) stand = stand_new("htj2kparse", "image/jph", NULL);
+    g_autoptr(GBytes) in_box = boxed(g_bytes_ref(samples->pdata[0]));
+    for (int i = 0; i < 3; i++) {
+        g_autoptr(GByteArray) file = g_byte_array_new();
+        for (int starts = i == 2 ? 2 : 1; starts--;)
+            g_byte_array_append(file, (const guint8 *)signature, sizeof signature - 1);
+        append_bytes(file, in_box);
+        g_byte_array_append(file, (const guint8 *)xml, sizeof xml - 1);
+        stand_push_in_chunks(stand, file, 5);
+        const guint flags = stand_expect(stand, samples->pdata[0]);
+        g_assert_true(!i || (i == 2) == ((flags & GST_BUFFER_FLAG_DISCONT) != 0));
+        stand_expect_warning(stand, i == 2 ? "Skipping" : NULL);
+    }
+    stand_end(stand);
+    stand_expect_warning(stand, NULL);
+}
+
 static void test_transport_stream(void) {
     if (!have_element("mpegtsmux"))
         return;
@@ -264,6 +327,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/parser/splice", test_splice);
     g_test_add_func("/parser/endless-frame", test_endless_frame);
     g_test_add_func("/parser/files", test_files);
+    g_test_add_func("/parser/file-of-fields", test_file_of_fields);
+    g_test_add_func("/parser/boxes-after", test_boxes_after);
     g_test_add_func("/parser/transport-stream", test_transport_stream);
     g_test_add_func("/parser/decodebin", test_decodebin);
     g_test_add_func("/parser/other-streams-as-before", test_other_streams_as_before);

@@ -51,6 +51,7 @@ static void test_colour(void) {
     } cases[] = {
         {"I420", HT_CAPS ", colorimetry=bt709", 0x40010101, RTP_CAPS ", pixel=ycbcr420sdr"},
         {"v210", HT_CAPS ", colorimetry=bt2100-hlg", 0x40091209, RTP_CAPS ", pixel=ycbcr422hlg"},
+        {"v210", HT_CAPS ", colorimetry=bt2020-10", 0x40090E09, RTP_CAPS ", pixel=ycbcr422wcg"},
         {"RGB", HT_CAPS ", colorimetry=sRGB", 0x41010D00, RTP_CAPS ", sample=(string)8"},
         {"I420", "image/x-jpc", 0, RTP_CAPS ", width=(string)16"},
     };
@@ -61,6 +62,13 @@ static void test_colour(void) {
         g_assert_cmphex(word(packets, 0, 1), ==, cases[i].word);
         rig_assert_caps(stand, cases[i].parameters);
     }
+}
+
+static void test_bgr(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2ksclpay", HT_CAPS ", sampling=BGR", NULL);
+    g_autoptr(GBytes) stream = sample_ht("RGB", 16, 16, 0, "");
+    g_ptr_array_unref(packets_of(stand, stream));
+    stand_expect_warning(stand, "BGR");
 }
 
 /* `parities` has t or b for a flagged field, or - for none; `types` has each one's TP. */
@@ -274,6 +282,7 @@ int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/payloader/header-bits", test_header_bits);
     g_test_add_func("/payloader/colour", test_colour);
+    g_test_add_func("/payloader/bgr", test_bgr);
     g_test_add_func("/payloader/fields", test_fields);
     g_test_add_func("/payloader/many-main-packets", test_many_main_packets);
     g_test_add_func("/payloader/resync-points", test_resync_points);
