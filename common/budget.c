@@ -64,8 +64,8 @@ bool budget_resolve(struct frame_params *params, const struct settings *settings
         return true;
     if (options->bitrate && !options->frame_rate.numerator)
         return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "bitrate=%d needs a frame rate, and the video has none: give it one, or set "
-                    "bits-per-pixel instead",
+                    "bitrate=%d needs a frame rate, and the video has none: give it one (framerate "
+                    "in caps, frame-rate in the library), or set bits-per-pixel instead",
                     options->bitrate);
 
     const struct allowance allowance = allowance_of(settings);

@@ -82,7 +82,7 @@ install_headers(public_headers, subdir: 'cudahtj2k')
 system_prefix = get_option('prefix') in ['/usr', '/usr/local']
 import('pkgconfig').generate(
   name: 'cudahtj2k',
-  description: 'High-Throughput JPEG 2000 encoder for CUDA GPUs and CPUs',
+  description: 'High-Throughput and classic JPEG 2000 encoder for CUDA GPUs and CPUs',
   subdirs: 'cudahtj2k',
   libraries: ['-L${libdir}', '-lcudahtj2k', system_prefix ? [] : '-Wl,-rpath,${libdir}'],
 )

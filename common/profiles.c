@@ -126,20 +126,28 @@ static bool apply_rfc9828(struct settings *settings, htj2k_error *error) {
                    error);
 }
 
+/* Millions in a second. */
+struct load {
+    double samples, bits;
+};
+
+static struct load load_of(const struct settings *settings) {
+    const struct fraction rate = settings->options.frame_rate;
+    const double divisor = 1e6 * rate.denominator;
+    return (struct load){(double)settings_samples(settings) * rate.numerator / divisor,
+                         8 * (double)budget_allowance(settings) * rate.numerator / divisor};
+}
+
 /* The lowest that allows the picture and the rate; 0 if none does. */
 static int broadcast_level(const struct settings *settings) {
-    /* Millions of samples, and of bits, in a second. */
-    static const double most[MAX_PROFILE_LEVEL][2] = {
+    static const struct load most[MAX_PROFILE_LEVEL] = {
         {64, 200},    {130, 200},   {195, 200},    {260, 400},     {520, 800},    {1200, 1600},
         {2400, 3200}, {4800, 6400}, {9600, 12800}, {19200, 25600}, {38400, 51200}};
-    const struct fraction rate = settings->options.frame_rate;
-    if (!rate.numerator)
+    if (!settings->options.frame_rate.numerator)
         return 0;
-    const double samples = (double)settings_samples(settings),
-                 bits = 8 * (double)budget_allowance(settings);
+    const struct load load = load_of(settings);
     for (int i = 0; i < MAX_PROFILE_LEVEL; i++) {
-        if (samples * rate.numerator <= most[i][0] * 1e6 * rate.denominator &&
-            bits * rate.numerator <= most[i][1] * 1e6 * rate.denominator)
+        if (load.samples <= most[i].samples && load.bits <= most[i].bits)
             return i + 1;
     }
     return 0;
@@ -171,14 +179,17 @@ bool profile_check_rate(const struct settings *settings, htj2k_error *error) {
                FAIL(error, HTJ2K_ERROR_INVALID, "profile-level needs profile=broadcast");
     const int needed = broadcast_level(settings);
     return require(settings, options_have_rate(options),
-                   "bitrate or bits-per-pixel, which its level depends on", error) &&
+                   "irreversible coding with bitrate or bits-per-pixel, which its level depends on",
+                   error) &&
            require(settings, options->frame_rate.numerator,
                    "a frame rate, which its level depends on", error) &&
            require(settings, needed, "at most 38,400 million samples and 51,200 Mbit a second",
                    error) &&
            (needed <= options->profile_level ||
             FAIL(error, HTJ2K_ERROR_INVALID,
-                 "this picture and rate need profile-level=%d, but the stream's is %d", needed,
+                 "%g million samples and %g Mbit a second need profile-level=%d, but the stream's "
+                 "is %d",
+                 load_of(settings).samples, load_of(settings).bits, needed,
                  options->profile_level));
 }
 

@@ -126,7 +126,7 @@ static bool resolve_format(struct settings *settings, const htj2k_options *optio
     return profile_apply_to_format(settings, error);
 }
 
-bool htj2k_options_allow_format(const htj2k_options *options, const char *format,
+bool htj2k_options_check_format(const htj2k_options *options, const char *format,
                                 htj2k_error *error) {
     struct settings settings;
     return resolve_format(&settings, options, format, error);

@@ -5,6 +5,7 @@
  *     cc contribution.c $(pkg-config --cflags --libs gstreamer-app-1.0) -o contribution
  */
 #include <gst/app/app.h>
+#include <locale.h>
 
 enum {
     PICTURES = 5,   /* made beforehand, and sent in turn */
@@ -220,6 +221,7 @@ static void send_frame(GstElement *camera, GstBuffer *const *pictures, guint64 n
 }
 
 int main(int argc, char **argv) {
+    setlocale(LC_CTYPE, "");
     GError *error = NULL;
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_add_main_entries(context, options, NULL);

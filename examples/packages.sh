@@ -34,7 +34,7 @@ install_packages() {
 # build_plugin ROOT: builds into ROOT/build, and tells GStreamer where the plugin is.
 build_plugin() {
     install_packages "${build_packages[@]}"
-    echo "Building"
+    echo "Building; with nvcc, the first time takes a few minutes"
     [[ -f $1/build/build.ninja ]] || meson setup "$1/build" "$1" >/dev/null
     ninja -C "$1/build" --quiet gst/libgstcudahtj2k.so
     export GST_PLUGIN_PATH=$1/build/gst

@@ -110,12 +110,29 @@ struct leeway {
 struct search {
     const GstVideoFormatInfo *format;
     const GstVideoInfo *info; /* NULL while only the format is known */
-    gboolean classic;
+    gboolean classic, broadcast;
+    guint level;
     struct leeway alpha, fields, reversible;
 };
 
+/* A caps filter adds these two fields to the stream's own, so they must be true of it. */
+static gboolean agree_on_profile(const GstStructure *downstream, const struct search *search,
+                                 guint *level) {
+    g_autoptr(GstStructure) offer =
+        gst_structure_new(gst_structure_get_name(downstream), "profile", G_TYPE_INT,
+                          search->broadcast ? RSIZ_BROADCAST
+                          : search->classic ? RSIZ_CLASSIC
+                                            : RSIZ_HT,
+                          NULL);
+    if (!gst_structure_can_intersect(offer, downstream))
+        return FALSE;
+    return !gst_structure_has_field(downstream, "main-level") ||
+           (search->broadcast && gst_structure_get_uint(downstream, "main-level", level) &&
+            *level && (!search->level || *level == search->level));
+}
+
 static gboolean accepts(const GstStructure *downstream, const struct search *search,
-                        const struct output_choice *choice) {
+                        struct output_choice *choice) {
     if (!suits_coder(choice->type, search->classic) ||
         (downstream && !gst_structure_has_name(downstream, type_names[choice->type])))
         return FALSE;
@@ -129,7 +146,8 @@ static gboolean accepts(const GstStructure *downstream, const struct search *sea
                           choice->fields ? "alternate"
                                          : gst_video_interlace_mode_to_string(info->interlace_mode),
                           NULL);
-    return !downstream || gst_structure_can_intersect(offer, downstream);
+    return !downstream || (gst_structure_can_intersect(offer, downstream) &&
+                           (!info || agree_on_profile(downstream, search, &choice->level)));
 }
 
 /* Downstream's order counts first, then the element's own. */
@@ -143,9 +161,10 @@ static gboolean find_output(struct output_choice *choice, const struct search *s
             if (other_mode > search->reversible.either || other_fields > search->fields.either ||
                 other_alpha > search->alpha.either)
                 continue;
-            *choice = (struct output_choice){
-                n % OUTPUT_TYPES, search->reversible.preferred ^ other_mode,
-                search->alpha.preferred ^ other_alpha, search->fields.preferred ^ other_fields};
+            *choice =
+                (struct output_choice){n % OUTPUT_TYPES, search->reversible.preferred ^ other_mode,
+                                       search->alpha.preferred ^ other_alpha,
+                                       search->fields.preferred ^ other_fields, search->level};
             if (accepts(any ? NULL : gst_caps_get_structure(downstream, i), search, choice))
                 return TRUE;
         }
@@ -157,11 +176,11 @@ static gboolean find_output(struct output_choice *choice, const struct search *s
 static gboolean alpha_leeway(struct leeway *leeway, htj2k_options *options, const char *alpha,
                              const GstVideoFormatInfo *format, htj2k_error *cause) {
     htj2k_options_set(options, "alpha", alpha, NULL);
-    if (!htj2k_options_allow_format(options, format->name, cause))
+    if (!htj2k_options_check_format(options, format->name, cause))
         return FALSE;
     htj2k_options_set(options, "alpha", "keep", NULL);
     leeway->preferred = format->n_components == 4 && !g_str_equal(alpha, "drop") &&
-                        htj2k_options_allow_format(options, format->name, NULL);
+                        htj2k_options_check_format(options, format->name, NULL);
     leeway->either = leeway->preferred && g_str_equal(alpha, "auto");
     return TRUE;
 }
@@ -218,6 +237,10 @@ static gboolean check_mode(gboolean reversible, const char *mode, const char *lo
     return FALSE;
 }
 
+#define PROFILE_HINT                                                                               \
+    ". In caps, profile=256 and main-level need the property profile=broadcast, and main-level "   \
+    "must be a (uint) that agrees with profile-level"
+
 gboolean caps_choose_output(struct output_choice *choice, const GstStructure *properties,
                             const GstVideoInfo *info, const GstCaps *downstream, GError **error) {
     g_autoptr(htj2k_options) options = properties_to_options(properties, error);
@@ -227,6 +250,8 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
         .format = info->finfo,
         .info = info,
         .classic = properties_classic(properties),
+        .broadcast = properties_broadcast(properties),
+        .level = properties_int(properties, "profile-level"),
         .reversible = {g_str_equal(mode, "auto") ? !lossy : g_str_equal(mode, "reversible"), TRUE}};
     htj2k_error cause;
     if (!options ||
@@ -245,14 +270,15 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
         return check_mode(choice->reversible, mode, lossy, error);
 
     g_autofree char *theirs = gst_caps_to_string(downstream);
-    g_set_error(error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
-                "%dx%d %s %s video with block-coder=%s, alpha=%s and field-coding=%s becomes %s "
-                "with sampling=%s, which downstream does not take; it takes %s",
-                info->width, info->height, gst_video_interlace_mode_to_string(info->interlace_mode),
-                info->finfo->name, properties_choice(properties, "block-coder"),
-                properties_choice(properties, "alpha"),
-                properties_choice(properties, "field-coding"),
-                search.classic ? "classic JPEG 2000" : "HTJ2K",
-                sampling_of(info->finfo, search.alpha.preferred), theirs);
+    g_set_error(
+        error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
+        "%dx%d %s %s video with block-coder=%s, alpha=%s and field-coding=%s becomes %s "
+        "with sampling=%s, which downstream does not take; it takes %s%s",
+        info->width, info->height, gst_video_interlace_mode_to_string(info->interlace_mode),
+        info->finfo->name, properties_choice(properties, "block-coder"),
+        properties_choice(properties, "alpha"), properties_choice(properties, "field-coding"),
+        search.classic ? "classic JPEG 2000" : "HTJ2K",
+        sampling_of(info->finfo, search.alpha.preferred), theirs,
+        strstr(theirs, "profile=(int)2") || strstr(theirs, "main-level=") ? PROFILE_HINT : "");
     return FALSE;
 }

@@ -4,6 +4,9 @@
 
 #include "common.h"
 
+/* The field `profile`, as mpegtsmux takes it: Rsiz without the level. */
+enum { RSIZ_CLASSIC = 0, RSIZ_BROADCAST = 0x0100, RSIZ_HT = 0x4000 };
+
 /* In order of preference. */
 enum output_type { OUTPUT_HTJ2K, OUTPUT_JPC, OUTPUT_J2C, OUTPUT_JPH, OUTPUT_JP2, OUTPUT_TYPES };
 
@@ -12,6 +15,7 @@ struct output_choice {
     gboolean reversible;
     gboolean alpha;  /* a fourth component is coded */
     gboolean fields; /* each code-stream is a field */
+    guint level;     /* that `profile-level` or downstream asks for; or 0 */
 };
 
 GstCaps *caps_sink_template(void);

@@ -8,6 +8,7 @@ struct coder {
     struct output_choice choice;
     gboolean splits; /* a frame becomes two fields */
     guint height;    /* of a code-stream */
+    guint level;     /* as asked for */
 
     htj2k_encoder *encoder;
     Hardware *hardware;
@@ -29,6 +30,7 @@ static htj2k_options *options_for(const struct coder *coder, const GstStructure 
         g_strdup_printf("%d", properties_int(properties, "async-depth") << coder->splits);
     g_autofree char *rate = g_strdup_printf("%u/%d", info->fps_n * pictures, MAX(info->fps_d, 1));
     g_autofree char *wrapper = g_strdup_printf("%u", coder->prefix.size);
+    g_autofree char *level = g_strdup_printf("%u", coder->level);
     const char *const values[][2] = {
         {"async-depth", jobs},
         {"mode", coder->choice.reversible ? "reversible" : "irreversible"},
@@ -36,6 +38,7 @@ static htj2k_options *options_for(const struct coder *coder, const GstStructure 
         {"bits-per-pixel", g_ascii_dtostr(bits_text, sizeof bits_text, bits)},
         {"frame-rate", rate},
         {"wrapper-bytes", wrapper},
+        {"profile-level", level},
     };
     g_autoptr(htj2k_options) options = properties_to_options(properties, error);
     for (gsize i = 0; options && i < G_N_ELEMENTS(values); i++) {
@@ -72,13 +75,14 @@ static void follow_rate(struct coder *coder, const GstStructure *properties) {
 }
 
 struct coder *coder_open(Hardware *hardware, const GstStructure *properties,
-                         const GstVideoInfo *info, const struct output_choice *choice,
+                         const GstVideoInfo *info, const struct output_choice *choice, guint level,
                          GError **error) {
     struct coder coder = {
         .info = *info,
         .choice = *choice,
         .splits = choice->fields && info->interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE,
         .height = choice->fields ? ((guint)info->height + 1) / 2 : (guint)info->height,
+        .level = level,
         .hardware = hardware};
     prefix_build(&coder.prefix, choice, info, coder.height);
     g_autoptr(htj2k_options) options = options_for(&coder, properties, error);

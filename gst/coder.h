@@ -7,9 +7,9 @@
 
 struct coder;
 
-/* `info` is the picture as cropped. */
+/* `info` is the picture as cropped. `level` stands for `profile-level`. */
 struct coder *coder_open(Hardware *hardware, const GstStructure *properties,
-                         const GstVideoInfo *info, const struct output_choice *choice,
+                         const GstVideoInfo *info, const struct output_choice *choice, guint level,
                          GError **error);
 
 /* None of its frames may be started. */

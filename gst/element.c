@@ -128,6 +128,7 @@ static gboolean stop(GstVideoEncoder *encoder) {
     g_clear_pointer(&self->input_state, gst_video_codec_state_unref);
     gst_clear_caps(&self->input_caps);
     self->refused = FALSE;
+    self->level = 0;
     gst_clear_structure(&self->active);
     gst_clear_object(&self->spare);
     element_set_hardware(self, NULL);
@@ -183,6 +184,10 @@ static gboolean src_query(GstVideoEncoder *encoder, GstQuery *query) {
     g_autoptr(GstCaps) result =
         filter ? gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST)
                : gst_caps_ref(possible);
+    if (gst_caps_is_empty(result))
+        GST_INFO_OBJECT(self, "block-coder=%s and mode=%s cannot give %" GST_PTR_FORMAT,
+                        properties_choice(properties, "block-coder"),
+                        properties_choice(properties, "mode"), filter);
     gst_query_set_caps_result(query, result);
     return TRUE;
 }
@@ -276,7 +281,7 @@ static void gst_cuda_htj2k_enc_class_init(GstCudaHtj2kEncClass *klass) {
     element_class->change_state = change_state;
     element_class->set_context = set_context;
     gst_element_class_set_static_metadata(
-        element_class, "HTJ2K encoder", "Codec/Encoder/Video",
+        element_class, "HTJ2K and JPEG 2000 encoder", "Codec/Encoder/Video",
         "Encodes High-Throughput or classic JPEG 2000 on a CUDA GPU or the CPU", AUTHOR);
     add_pad(element_class, "sink", GST_PAD_SINK, caps_sink_template());
     add_pad(element_class, "src", GST_PAD_SRC, caps_src(NULL));

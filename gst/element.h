@@ -31,6 +31,9 @@ struct _GstCudaHtj2kEnc {
     GstCaps *input_caps;  /* newer than input_state's if only their HDR fields changed */
     gboolean refused;     /* those were */
     GstVideoInfo visible; /* the input as cropped */
+    /* The broadcast level outlasts a coder, as long as the video is this. */
+    guint level;
+    GstVideoInfo level_video;
     GstStructure *active; /* the properties that frames are now coded with */
     struct output_choice choice;
     struct coder *coder;

@@ -6,9 +6,6 @@
 /* What other encoders assume of a stream that has no frame rate. */
 #define ASSUMED_FRAME_RATE 25
 
-/* As jpeg2000parse and mpegtsmux number it. */
-#define PROFILE_BROADCAST_SINGLE_TILE 0x0100
-
 static guint depth_of(const GstCudaHtj2kEnc *self) {
     return properties_int(self->active, "async-depth");
 }
@@ -59,11 +56,10 @@ static void set_output_caps(GstCudaHtj2kEnc *self) {
     GstVideoEncoder *encoder = GST_VIDEO_ENCODER(self);
     GstStructure *structure = caps_describe(choice, self->visible.finfo);
     copy_hdr_fields(structure, self->input_caps);
-    const guint level = coder_level(self->coder);
     /* mpegtsmux takes the level only if it is unsigned. */
-    if (level)
-        gst_structure_set(structure, "profile", G_TYPE_INT, PROFILE_BROADCAST_SINGLE_TILE,
-                          "main-level", G_TYPE_UINT, level, NULL);
+    if (self->level)
+        gst_structure_set(structure, "profile", G_TYPE_INT, RSIZ_BROADCAST, "main-level",
+                          G_TYPE_UINT, self->level, NULL);
     const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&self->visible);
     if (choice->fields && order != GST_VIDEO_FIELD_ORDER_UNKNOWN)
         gst_structure_set(structure, "field-order", G_TYPE_STRING,
@@ -89,8 +85,15 @@ static gboolean replace_coder(GstCudaHtj2kEnc *self, const GstStructure *propert
                               const struct output_choice *choice, GError **error) {
     g_clear_pointer(&self->coder, coder_close);
     self->choice = *choice;
-    self->coder = coder_open(self->hardware, properties, &self->visible, choice, error);
-    return self->coder != NULL;
+    const gboolean held = self->level && properties_broadcast(properties) &&
+                          gst_video_info_is_equal(&self->visible, &self->level_video);
+    const guint level = held && !choice->level ? self->level : choice->level;
+    self->coder = coder_open(self->hardware, properties, &self->visible, choice, level, error);
+    if (!self->coder)
+        return FALSE;
+    self->level = coder_level(self->coder);
+    self->level_video = self->visible;
+    return TRUE;
 }
 
 /* On success, the properties become the active ones. */

@@ -21,5 +21,5 @@ static gboolean plugin_init(GstPlugin *plugin) {
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, cudahtj2k,
-                  "High-Throughput JPEG 2000 on CUDA GPUs and CPUs", plugin_init, VERSION, "LGPL",
-                  PACKAGE, "Unknown package origin")
+                  "High-Throughput and classic JPEG 2000 on CUDA GPUs and CPUs", plugin_init,
+                  VERSION, "LGPL", PACKAGE, AUTHOR)

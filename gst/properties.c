@@ -131,6 +131,10 @@ gboolean properties_classic(const GstStructure *properties) {
     return g_str_equal(properties_choice(properties, "block-coder"), "classic");
 }
 
+gboolean properties_broadcast(const GstStructure *properties) {
+    return g_str_equal(properties_choice(properties, "profile"), "broadcast");
+}
+
 static char *text_of(const GstStructure *properties, const htj2k_option_info *option) {
     const GValue *value = gst_structure_get_value(properties, option->name);
     if (option->type == HTJ2K_OPTION_CHOICE)

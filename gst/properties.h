@@ -21,6 +21,7 @@ char *properties_lossy_setting(const GstStructure *properties);
 /* The name of an enum property's value. */
 const char *properties_choice(const GstStructure *properties, const char *name);
 gboolean properties_classic(const GstStructure *properties);
+gboolean properties_broadcast(const GstStructure *properties);
 
 htj2k_options *properties_to_options(const GstStructure *properties, GError **error);
 

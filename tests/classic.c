@@ -138,13 +138,14 @@ static void test_broadcast_levels(void) {
 }
 
 /* The level stays when the rate falls, and a rate beyond it is turned down. */
-static void test_level_holds(void) {
+static void check_level_holds(gboolean reopens) {
     static const int rates[] = {300000, 1000, 400001};
     g_autoptr(Picture) picture = small_picture("UYVY", 0);
     g_autoptr(Rig) rig = rig_new(BROADCAST "bitrate=300000", NULL);
     rig_set_input(rig, picture, "");
     for (gsize i = 0; i < G_N_ELEMENTS(rates); i++) {
-        g_object_set(rig->element, "bitrate", rates[i], NULL);
+        g_object_set(rig->element, "bitrate", rates[i], "async-depth", reopens ? 1 + (int)i : 4,
+                     NULL);
         rig_push(rig, picture);
         g_autoptr(GBytes) stream = rig_pull_bytes(rig);
         g_assert_cmphex(read_16((const guint8 *)g_bytes_get_data(stream, NULL) + 6), ==, 0x0104);
@@ -154,6 +155,34 @@ static void test_level_holds(void) {
     g_autoptr(GError) warning = NULL;
     gst_message_parse_warning(message, &warning, NULL);
     ASSERT_CONTAINS(warning->message, "need profile-level=5, but the stream's is 4");
+}
+
+static void test_level_holds(void) {
+    check_level_holds(FALSE);
+    check_level_holds(TRUE);
+}
+
+/* A caps filter may choose the level, but may not put a false label on the stream. */
+static void test_profile_downstream(void) {
+    static const char *const clashes[][2] = {
+        {"", "image/x-jpc, profile=256"},
+        {CLASSIC, "image/x-jpc, main-level=(uint)4"},
+        {BROADCAST, "image/x-jpc, main-level=(int)1"},
+        {BROADCAST "profile-level=2", "image/x-jpc, main-level=(uint)4"},
+    };
+    g_autoptr(Picture) picture = small_picture("UYVY", 0);
+    for (gsize i = 0; i < G_N_ELEMENTS(clashes); i++) {
+        g_autofree char *properties = g_strconcat(clashes[i][0], " bitrate=1000", NULL);
+        g_autoptr(Rig) rig = rig_new(properties, clashes[i][1]);
+        rig_set_input(rig, picture, "");
+        assert_error_on(rig->bus, "does not take", "profile=broadcast");
+    }
+    g_autoptr(Rig) rig =
+        rig_new(BROADCAST "bitrate=1000", "image/x-jpc, profile=256, main-level=(uint)5");
+    rig_set_input(rig, picture, "");
+    rig_push(rig, picture);
+    g_autoptr(GBytes) stream = rig_pull_bytes(rig);
+    g_assert_cmphex(read_16((const guint8 *)g_bytes_get_data(stream, NULL) + 6), ==, 0x0105);
 }
 
 static void test_output_types(void) {
@@ -229,6 +258,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/classic/largest-blocks", test_largest_blocks);
     g_test_add_func("/classic/broadcast-levels", test_broadcast_levels);
     g_test_add_func("/classic/level-holds", test_level_holds);
+    g_test_add_func("/classic/profile-downstream", test_profile_downstream);
     g_test_add_func("/classic/output-types", test_output_types);
     g_test_add_func("/classic/transport-stream", test_transport_stream);
     g_test_add_func("/classic/level-reaches-descriptor", test_level_reaches_descriptor);

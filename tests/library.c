@@ -70,7 +70,7 @@ static void test_refused_encoders(void) {
          "needs block-coder=ht"},
         {"RGB", 64, 64, "profile=broadcast", HTJ2K_ERROR_INVALID, "needs block-coder=classic"},
         {"RGB", 64, 64, BROADCAST "bitrate=0", HTJ2K_ERROR_INVALID,
-         "needs bitrate or bits-per-pixel"},
+         "with bitrate or bits-per-pixel"},
         {"RGB", 64, 64, BROADCAST "frame-rate=0", HTJ2K_ERROR_INVALID, "needs a frame rate"},
         {"RGB", 64, 64, BROADCAST "bitrate=60000000", HTJ2K_ERROR_INVALID, "51,200 Mbit"},
         {"RGB", 64, 64, BROADCAST "num-resolutions=7", HTJ2K_ERROR_INVALID, "from 2 to 6"},

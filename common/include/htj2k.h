@@ -144,7 +144,7 @@ typedef enum htj2k_stage {
 HTJ2K_API const char *htj2k_format_at(size_t index);
 
 /* Whether the options' profile and `alpha` let an encoder take this format. */
-HTJ2K_API bool htj2k_options_allow_format(const htj2k_options *options, const char *format,
+HTJ2K_API bool htj2k_options_check_format(const htj2k_options *options, const char *format,
                                           htj2k_error *error);
 
 typedef struct htj2k_encoder htj2k_encoder;
