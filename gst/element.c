@@ -184,10 +184,6 @@ static gboolean src_query(GstVideoEncoder *encoder, GstQuery *query) {
     g_autoptr(GstCaps) result =
         filter ? gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST)
                : gst_caps_ref(possible);
-    if (gst_caps_is_empty(result))
-        GST_INFO_OBJECT(self, "block-coder=%s and mode=%s cannot give %" GST_PTR_FORMAT,
-                        properties_choice(properties, "block-coder"),
-                        properties_choice(properties, "mode"), filter);
     gst_query_set_caps_result(query, result);
     return TRUE;
 }
