@@ -16,6 +16,7 @@ plugin_sources = files(
   'streaming.c',
 )
 plugin_sources += files(
+  'parse/cadence.c',
   'parse/parse.c',
   'parse/sink_caps.c',
   'parse/wrapper.c',

@@ -1,5 +1,6 @@
 #include "parse.h"
 
+#include "cadence.h"
 #include "sink_caps.h"
 #include "stream/element.h"
 #include "wrapper.h"
@@ -19,18 +20,14 @@ typedef struct {
 
     GstStructure *description; /* what the present caps came from */
     GstCaps *downstream;       /* what it took then */
-    GstClockTime period;       /* of a frame or field, by the present caps */
     gboolean boxed;            /* the present caps are image/x-j2c */
     gboolean searching;        /* bytes were lost since the last frame, and a warning has said so */
     gboolean discont;
     gboolean in_file; /* the last frame came in a JPH or JP2 file */
-    guint lost;       /* code-streams dropped since then */
-    guint last_field; /* its flags, or 0 */
-    GstClockTime last_field_pts;
+    struct cadence cadence;
 
     gboolean waiting, last_byte_was_ff, last_was_discont;
     guint early_looks;
-    gboolean timed; /* the input has timestamps, besides the 0 that any source starts with */
     GstClockTime input_pts, input_duration; /* of the last buffer */
 } GstHtj2kParse;
 
@@ -68,7 +65,7 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *info, gpointe
     self->last_was_discont = discont;
     self->input_pts = GST_BUFFER_PTS(buffer);
     self->input_duration = GST_BUFFER_DURATION(buffer);
-    self->timed |= GST_CLOCK_TIME_IS_VALID(self->input_pts) && self->input_pts;
+    self->cadence.timed |= GST_CLOCK_TIME_IS_VALID(self->input_pts) && self->input_pts;
     if (!gst_buffer_get_size(buffer) || !gst_buffer_map(buffer, &map, GST_MAP_READ))
         return GST_PAD_PROBE_OK;
     if (self->waiting && self->early_looks < MAX_EARLY_LOOKS &&
@@ -145,43 +142,9 @@ static GstFlowReturn negotiate(GstHtj2kParse *self, const struct stream *stream,
     gst_structure_get_fraction(video, "framerate", &frames, &seconds);
     gst_base_parse_set_frame_rate(&self->parent, (guint)MAX(frames, 0) << video_has_fields(video),
                                   seconds, 0, 0);
-    self->period = video_picture_period(video);
+    self->cadence.period = video_picture_period(video);
     self->boxed = gst_structure_has_name(video, TYPE_J2C);
     return GST_FLOW_OK;
-}
-
-/* The base class counts out the times of a stream that has none, but only for what is pushed. */
-static void pass_lost_time(const GstHtj2kParse *self, GstBuffer *buffer) {
-    const GstClockTime period = self->period;
-    if (!self->lost || self->timed || !GST_CLOCK_TIME_IS_VALID(period))
-        return;
-    const GstClockTime counted = GST_BUFFER_PTS_IS_VALID(buffer) ? GST_BUFFER_PTS(buffer) : 0;
-    GST_BUFFER_PTS(buffer) = GST_BUFFER_DTS(buffer) = counted + self->lost * period;
-}
-
-/* After a break, the timestamps may tell of more than were dropped here. */
-static guint64 fields_lost(const GstHtj2kParse *self, const GstBuffer *buffer) {
-    const GstClockTime period = self->period, now = GST_BUFFER_PTS(buffer);
-    const gboolean known = self->last_field && GST_BUFFER_IS_DISCONT(buffer) &&
-                           GST_CLOCK_TIME_IS_VALID(period) && period &&
-                           GST_CLOCK_TIME_IS_VALID(now) && now > self->last_field_pts;
-    const guint64 periods = known ? (now - self->last_field_pts + period / 2) / period : 0;
-    return MAX(periods, self->lost + 1) - 1;
-}
-
-/* Fields that come without flags take turns. */
-static void flag_field(GstHtj2kParse *self, GstBuffer *buffer) {
-    const gboolean top_was_due =
-        self->last_field ? self->last_field != GST_VIDEO_BUFFER_FLAG_TOP_FIELD
-                         : !field_is(self->description, "field-order", "bottom-field-first");
-    const gboolean top = top_was_due != (gboolean)(fields_lost(self, buffer) % 2);
-    self->last_field_pts = GST_BUFFER_PTS(buffer);
-    if (!GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_ONEFIELD)) {
-        GST_BUFFER_FLAG_UNSET(buffer, GST_VIDEO_BUFFER_FLAG_TFF);
-        GST_BUFFER_FLAG_SET(buffer, top ? GST_VIDEO_BUFFER_FLAG_TOP_FIELD
-                                        : GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD);
-    }
-    self->last_field = GST_BUFFER_FLAGS(buffer) & GST_VIDEO_BUFFER_FLAG_TOP_FIELD;
 }
 
 static GstFlowReturn push(GstHtj2kParse *self, GstBaseParseFrame *frame,
@@ -203,12 +166,9 @@ static GstFlowReturn push(GstHtj2kParse *self, GstBaseParseFrame *frame,
     GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_MARKER);
     if (self->discont)
         GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
-    pass_lost_time(self, buffer);
-    if (video_has_fields(self->description))
-        flag_field(self, buffer);
+    cadence_stamp(&self->cadence, buffer, self->description);
     self->discont = self->searching = FALSE;
     self->in_file = wrapper_has_file(wrapper, start);
-    self->lost = 0;
     stop_waiting(self);
     frame->out_buffer = buffer;
     return gst_base_parse_finish_frame(&self->parent, frame, (int)(start + stream->size));
@@ -236,7 +196,7 @@ static GstFlowReturn look(GstHtj2kParse *self, GstBaseParseFrame *frame, const g
     if (result == SCAN_INCOMPLETE && more_may_come)
         return wait_for_more(self, size, start + limit);
     self->frames_dropped++;
-    self->lost++;
+    self->cadence.lost++;
     self->searching = TRUE;
     warn_sparingly(self, &self->warnings, "Dropped a code-stream: %s", stream.fault);
     return discard(self, frame, start + stream.resume);
@@ -265,15 +225,16 @@ static gboolean sink_event(GstBaseParse *parse, GstEvent *event) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
         stop_waiting(self);
-        self->last_field = self->lost = 0;
+        self->cadence.last_field = self->cadence.lost = 0;
     }
     return GST_BASE_PARSE_CLASS(gst_htj2k_parse_parent_class)->sink_event(parse, event);
 }
 
 static gboolean start(GstBaseParse *parse) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
-    self->frames_dropped = self->warnings = self->last_field = self->lost = 0;
-    self->searching = self->discont = self->in_file = self->timed = FALSE;
+    self->frames_dropped = self->warnings = 0;
+    self->cadence = (struct cadence){0};
+    self->searching = self->discont = self->in_file = FALSE;
     self->input_duration = GST_CLOCK_TIME_NONE;
     stop_waiting(self);
     return TRUE;
