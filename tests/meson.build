@@ -120,11 +120,12 @@ foreach name, backends : programs
   endforeach
 endforeach
 
+subdir('release')
+
 # These two make builds of their own, so tests/run asks for them only once.
 test('installing', find_program('installing'), protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
 
 if host_machine.cpu_family() == 'x86_64'
-  digests = executable('digests', 'digests.c', dependencies: htj2k)
   test('aarch64', find_program('aarch64'), args: [digests, shared_args], protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
 endif
 

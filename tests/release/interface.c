@@ -1,0 +1,166 @@
+/* Prints what a compiled program relies on in the library, one fact a line: the layout of each
+ * public struct, the value of each constant, and the options, formats and statistics by name. */
+#include "htj2k_stages.h"
+
+#include <stdio.h>
+
+#define SIZE(type) printf("%s has %zu bytes\n", #type, sizeof(type))
+#define FIELD(type, field)                                                                         \
+    printf("%s.%s has %zu bytes at %zu\n", #type, #field, sizeof(((type *)NULL)->field),           \
+           offsetof(type, field))
+#define CONSTANT(name) printf("%s is %d\n", #name, name)
+
+static void print_structs(void) {
+    SIZE(htj2k_error);
+    FIELD(htj2k_error, status);
+    FIELD(htj2k_error, message);
+    SIZE(htj2k_choice);
+    FIELD(htj2k_choice, name);
+    FIELD(htj2k_choice, help);
+    SIZE(htj2k_option_info);
+    FIELD(htj2k_option_info, name);
+    FIELD(htj2k_option_info, help);
+    FIELD(htj2k_option_info, type);
+    FIELD(htj2k_option_info, scope);
+    FIELD(htj2k_option_info, initial);
+    FIELD(htj2k_option_info, minimum);
+    FIELD(htj2k_option_info, maximum);
+    FIELD(htj2k_option_info, choices);
+    SIZE(htj2k_frame);
+    FIELD(htj2k_frame, struct_size);
+    FIELD(htj2k_frame, memory);
+    FIELD(htj2k_frame, output_memory);
+    FIELD(htj2k_frame, planes);
+    FIELD(htj2k_frame, strides);
+    FIELD(htj2k_frame, left);
+    FIELD(htj2k_frame, top);
+    FIELD(htj2k_frame, rows);
+    FIELD(htj2k_frame, frame_height);
+    FIELD(htj2k_frame, cuda_stream);
+    FIELD(htj2k_frame, output);
+    FIELD(htj2k_frame, output_capacity);
+    FIELD(htj2k_frame, output_size);
+    SIZE(htj2k_launch);
+    FIELD(htj2k_launch, kernel);
+    FIELD(htj2k_launch, first_stage);
+    FIELD(htj2k_launch, last_stage);
+    FIELD(htj2k_launch, wave);
+    FIELD(htj2k_launch, first_frame);
+    FIELD(htj2k_launch, frames);
+    FIELD(htj2k_launch, items);
+    FIELD(htj2k_launch, blocks);
+    FIELD(htj2k_launch, threads_per_block);
+    SIZE(htj2k_launch_plan);
+    FIELD(htj2k_launch_plan, waves);
+    FIELD(htj2k_launch_plan, items);
+    FIELD(htj2k_launch_plan, blocks);
+    FIELD(htj2k_launch_plan, launch_count);
+    FIELD(htj2k_launch_plan, launches);
+    SIZE(htj2k_array);
+    FIELD(htj2k_array, data);
+    FIELD(htj2k_array, stride);
+    SIZE(htj2k_segment);
+    FIELD(htj2k_segment, data);
+    FIELD(htj2k_segment, capacity);
+    FIELD(htj2k_segment, size);
+    FIELD(htj2k_segment, bit_planes);
+    FIELD(htj2k_segment, passes);
+    SIZE(htj2k_plane_info);
+    FIELD(htj2k_plane_info, width);
+    FIELD(htj2k_plane_info, height);
+    FIELD(htj2k_plane_info, depth);
+    SIZE(htj2k_band_info);
+    FIELD(htj2k_band_info, tile);
+    FIELD(htj2k_band_info, component);
+    FIELD(htj2k_band_info, level);
+    FIELD(htj2k_band_info, orientation);
+    FIELD(htj2k_band_info, width);
+    FIELD(htj2k_band_info, height);
+    FIELD(htj2k_band_info, step);
+    FIELD(htj2k_band_info, bit_planes);
+    SIZE(htj2k_block_info);
+    FIELD(htj2k_block_info, band);
+    FIELD(htj2k_block_info, x);
+    FIELD(htj2k_block_info, y);
+    FIELD(htj2k_block_info, width);
+    FIELD(htj2k_block_info, height);
+    FIELD(htj2k_block_info, max_size);
+    SIZE(htj2k_stage_data);
+    FIELD(htj2k_stage_data, struct_size);
+    FIELD(htj2k_stage_data, frame);
+    FIELD(htj2k_stage_data, size);
+    FIELD(htj2k_stage_data, planes);
+    FIELD(htj2k_stage_data, plane_count);
+    FIELD(htj2k_stage_data, bands);
+    FIELD(htj2k_stage_data, band_count);
+    FIELD(htj2k_stage_data, segments);
+    FIELD(htj2k_stage_data, segment_count);
+    SIZE(htj2k_block);
+    FIELD(htj2k_block, struct_size);
+    FIELD(htj2k_block, width);
+    FIELD(htj2k_block, height);
+    FIELD(htj2k_block, samples);
+    FIELD(htj2k_block, stride);
+    FIELD(htj2k_block, segment);
+    FIELD(htj2k_block, orientation);
+}
+
+static void print_constants(void) {
+    CONSTANT(HTJ2K_OK);
+    CONSTANT(HTJ2K_ERROR_INVALID);
+    CONSTANT(HTJ2K_ERROR_LIMIT);
+    CONSTANT(HTJ2K_ERROR_MEMORY);
+    CONSTANT(HTJ2K_ERROR_CUDA);
+    CONSTANT(HTJ2K_ERROR_BUSY);
+    CONSTANT(HTJ2K_ERROR_OUTPUT_SIZE);
+    CONSTANT(HTJ2K_ERROR_RANGE);
+    CONSTANT(HTJ2K_OPTION_CHOICE);
+    CONSTANT(HTJ2K_OPTION_INTEGER);
+    CONSTANT(HTJ2K_OPTION_NUMBER);
+    CONSTANT(HTJ2K_OPTION_BOOLEAN);
+    CONSTANT(HTJ2K_OPTION_TEXT);
+    CONSTANT(HTJ2K_OPTION_FLAGS);
+    CONSTANT(HTJ2K_SCOPE_DEVICE);
+    CONSTANT(HTJ2K_SCOPE_ENCODER);
+    CONSTANT(HTJ2K_SCOPE_FRAME);
+    CONSTANT(HTJ2K_BACKEND_CUDA);
+    CONSTANT(HTJ2K_BACKEND_CPU);
+    CONSTANT(HTJ2K_STAGE_DEINTERLEAVE);
+    CONSTANT(HTJ2K_STAGE_COLOUR);
+    CONSTANT(HTJ2K_STAGE_WAVELET);
+    CONSTANT(HTJ2K_STAGE_QUANTISE);
+    CONSTANT(HTJ2K_STAGE_BLOCK_CODE);
+    CONSTANT(HTJ2K_STAGE_PACKETIZE);
+    CONSTANT(HTJ2K_MEMORY_HOST);
+    CONSTANT(HTJ2K_MEMORY_CUDA);
+    CONSTANT(HTJ2K_MEMORY_CUDA_ARRAY);
+    CONSTANT(HTJ2K_ROWS_ALL);
+    CONSTANT(HTJ2K_ROWS_EVEN);
+    CONSTANT(HTJ2K_ROWS_ODD);
+    CONSTANT(HTJ2K_LL);
+    CONSTANT(HTJ2K_HL);
+    CONSTANT(HTJ2K_LH);
+    CONSTANT(HTJ2K_HH);
+    CONSTANT(HTJ2K_MAX_PLANES);
+    CONSTANT(HTJ2K_MAX_BATCH);
+    CONSTANT(HTJ2K_MAX_BLOCK_MAGNITUDE);
+}
+
+static void print_option(const htj2k_option_info *option) {
+    printf("option %s has type %d and scope %d, and is %g from %g to %g\n", option->name,
+           option->type, option->scope, option->initial, option->minimum, option->maximum);
+    for (int i = 0; option->choices && option->choices[i].name; i++)
+        printf("option %s has choice %d, %s\n", option->name, i, option->choices[i].name);
+}
+
+int main(void) {
+    print_structs();
+    print_constants();
+    for (size_t i = 0; htj2k_option_at(i); i++)
+        print_option(htj2k_option_at(i));
+    for (size_t i = 0; htj2k_format_at(i); i++)
+        printf("format %s\n", htj2k_format_at(i));
+    for (size_t i = 0; htj2k_statistic_at(i); i++)
+        printf("statistic %s\n", htj2k_statistic_at(i));
+    return 0;
+}
