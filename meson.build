@@ -15,6 +15,9 @@ cc = meson.get_compiler('c')
 shared_args = ['-D_GNU_SOURCE', '-ffp-contract=off', '-fno-trapping-math', '-Wshadow', '-Wvla', '-Wno-unused-parameter']
 add_project_arguments(shared_args, '-Wmissing-prototypes', '-Wstrict-prototypes', language: 'c')
 
+# Every include path starts at the top of the tree.
+root_includes = include_directories('.')
+
 if get_option('fuzzers')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif

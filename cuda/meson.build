@@ -1,4 +1,4 @@
-cuda_sources = files('backend.c', 'dispatch.c', 'driver.c', 'gpu.c', 'lane.c', 'launches.c', 'upload.c')
+cuda_sources = files('encode/cuda_backend.c', 'encode/dispatch.c', 'runtime/driver.c', 'runtime/gpu.c', 'encode/workspace.c', 'encode/launches.c', 'runtime/upload.c')
 
 toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 cuda_header_args = []
@@ -19,7 +19,7 @@ foreach number : get_option('gpu_architectures')
     newest = number
   endif
 endforeach
-kernels = 'kernels/kernels.cu'
+kernels = 'encode/kernels/kernels.cu'
 if get_option('gpu_architectures').length() == 0
   # The emulator compiles the kernels itself, so a build that is only for it can skip nvcc's work.
   kernels = configure_file(output: 'no_kernels.cu', command: ['true'], capture: true)
@@ -38,7 +38,7 @@ fatbin = custom_target(
     nvcc, '-fatbin', '-std=c++17', '--fmad=false', '-lineinfo', '-Xfatbin=-compress-all',
     '--threads=0',
     architectures, get_option('werror') ? ['-Werror=all-warnings'] : [],
-    '-I', meson.project_source_root() / 'common', '-I', meson.current_source_dir(),
+    '-I', meson.project_source_root(),
     '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',
   ],
 )

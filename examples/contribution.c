@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A contribution link on loopback: a sender encodes noise and sends it as RFC 9828 over UDP, and a
  * receiver checks each frame that arrives. It exits with 1 if any frame is lost or changed, with 3
  * if all arrive but fall a second behind, and with 2 on an error.

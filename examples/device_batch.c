@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A batch that stays on the GPU, in the application's own context and stream. The pixels arrive on
  * the stream, the encoder follows them, and the stream follows the encoder: the host waits once, at
  * the end.

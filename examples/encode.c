@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The library alone: codes a picture of ramps into a file, on a GPU if there is one.
  *
  *     cc encode.c $(pkg-config --cflags --libs cudahtj2k) -o encode

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A GStreamer application: it feeds cudahtj2kenc through appsrc, halves the rate while it plays,
  * and prints each frame's size and then the statistics.
  *

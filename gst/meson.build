@@ -1,21 +1,22 @@
 plugin_sources = files(
-  'boxes.c',
-  'caps.c',
-  'coder.c',
-  'element.c',
-  'events.c',
-  'hardware.c',
-  'input.c',
-  'negotiation.c',
-  'outputs.c',
+  'enc/active_encoder.c',
+  'enc/caps.c',
+  'enc/enc.c',
+  'enc/events.c',
+  'enc/negotiation.c',
+  'enc/prefix.c',
+  'enc/recovery.c',
+  'enc/streaming.c',
+  'memory/device_object.c',
+  'memory/mapped_input.c',
+  'memory/outputs.c',
   'plugin.c',
-  'presets.c',
-  'properties.c',
-  'recovery.c',
-  'stats.c',
-  'streaming.c',
+  'shared/presets.c',
+  'shared/properties.c',
+  'shared/stats.c',
 )
 plugin_sources += files(
+  '../common/syntax/scan.c',
   'parse/cadence.c',
   'parse/parse.c',
   'parse/sink_caps.c',
@@ -28,9 +29,8 @@ plugin_sources += files(
   'rtp/payload_header.c',
   'rtp/precincts.c',
   'rtp/signalling.c',
-  'stream/describe.c',
-  'stream/element.c',
-  'stream/scan.c',
+  'shared/describe.c',
+  'shared/element_helpers.c',
 )
 gst_rtp = dependency('gstreamer-rtp-1.0', version: gst_version, include_type: 'system')
 plugin_dependencies = [htj2k, gst_video, gst_rtp]
@@ -41,16 +41,16 @@ gst_gl = dependency('gstreamer-gl-1.0', required: false, include_type: 'system')
 gst_cuda = dependency(have_cuda ? 'gstreamer-cuda-1.0' : '', required: false, include_type: 'system')
 if gst_cuda.found()
   gst_features += ['-DHAVE_GST_CUDA', '-DGST_USE_UNSTABLE_API']
-  plugin_sources += files('cuda_memory.c')
+  plugin_sources += files('memory/cuda_memory.c')
   plugin_dependencies += [gst_cuda, cuda_headers]
 else
-  plugin_sources += files('cuda_memory_absent.c')
+  plugin_sources += files('memory/cuda_memory_absent.c')
 endif
 if gst_gl.found()
   gst_features += '-DHAVE_GST_GL'
 endif
 if gst_gl.found() and gst_cuda.found()
-  plugin_sources += files('gl_memory.c')
+  plugin_sources += files('memory/gl_memory.c')
   plugin_dependencies += gst_gl
 endif
 
@@ -62,6 +62,7 @@ plugin = shared_module(
     '-DPACKAGE="@0@"'.format(meson.project_name()),
     '-DVERSION="@0@"'.format(meson.project_version()),
   ],
+  include_directories: root_includes,
   dependencies: plugin_dependencies,
   gnu_symbol_visibility: 'hidden',
   install: true,

@@ -1,8 +1,9 @@
-#include "element.h"
-#include "parse/parse.h"
-#include "parse/wrapper.h"
-#include "rtp/depay.h"
-#include "rtp/pay.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/enc/enc.h"
+#include "gst/parse/parse.h"
+#include "gst/parse/wrapper.h"
+#include "gst/rtp/depay.h"
+#include "gst/rtp/pay.h"
 
 GST_DEBUG_CATEGORY(cudahtj2k_debug);
 

@@ -30,9 +30,9 @@ under_tsan = get_option('b_sanitize') == 'thread'
 
 support = declare_dependency(
   link_whole: under_tsan ? glib_for_tsan : [],
-  link_with: static_library('support', support_sources, c_args: support_args, cpp_args: support_args, dependencies: support_dependencies),
+  link_with: static_library('support', support_sources, c_args: support_args, cpp_args: support_args, include_directories: root_includes, dependencies: support_dependencies),
   compile_args: support_args,
-  include_directories: 'support',
+  include_directories: root_includes,
   dependencies: support_dependencies,
 )
 
@@ -51,6 +51,7 @@ endif
 
 # Each program, and the back ends that it runs on. Here CUDA is the emulator; see gpu-check.
 programs = {
+  'api': ['cpu', 'cuda'],
   'batches': ['cpu', 'cuda'],
   'bounds': ['cpu', 'cuda'],
   'classic': ['cpu', 'cuda'],
@@ -64,7 +65,6 @@ programs = {
   'examples': ['cpu', 'cuda'],
   'failures': ['cpu', 'cuda'],
   'known_faults': ['cpu', 'cuda'],
-  'library': ['cpu', 'cuda'],
   'life_cycle': ['cpu', 'cuda'],
   'pipelines': ['cpu', 'cuda'],
   'quality': ['cpu'],
@@ -81,16 +81,21 @@ endif
 other_suites = {
   'element': ['classic-cpu', 'element_cuda', 'element_frames', 'element_modes', 'element_rate', 'life_cycle-cpu', 'pipelines', 'recovery'],
   'threads': ['cuda_routes', 'known_faults-cpu', 'life_cycle', 'recovery'],
-  'fuzz': ['element_modes', 'library'],
+  'fuzz': ['element_modes', 'api'],
 }
 foreach name, backends : programs
+  foreach folder : ['library', 'elements', 'install']
+    if fs.exists(folder / name + '.c')
+      source = folder / name + '.c'
+    endif
+  endforeach
   if name.startswith('stage')
-    sources = files(name + '.c', 'reference/block_coder.c', 'reference/transforms.c')
+    sources = files(source, 'library/reference/block_coder.c', 'library/reference/transforms.c')
     program = executable(name, sources, dependencies: support, link_with: internals, include_directories: common_includes)
   elif name in ['element_cuda', 'recovery']
-    program = executable(name, name + '.c', c_args: gst_features, dependencies: [support, gst_cuda])
+    program = executable(name, source, c_args: gst_features, dependencies: [support, gst_cuda])
   elif have_cuda or 'cpu' in backends
-    program = executable(name, name + '.c', dependencies: support)
+    program = executable(name, source, dependencies: support)
   endif
   foreach backend : backends
     title = name + '-' + backend
@@ -123,14 +128,14 @@ endforeach
 subdir('release')
 
 # These two make builds of their own, so tests/run asks for them only once.
-test('installing', find_program('installing'), protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
+test('installing', find_program('install/installing'), protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
 
 if host_machine.cpu_family() == 'x86_64'
-  test('aarch64', find_program('aarch64'), args: [digests, shared_args], protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
+  test('aarch64', find_program('install/aarch64'), args: [digests, shared_args], protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
 endif
 
 # Each fuzz target's sources, and the number of runs that make its few seconds in tests/run.
 fuzzers = {}
-subdir('link')
+subdir('links')
 subdir('fuzz')
 subdir('bench')

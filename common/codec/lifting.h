@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The 5/3 and 9/7 wavelets as lifting steps (F.4.8).
  *
  * Both back ends slide down strips of a picture: columns are lifted as rows arrive, and each
@@ -6,7 +7,7 @@
  */
 #pragma once
 
-#include "portable.h"
+#include "common/codec/portable.h"
 
 #define MAX_LIFTING_STEPS 4
 #define LIFTING_K 1.230174104914001F

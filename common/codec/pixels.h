@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From pixels in memory to the wavelet's input: unpacking, level shift and colour transform. */
 #pragma once
 
-#include "portable.h"
+#include "common/codec/portable.h"
 
 #define MAX_COMPONENTS 4
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The headers in this folder hold the codec's arithmetic. Each compiles as C for the CPU back end
  * and as CUDA C++ for the kernels, which is why both write the same bytes. Clause numbers are those
  * of ITU-T T.800 (JPEG 2000) unless T.814 (HTJ2K) is named.

@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Bit-stuffing, which keeps coded bytes from looking like markers (B.10.1; T.814, 7.1). */
 #pragma once
 
-#include "portable.h"
+#include "common/codec/portable.h"
 
 enum stuffing {
     STUFF_MAGSGN, /* lowest bit first; a byte after 0xFF holds seven bits */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* libcudahtj2k: an encoder of High-Throughput and classic JPEG 2000, for CUDA GPUs and for CPUs.
  *
  * Open a device, open an encoder on it for one format and size, then submit frames, one or many at
@@ -11,8 +12,6 @@
  * Threads: a device may be used from any number of threads. One thread at a time may submit to an
  * encoder or update it; meanwhile other threads may poll, wait for and release its jobs, one
  * thread to a job.
- *
- * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 #ifndef HTJ2K_H
 #define HTJ2K_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* libcudahtj2k's stages, on the caller's own arrays: for transcoders, and for those who need only a
  * transform or a block coder. htj2k.h has the rules for errors. Calls here wait for their work, and
  * one thread at a time may use an htj2k_stages.
@@ -17,8 +18,6 @@
  *                   segments      each block's bytes: one HT cleanup segment, or a classic codeword
  *     packetize
  *                   code-stream   the htj2k_frame's output
- *
- * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 #ifndef HTJ2K_STAGES_H
 #define HTJ2K_STAGES_H

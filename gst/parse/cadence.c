@@ -1,4 +1,5 @@
-#include "cadence.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/parse/cadence.h"
 
 /* The base class counts out the times of a stream that has none, but only for what is pushed. */
 static void pass_lost_time(const struct cadence *cadence, GstBuffer *buffer) {

@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The times and field flags that the parser works out for pictures that come without them. */
 #pragma once
 
-#include "stream/describe.h"
+#include "gst/shared/describe.h"
 
 struct cadence {
     GstClockTime period; /* of a frame or field; see video_picture_period() */

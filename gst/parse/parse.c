@@ -1,9 +1,10 @@
-#include "parse.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/parse/parse.h"
 
-#include "cadence.h"
-#include "sink_caps.h"
-#include "stream/element.h"
-#include "wrapper.h"
+#include "gst/parse/cadence.h"
+#include "gst/parse/sink_caps.h"
+#include "gst/parse/wrapper.h"
+#include "gst/shared/element_helpers.h"
 
 /* Room for a lossless 8K frame of 16-bit RGB noise. */
 #define DEFAULT_MAX_FRAME_SIZE (256 << 20)
@@ -124,7 +125,7 @@ static void add_downstream_interlacing(GstHtj2kParse *self, GstStructure *known)
     }
 }
 
-static GstFlowReturn negotiate(GstHtj2kParse *self, const struct stream *stream,
+static GstFlowReturn negotiate(GstHtj2kParse *self, const struct code_stream *stream,
                                const guint8 *wrapper) {
     GstPad *pad = GST_BASE_PARSE_SRC_PAD(self);
     g_autoptr(GstStructure) known = input_description(self);
@@ -148,7 +149,7 @@ static GstFlowReturn negotiate(GstHtj2kParse *self, const struct stream *stream,
 }
 
 static GstFlowReturn push(GstHtj2kParse *self, GstBaseParseFrame *frame,
-                          const struct stream *stream, const guint8 *wrapper) {
+                          const struct code_stream *stream, const guint8 *wrapper) {
     const gsize start = stream->data - wrapper;
     const GstFlowReturn flow = negotiate(self, stream, wrapper);
     if (flow != GST_FLOW_OK)
@@ -189,7 +190,7 @@ static GstFlowReturn look(GstHtj2kParse *self, GstBaseParseFrame *frame, const g
         return decided ? discard_gap(self, frame, data, decided) : wait_for_more(self, size, limit);
     }
 
-    struct stream stream;
+    struct code_stream stream;
     const enum scan result = stream_scan(&stream, data + start, size - start, limit);
     if (result == SCAN_WHOLE)
         return push(self, frame, &stream, data);

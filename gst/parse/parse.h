@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* htj2kparse: cuts bytes into code-streams, describes them, and changes their type. */
 #pragma once
 

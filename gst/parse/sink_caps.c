@@ -1,4 +1,5 @@
-#include "sink_caps.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/parse/sink_caps.h"
 
 static GstCaps *types_with_fields_of(const GstCaps *downstream) {
     g_autoptr(GstCaps) types = gst_caps_from_string(SINK_CAPS);

@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the parser takes. */
 #pragma once
 
-#include "stream/describe.h"
+#include "gst/shared/describe.h"
 
 /* decodebin plugs an element only for caps that have all of its template's fields, and it would
  * plug a parser between jpeg2000parse and the decoder. jpeg2000parse never gives num-components, so

@@ -1,4 +1,5 @@
-#include "wrapper.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/parse/wrapper.h"
 
 #define SIGNATURE "\0\0\0\x0CjP  \r\n\x87\n"
 #define SIGNATURE_SIZE 12
@@ -64,7 +65,7 @@ static void find_code_stream(GstTypeFind *find, gpointer unused) {
     /* CAP comes straight after SIZ. */
     enum { CAP_SIZE = 10 };
     const guint size = 2 * MARKER_SIZE + big_16(data + 4) + CAP_SIZE;
-    struct stream stream;
+    struct code_stream stream;
     data = gst_type_find_peek(find, 0, size);
     if (data && stream_scan(&stream, data, size, G_MAXSIZE) == SCAN_INCOMPLETE && stream.ht)
         gst_type_find_suggest_empty_simple(find, GST_TYPE_FIND_MAXIMUM, TYPE_HTJ2K);

@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The boxes around a code-stream, as the parser meets them (T.800, Annex I). */
 #pragma once
 
-#include "stream/describe.h"
+#include "gst/shared/describe.h"
 
 /* A code-stream's start and its box's header, less a byte, may end the data unrecognised. */
 #define UNDECIDED_SIZE (START_SIZE + 2 * BOX_HEADER_SIZE)

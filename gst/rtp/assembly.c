@@ -1,6 +1,7 @@
-#include "assembly.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/rtp/assembly.h"
 
-#include "stream/element.h"
+#include "gst/shared/element_helpers.h"
 
 #define SEQUENCE_SPAN (1 << 24)
 /* A packet up to this far behind is late or a copy; farther back, the sender has jumped. */
@@ -128,7 +129,7 @@ static gboolean copy_meta(GstBuffer *packet, GstMeta **meta, gpointer frame) {
 }
 
 /* Padding may lie before SOC and after EOC. */
-static GstBuffer *complete(struct assembly *assembly, struct stream *stream) {
+static GstBuffer *complete(struct assembly *assembly, struct code_stream *stream) {
     const guint8 *data = assembly->bytes->data;
     const gsize size = assembly->bytes->len;
     const gsize start = stream_find(data, MIN(size, assembly->main_size + START_SIZE));
@@ -155,7 +156,7 @@ static GstBuffer *complete(struct assembly *assembly, struct stream *stream) {
     return frame;
 }
 
-GstBuffer *assembly_add(struct assembly *assembly, GstRTPBuffer *rtp, struct stream *stream) {
+GstBuffer *assembly_add(struct assembly *assembly, GstRTPBuffer *rtp, struct code_stream *stream) {
     const guint size = gst_rtp_buffer_get_payload_len(rtp);
     if (!size) { /* RTP's own padding, which takes a number but has no ESEQ */
         if (gst_rtp_buffer_get_ssrc(rtp) == assembly->ssrc &&

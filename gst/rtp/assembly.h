@@ -1,8 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Puts RTP packets together into code-streams. One is whole only if all its packets came in turn,
  * and its own lengths lead from SOC to EOC. */
 #pragma once
 
-#include "payload_header.h"
+#include "gst/rtp/payload_header.h"
 
 #include <gst/rtp/rtp.h>
 
@@ -39,7 +40,7 @@ struct assembly {
 
 /* Gives the code-stream that this packet completes, or NULL. `stream` then points into it, and
  * `image` is its first packet's header. */
-GstBuffer *assembly_add(struct assembly *assembly, GstRTPBuffer *rtp, struct stream *stream);
+GstBuffer *assembly_add(struct assembly *assembly, GstRTPBuffer *rtp, struct code_stream *stream);
 
 /* At the end of the input: an unfinished frame counts as dropped. */
 void assembly_finish(struct assembly *assembly);

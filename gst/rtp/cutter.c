@@ -1,12 +1,13 @@
-#include "cutter.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/rtp/cutter.h"
 
-#include "packets.h"
+#include "gst/rtp/packets.h"
 
 #define FULL_RESOLUTION 7
 
 struct cutter {
     GArray *pieces;
-    const struct stream *stream;
+    const struct code_stream *stream;
     gsize room, at;
     struct payload_header header;
 };
@@ -45,7 +46,7 @@ static void cut_precinct(struct cutter *cutter, const struct precinct *precinct,
     }
 }
 
-void cut_stream(GArray *pieces, const struct stream *stream, struct payload_header image,
+void cut_stream(GArray *pieces, const struct code_stream *stream, struct payload_header image,
                 gsize room, gboolean want_resync) {
     g_autoptr(GArray) precincts = g_array_new(FALSE, FALSE, sizeof(struct precinct));
     const guint count = want_resync && packets_locate(precincts, stream) ? precincts->len : 0;

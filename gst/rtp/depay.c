@@ -1,8 +1,9 @@
-#include "depay.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/rtp/depay.h"
 
-#include "assembly.h"
-#include "signalling.h"
-#include "stream/element.h"
+#include "gst/rtp/assembly.h"
+#include "gst/rtp/signalling.h"
+#include "gst/shared/element_helpers.h"
 
 /* Over 13 Gbit/s at 25 frames a second, and more than lossless UHD can need. */
 #define DEFAULT_MAX_FRAME_SIZE (64 << 20)
@@ -32,7 +33,7 @@ static gboolean set_caps(GstRTPBaseDepayload *base, GstCaps *caps) {
 
 static GstBuffer *process_rtp_packet(GstRTPBaseDepayload *base, GstRTPBuffer *rtp) {
     GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)base;
-    struct stream stream;
+    struct code_stream stream;
     g_autoptr(GstBuffer) frame = assembly_add(&self->assembly, rtp, &stream);
     if (!frame)
         return NULL;

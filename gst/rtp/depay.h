@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* rtpj2kscldepay: passes on the code-streams of an RFC 9828 stream that arrive whole. */
 #pragma once
 

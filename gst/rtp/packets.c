@@ -1,4 +1,5 @@
-#include "packets.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/rtp/packets.h"
 
 #include <string.h>
 
@@ -163,7 +164,7 @@ static gboolean read_packet(struct reader *reader, struct precinct *precinct) {
 }
 
 /* From an SOT to the data after it. The scan has checked these lengths. */
-static void enter_tile_part(struct reader *reader, const struct stream *stream) {
+static void enter_tile_part(struct reader *reader, const struct code_stream *stream) {
     const guint32 length = big_32(reader->data + reader->at + 6);
     reader->end = length ? reader->at + length : stream->size - MARKER_SIZE;
     reader->at += SOT_SIZE;
@@ -175,7 +176,7 @@ static void enter_tile_part(struct reader *reader, const struct stream *stream) 
     }
 }
 
-gboolean packets_locate(GArray *precincts, const struct stream *stream) {
+gboolean packets_locate(GArray *precincts, const struct code_stream *stream) {
     if (stream->style[STYLE_BLOCKS] & BLOCKS_MIXED || !precincts_list(precincts, stream))
         return FALSE;
     g_autoptr(GByteArray) nodes = g_byte_array_new();

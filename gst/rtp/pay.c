@@ -1,8 +1,9 @@
-#include "pay.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/rtp/pay.h"
 
-#include "cutter.h"
-#include "signalling.h"
-#include "stream/element.h"
+#include "gst/rtp/cutter.h"
+#include "gst/rtp/signalling.h"
+#include "gst/shared/element_helpers.h"
 
 #include <gst/rtp/rtp.h>
 
@@ -40,7 +41,7 @@ typedef GstRTPBasePayloadClass GstRtpJ2kSclPayClass;
 G_DEFINE_TYPE(GstRtpJ2kSclPay, gst_rtp_j2k_scl_pay, GST_TYPE_RTP_BASE_PAYLOAD)
 
 /* Gives the video's description, or NULL if downstream refuses it. */
-static GstStructure *announce(GstRtpJ2kSclPay *self, const struct stream *stream) {
+static GstStructure *announce(GstRtpJ2kSclPay *self, const struct code_stream *stream) {
     g_autoptr(GstStructure) video =
         stream ? stream_describe(stream, self->input) : gst_structure_copy(self->input);
     if (self->segmented)
@@ -157,7 +158,7 @@ static GstClockTime time_of(GstRtpJ2kSclPay *self, const GstBuffer *input, GstCl
 }
 
 static GstFlowReturn send_stream(GstRtpJ2kSclPay *self, GstBuffer *input,
-                                 const struct stream *stream) {
+                                 const struct code_stream *stream) {
     g_autoptr(GstStructure) video = announce(self, stream);
     if (!video)
         return GST_PAD_IS_FLUSHING(self->parent.srcpad) ? GST_FLOW_FLUSHING
@@ -189,7 +190,7 @@ static GstFlowReturn handle_buffer(GstRTPBasePayload *base, GstBuffer *buffer) {
         GST_ELEMENT_ERROR(self, RESOURCE, READ, ("Cannot map the input"), (NULL));
         return GST_FLOW_ERROR;
     }
-    struct stream stream;
+    struct code_stream stream;
     GstFlowReturn flow = GST_FLOW_OK;
     if (stream_scan(&stream, map.data, map.size, G_MAXSIZE) != SCAN_WHOLE)
         warn_sparingly(self, &self->warnings,

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* rtpj2ksclpay: sends code-streams as RFC 9828 says. */
 #pragma once
 

@@ -1,4 +1,5 @@
-#include "payload_header.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/rtp/payload_header.h"
 
 void payload_header_write(guint8 *to, const struct payload_header *header) {
     const gboolean body = header->kind == PACKET_BODY;

@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The eight bytes that RFC 9828 puts between the RTP header and a piece of a code-stream. */
 #pragma once
 
-#include "stream/describe.h"
+#include "gst/shared/describe.h"
 
 #define PAYLOAD_HEADER_SIZE 8
 #define CLOCK_RATE 90000

@@ -1,4 +1,5 @@
-#include "precincts.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/rtp/precincts.h"
 
 /* Each precinct costs an RTP packet. 8K video with profile=rfc9828 has under 2,000. */
 #define MAX_PRECINCTS 16384
@@ -55,8 +56,8 @@ struct tally {
     guint64 blocks, next_id;
 };
 
-static gboolean list_resolution(GArray *precincts, const struct stream *stream, guint c, guint r,
-                                struct tally *tally) {
+static gboolean list_resolution(GArray *precincts, const struct code_stream *stream, guint c,
+                                guint r, struct tally *tally) {
     const guint8 *style = stream->style;
     const guint sides = style[STYLE_FLAGS] & 1 ? style[STYLE_PRECINCTS + r] : WHOLE_RESOLUTION;
     if (r && (!(sides & 15) || !(sides >> 4)))
@@ -105,7 +106,7 @@ static int compare(gconstpointer a, gconstpointer b, gpointer order) {
     return 0;
 }
 
-gboolean precincts_list(GArray *precincts, const struct stream *stream) {
+gboolean precincts_list(GArray *precincts, const struct code_stream *stream) {
     const guint8 *style = stream->style;
     g_array_set_size(precincts, 0);
     if (!stream->one_tile || stream->irregular || big_16(style + STYLE_LAYERS) != 1 ||

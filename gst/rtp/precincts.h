@@ -1,8 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The precincts of a code-stream with one tile, in the order of their packets (T.800, B.6, B.12).
  */
 #pragma once
 
-#include "stream/scan.h"
+#include "common/syntax/scan.h"
 
 struct precinct {
     guint32 id; /* RFC 9828's PID */
@@ -18,4 +19,4 @@ struct precinct {
 
 /* Fills an array of struct precinct. False if the code-stream has several tiles or layers, is
  * irregular, or has too many precincts or blocks. */
-gboolean precincts_list(GArray *precincts, const struct stream *stream);
+gboolean precincts_list(GArray *precincts, const struct code_stream *stream);

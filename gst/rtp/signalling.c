@@ -1,4 +1,5 @@
-#include "signalling.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/rtp/signalling.h"
 
 #define MAX_FRAME_RATE 1e6
 
@@ -60,7 +61,7 @@ static const char *pixel_of(const GstStructure *video) {
     return NULL;
 }
 
-static const char *sample_of(const struct stream *stream) {
+static const char *sample_of(const struct code_stream *stream) {
     static const char *const names[] = {[8] = "8", [10] = "10", [12] = "12", [16] = "16"};
     const guint depth = stream_component(stream, 0).depth;
     for (guint c = 0; c < stream->components; c++) {
@@ -85,7 +86,7 @@ static void set_if_any(GstStructure *parameters, const char *name, const char *v
         gst_structure_set(parameters, name, G_TYPE_STRING, value, NULL);
 }
 
-GstStructure *parameters_of_video(const GstStructure *video, const struct stream *stream) {
+GstStructure *parameters_of_video(const GstStructure *video, const struct code_stream *stream) {
     static const char *const sides[] = {"width", "height"};
     GstStructure *parameters = gst_structure_new_empty("parameters");
     char text[G_ASCII_DTOSTR_BUF_SIZE];

@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The benchmark: each contender codes each workload, and what it wrote is decoded and checked. */
 #pragma once
 
-#include "encode.h"
+#include "tests/support/encode.h"
 
 /* Inputs take turns, so that a GPU's cache never holds the next one. */
 #define INPUT_COPIES 8

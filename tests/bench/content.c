@@ -1,6 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How the GPU's time depends on what is in the picture, and on how much of it there is. */
-#include "bench.h"
-#include "cuda_calls.h"
+#include "tests/bench/bench.h"
+#include "tests/support/cuda_calls.h"
 
 #define TIMED_FRAMES 20
 #define GROWTH_ACROSS 5

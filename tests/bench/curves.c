@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Picture quality for the bytes: against the peers, over generations, and from frame to frame.
  * docs/rate-control.md gives the method. */
-#include "encode.h"
-#include "peers.h"
+#include "tests/support/encode.h"
+#include "tests/support/peers.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The benchmark's pictures. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #include <math.h>
 

@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What contenders and measurements need from the machine. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #include <math.h>
 
@@ -32,7 +33,7 @@ double step_between(double finest, double coarsest, double coarseness) {
 }
 
 #ifdef HAVE_CUDA
-#include "cuda_calls.h"
+#include "tests/support/cuda_calls.h"
 
 size_t gpu_memory_in_use(void) {
     size_t unused, total;

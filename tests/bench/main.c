@@ -1,9 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The workloads, how each is measured, and the table. docs/performance.md gives the method. */
-#include "bench.h"
-#include "peers.h"
+#include "tests/bench/bench.h"
+#include "tests/support/peers.h"
 
 #ifdef HAVE_CUDA
-#include "cuda_calls.h"
+#include "tests/support/cuda_calls.h"
 #else
 #define cuda_start() FALSE
 #define gpu_memory_in_use() 0

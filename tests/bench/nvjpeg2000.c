@@ -1,6 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nvJPEG2000's two encoders, with a stream to each thread. */
-#include "bench.h"
-#include "cuda_calls.h"
+#include "tests/bench/bench.h"
+#include "tests/support/cuda_calls.h"
 
 #include <nvjpeg2k.h>
 

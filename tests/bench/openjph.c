@@ -1,6 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* OpenJPH, with a frame to each thread. */
-#include "bench.h"
-#include "peers.h"
+#include "tests/bench/bench.h"
+#include "tests/support/peers.h"
 
 static void *open_openjph(const struct trial *trial, double coarseness, int parallel) {
     const double step = trial->workload->bits_per_pixel ? step_between(1e-5, 0.5, coarseness) : 0;

@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* This project's two back ends, through the public API and from one thread. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #define MOST_IN_FLIGHT 16
 #define CPU_IN_FLIGHT 4

@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* W1 through GStreamer pipelines: from each kind of memory, at start-up, and many live at once. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #include <gst/app/app.h>
 #include <sys/resource.h>

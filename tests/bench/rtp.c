@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The payloader and the depayloader, each alone on one thread, with a capped W1 frame. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #include <gst/check/gstharness.h>
 #include <time.h>

@@ -1,6 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Small pictures in ordinary host memory on both back ends: the table behind backend=auto's rule.
  */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #define MOST_IN_FLIGHT 4
 #define SECONDS 0.15

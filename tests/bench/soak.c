@@ -1,10 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* soak [FRAMES]: eight elements code a million frames between them, through changes of size,
  * rate and coder, on the back end that HTJ2K_TEST_BACKEND names. Every frame must have the CPU's
  * bytes, and memory must not grow after the first fifth. */
-#include "rig.h"
+#include "tests/support/rig.h"
 
 #ifdef HAVE_CUDA
-#include "cuda_calls.h"
+#include "tests/support/cuda_calls.h"
 #endif
 
 #include <malloc.h>

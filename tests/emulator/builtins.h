@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What nvcc gives a kernel, for a plain C++ compiler. */
 #pragma once
 
-#include "kernel_args.h"
+#include "cuda/encode/kernel_args.h"
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The device, contexts and modules, and the controls that tests use. */
-#include "emulator.h"
+#include "tests/emulator/emulator.h"
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,10 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A libcuda.so.1 for tests. It runs the kernels' own source on the CPU, and is harsher than a GPU
  * wherever CUDA's rules allow: queued work runs only when something waits for it, warps and lanes
  * run in a shuffled order, fresh memory holds junk, and under ASan device memory is closed to the
  * host and to other contexts. It says nothing about speed. */
 #pragma once
 
-#include "kernel_args.h"
+#include "cuda/encode/kernel_args.h"
 
 #include <cuda.h>
 #include <functional>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The names that GStreamer 1.22 to 1.28 must find before it loads a CUDA driver and offers
  * cudaupload. This file alone also makes libnvcuvid.so.1. */
 

@@ -1,8 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The real kernels, compiled for the CPU. */
-#include "builtins.h"
-#include "emulator.h"
+#include "tests/emulator/builtins.h"
+#include "tests/emulator/emulator.h"
 
-#include "kernels/kernels.cu" // NOLINT(bugprone-suspicious-include)
+#include "cuda/encode/kernels/kernels.cu" // NOLINT(bugprone-suspicious-include)
 
 CUfunc_st *find_kernel(const char *name) {
 #define KERNEL_ROW(kernel) {#kernel, kernel},

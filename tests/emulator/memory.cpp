@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Allocations, arrays and copies. Device memory is host memory that ASan keeps poisoned. */
-#include "emulator.h"
+#include "tests/emulator/emulator.h"
 
 #include <cstdlib>
 #include <map>

@@ -1,7 +1,7 @@
 emulator = shared_library(
   'cuda',
   files('driver.cpp', 'gstreamer_names.c', 'kernels.cpp', 'memory.cpp', 'streams.cpp', 'warp.cpp'),
-  include_directories: [common_includes, include_directories('../../cuda')],
+  include_directories: common_includes,
   # Kernels reinterpret memory freely, and hold nvcc's pragmas. Fibers do not mix with shadow stacks,
   # the processor's or TSan's.
   cpp_args: ['-fno-strict-aliasing', '-Wno-unknown-pragmas', '-fcf-protection=none', '-fno-sanitize=thread'],

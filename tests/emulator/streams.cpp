@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Streams, events and graphs. Work waits in its stream's queue until something needs it done. */
-#include "emulator.h"
+#include "tests/emulator/emulator.h"
 
 #include <algorithm>
 #include <deque>

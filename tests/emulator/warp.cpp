@@ -1,6 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a kernel one warp at a time, with a fiber for each lane. */
-#include "builtins.h"
-#include "emulator.h"
+#include "tests/emulator/builtins.h"
+#include "tests/emulator/emulator.h"
 
 #include <deque>
 #include <numeric>

@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Options, geometry, strides and pixels together: a clean refusal, or a code-stream that OpenJPEG
  * decodes, and exactly if it is reversible. Planes and outputs are no larger than they must be, so
  * ASan sees any step outside them. */
-#include "bytes.h"
+#include "tests/fuzz/bytes.h"
 
 static htj2k_device *device;
 

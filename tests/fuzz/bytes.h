@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Choices drawn from a fuzzer's input. Past its end, every byte is 0. */
 #pragma once
 
-#include "encode.h"
+#include "tests/support/encode.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);

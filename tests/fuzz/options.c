@@ -1,6 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Any text, for any option. A refusal names the option and changes nothing; options that are taken
  * either open no encoder, with a reason, or code a picture that decodes. */
-#include "bytes.h"
+#include "tests/fuzz/bytes.h"
 
 static htj2k_device *device;
 static Picture *picture;

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prints a hash of the code-stream for a spread of formats and options, using nothing but the
  * library. The lines are compared with the last release's, and between two processors. */
 #include "htj2k.h"

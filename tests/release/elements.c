@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prints what a pipeline relies on in the plugin, one fact a line: each element's properties and
  * signals, and each value that each field of its pad templates allows. */
 #include <gst/gst.h>
@@ -35,7 +36,9 @@ static void print_properties(const char *element, GType type) {
         GParamSpec *spec = specs[i];
         if (spec->owner_type != type)
             continue;
-        g_autofree char *initial = gst_value_serialize(g_param_spec_get_default_value(spec));
+        g_autofree char *initial = G_IS_PARAM_SPEC_BOXED(spec)
+                                       ? g_strdup("empty")
+                                       : gst_value_serialize(g_param_spec_get_default_value(spec));
         g_print("%s property %s is a %s, at first %s\n", element, spec->name,
                 g_type_name(spec->value_type), initial);
         if (spec->flags & G_PARAM_WRITABLE)

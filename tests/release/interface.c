@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prints what a compiled program relies on in the library, one fact a line: the layout of each
  * public struct, the value of each constant, and the options, formats and statistics by name. */
 #include "htj2k_stages.h"

@@ -1,4 +1,5 @@
-#include "cuda_calls.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/cuda_calls.h"
 
 gboolean cuda_start(void) {
     __typeof__(cuInit) *init = cuda_symbol("cuInit");

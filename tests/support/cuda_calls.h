@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The CUDA driver for tests: the real one or the emulator, whichever the loader finds. */
 #pragma once
 
-#include "encode.h"
+#include "tests/support/encode.h"
 
 #include <cuda.h>
 

@@ -1,6 +1,7 @@
-#include "encode.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/encode.h"
 
-#include "peers.h"
+#include "tests/support/peers.h"
 
 #ifdef UNDER_ASAN
 #include <sanitizer/lsan_interface.h>

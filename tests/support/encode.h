@@ -1,10 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The library, in short form. Options are written "name=value name=value". Failure ends the test.
  */
 #pragma once
 
 #include "htj2k.h"
-#include "image.h"
-#include "test_backend.h"
+#include "tests/support/image.h"
+#include "tests/support/test_backend.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_options, htj2k_options_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_device, htj2k_device_close)

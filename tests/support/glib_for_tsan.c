@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GLib makes its locks from futexes and counts references with atomics, in code that TSan has not
  * compiled and cannot follow. These stand in front of GLib's own functions and tell TSan what they
  * mean. */

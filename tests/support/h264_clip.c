@@ -1,4 +1,5 @@
-#include "h264_clip.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/h264_clip.h"
 
 enum { MACROBLOCKS_ACROSS = 20, MACROBLOCKS_DOWN = 12, MACROBLOCK_BYTES = 384, I_PCM = 25 };
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Input for a hardware decoder, where there may be no H.264 encoder. */
 #pragma once
 

@@ -1,4 +1,5 @@
-#include "image.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/image.h"
 
 #include <math.h>
 

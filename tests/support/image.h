@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Plain component planes: what a picture should decode to, and what a decoder made of it. */
 #pragma once
 
-#include "pictures.h"
+#include "tests/support/pictures.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,5 @@
-#include "peers.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/peers.h"
 
 #include <openjpeg.h>
 

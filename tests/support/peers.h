@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Other people's codecs. A decoder gives NULL if it refuses the code-stream. */
 #pragma once
 
-#include "image.h"
+#include "tests/support/image.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,5 @@
-#include "pictures.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/pictures.h"
 
 Picture *picture_new_blank(const GstVideoInfo *info) {
     Picture *picture = g_new(Picture, 1);

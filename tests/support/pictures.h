@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Test pictures, as mapped GStreamer frames. GStreamer, not the encoder, lays them out. */
 #pragma once
 

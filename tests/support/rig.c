@@ -1,4 +1,5 @@
-#include "rig.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/rig.h"
 
 Rig *rig_new(const char *properties, const char *downstream) {
     g_autofree char *description =

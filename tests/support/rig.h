@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The element in a GstHarness, on the back end under test. */
 #pragma once
 
-#include "show.h"
+#include "tests/support/show.h"
 
 #include <gst/check/gstharness.h>
 

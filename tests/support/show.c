@@ -1,4 +1,5 @@
-#include "rig.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/rig.h"
 
 gboolean have_element(const char *name) {
 #ifdef UNDER_ASAN

@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A whole pipeline, and a record of what came of running it. */
 #pragma once
 
-#include "encode.h"
+#include "tests/support/encode.h"
 
 /* The seconds after which a test that is waiting takes it for a hang. */
 #define PATIENCE 60

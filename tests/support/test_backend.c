@@ -1,4 +1,5 @@
-#include "test_backend.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/test_backend.h"
 
 #include <dlfcn.h>
 

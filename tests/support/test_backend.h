@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The back end under test, and the emulator that may stand behind it. */
 #pragma once
 

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A pool of threads that run tasks in phases. */
+#pragma once
+
+#include "htj2k.h"
+
+#include <pthread.h>
+
+/* A phase's items may run at the same time, once the phase before has ended. Threads serve the
+ * oldest task first, and turn to later ones while that has nothing to hand out. */
+struct task {
+    void (*run)(void *context, uint32_t item);
+    /* Moves to the next phase and gives its number of items, or 0 to end the task. It must be
+     * quick. NULL for a task of one phase. */
+    uint32_t (*next_phase)(void *context);
+    void *context;
+
+    uint32_t items; /* in the present phase; the caller sets it for a task of one phase */
+
+    /* The pool's own. */
+    struct task *next;
+    uint32_t started, ended;
+};
+
+struct pool;
+
+/* The option `threads` as a number: 0 stands for the cores that this process may use. */
+uint32_t pool_thread_count(int threads);
+
+struct pool *pool_open(uint32_t threads, htj2k_error *error);
+
+/* No task may be running. */
+void pool_close(struct pool *pool);
+
+void pool_start(struct pool *pool, struct task *task);
+bool pool_done(struct pool *pool, const struct task *task);
+void pool_wait(struct pool *pool, const struct task *task);
+
+/* A pool whose threads start when it is first asked for, from any thread. */
+struct lazy_pool {
+    uint32_t threads;
+    pthread_mutex_t lock;
+    struct pool *pool;
+};
+
+void lazy_pool_init(struct lazy_pool *lazy, uint32_t threads);
+struct pool *lazy_pool_get(struct lazy_pool *lazy, htj2k_error *error);
+void lazy_pool_close(struct lazy_pool *lazy);

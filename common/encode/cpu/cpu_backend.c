@@ -1,0 +1,339 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The CPU back end: a job is a task on the device's pool of threads, with a phase for each stage of
+ * each frame.
+ */
+#include "common/device/backend.h"
+
+#include "common/base/error.h"
+#include "common/base/pool.h"
+#include "common/encode/cpu/cpu_stages.h"
+#include "common/encode/math/search.h"
+#include "common/encode/params.h"
+#include "common/encode/plan.h"
+#include "common/encode/run_plan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define HOST_ALIGNMENT 64
+#define HUGE_PAGE ((size_t)2 << 20)
+
+enum phase {
+    PHASE_PLANES,
+    PHASE_LEVELS, /* one for each */
+    PHASE_QUANTISE = PHASE_LEVELS + MAX_LEVELS,
+    PHASE_SURVEY,
+    PHASE_FIRST_ROUND,
+    PHASE_BLOCKS,
+    PHASE_REVIEW,
+    PHASE_CUT,
+    PHASE_HEADERS,
+    PHASE_SIZES,
+    PHASE_GATHER_PACKETS,
+    PHASE_GATHER_BLOCKS,
+    PHASE_COUNT
+};
+
+/* A phase is handed out in at most this many shares, which keeps the pool's lock quiet. A share
+ * stands for at least so many coefficients, or waking a thread for it would cost more than it
+ * saves. */
+#define MAX_SHARES 256
+#define LEAST_SHARE 16384
+
+struct cpu_workspace {
+    const struct cpu_encoder *encoder;
+    struct work work;
+    struct task task;
+    struct run run;
+    struct run_plan passes;
+    size_t picture;
+    uint32_t phase, next_phase;
+};
+
+struct cpu_encoder {
+    struct pool *pool;
+    const struct plan *plan;
+    const struct cpu_isa *isa;
+    struct strip *strips[MAX_LEVELS];
+    uint32_t pieces[PHASE_COUNT], most_shares;
+    uint32_t workspace_count;
+    struct cpu_workspace workspaces[];
+};
+
+const struct cpu_isa *cpu_isa_at(size_t index) {
+    static const struct cpu_isa baseline = {"baseline", transform_strip_baseline,
+                                            code_block_baseline, code_classic_block_baseline};
+#ifdef __x86_64__
+    static const struct cpu_isa avx2 = {"AVX2", transform_strip_avx2, code_block_avx2,
+                                        code_classic_block_avx2};
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma") && index-- == 0)
+        return &avx2;
+#endif
+    return index == 0 ? &baseline : NULL;
+}
+
+/* The device is its threads, which start with the first encoder that needs them. */
+static void *open_device(const htj2k_options *options, void *cuda_context, char *description,
+                         size_t size, htj2k_error *error) {
+    struct lazy_pool *device = allocate(sizeof *device, error);
+    if (!device)
+        return NULL;
+    lazy_pool_init(device, pool_thread_count(options->threads));
+    snprintf(description, size, "CPU (%s, %u thread%s)", cpu_isa_at(0)->name, device->threads,
+             device->threads == 1 ? "" : "s");
+    return device;
+}
+
+static void close_device(void *device) {
+    lazy_pool_close(device);
+    free(device);
+}
+
+/* Each row of a block lies in another small page, so large arrays ask for huge ones. */
+static void *alloc_host(void *device, size_t size, htj2k_error *error) {
+    const bool large = size >= 2 * HUGE_PAGE;
+    void *memory;
+    if (posix_memalign(&memory, large ? HUGE_PAGE : HOST_ALIGNMENT, size) == 0) {
+        if (large)
+            madvise(memory, size, MADV_HUGEPAGE);
+        return memory;
+    }
+    error_set(error, HTJ2K_ERROR_MEMORY, "out of host memory: %zu bytes are needed", size);
+    return NULL;
+}
+
+static void free_host(void *device, void *memory) {
+    free(memory);
+}
+
+static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
+    const struct cpu_encoder *encoder = workspace->encoder;
+    const struct plan *plan = encoder->plan;
+    const struct work *work = &workspace->work;
+    const struct run_plan *passes = &workspace->passes;
+    switch (workspace->phase) {
+    case PHASE_PLANES:
+        encoder->isa->transform_strip(plan, work,
+                                      !passes->unpack  ? STRIP_COLOUR
+                                      : passes->colour ? STRIP_UNPACK_AND_COLOUR
+                                                       : STRIP_UNPACK,
+                                      encoder->strips[0][piece]);
+        break;
+    case PHASE_QUANTISE:
+        quantise_block(plan, work, piece);
+        break;
+    case PHASE_FIRST_ROUND:
+        first_round(plan, work);
+        break;
+    case PHASE_BLOCKS:
+        if (block_is_due(&work->params->round, piece))
+            (plan->classic ? encoder->isa->code_classic_block
+                           : encoder->isa->code_block)(plan, work, passes->way, piece);
+        break;
+    case PHASE_REVIEW:
+        review_blocks(plan, work);
+        break;
+    case PHASE_CUT:
+        cut_blocks(plan, work);
+        break;
+    case PHASE_HEADERS:
+        write_packet_header(plan, work, piece);
+        break;
+    case PHASE_SIZES:
+        sum_packet_sizes(plan, work);
+        if (passes->search)
+            next_round(plan, work);
+        break;
+    case PHASE_GATHER_PACKETS:
+        gather_packet(plan, work, piece, work->params->output);
+        break;
+    case PHASE_GATHER_BLOCKS:
+        gather_block(plan, work, piece, work->params->output);
+        break;
+    default:
+        encoder->isa->transform_strip(plan, work,
+                                      workspace->phase == PHASE_LEVELS && passes->from_pixels
+                                          ? STRIP_FROM_PIXELS
+                                          : STRIP_FROM_COEFS,
+                                      encoder->strips[workspace->phase - PHASE_LEVELS][piece]);
+    }
+}
+
+static uint32_t share_count(const struct cpu_workspace *workspace) {
+    return min_u32(workspace->encoder->pieces[workspace->phase], workspace->encoder->most_shares);
+}
+
+static void run_share(void *context, uint32_t share) {
+    const struct cpu_workspace *workspace = context;
+    const uint64_t pieces = workspace->encoder->pieces[workspace->phase],
+                   shares = share_count(workspace);
+    const uint32_t first = pieces * share / shares, end = pieces * (share + 1) / shares;
+    if (workspace->phase == PHASE_SURVEY) {
+        survey_blocks(workspace->encoder->plan, &workspace->work, first, end);
+        return;
+    }
+    for (uint32_t i = first; i < end; i++)
+        run_piece(workspace, i);
+}
+
+static bool phase_is_wanted(const struct cpu_workspace *workspace, uint32_t phase) {
+    const struct run_plan *passes = &workspace->passes;
+    const struct frame_params *params = workspace->work.params;
+    switch (phase) {
+    case PHASE_PLANES:
+        return passes->unpack || passes->colour;
+    case PHASE_QUANTISE:
+        return passes->quantise;
+    case PHASE_SURVEY:
+    case PHASE_FIRST_ROUND:
+        return passes->search;
+    case PHASE_BLOCKS:
+        return passes->blocks;
+    case PHASE_REVIEW:
+    case PHASE_CUT:
+        return passes->cut;
+    case PHASE_HEADERS:
+    case PHASE_SIZES:
+        return passes->packets;
+    case PHASE_GATHER_PACKETS:
+    case PHASE_GATHER_BLOCKS:
+        return passes->packets && params->outcome->size <= params->capacity;
+    default:
+        return phase - PHASE_LEVELS < passes->levels && workspace->encoder->pieces[phase];
+    }
+}
+
+static void begin_picture(struct cpu_workspace *workspace, size_t index) {
+    struct picture *picture = &workspace->run.pictures[index];
+    struct frame_params *params = workspace->work.params;
+    workspace->picture = index;
+    workspace->next_phase = 0;
+    params_for_picture(params, workspace->run.params, picture, &picture->outcome);
+    for (uint32_t p = 0;
+         workspace->run.first == HTJ2K_STAGE_DEINTERLEAVE && p < picture->input.plane_count; p++)
+        params->planes[p] = input_in_place(&picture->input.planes[p]);
+    *workspace->work.survey = (struct survey){0};
+}
+
+static uint32_t next_phase(void *context) {
+    struct cpu_workspace *workspace = context;
+    if (workspace->next_phase == PHASE_SIZES + 1 && workspace->passes.search &&
+        !workspace->work.params->round.settled)
+        workspace->next_phase = workspace->passes.cut ? PHASE_CUT : PHASE_BLOCKS;
+    else if (workspace->next_phase == PHASE_REVIEW + 1 && !workspace->work.params->round.same_scale)
+        workspace->next_phase = PHASE_BLOCKS;
+    if (workspace->next_phase == PHASE_SIZES + 1)
+        report_size(workspace->work.params,
+                    stream_size(workspace->encoder->plan, &workspace->work));
+    do {
+        if (workspace->next_phase == PHASE_COUNT && workspace->picture + 1 == workspace->run.count)
+            return 0;
+        if (workspace->next_phase == PHASE_COUNT)
+            begin_picture(workspace, workspace->picture + 1);
+        workspace->phase = workspace->next_phase++;
+    } while (!phase_is_wanted(workspace, workspace->phase));
+    return share_count(workspace);
+}
+
+static void close_encoder(void *state) {
+    struct cpu_encoder *encoder = state;
+    for (uint32_t i = 0; i < encoder->workspace_count; i++) {
+        const struct work *work = &encoder->workspaces[i].work;
+        free(work->params);
+        free(work->survey);
+        free(work->search);
+        free(work->truncation);
+        free(work->coefs);
+        free(work->slots);
+        free(work->blocks);
+        free(work->nodes);
+        free(work->packets);
+    }
+    for (uint32_t level = 0; level < MAX_LEVELS; level++)
+        free(encoder->strips[level]);
+    free(encoder);
+}
+
+static bool plan_phases(struct cpu_encoder *encoder, htj2k_error *error) {
+    const struct plan *plan = encoder->plan;
+    uint32_t *pieces = encoder->pieces;
+    for (uint32_t level = 0; level < plan_transform_levels(plan); level++) {
+        pieces[PHASE_LEVELS + level] =
+            plan_strips(plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, NULL);
+        encoder->strips[level] =
+            allocate(pieces[PHASE_LEVELS + level] * sizeof(struct strip), error);
+        if (!encoder->strips[level])
+            return false;
+        plan_strips(plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, encoder->strips[level]);
+    }
+    pieces[PHASE_PLANES] = pieces[PHASE_LEVELS];
+    pieces[PHASE_QUANTISE] = pieces[PHASE_SURVEY] = pieces[PHASE_BLOCKS] =
+        pieces[PHASE_GATHER_BLOCKS] = plan->block_count;
+    pieces[PHASE_HEADERS] = pieces[PHASE_GATHER_PACKETS] = plan->packet_count;
+    pieces[PHASE_FIRST_ROUND] = pieces[PHASE_REVIEW] = pieces[PHASE_CUT] = pieces[PHASE_SIZES] = 1;
+    encoder->most_shares = min_u32(plan->coef_count / LEAST_SHARE + 1, MAX_SHARES);
+    return true;
+}
+
+static void *open_encoder(void *device, const struct settings *settings, const struct plan *plan,
+                          struct statistics *statistics, htj2k_error *error) {
+    const uint32_t workspaces = settings->options.async_depth;
+    struct cpu_encoder *encoder =
+        allocate(sizeof *encoder + workspaces * sizeof *encoder->workspaces, error);
+    if (!encoder)
+        return NULL;
+    *encoder = (struct cpu_encoder){.pool = lazy_pool_get(device, error),
+                                    .plan = plan,
+                                    .isa = cpu_isa_at(0),
+                                    .workspace_count = workspaces};
+    bool ready = encoder->pool && plan_phases(encoder, error);
+    for (uint32_t i = 0; ready && i < workspaces; i++) {
+        struct cpu_workspace *workspace = &encoder->workspaces[i];
+        workspace->encoder = encoder;
+        workspace->task =
+            (struct task){.run = run_share, .next_phase = next_phase, .context = workspace};
+        ready = plan_allocate_work(plan, 1, &workspace->work, alloc_host, NULL, error);
+    }
+    if (ready)
+        return encoder;
+    close_encoder(encoder);
+    return NULL;
+}
+
+static const struct work *work_of_workspace(void *state, uint32_t index) {
+    return &((struct cpu_encoder *)state)->workspaces[index].work;
+}
+
+static bool start(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
+    struct cpu_encoder *encoder = state;
+    struct cpu_workspace *workspace = &encoder->workspaces[index];
+    workspace->run = *run;
+    workspace->passes = run_plan_for(encoder->plan, run);
+    begin_picture(workspace, 0);
+    pool_start(encoder->pool, &workspace->task);
+    return true;
+}
+
+static bool poll_workspace(void *state, uint32_t index) {
+    struct cpu_encoder *encoder = state;
+    return pool_done(encoder->pool, &encoder->workspaces[index].task);
+}
+
+static bool wait_for_workspace(void *state, uint32_t index, htj2k_error *error) {
+    struct cpu_encoder *encoder = state;
+    pool_wait(encoder->pool, &encoder->workspaces[index].task);
+    return true;
+}
+
+const struct backend cpu_backend = {
+    .open_device = open_device,
+    .close_device = close_device,
+    .alloc_host = alloc_host,
+    .free_host = free_host,
+    .open_encoder = open_encoder,
+    .close_encoder = close_encoder,
+    .work = work_of_workspace,
+    .runner = {start, poll_workspace, wait_for_workspace},
+};

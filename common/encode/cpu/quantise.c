@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Quantising as a stage of its own, and rate control: the survey, and the steps of each round. */
+#include "common/encode/cpu/cpu_stages.h"
+#include "common/encode/math/rounds.h"
+
+void quantise_block(const struct plan *plan, const struct work *work, uint32_t index) {
+    const struct block block = plan->blocks[index];
+    const float reciprocal = work->params->steps[block.step].reciprocal;
+    for (uint32_t y = 0; y < block.height; y++) {
+        coef *row = work->coefs + block.samples + (size_t)y * block.pitch;
+        for (uint32_t x = 0; x < block.width; x++)
+            row[x] = quantise_signed(row[x], reciprocal);
+    }
+}
+
+static void count_block(const struct work *work, const struct block *block, uint32_t first_row,
+                        uint32_t *quads) {
+    const float factor = survey_factor(work->params->rules[block->step]);
+    for (uint32_t y = first_row; y < block->height; y += 2 * SURVEY_STRIDE) {
+        const coef *top = work->coefs + block->samples + (size_t)y * block->pitch;
+        const coef *bottom = y + 1 < block->height ? top + block->pitch : top;
+        for (uint32_t x = 0; x < block->width; x += 2) {
+            const uint32_t right = min_u32(x + 1, block->width - 1);
+            const int32_t bin = survey_bin(top[x], bottom[x], top[right], bottom[right], factor);
+            quads[max_i32(bin, 0)] += bin >= 0;
+        }
+    }
+}
+
+void survey_blocks(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end) {
+    uint32_t quads[SURVEY_BINS] = {0};
+    for (uint32_t block = first; block < end; block++)
+        count_block(work, &plan->blocks[block], first_surveyed_row(block), quads);
+    for (uint32_t bin = 0; bin < SURVEY_BINS; bin++) {
+        if (quads[bin])
+            add_atomically(&work->survey->quads[bin], quads[bin]);
+    }
+}
+
+static void scale_steps(struct frame_params *params) {
+    for (uint32_t i = 0; i < MAX_STEPS; i++)
+        scale_step(params, i, scale_at(params->round.level));
+}
+
+void first_round(const struct plan *plan, const struct work *work) {
+    begin_rounds(plan, work);
+    scale_steps(work->params);
+}
+
+void next_round(const struct plan *plan, const struct work *work) {
+    end_round(plan, work);
+    scale_steps(work->params);
+}
+
+void review_blocks(const struct plan *plan, const struct work *work) {
+    review_passes(work);
+    scale_steps(work->params);
+}
+
+void cut_blocks(const struct plan *plan, const struct work *work) {
+    for (uint32_t block = 0; block < plan->block_count; block++)
+        cut_block(plan, work, block);
+    uint32_t *left = &work->truncation->left;
+    for (uint32_t sweep = 0; sweep < SWEEPS; sweep++) {
+        for (uint32_t block = 0;
+             block < plan->block_count && (block % SWEEP_STRETCH || worth_sweeping(work, *left));
+             block++) {
+            const struct offer offer = offer_of(plan, work, block, sweep);
+            if (offer.passes && offer.cost <= *left) {
+                keep_passes(plan, work, block, offer.passes);
+                *left -= offer.cost;
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "common/encode/main_header.h"
+
+#include "common/encode/math/steps.h"
+
+#define RSIZ_HAS_CAP 0x4000
+#define RSIZ_BROADCAST 0x0100
+#define PCAP_PART_15 0x00020000
+#define CCAP_IRREVERSIBLE 0x20
+#define BLOCK_STYLE_HT 0x40
+#define QUANTISATION_EXPOUNDED 2
+
+_Static_assert(MAX_MAIN_HEADER >= MARKER_SIZE + (40 + 3 * MAX_COMPONENTS) + 10 + (15 + MAX_LEVELS) +
+                                      MAX_COMPONENTS * (6 + 2 * MAX_BANDS),
+               "SOC, SIZ, CAP, COD, and QCD or QCC for each component");
+
+static bool is_ht(const struct settings *settings) {
+    return settings->options.block_coder == CODER_HT;
+}
+
+static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
+    const uint32_t level = settings->options.profile_level;
+    const uint32_t geometry[] = {settings->width,
+                                 settings->height,
+                                 0,
+                                 0,
+                                 settings->options.tile_width,
+                                 settings->options.tile_height,
+                                 0,
+                                 0};
+    at = put_segment_start(at, MARKER_SIZ, 40 + 3 * settings->components);
+    at = put_number(at, is_ht(settings) ? RSIZ_HAS_CAP : level ? RSIZ_BROADCAST | level : 0, 2);
+    for (int i = 0; i < 8; i++)
+        at = put_number(at, geometry[i], 4);
+    at = put_number(at, settings->components, 2);
+    for (uint32_t c = 0; c < settings->components; c++) {
+        const struct component component = settings->format->component[c];
+        at = put_number(at, component.depth - 1, 1);
+        at = put_number(at, 1U << component.sub_x, 1);
+        at = put_number(at, 1U << component.sub_y, 1);
+    }
+    return at;
+}
+
+/* B, the bound on magnitudes (T.814, A.3.7). Irreversible bands get a bit more for each level.
+ * Rate control only makes steps coarser, so the bound stays true. */
+static uint32_t magnitude_bound(const struct settings *settings, const struct step *steps) {
+    /* IMF's limit on B leaves no room for the top bit-plane, which is never used. */
+    const int32_t unused = settings->options.profile == PROFILE_IMF;
+    int32_t bound = 8;
+    for (uint32_t c = 0; c < settings->components; c++) {
+        for (uint32_t band = 0; band <= 3 * settings->levels; band++) {
+            const int32_t level = (int32_t)band_level(settings->levels, band);
+            const int32_t allowance = settings->reversible ? 0 : max_i32(level - 1, 0);
+            bound = max_i32(bound, steps[c * MAX_BANDS + band].bit_planes - unused - allowance);
+        }
+    }
+    return bound;
+}
+
+static uint8_t *write_cap(uint8_t *at, const struct settings *settings, const struct step *steps) {
+    at = put_number(put_segment_start(at, MARKER_CAP, 10), PCAP_PART_15, 4);
+    /* B is under 28, where the field is simply B - 8. */
+    return put_number(
+        at, (settings->reversible ? 0 : CCAP_IRREVERSIBLE) | (magnitude_bound(settings, steps) - 8),
+        2);
+}
+
+static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {
+    const struct htj2k_options *options = &settings->options;
+    const uint32_t sizes = options->precincts.given ? settings->levels + 1 : 0;
+    at = put_segment_start(at, MARKER_COD, 14 + sizes);
+    at = put_number(at, options->precincts.given | options->sop << 1 | options->eph << 2, 1);
+    at = put_number(at, options->order - ORDER_LRCP, 1);
+    at = put_number(at, 1, 2); /* layers */
+    at = put_number(at, settings->format->model == MODEL_RGB, 1);
+    at = put_number(at, settings->levels, 1);
+    at = put_number(at, trailing_zeros(options->block_width) - 2, 1);
+    at = put_number(at, trailing_zeros(options->block_height) - 2, 1);
+    at = put_number(at, is_ht(settings) ? BLOCK_STYLE_HT : 0, 1);
+    at = put_number(at, settings->reversible, 1);
+    for (uint32_t r = 0; r < sizes; r++)
+        at = put_number(at, options->precincts.height[r] << 4 | options->precincts.width[r], 1);
+    return at;
+}
+
+static bool like_first_component(const struct frame_params *params, uint32_t c) {
+    for (uint32_t band = 0; band < MAX_BANDS; band++) {
+        const struct step_rule own = params->rules[c * MAX_BANDS + band],
+                               first = params->rules[band];
+        if (own.finest != first.finest || own.unit != first.unit || own.coarsest != first.coarsest)
+            return false;
+    }
+    return true;
+}
+
+/* QCD for the first component, QCC for another. */
+static uint8_t *write_steps(uint8_t *at, const struct settings *settings,
+                            struct frame_params *params, uint32_t c) {
+    const uint32_t bands = 3 * settings->levels + 1;
+    const int size = settings->reversible ? 1 : 2;
+    at = put_segment_start(at, c ? MARKER_QCC : MARKER_QCD, 5 + (c > 0) + bands * size);
+    at = put_number(at, c, c > 0);
+    at = put_number(at,
+                    settings->reversible ? REVERSIBLE_GUARD_BITS << 5
+                                         : IRREVERSIBLE_GUARD_BITS << 5 | QUANTISATION_EXPOUNDED,
+                    1);
+    for (uint32_t i = c * MAX_BANDS; i < c * MAX_BANDS + bands; i++) {
+        params->rules[i].header_offset = (uint32_t)(at - params->header);
+        at = put_number(at, params->steps[i].code >> (settings->reversible ? 8 : 0), size);
+    }
+    return at;
+}
+
+void main_header_write(struct frame_params *params, const struct settings *settings) {
+    uint8_t *at = put_number(params->header, MARKER_SOC, 2);
+    at = write_siz(at, settings);
+    if (is_ht(settings))
+        at = write_cap(at, settings, params->steps);
+    at = write_cod(at, settings);
+    for (uint32_t c = 0; c < settings->components; c++) {
+        if (c == 0 || !like_first_component(params, c))
+            at = write_steps(at, settings, params, c);
+    }
+    params->header_size = (uint32_t)(at - params->header);
+}

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The part of the main header that does not depend on the picture's content (Annex A). */
+#pragma once
+
+#include "common/encode/quantiser.h"
+
+/* Writes it for the steps in `params`, and tells their rules where it has put them. */
+void main_header_write(struct frame_params *params, const struct settings *settings);

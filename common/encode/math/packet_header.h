@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Each block's share of its packet's header (B.10), worked out apart from the others'.
+ *
+ * Each node of a tag tree holds the first non-empty block under it. With one layer, the inclusion
+ * tree sends a bit for each node whose parent is not empty, and the node's top left block sends it.
+ * The other tree sends for each node how many more bit-planes its blocks all lack than its
+ * parent's, and the node's first non-empty block sends that. Every HT block of a band lacks the
+ * same number, so only the classic coder needs a second set of nodes for those.
+ */
+#pragma once
+
+#include "common/encode/math/tables.h"
+
+#define EMPTY_NODE 0xFFFFFFFFU
+
+/* A grid is at most 2^15 blocks a side, so a tree has at most 16 levels, and a length has at most
+ * 15 bits. More passes take more bits, but need more planes and shorten the length's prefix. The
+ * most is at six passes over three planes. */
+#define MAX_BLOCK_HEADER_BITS (16 + (MAX_BIT_PLANES - 3 + 16) + 9 + (11 + 15))
+
+/* A walk from a leaf up to the root. The nodes of each level follow those of the level below. */
+struct tag_walk {
+    uint32_t level_start, width, height, x, y;
+};
+
+CODEC_FN struct tag_walk tag_leaf(const struct block_grid *grid, uint32_t block) {
+    const uint32_t at = block - grid->first_block;
+    const struct tag_walk walk = {grid->first_node, grid->width, grid->height, at % grid->width,
+                                  at / grid->width};
+    return walk;
+}
+
+CODEC_FN uint32_t tag_node(const struct tag_walk *walk) {
+    return walk->level_start + walk->y * walk->width + walk->x;
+}
+
+/* False at the root. */
+CODEC_FN bool tag_ascend(struct tag_walk *walk) {
+    if (walk->width * walk->height == 1)
+        return false;
+    walk->level_start += walk->width * walk->height;
+    walk->width = shift_up(walk->width, 1);
+    walk->height = shift_up(walk->height, 1);
+    walk->x /= 2;
+    walk->y /= 2;
+    return true;
+}
+
+/* Where the second set starts in work.nodes. */
+CODEC_FN uint32_t planes_tree(const struct plan *plan) {
+    return plan->node_count / 2;
+}
+
+CODEC_FN uint32_t missing_planes(const struct plan *plan, const struct work *work, uint32_t block) {
+    return work->params->steps[plan->blocks[block].step].bit_planes -
+           (plan->classic ? work->blocks[block].planes : 1);
+}
+
+/* Up to 32 bits, sent highest first. */
+struct field {
+    uint32_t bits, length;
+};
+
+/* Table B.4. */
+CODEC_FN struct field passes_field(uint32_t passes) {
+    const uint32_t length = passes <= 2 ? passes : passes <= 5 ? 4 : passes <= 36 ? 9 : 16;
+    const uint32_t bits = passes <= 2    ? 2 * (passes - 1)
+                          : passes <= 5  ? 0xC + passes - 3
+                          : passes <= 36 ? 0x1E0 + passes - 6
+                                         : 0xFF80 + passes - 37;
+    const struct field field = {bits, length};
+    return field;
+}
+
+/* B.10.7.1: a one for each digit beyond those that the passes allow, a zero, and the digits. */
+CODEC_FN struct field length_field(uint32_t passes, uint32_t size) {
+    const uint32_t least = 2 + bit_length(passes), digits = max_u32(bit_length(size), least);
+    const struct field field = {((1U << (digits - least)) - 1) << (digits + 1) | size,
+                                digits - least + 1 + digits};
+    return field;
+}
+
+/* Inclusion; the missing bit-planes, in two parts; the passes; and the length. */
+#define HEADER_FIELDS 5
+
+struct block_header {
+    struct field fields[HEADER_FIELDS];
+    uint32_t segment_size; /* not sent: the length as a plain number */
+};
+
+CODEC_FN struct block_header block_header_for(const struct plan *plan, const struct work *work,
+                                              uint32_t block) {
+    const uint32_t size = segment_size(work->blocks[block]);
+    struct field inclusion = {0, 0};
+    uint64_t planes = 0; /* like `inclusion`, it grows from the leaf's bits to the root's */
+    uint32_t planes_length = 0, missing = missing_planes(plan, work, block);
+    struct tag_walk walk = tag_leaf(&plan->grids[plan->blocks[block].grid], block);
+    uint32_t first = work->nodes[tag_node(&walk)];
+    for (bool top_left = true, root = false; !root;) {
+        const bool first_child = ((walk.x | walk.y) & 1) == 0;
+        root = !tag_ascend(&walk);
+        const uint32_t parent = root ? 0 : work->nodes[tag_node(&walk)];
+        if (top_left && parent != EMPTY_NODE)
+            inclusion.bits |= (first != EMPTY_NODE) << inclusion.length++;
+        if (first == block) {
+            const uint32_t above = root ? 0
+                                   : plan->classic
+                                       ? work->nodes[planes_tree(plan) + tag_node(&walk)]
+                                       : missing;
+            planes |= (uint64_t)1 << planes_length;
+            planes_length += 1 + missing - above;
+            missing = above;
+        }
+        top_left = top_left && first_child;
+        first = parent;
+    }
+    const uint32_t passes = plan->classic ? work->blocks[block].passes : 1;
+    const struct field none = {0, 0};
+    const struct block_header header = {
+        {inclusion,
+         {(uint32_t)(planes >> 32), max_u32(planes_length, 32) - 32},
+         {(uint32_t)planes, min_u32(planes_length, 32)},
+         size ? passes_field(passes) : none,
+         size ? length_field(passes, size) : none},
+        size};
+    return header;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Settings to a frame's parameters: its steps, its main header and its budget. */
+#pragma once
+
+#include "common/device/frame_memory.h"
+
+/* Leaves the planes to be filled in. */
+bool params_build(struct frame_params *params, const struct settings *settings,
+                  const struct plan *plan, htj2k_error *error);
+
+/* A copy of `common` for one picture, still without its planes. */
+void params_for_picture(struct frame_params *params, const struct frame_params *common,
+                        const struct picture *picture, struct outcome *outcome);

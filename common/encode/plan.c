@@ -1,0 +1,376 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "common/encode/plan.h"
+
+#include "common/base/error.h"
+#include "common/encode/classic_tables.h"
+#include "common/encode/math/codeword.h"
+#include "common/encode/math/layout.h"
+#include "common/encode/quantiser.h"
+#include "common/encode/tile_geometry.h"
+#include "common/encode/vlc_tables.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+_Static_assert((uint64_t)MAX_BLOCKS *MAX_BLOCK_HEADER_BITS < UINT32_MAX,
+               "a packet header's bits are counted in 32");
+_Static_assert(MAX_PACKETS <= 256 * PLT_ENTRIES, "PLT segments are numbered in a byte");
+_Static_assert(MAX_TILES *(MAX_LEVELS + 1) <= 256 * MAX_TLM_ENTRIES, "so are those of TLM");
+
+/* The tables are walked twice: first to count their rows, then, once allocated, to fill them. */
+struct builder {
+    const struct settings *settings;
+    struct plan *plan;
+    struct frame_params finest;
+    bool filling;
+    struct precinct *precincts;          /* room for any one tile's */
+    uint32_t next_transform[MAX_LEVELS]; /* by level; while counting, simply their number */
+    uint64_t plane_coefs, coefs, slot_units, symbol_units, max_size;
+    /* The present tile's, by component and level. */
+    struct transform transforms[MAX_COMPONENTS][MAX_LEVELS];
+};
+
+static bool past_limit(const struct settings *settings, const char *what, uint64_t limit,
+                       htj2k_error *error) {
+    return FAIL(error, HTJ2K_ERROR_LIMIT,
+                "with these tile, precinct and block sizes, a %ux%u picture is past the limit of "
+                "%" PRIu64 " %s",
+                settings->width, settings->height, limit, what);
+}
+
+static uint32_t take_slot(struct builder *builder, uint32_t size) {
+    const uint64_t slot = builder->slot_units;
+    builder->slot_units += (size + SLOT_UNIT - 1) / SLOT_UNIT;
+    return (uint32_t)slot;
+}
+
+/* Makes room at `*end` for an input, or with `halve` for its four bands. All four get the same
+ * padded shape, so that a strip can store whole vectors without regard to edges. Gives the size of
+ * one. */
+static uint32_t place_area(uint64_t *end, struct area *area, struct rect input, uint32_t halve) {
+    const uint32_t x = (input.x0 & ~(TRANSFORM_ALIGN - 1U)) >> halve, y = input.y0 >> halve;
+    const uint32_t pitch = (round_up(input.x1, TRANSFORM_ALIGN) >> halve) - x;
+    const uint32_t size = pitch * (shift_up(input.y1, halve) - y);
+    *area = (struct area){(uint32_t)*end - y * pitch - x, pitch};
+    *end += (uint64_t)size << 2 * halve;
+    return size;
+}
+
+static void add_transforms(struct builder *builder, uint32_t tile, uint32_t c) {
+    struct area source = {0, 0};
+    for (uint32_t level = 0; level < plan_transform_levels(builder->plan); level++) {
+        const struct rect input = tile_rect(builder->settings, tile, c, level);
+        if (rect_empty(input))
+            return;
+        struct transform *transform = &builder->transforms[c][level];
+        *transform = (struct transform){(int32_t)input.x0,
+                                        (int32_t)input.y0,
+                                        (int32_t)input.x1,
+                                        (int32_t)input.y1,
+                                        c,
+                                        source,
+                                        {0, 0},
+                                        0};
+        if (level == 0 && (builder->settings->keeps_planes || !builder->plan->levels))
+            place_area(&builder->plane_coefs, &transform->source, input, 0);
+        if (builder->plan->levels)
+            transform->band_size = place_area(&builder->coefs, &transform->bands, input, 1);
+        else
+            transform->bands = transform->source;
+        source = transform->bands;
+        if (builder->filling)
+            builder->plan->transforms[builder->next_transform[level]] = *transform;
+        builder->next_transform[level]++;
+    }
+}
+
+uint32_t plan_segment_size(bool classic, uint32_t width, uint32_t height, uint32_t bit_planes) {
+    return (classic ? max_codeword_size : max_segment_size)(width, height, bit_planes);
+}
+
+static void give_slot(struct builder *builder, struct block *block, uint32_t bit_planes) {
+    const bool classic = builder->plan->classic;
+    const uint32_t most = plan_segment_size(classic, block->width, block->height, bit_planes);
+    /* The MQ coder may run over by a byte. On a GPU, the HT coder writes both ends of the slot in
+     * whole words, which may each run over by 3. */
+    const uint32_t more = classic ? 1 + pass_count(bit_planes) * sizeof(struct coding_pass) : 6;
+    block->slot_size = (uint16_t)round_up(head_offset(block) + most + more, SLOT_UNIT);
+    block->slot = take_slot(builder, block->slot_size);
+    block->symbols = (uint32_t)builder->symbol_units;
+    builder->symbol_units +=
+        classic ? max_symbol_units(block->width, block->height, bit_planes) : 0;
+    builder->max_size += most;
+}
+
+/* Once all blocks have their slots. */
+static void count_memory(const struct builder *builder) {
+    builder->plan->slot_units = (uint32_t)builder->slot_units;
+    builder->plan->symbol_units = (uint32_t)builder->symbol_units;
+    builder->plan->node_count *= builder->plan->classic ? 2 : 1;
+}
+
+static bool build_coder_tables(struct plan *plan, htj2k_error *error) {
+    plan->vlc = allocate(sizeof *plan->vlc, error);
+    plan->classic_tables = allocate(sizeof *plan->classic_tables, error);
+    if (!plan->vlc || !plan->classic_tables)
+        return false;
+    if (plan->classic)
+        classic_tables_build(plan->classic_tables);
+    else
+        vlc_tables_build(plan->vlc);
+    return true;
+}
+
+static void add_block(struct builder *builder, struct area area, struct rect rect, uint32_t c,
+                      uint32_t band) {
+    struct plan *plan = builder->plan;
+    struct block block = {.samples = area_index(area, rect.x0, rect.y0),
+                          .pitch = area.pitch,
+                          .width = (uint16_t)(rect.x1 - rect.x0),
+                          .height = (uint16_t)(rect.y1 - rect.y0),
+                          .step = (uint16_t)(c * MAX_BANDS + band),
+                          .grid = plan->grid_count};
+    give_slot(builder, &block, builder->finest.steps[block.step].bit_planes);
+    if (builder->filling)
+        plan->blocks[plan->block_count] = block;
+    plan->block_count++;
+}
+
+/* The blocks of one band of a precinct. False if they would pass MAX_BLOCKS. */
+static bool add_grid(struct builder *builder, uint32_t tile, struct precinct precinct,
+                     uint32_t band) {
+    const struct settings *settings = builder->settings;
+    const struct htj2k_options *options = &settings->options;
+    struct plan *plan = builder->plan;
+    const uint32_t c = precinct.component, r = precinct.resolution;
+    const uint32_t level = band_level(settings->levels, band);
+    const enum orientation orientation = band_orientation(band);
+
+    const struct rect whole = r ? band_rect(tile_rect(settings, tile, c, level - 1), orientation)
+                                : tile_rect(settings, tile, c, level);
+    const struct rect rect =
+        clip_to_cell(whole, precinct.x, precinct.y, options->precincts.width[r] - (r > 0),
+                     options->precincts.height[r] - (r > 0));
+    const uint32_t x_log2 = trailing_zeros(options->block_width);
+    const uint32_t y_log2 = trailing_zeros(options->block_height);
+    const struct rect cells = cells_of(rect, x_log2, y_log2);
+    if (rect_empty(cells))
+        return true;
+    if (plan->block_count + rect_area(cells) > MAX_BLOCKS)
+        return false;
+
+    const struct block_grid grid = {plan->block_count, cells.x1 - cells.x0, cells.y1 - cells.y0,
+                                    plan->node_count, plan->packet_count};
+    struct tag_walk walk = tag_leaf(&grid, grid.first_block);
+    while (tag_ascend(&walk))
+        continue;
+    plan->node_count = tag_node(&walk) + 1;
+
+    const struct transform *transform = &builder->transforms[c][level ? level - 1 : 0];
+    const struct area area = {transform->bands.origin + orientation * transform->band_size,
+                              transform->bands.pitch};
+    for (uint32_t y = cells.y0; y < cells.y1; y++) {
+        for (uint32_t x = cells.x0; x < cells.x1; x++)
+            add_block(builder, area, clip_to_cell(rect, x, y, x_log2, y_log2), c, band);
+    }
+    if (builder->filling)
+        plan->grids[plan->grid_count] = grid;
+    plan->grid_count++;
+    return true;
+}
+
+static bool add_packet(struct builder *builder, uint32_t tile, struct precinct precinct,
+                       uint32_t number) {
+    struct plan *plan = builder->plan;
+    const uint32_t first_block = plan->block_count, last_band = 3 * precinct.resolution;
+    for (uint32_t band = last_band ? last_band - 2 : 0; band <= last_band; band++) {
+        if (!add_grid(builder, tile, precinct, band))
+            return false;
+    }
+    const uint32_t most =
+        max_stuffed_size(1 + (plan->block_count - first_block) * MAX_BLOCK_HEADER_BITS);
+    const struct packet packet = {first_block, plan->block_count, take_slot(builder, most + 4),
+                                  plan->part_count, number};
+    builder->max_size +=
+        most + packet_markers_size(plan) + (plan->plt ? PLT_START + MAX_PLT_ENTRY : 0);
+    if (builder->filling)
+        plan->packets[plan->packet_count] = packet;
+    plan->packet_count++;
+    return true;
+}
+
+static bool in_one_part(const struct settings *settings, struct precinct a, struct precinct b) {
+    const enum tile_parts parts = settings->options.tile_parts;
+    return (parts != TILE_PARTS_RESOLUTIONS || a.resolution == b.resolution) &&
+           (parts != TILE_PARTS_COMPONENTS || a.component == b.component);
+}
+
+static bool add_tile(struct builder *builder, uint32_t tile) {
+    struct plan *plan = builder->plan;
+    for (uint32_t c = 0; c < plan->components; c++)
+        add_transforms(builder, tile, c);
+
+    const struct precinct *precincts = builder->precincts;
+    const uint32_t count = (uint32_t)tile_precincts(builder->settings, tile, builder->precincts);
+    struct tile_part part = {.first_packet = plan->packet_count, .tile = (uint16_t)tile};
+    for (uint32_t i = 0; i < count; i++) {
+        if (!add_packet(builder, tile, precincts[i], i))
+            return false;
+        if (i + 1 < count && in_one_part(builder->settings, precincts[i], precincts[i + 1]))
+            continue;
+        part.end_packet = plan->packet_count;
+        if (builder->filling)
+            plan->parts[plan->part_count] = part;
+        plan->part_count++;
+        part.first_packet = part.end_packet;
+        part.index++;
+    }
+    for (uint32_t i = 1; builder->filling && i <= part.index; i++)
+        plan->parts[plan->part_count - i].count = part.index;
+    return true;
+}
+
+static bool add_tiles(struct builder *builder, htj2k_error *error) {
+    const struct settings *settings = builder->settings;
+    struct plan *plan = builder->plan;
+    plan->block_count = plan->grid_count = plan->packet_count = plan->part_count = 0;
+    plan->node_count = 0;
+    builder->coefs = plan->plane_coefs; /* known once the rows have been counted */
+    builder->plane_coefs = builder->slot_units = builder->symbol_units = builder->max_size = 0;
+    for (uint32_t tile = 0; tile < settings->tiles_across * settings->tiles_down; tile++) {
+        if (!add_tile(builder, tile))
+            return past_limit(settings, "code-blocks", MAX_BLOCKS, error);
+    }
+    builder->max_size += MAX_MAIN_HEADER + tlm_size(plan, plan->part_count) +
+                         (uint64_t)plan->part_count * (SOT_SIZE + MARKER_SIZE) + MARKER_SIZE;
+    builder->coefs += builder->plane_coefs - plan->plane_coefs;
+    /* Offsets are 32 bits wide. Slots and symbols, counted in units of 16, then fit too. */
+    if (builder->max_size > UINT32_MAX || builder->coefs > UINT32_MAX)
+        return past_limit(settings, "coefficients or code-stream bytes", UINT32_MAX, error);
+    plan->plane_coefs = (uint32_t)builder->plane_coefs;
+    plan->coef_count = (uint32_t)builder->coefs;
+    count_memory(builder);
+    plan->max_size = (uint32_t)builder->max_size;
+    return true;
+}
+
+static bool allocate_precincts(struct builder *builder, htj2k_error *error) {
+    const struct settings *settings = builder->settings;
+    uint64_t total = 0, most = 0;
+    for (uint32_t tile = 0; tile < settings->tiles_across * settings->tiles_down; tile++) {
+        const uint64_t count = tile_precincts(settings, tile, NULL);
+        total += count;
+        most = count > most ? count : most;
+    }
+    if (total > MAX_PACKETS)
+        return past_limit(settings, "precincts", MAX_PACKETS, error);
+    builder->precincts = allocate(most * sizeof *builder->precincts, error);
+    return builder->precincts;
+}
+
+static bool allocate_tables(struct builder *builder, htj2k_error *error) {
+    struct plan *plan = builder->plan;
+    for (uint32_t level = 0; level < MAX_LEVELS; level++) {
+        const uint32_t count = builder->next_transform[level];
+        builder->next_transform[level] = plan->transform_count;
+        plan->transform_count += count;
+        plan->level_transforms[level + 1] = plan->transform_count;
+    }
+    plan->transforms = allocate(plan->transform_count * sizeof *plan->transforms, error);
+    plan->blocks = allocate(plan->block_count * sizeof *plan->blocks, error);
+    plan->grids = allocate(plan->grid_count * sizeof *plan->grids, error);
+    plan->packets = allocate(plan->packet_count * sizeof *plan->packets, error);
+    plan->parts = allocate(plan->part_count * sizeof *plan->parts, error);
+    builder->filling = true;
+    return plan->transforms && plan->blocks && plan->grids && plan->packets && plan->parts;
+}
+
+bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error *error) {
+    const struct htj2k_options *options = &settings->options;
+    *plan = (struct plan){.packing = settings->format->packing,
+                          .components = settings->components,
+                          .reversible = settings->reversible,
+                          .colour_transform = settings->format->model == MODEL_RGB,
+                          .classic = options->block_coder == CODER_CLASSIC,
+                          .best_effort = settings_choose_quads(settings),
+                          .sop = options->sop,
+                          .eph = options->eph,
+                          .plt = options->plt,
+                          .tlm = options->tlm,
+                          .levels = settings->levels,
+                          .block_width = options->block_width};
+    memcpy(plan->component, settings->format->component, sizeof plan->component);
+
+    struct builder builder = {.settings = settings, .plan = plan};
+    quantiser_build(&builder.finest, settings, FINEST_QFACTOR, FINEST_QFACTOR);
+    const bool built = allocate_precincts(&builder, error) && add_tiles(&builder, error) &&
+                       allocate_tables(&builder, error) && add_tiles(&builder, error);
+    free(builder.precincts);
+    return built && build_coder_tables(plan, error);
+}
+
+bool plan_of_blocks(struct plan *plan, bool classic, const struct block *shapes, uint32_t count,
+                    htj2k_error *error) {
+    *plan = (struct plan){.reversible = true,
+                          .classic = classic,
+                          .block_count = count,
+                          .grid_count = count,
+                          .node_count = count};
+    plan->blocks = allocate(count * sizeof *plan->blocks, error);
+    plan->grids = allocate(count * sizeof *plan->grids, error);
+    if (!plan->blocks || !plan->grids || !build_coder_tables(plan, error))
+        return false;
+    struct builder builder = {.plan = plan};
+    for (uint32_t i = 0; i < count; i++) {
+        struct block *block = &plan->blocks[i];
+        *block = (struct block){.samples = plan->coef_count,
+                                .pitch = round_up(shapes[i].width, 4),
+                                .width = shapes[i].width,
+                                .height = shapes[i].height,
+                                .step = shapes[i].step,
+                                .grid = i};
+        give_slot(&builder, block, MAX_BIT_PLANES);
+        plan->grids[i] = (struct block_grid){i, 1, 1, i, 0};
+        plan->coef_count += block->pitch * block->height;
+        plan->block_width = max_u32(plan->block_width, 1U << bit_length(block->pitch - 1));
+    }
+    count_memory(&builder);
+    return true;
+}
+
+void plan_free(struct plan *plan) {
+    free(plan->vlc);
+    free(plan->classic_tables);
+    free(plan->transforms);
+    free(plan->blocks);
+    free(plan->grids);
+    free(plan->packets);
+    free(plan->parts);
+}
+
+uint32_t plan_strips(const struct plan *plan, uint32_t level, uint32_t width, uint32_t height,
+                     struct strip *list) {
+    uint32_t count = 0;
+    for (uint32_t i = plan->level_transforms[level]; i < plan->level_transforms[level + 1]; i++) {
+        const struct transform *transform = &plan->transforms[i];
+        for (int32_t y = transform->y0 & ~1; y < transform->y1; y += (int32_t)height) {
+            for (int32_t x = transform->x0 & -TRANSFORM_ALIGN; x < transform->x1;
+                 x += (int32_t)width) {
+                if (list)
+                    list[count] = (struct strip){i, x, y};
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+bool plan_allocate_work(const struct plan *plan, size_t frames, struct work *work,
+                        work_allocator *get, void *context, htj2k_error *error) {
+#define GET(array, count)                                                                          \
+    (work->array = get(context, frames * (count) * sizeof *work->array, error))
+    return GET(params, 1) && GET(survey, 1) && GET(search, 1) && GET(truncation, 1) &&
+           GET(coefs, plan->coef_count) && GET(slots, (size_t)plan->slot_units * SLOT_UNIT) &&
+           GET(blocks, plan->block_count) && GET(nodes, plan->node_count) &&
+           GET(packets, plan->packet_count + 1);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The rules of the option `profile`. Each fills in what is automatic, then refuses the rest. */
+#pragma once
+
+#include "common/encode/settings.h"
+
+/* The rules that need only the format and `components`. */
+bool profile_apply_to_format(struct settings *settings, htj2k_error *error);
+
+/* The others; the size, tiles, levels and mode are resolved by now. */
+bool profile_apply(struct settings *settings, htj2k_error *error);
+
+/* Checks the options that may change between frames. */
+bool profile_check_rate(const struct settings *settings, htj2k_error *error);

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Why the bit-planes suffice. A band has Mb = guard bits + exponent - 1 of them, and its magnitudes
+ * must stay under 2^(Mb - 1): FFmpeg drops a block that uses the top one. Samples of depth d are at
+ * most 2^(d - 1) in size, and the RCT adds a bit. With g = 0, 1, 2 for LL, HL or LH, and HH:
+ *
+ * - 5/3 multiplies them by under 2.95, 4.92 and 8.23 at any level, so under 2^(g + 2) by a quarter,
+ *   which is far more than its rounding adds. The exponent is d + g, and three guard bits give
+ *   Mb - 1 = d + g + 1.
+ * - 9/7 multiplies them by under 1.91 * 2^g. A step is at least 2^(d + g - exponent), so quotients
+ *   are under 2^exponent, and two guard bits give Mb - 1 = exponent.
+ *
+ * Each gain is the largest sum of a filter's absolute weights, the folded filters at edges
+ * included; tests/bounds.c works them out. A coefficient is thus under 2^20, and fits 32 bits with
+ * ease.
+ */
+#include "common/encode/quantiser.h"
+
+#include "common/encode/math/steps.h"
+
+/* The root of the energy of the 9/7 synthesis functions in one dimension, by level. */
+static const double low_gain[MAX_LEVELS + 1] = {1,       1.40211, 2.03037, 2.90116, 4.11529,
+                                                5.82451, 8.23876, 11.652,  16.4786, 23.3043};
+static const double high_gain[MAX_LEVELS + 1] = {0,       0.721261, 0.983471, 1.44196, 2.07376,
+                                                 2.94732, 4.17359,  5.9043,   8.35064, 11.8098};
+
+/* The same for the inverse ICT's Y, Cb and Cr, relative to Y. */
+static const double colour_gain[3] = {1, 1.8051 / 1.7321, 1.5734 / 1.7321};
+
+#define WEIGHTED_LEVELS 5
+
+/* Qfactor's visual weights, with the values that OpenJPH 0.31 uses: HL, LH and HH at each level,
+ * then one for LL and all deeper levels. */
+struct weights {
+    double detail[WEIGHTED_LEVELS][3], rest;
+};
+
+// clang-format off
+static const struct weights luma_weights =
+    {{{.2758, .2758, .0901}, {.8378, .8378, .7018}, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}}, 1};
+
+static const struct weights chroma_weights[3][2] = {
+    /* 4:4:4, Cb and Cr */
+    {{{{.0863, .0863, .0263}, {.2564, .2564, .1362}, {.4691, .4691, .3346},
+       {.6523, .6523, .5444}, {.7797, .7797, .7078}}, 1},
+     {{{.1835, .1835, .0773}, {.4130, .4130, .2598}, {.6464, .6464, .5040},
+       {.8254, .8254, .7220}, {.9424, .9424, .8769}}, 1}},
+    /* 4:2:2 */
+    {{{{.3626, .1220, .1220}, {.6634, .3626, .3626}, {.9225, .6634, .6634},
+       {1.1027, .9225, .9225}, {1.4142, 1.1027, 1.1027}}, 1.4142},
+     {{{.5841, .2595, .2595}, {.9141, .5841, .5841}, {1.1673, .9141, .9141},
+       {1.3328, 1.1673, 1.1673}, {1.4142, 1.3328, 1.3328}}, 1.4142}},
+    /* 4:2:0 */
+    {{{{.5128, .5128, .2724}, {.9382, .9382, .6692}, {1.3046, 1.3046, 1.0888},
+       {1.5594, 1.5594, 1.4156}, {2, 2, 2}}, 2},
+     {{{.8260, .8260, .5196}, {1.2928, 1.2928, 1.0080}, {1.6508, 1.6508, 1.4440},
+       {1.8848, 1.8848, 1.7538}, {2, 2, 2}}, 2}},
+};
+// clang-format on
+
+static uint32_t log2_gain(enum orientation orientation) {
+    return (orientation & 1) + (orientation >> 1);
+}
+
+static double visual_weight(const struct settings *settings, uint32_t c, uint32_t band) {
+    if (settings->options.tune != TUNE_VISUAL || c == 3)
+        return 1;
+    const struct component component = settings->format->component[c];
+    const struct weights *weights =
+        c ? &chroma_weights[component.sub_x + component.sub_y][c - 1] : &luma_weights;
+    const uint32_t level = band_level(settings->levels, band);
+    return band && level <= WEIGHTED_LEVELS ? weights->detail[level - 1][band_orientation(band) - 1]
+                                            : weights->rest;
+}
+
+/* Flat weights treat the planes of YUV alike, which is what PSNR over all samples rewards. */
+static double component_gain(const struct settings *settings, uint32_t c) {
+    const bool seen_as_rgb =
+        settings->format->model == MODEL_RGB || settings->options.tune == TUNE_VISUAL;
+    return seen_as_rgb && c < 3 ? colour_gain[c] : 1;
+}
+
+/* JPEG's Qfactor rule, in three parts. Visual weights count in full up to a Qfactor of 65, and fade
+ * out by 97. */
+static double qfactor_m(double qfactor) {
+    return qfactor < 50 ? 50 / qfactor : 2 * (1 - qfactor / 100);
+}
+
+static double weight_power(double qfactor) {
+    return qfactor <= WEIGHTED_QFACTOR ? 1
+           : qfactor >= 97             ? 0
+                                       : log(0.06 / qfactor_m(qfactor)) / log(0.06 / 0.7);
+}
+
+/* As a fraction of the sample range. */
+static double base_step(uint32_t depth, double qfactor) {
+    return 0.1 * pow(0.4, weight_power(qfactor)) * qfactor_m(qfactor) +
+           ldexp(sqrt(0.5), -(int)depth);
+}
+
+/* How many times finer than the base step a band's is, as a fraction of the band's own range. */
+static double fineness(const struct settings *settings, uint32_t c, uint32_t band, double qfactor) {
+    const uint32_t level = band_level(settings->levels, band),
+                   highs = log2_gain(band_orientation(band));
+    const double band_gain =
+        (highs > 0 ? high_gain : low_gain)[level] * (highs > 1 ? high_gain : low_gain)[level];
+    return ldexp(band_gain * pow(visual_weight(settings, c, band), weight_power(qfactor)) *
+                     component_gain(settings, c),
+                 (int)highs);
+}
+
+/* At 1 there is no bit-plane left. FFmpeg also drops a band whose step passes 2^16 once it has
+ * scaled it by K^2 for each level, which only deep samples reach. */
+static double coarsest_step(const struct settings *settings, uint32_t band, double range) {
+    const uint32_t scalings = band_level(settings->levels, band) - (band > 0);
+    return fmin(1, 65000 / (range * pow(LIFTING_K, 2 * scalings)));
+}
+
+/* At 16 bits, 9 levels and FINEST_QFACTOR the exponent reaches 26, within MAX_BIT_PLANES. */
+static struct step_rule irreversible_rule(const struct settings *settings, uint32_t c,
+                                          uint32_t band, double qfactor, double shape) {
+    const struct component *component = settings->format->component;
+    const double range = 1U << (component[c].depth + log2_gain(band_orientation(band)));
+    return (struct step_rule){.finest = (float)(base_step(component[c].depth, qfactor) /
+                                                fineness(settings, c, band, qfactor)),
+                              .unit = (float)(base_step(component[0].depth, qfactor) /
+                                              fineness(settings, c, band, shape)),
+                              .coarsest = (float)coarsest_step(settings, band, range),
+                              .range = (float)range};
+}
+
+/* Every component takes the first one's exponents, which are the largest, so one QCD serves. */
+static struct step reversible_step(const struct settings *settings, uint32_t band) {
+    const uint32_t exponent = settings->format->component[0].depth +
+                              (settings->format->model == MODEL_RGB) +
+                              log2_gain(band_orientation(band));
+    return (struct step){.code = (uint16_t)(exponent << MANTISSA_BITS),
+                         .bit_planes = (uint16_t)(REVERSIBLE_GUARD_BITS + exponent - 1)};
+}
+
+void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
+                     double shape) {
+    for (uint32_t c = 0; c < settings->components; c++) {
+        for (uint32_t band = 0; band <= 3 * settings->levels; band++) {
+            const uint32_t i = c * MAX_BANDS + band;
+            if (settings->reversible) {
+                params->steps[i] = reversible_step(settings, band);
+            } else {
+                params->rules[i] = irreversible_rule(settings, c, band, qfactor, shape);
+                params->steps[i] = step_at(params->rules[i], 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The passes over a frame that make up a run of stages. Both back ends fuse stages alike. */
+#pragma once
+
+#include "common/device/backend.h"
+#include "common/encode/math/choice.h"
+
+struct run_plan {
+    bool unpack, colour; /* one pass, into the planes, that does either or both */
+    bool from_pixels;    /* instead, the first wavelet level does both */
+    uint32_t levels;
+    bool quantise; /* apart from the block coder */
+    bool search;   /* rate control, around the next two */
+    bool cut;      /* that is the classic coder's */
+    bool blocks, packets;
+    enum quantise_mode way;
+};
+
+static inline bool run_has(const struct run *run, htj2k_stage stage) {
+    return run->first <= stage && stage <= run->last;
+}
+
+static inline struct run_plan run_plan_for(const struct plan *plan, const struct run *run) {
+    const uint32_t levels = run_has(run, HTJ2K_STAGE_WAVELET) ? plan->levels : 0;
+    const bool from_pixels = levels && run_has(run, HTJ2K_STAGE_DEINTERLEAVE);
+    const bool quantises = run_has(run, HTJ2K_STAGE_QUANTISE) && !plan->reversible;
+    const bool search = quantises && run->params->budget.bytes;
+    return (struct run_plan){.unpack = run_has(run, HTJ2K_STAGE_DEINTERLEAVE) && !from_pixels,
+                             .colour = run_has(run, HTJ2K_STAGE_COLOUR) && !from_pixels,
+                             .from_pixels = from_pixels,
+                             .levels = levels,
+                             .quantise = quantises && run->last == HTJ2K_STAGE_QUANTISE,
+                             .search = search,
+                             .cut = search && plan->classic,
+                             .blocks = run_has(run, HTJ2K_STAGE_BLOCK_CODE),
+                             .packets = run_has(run, HTJ2K_STAGE_PACKETIZE),
+                             .way = !quantises                 ? QUANTISE_INTEGERS
+                                    : plan->best_effort        ? QUANTISE_CHOSEN
+                                    : search && !plan->classic ? QUANTISE_TRIMMED
+                                                               : QUANTISE_PLAIN};
+}

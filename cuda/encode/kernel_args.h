@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the host and the kernels agree on. */
+#pragma once
+
+#include "common/encode/math/codeword.h"
+#include "cuda/encode/tuning.h"
+
+/* In the order in which they run. */
+// clang-format off
+#define KERNELS(X) \
+    X(begin_frame) X(unpack_planes) X(colour_planes) X(unpack_and_colour) X(first_level_53) \
+    X(first_level_97) X(first_level_rct) X(first_level_ict) X(later_level_53) X(later_level_97) \
+    X(quantise_blocks) X(survey_blocks) X(first_round) X(code_integers) X(code_floats) \
+    X(code_capped) X(code_best) X(finish_blocks) X(model_integers) X(model_floats) \
+    X(model_capped) X(code_symbols) X(review_blocks) X(cut_blocks) X(admit_passes) \
+    X(enter_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather)
+// clang-format on
+
+/* cp.async moves this many bytes, so the strides of planes must be multiples of it. */
+#define CHUNK 16
+
+/* A frame's pinned host memory, which the first kernel reads and later ones write. */
+struct mailbox {
+    struct frame_params params;
+    struct outcome outcome;
+};
+
+/* A block's share of its packet's header as one string of bits, lowest first. */
+struct __attribute__((aligned(16))) header_string {
+    uint32_t words[3];
+    uint32_t lengths; /* of the string, over that of the block's segment in the low SEGMENT_BITS */
+};
+
+/* Enough for the sum over a warp's 32 segments. */
+#define SEGMENT_BITS 20
+
+/* Every kernel's one argument. All its pointers are device addresses. Each row of the grid has a
+ * frame of its own, and its own part of the work, the mailboxes, the headers and the symbols. */
+struct kernel_args {
+    struct plan plan;
+    struct work work;
+    struct mailbox *mailboxes;
+    struct header_string *headers; /* one for each block */
+    uint8_t *symbols;              /* the classic coder's */
+
+    uint32_t first_cta;       /* of a launch that was cut into several */
+    uint32_t warps;           /* that have work; the rest of the last CTA leaves at once */
+    uint32_t shared_per_warp; /* bytes */
+
+    /* For the wavelet: a strip for each warp, and the room for one plane's part of a row. */
+    const struct strip *strips;
+    uint32_t strip_height, span_bytes;
+};
+
+/* Rings of unstuffed bits, in words. Each holds a window of 32 words that is not yet full, and the
+ * most that a warp adds in one turn: 256 samples, 32 pairs of quads, or 32 blocks. */
+#define MAGSGN_RING 512
+#define VLC_RING 128
+#define HEADER_RING 128
+
+/* The block coder's shared memory. After it comes a ring of the bottom samples of recent pairs, and
+ * for effort=best a second. */
+struct coder_shared {
+    uint32_t magsgn[MAGSGN_RING], vlc[VLC_RING], symbols[MAX_SYMBOL_WORDS];
+};
+
+/* The entries of that ring: it reaches from the pair above left to the end of the turn. */
+CODEC_FN uint32_t line_ring_size(uint32_t block_width) {
+    return 2 * max_u32(block_width / 4, WARP_SIZE);
+}
+
+/* The classic coder's shared memory, for its two kernels. A turn's symbols, and a pass's padding,
+ * may come on top of those that are held. */
+struct __attribute__((aligned(16))) modeller_shared {
+    uint8_t symbols[SYMBOLS_HELD + WARP_SIZE * MAX_COLUMN_SYMBOLS + 2 * SYMBOL_UNIT];
+    uint32_t words[MAX_COLUMN_WORDS];
+};
+
+struct mq_shared {
+    uint32_t contexts[CONTEXTS * WARP_SIZE], states[2 * MQ_STATES];
+};

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Packet headers, and putting the code-stream together in device memory. */
+#pragma once
+
+#include "cuda/encode/kernels/bit_stream.cuh"
+#include "cuda/encode/kernels/quantise.cuh"
+
+/* Lowers the nodes over block `index` to `value`, in the tree that starts at `tree`. */
+DEVICE_FN void enter_in_tree(const frame_args &args, const block &b, uint32_t index, uint32_t tree,
+                             uint32_t value) {
+    tag_walk walk = tag_leaf(&args.plan.grids[b.grid], index);
+    do
+        atomicMin(&args.work.nodes[tree + tag_node(&walk)], value);
+    while (tag_ascend(&walk));
+}
+
+/* A thread to a classic block. HT blocks are entered as they are finished. */
+KERNEL(enter_blocks) {
+    const uint32_t index = thread_index(args);
+    if (index >= args.plan.block_count || args.work.params->round.settled ||
+        !segment_size(args.work.blocks[index]))
+        return;
+    const block b = args.plan.blocks[index];
+    enter_in_tree(args, b, index, 0, index);
+    enter_in_tree(args, b, index, planes_tree(&args.plan),
+                  missing_planes(&args.plan, &args.work, index));
+}
+
+/* Adds a field that is sent highest bit first. */
+DEVICE_FN void add_field(header_string &string, uint32_t &at, field more) {
+    const uint32_t reversed = __funnelshift_rc(__brev(more.bits), 0, 32 - more.length);
+#pragma unroll
+    for (uint32_t i = 0; i < 3; i++)
+        string.words[i] |= at / 32 == i       ? reversed << at % 32
+                           : at / 32 + 1 == i ? __funnelshift_l(reversed, 0, at)
+                                              : 0;
+    at += more.length;
+}
+
+/* A thread to a block. */
+KERNEL(block_headers) {
+    static_assert(MAX_BLOCK_HEADER_BITS <= 96, "three words hold it");
+    const uint32_t index = thread_index(args);
+    if (index >= args.plan.block_count || args.work.params->round.settled)
+        return;
+    const block_header header = block_header_for(&args.plan, &args.work, index);
+    header_string string = {};
+    uint32_t length = 0;
+#pragma unroll
+    for (const field more : header.fields)
+        add_field(string, length, more);
+    string.lengths = length << SEGMENT_BITS | header.segment_size;
+    args.headers[index] = string;
+}
+
+using header_stream = bit_stream<STUFF_HEADER, HEADER_RING>;
+
+DEVICE_FN header_string load_header(const frame_args &args, uint32_t index, uint32_t end) {
+    return index < end ? args.headers[index] : header_string{};
+}
+
+/* A warp to a packet, and in each turn a lane to a block. Shared memory holds the stream's ring. */
+KERNEL(packet_headers) {
+    const uint32_t index = warp_index(args), lane = lane_index();
+    if (index >= args.warps || args.work.params->round.settled)
+        return;
+    const packet p = args.plan.packets[index];
+    uint8_t *slot = slot_at(&args.work, p.slot);
+    header_stream stream = open_stream<STUFF_HEADER, HEADER_RING>(
+        reinterpret_cast<uint32_t *>(warp_shared(args.shared_per_warp)), slot);
+    put(stream, 0, lane == 0); /* the packet has a header */
+    stream.added = 1;
+
+    uint32_t body = 0;
+    header_string next = load_header(args, p.first_block + lane, p.end_block),
+                  after = load_header(args, p.first_block + WARP_SIZE + lane, p.end_block);
+    for (uint32_t first = p.first_block; first < p.end_block; first += WARP_SIZE) {
+        const header_string header = next;
+        next = after;
+        after = load_header(args, first + 2 * WARP_SIZE + lane, p.end_block);
+        const scan places = warp_scan(header.lengths);
+        if (first + lane < p.end_block)
+            args.work.blocks[first + lane].offset = body + places.before % (1U << SEGMENT_BITS);
+        body += places.total % (1U << SEGMENT_BITS);
+
+        const uint32_t offset = places.before >> SEGMENT_BITS;
+        put(stream, offset, header.words[0]);
+        if (header.words[1] | header.words[2]) {
+            put(stream, offset + 32, header.words[1]);
+            put(stream, offset + 64, header.words[2]);
+        }
+        __syncwarp();
+        advance(stream, places.total >> SEGMENT_BITS);
+    }
+    close_stream(stream);
+    if (lane == 0) {
+        if (ends_with_ff(stream))
+            slot[stream.bytes++] = 0;
+        args.work.packets[index].header = stream.bytes;
+        args.work.packets[index].body = body;
+    }
+}
+
+/* One warp, and in each turn a lane to a packet. Under rate control, it ends a round. */
+KERNEL(sum_packets) {
+    if (warp_index(args) >= args.warps || args.work.params->round.settled)
+        return;
+    const uint32_t count = args.plan.packet_count;
+    uint32_t bytes = 0, plt = 0;
+    for (uint32_t first = 0; first <= count; first += WARP_SIZE) {
+        const uint32_t index = first + lane_index();
+        const scan sizes =
+            warp_scan(index < count ? packet_size(&args.plan, &args.work, index) : 0);
+        const scan entries = warp_scan(index < count ? plt_size(&args.plan, &args.work, index) : 0);
+        if (index <= count) {
+            args.work.packets[index].bytes_before = bytes + sizes.before;
+            args.work.packets[index].plt_before = plt + entries.before;
+        }
+        bytes += sizes.total;
+        plt += entries.total;
+    }
+    if (args.work.params->budget.bytes)
+        next_round(args);
+}
+
+/* All of a batch's loads start before its first store, so that their delays overlap. */
+DEVICE_FN void move_piece(uint8_t *stream, piece bytes) {
+    for (uint32_t first = lane_index(); first < bytes.size; first += GATHER_BATCH * WARP_SIZE) {
+        const uint8_t *from = bytes.from + first;
+        uint8_t *to = stream + bytes.to + first;
+        uint8_t batch[GATHER_BATCH];
+#pragma unroll
+        for (uint32_t i = 0; i < GATHER_BATCH; i++)
+            batch[i] = i * WARP_SIZE < bytes.size - first ? from[size_t{i} * WARP_SIZE] : 0;
+#pragma unroll
+        for (uint32_t i = 0; i < GATHER_BATCH; i++) {
+            if (i * WARP_SIZE < bytes.size - first)
+                to[size_t{i} * WARP_SIZE] = batch[i];
+        }
+    }
+}
+
+DEVICE_FN void write_padding(const frame_args &args, uint8_t *stream) {
+    const uint32_t size = padding_size(&args.plan, &args.work);
+    for (uint32_t at = thread_index(args); at < size; at += args.warps * WARP_SIZE)
+        stream[args.work.params->header_size + at] = padding_byte(size, at);
+}
+
+/* A warp to each block, and then one to each packet. All share the padding. */
+KERNEL(gather) {
+    const uint32_t index = warp_index(args), size = stream_size(&args.plan, &args.work);
+    if (thread_index(args) == 0)
+        report_size(args.work.params, size);
+    if (index >= args.warps || size > args.work.params->capacity)
+        return;
+    uint8_t *stream = args.work.params->output;
+    write_padding(args, stream);
+    if (index < args.plan.block_count) {
+        piece pieces[2];
+        block_pieces(&args.plan, &args.work, index, pieces);
+        move_piece(stream, pieces[0]);
+        move_piece(stream, pieces[1]);
+        return;
+    }
+    const uint32_t p = index - args.plan.block_count;
+    if (p == 0)
+        move_piece(stream, {args.work.params->header, 0, args.work.params->header_size});
+
+    if (lane_index() == 0)
+        write_packet_markers(&args.plan, &args.work, p, stream);
+    move_piece(stream, header_piece(&args.plan, &args.work, p));
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Quantising as a stage of its own, and rate control: the survey, and the steps of each round.
+ * codec/search.h has the reasoning. */
+#pragma once
+
+#include "common/encode/math/rounds.h"
+#include "cuda/runtime/warp.cuh"
+
+/* A warp to a block, a lane to a column. */
+KERNEL(quantise_blocks) {
+    const uint32_t index = warp_index(args);
+    if (index >= args.warps)
+        return;
+    const block b = args.plan.blocks[index];
+    const float reciprocal = args.work.params->steps[b.step].reciprocal;
+    for (uint32_t y = 0; y < b.height; y++) {
+        coef *row = args.work.coefs + (b.samples + y * b.pitch);
+        for (uint32_t x = lane_index(); x < b.width; x += WARP_SIZE)
+            row[x] = quantise_signed(row[x], reciprocal);
+    }
+}
+
+DEVICE_FN void count_block(const frame_args &args, uint32_t index, uint32_t *quads) {
+    const block b = args.plan.blocks[index];
+    const float factor = survey_factor(args.work.params->rules[b.step]);
+    for (uint32_t x = 2 * lane_index(); x < b.width; x += 2 * WARP_SIZE) {
+        const uint32_t right = x + 1 < b.width;
+#pragma unroll 8
+        for (uint32_t y = first_surveyed_row(index); y < b.height; y += 2 * SURVEY_STRIDE) {
+            const coef *top = args.work.coefs + (b.samples + y * b.pitch + x);
+            const coef *bottom = y + 1 < b.height ? top + b.pitch : top;
+            const int32_t bin = survey_bin(__ldg(top), __ldg(bottom), __ldg(top + right),
+                                           __ldg(bottom + right), factor);
+            if (bin >= 0)
+                atomicAdd(&quads[bin], 1);
+        }
+    }
+}
+
+/* A warp to SURVEY_BLOCKS blocks, a lane to a column of quads. Shared memory holds their counts. */
+KERNEL(survey_blocks) {
+    const uint32_t first = warp_index(args) * SURVEY_BLOCKS;
+    if (first >= args.plan.block_count)
+        return;
+    auto *quads = reinterpret_cast<uint32_t *>(warp_shared(args.shared_per_warp));
+    for (uint32_t bin = lane_index(); bin < SURVEY_BINS; bin += WARP_SIZE)
+        quads[bin] = 0;
+    __syncwarp();
+    for (uint32_t index = first; index < min_u32(first + SURVEY_BLOCKS, args.plan.block_count);
+         index++)
+        count_block(args, index, quads);
+    __syncwarp();
+    for (uint32_t bin = lane_index(); bin < SURVEY_BINS; bin += WARP_SIZE) {
+        if (quads[bin])
+            atomicAdd(&args.work.survey->quads[bin], quads[bin]);
+    }
+}
+
+/* A lane to a band, once the first lane has set the round's level. */
+DEVICE_FN void scale_steps(frame_params *params) {
+    __syncwarp();
+    for (uint32_t i = lane_index(); i < MAX_STEPS; i += WARP_SIZE)
+        scale_step(params, i, scale_at(params->round.level));
+}
+
+/* One warp. */
+KERNEL(first_round) {
+    if (warp_index(args) >= args.warps)
+        return;
+    if (lane_index() == 0)
+        begin_rounds(&args.plan, &args.work);
+    scale_steps(args.work.params);
+}
+
+DEVICE_FN void next_round(const frame_args &args) {
+    __syncwarp();
+    if (lane_index() == 0)
+        end_round(&args.plan, &args.work);
+    scale_steps(args.work.params);
+}

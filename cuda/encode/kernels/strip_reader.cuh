@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Feeds a strip's rows to the wavelet: from device memory through shared memory to registers.
+ *
+ * The warp copies the raw bytes under its strip, PIPELINE_STAGES pairs of rows ahead, whatever the
+ * format. Each lane works out once where its samples lie in such a row. Packing, crops, tile
+ * origins and mirrored edges all end up in those places, so the loop over rows knows nothing of
+ * them.
+ */
+#pragma once
+
+#include "common/codec/lifting.h"
+#include "cuda/runtime/warp.cuh"
+
+enum source { FROM_COEFS, FROM_LITTLE_ENDIAN, FROM_BIG_ENDIAN };
+
+template <source Source>
+constexpr uint32_t WORD_BITS = Source == FROM_COEFS ? 32 : 16;
+
+/* `Inputs` is 3 under a colour transform, else 1. */
+template <source Source, int Inputs>
+struct strip_reader {
+    plane planes[Inputs];   /* moved to the chunk in which the strip starts */
+    uint32_t bytes[Inputs]; /* from there to the strip's end */
+    uint32_t spans;         /* planes to copy: 1 if the inputs are interleaved */
+    uint32_t depth;
+    int32_t first_row; /* the one at plane.data */
+    uint32_t place[Inputs]
+                  [LANE_COLUMNS]; /* a byte offset in the staged row, times 32, plus a shift */
+    bool straight; /* the lane's samples are whole words, side by side from the start of a CHUNK */
+    uint8_t *ring;
+    uint32_t span_bytes;
+};
+
+template <source Source>
+DEVICE_FN uint32_t place_of(uint32_t bit, uint32_t depth) {
+    if (Source == FROM_BIG_ENDIAN)
+        return bit / 8 * 32 + (16 - depth - bit % 8);
+    return bit / 32 * 4 * 32 + bit % 32;
+}
+
+/* The sample in the low bits, with whatever lies above it. A little-endian sample never crosses a
+ * 32-bit word, given the alignment that upload.c ensures. */
+template <source Source>
+DEVICE_FN uint32_t read_place(const uint8_t *row, uint32_t place) {
+    const uint8_t *at = row + place / 32;
+    const uint32_t word =
+        Source == FROM_BIG_ENDIAN ? at[0] << 8 | at[1] : *reinterpret_cast<const uint32_t *>(at);
+    return Source == FROM_COEFS ? word : __funnelshift_r(word, 0, place);
+}
+
+/* `x` is the lane's first column. */
+template <source Source, int Inputs>
+DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const transform &t,
+                                                   strip area, int32_t x) {
+    const int32_t first = max_i32(area.x - LANE_COLUMNS, t.x0);
+    const int32_t last = min_i32(area.x + STRIP_WIDTH + LANE_COLUMNS, t.x1);
+    const packing packed = Source == FROM_COEFS ? PACKING_LITTLE : args.plan.packing;
+    strip_reader<Source, Inputs> reader;
+    reader.ring = warp_shared(args.shared_per_warp);
+    reader.span_bytes = args.span_bytes;
+    reader.spans =
+        Inputs == 3 && args.plan.component[0].plane != args.plan.component[1].plane ? 3 : 1;
+    reader.straight = Source != FROM_BIG_ENDIAN && x >= first && x + LANE_COLUMNS <= last;
+    reader.first_row = Source == FROM_COEFS ? t.y0 : 0;
+#pragma unroll
+    for (int i = 0; i < Inputs; i++) {
+        component c = {0, 32, 0, 32, 0, 0};
+        int32_t shift = -t.x0; /* from the transform's columns to the plane's */
+        plane &source = reader.planes[i];
+        if (Source == FROM_COEFS) {
+            source = {reinterpret_cast<const uint8_t *>(args.work.coefs +
+                                                        area_index(t.source, t.x0, t.y0)),
+                      static_cast<int32_t>(t.source.pitch * sizeof(coef)),
+                      static_cast<uint32_t>(t.y1 - t.y0)};
+        } else {
+            c = args.plan.component[Inputs == 3 ? i : t.component];
+            shift = static_cast<int32_t>(args.work.params->left >> c.sub_x);
+            source = args.work.params->planes[c.plane];
+        }
+        const uint32_t begin = column_begin(packed, c, first + shift);
+        const uint32_t skew = reinterpret_cast<uintptr_t>(source.data + begin) % CHUNK;
+        source.data = source.data + begin - skew;
+        reader.bytes[i] = column_end(packed, c, last + shift) - begin + skew;
+        if (reader.spans == 1)
+            reader.bytes[0] = max_u32(reader.bytes[0], reader.bytes[i]);
+        reader.depth = c.depth;
+        const uint32_t origin = ((reader.spans == 3 ? i * args.span_bytes : 0) + skew - begin) * 8;
+#pragma unroll
+        for (int k = 0; k < LANE_COLUMNS; k++) {
+            const int32_t column = mirror_within(x + k, t.x0, t.x1, first, last);
+            reader.place[i][k] =
+                place_of<Source>(origin + sample_bit(packed, c, column + shift), c.depth);
+        }
+        reader.straight &= packed == PACKING_LITTLE && c.step == WORD_BITS<Source> &&
+                           reader.place[i][0] % (32 * CHUNK) + c.depth <= WORD_BITS<Source>;
+    }
+    return reader;
+}
+
+template <source Source, int Inputs>
+DEVICE_FN uint8_t *staged_row(const strip_reader<Source, Inputs> &reader, uint32_t row) {
+    return reader.ring + row * reader.spans * reader.span_bytes;
+}
+
+/* Starts to copy input rows y and y + 1 into a stage: each half of the warp takes a row. */
+template <source Source, int Inputs>
+DEVICE_FN void fetch_rows(const strip_reader<Source, Inputs> &reader, const transform &t, int32_t y,
+                          uint32_t stage) {
+    constexpr uint32_t half = WARP_SIZE / 2;
+    const uint32_t second = lane_index() / half;
+    const uint32_t row = mirror(y + static_cast<int32_t>(second), t.y0, t.y1) - reader.first_row;
+#pragma unroll
+    for (uint32_t i = 0; i < Inputs; i++) {
+        if (i > 0 && reader.spans == 1)
+            break;
+        const uint8_t *from = plane_row(reader.planes[i], row);
+        uint8_t *to = staged_row(reader, 2 * stage + second) + i * reader.span_bytes;
+        /* A row's last chunk may reach into its padding, but the plane may end with its last row.
+         */
+        const uint32_t bytes = reader.bytes[i];
+        const uint32_t whole = row + 1 < reader.planes[i].rows ? bytes : bytes / CHUNK * CHUNK;
+#pragma unroll 1
+        for (uint32_t at = lane_index() % half * CHUNK; at < whole; at += half * CHUNK)
+            copy_async(to + at, from + at);
+        static_assert(half >= CHUNK, "a lane for each byte that is left");
+        if (const uint32_t at = whole + lane_index() % half; at < bytes)
+            to[at] = from[at];
+    }
+}
+
+/* As read_place(), for all of a lane's columns. Vectors spare shared memory its bank conflicts. */
+template <source Source>
+DEVICE_FN void read_straight(const uint8_t *row, uint32_t place, uint32_t (&out)[LANE_COLUMNS]) {
+    constexpr uint32_t per_word = 32 / WORD_BITS<Source>;
+    struct alignas(CHUNK) vector {
+        uint32_t words[LANE_COLUMNS / per_word];
+    };
+    const vector in = *reinterpret_cast<const vector *>(row + place / 32);
+#pragma unroll
+    for (uint32_t k = 0; k < LANE_COLUMNS; k++)
+        out[k] = Source == FROM_COEFS
+                     ? in.words[k]
+                     : __funnelshift_r(in.words[k / per_word], 0, place + k % per_word * 16);
+}
+
+/* The lane's columns of a staged row, as the wavelet's input for each component. */
+template <bool Reversible, source Source, int Inputs>
+DEVICE_FN void read_row(const strip_reader<Source, Inputs> &reader, const uint8_t *row,
+                        coef (&out)[Inputs][LANE_COLUMNS]) {
+    uint32_t bits[Inputs][LANE_COLUMNS];
+    if (reader.straight) {
+#pragma unroll
+        for (int i = 0; i < Inputs; i++)
+            read_straight<Source>(row, reader.place[i][0], bits[i]);
+    } else {
+#pragma unroll
+        for (int n = 0; n < Inputs * LANE_COLUMNS; n++)
+            bits[n / LANE_COLUMNS][n % LANE_COLUMNS] =
+                read_place<Source>(row, reader.place[n / LANE_COLUMNS][n % LANE_COLUMNS]);
+    }
+#pragma unroll
+    for (int k = 0; k < LANE_COLUMNS; k++) {
+        const auto in = [&](int i) {
+            return Source == FROM_COEFS ? static_cast<coef>(bits[i][k])
+                                        : bits_to_coef(Reversible, bits[i][k], reader.depth);
+        };
+#pragma unroll
+        for (int c = 0; c < Inputs; c++) {
+            if constexpr (Inputs == 3)
+                out[c][k] = colour_transform(Reversible, colour_row_for(Reversible, c), in(0),
+                                             in(1), in(2));
+            else
+                out[c][k] = in(0);
+        }
+    }
+}

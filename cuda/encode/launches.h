@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A run as the kernel launches that do it, in order. No driver call is made here.
+ *
+ * Frames go in waves. A wave's frames share each launch, as the grid's rows, and every wave uses
+ * the same working memory. A launch that would pass the limits is cut into several.
+ */
+#pragma once
+
+#include "common/device/backend.h"
+#include "cuda/encode/kernel_args.h"
+
+/* What every supported GPU gives a CTA on request. */
+#define MAX_SHARED_PER_CTA (64 * 1024)
+
+/* Strips come in these heights, from the tallest, halving. */
+#define STRIP_HEIGHTS 4
+_Static_assert(MAX_STRIP_HEIGHT >> (STRIP_HEIGHTS - 1) == MIN_STRIP_HEIGHT, "one for each");
+
+#define KERNEL_ID(name) KERNEL_##name,
+enum kernel { KERNELS(KERNEL_ID) KERNEL_COUNT };
+
+const char *kernel_name(enum kernel kernel);
+
+/* In CTAs. None is 0. */
+struct grid_limits {
+    uint32_t columns, rows, total;
+};
+
+struct launcher {
+    const struct plan *plan;
+    struct grid_limits limits;
+    uint32_t strip_counts[MAX_LEVELS][STRIP_HEIGHTS];
+};
+
+void launcher_init(struct launcher *launcher, const struct plan *plan, struct grid_limits limits);
+
+/* The most frames in a wave of a run of `count`. */
+uint32_t wave_frames(const struct launcher *launcher, size_t count);
+
+struct launch {
+    enum kernel kernel;
+    htj2k_stage first_stage, last_stage;
+    uint32_t warps, shared_per_warp;          /* for each frame */
+    uint32_t level, height_index, span_bytes; /* for kernels that work on strips */
+
+    size_t wave, first_frame;
+    uint32_t frames, first_cta, ctas, warps_per_cta;
+};
+
+/* Stops at the first launch for which `visit` gives false. */
+typedef bool launch_fn(void *context, const struct launch *launch);
+bool for_each_launch(const struct launcher *launcher, const struct run *run, launch_fn *visit,
+                     void *context);
+
+htj2k_launch describe_launch(const struct launch *launch);

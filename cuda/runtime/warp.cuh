@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Warp primitives, and all inline PTX. Every kernel works warp by warp: none synchronises a CTA. */
+#pragma once
+
+#include "cuda/encode/kernel_args.h"
+
+#define DEVICE_FN static __device__ __forceinline__
+
+/* A kernel's arguments as one frame's threads see them. */
+struct frame_args {
+    const struct plan &plan;
+    const struct work work;
+    const mailbox *const mail;
+    header_string *const headers;
+    uint8_t *const symbols;
+    const uint32_t first_cta, warps, shared_per_warp;
+    const strip *const strips;
+    const uint32_t strip_height, span_bytes;
+};
+
+DEVICE_FN frame_args args_of_frame(const kernel_args &args) {
+    const size_t frame = blockIdx.y;
+    return {args.plan,
+            work_of_frame(&args.plan, &args.work, frame),
+            args.mailboxes + frame,
+            args.headers + frame * args.plan.block_count,
+            args.symbols + frame * args.plan.symbol_units * SYMBOL_UNIT,
+            args.first_cta,
+            args.warps,
+            args.shared_per_warp,
+            args.strips,
+            args.strip_height,
+            args.span_bytes};
+}
+
+#define KERNEL(name)                                                                               \
+    DEVICE_FN void name##_frame(const frame_args &args);                                           \
+    extern "C" __global__ void __launch_bounds__(WARPS_PER_CTA *WARP_SIZE)                         \
+        name(const __grid_constant__ kernel_args args) {                                           \
+        name##_frame(args_of_frame(args));                                                         \
+    }                                                                                              \
+    DEVICE_FN void name##_frame(const frame_args &args)
+
+constexpr uint32_t ALL_LANES = 0xFFFFFFFFU;
+
+DEVICE_FN uint32_t lane_index() {
+    return threadIdx.x % WARP_SIZE;
+}
+
+DEVICE_FN uint32_t thread_index(const frame_args &args) {
+    return (args.first_cta + blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+DEVICE_FN uint32_t from_lane(uint32_t value, uint32_t lane) {
+    return __shfl_sync(ALL_LANES, value, lane);
+}
+
+/* The shuffle tells the compiler that all lanes agree, which keeps what follows from the index in
+ * uniform registers. */
+DEVICE_FN uint32_t warp_index(const frame_args &args) {
+    return from_lane(thread_index(args) / WARP_SIZE, 0);
+}
+
+/* The first lane gets its own value from the left, and the last its own from the right. */
+DEVICE_FN uint32_t from_left(uint32_t value) {
+    return __shfl_up_sync(ALL_LANES, value, 1);
+}
+
+DEVICE_FN uint32_t from_right(uint32_t value) {
+    return __shfl_down_sync(ALL_LANES, value, 1);
+}
+
+DEVICE_FN uint32_t lanes_where(bool condition) {
+    return __ballot_sync(ALL_LANES, condition);
+}
+
+struct scan {
+    uint32_t before, total;
+};
+
+DEVICE_FN scan warp_scan(uint32_t value) {
+    uint32_t sum = value;
+#pragma unroll
+    for (uint32_t distance = 1; distance < WARP_SIZE; distance *= 2) {
+        const uint32_t other = __shfl_up_sync(ALL_LANES, sum, distance);
+        if (lane_index() >= distance)
+            sum += other;
+    }
+    return {sum - value, from_lane(sum, WARP_SIZE - 1)};
+}
+
+DEVICE_FN uint32_t warp_or(uint32_t value) {
+#pragma unroll
+    for (uint32_t distance = 1; distance < WARP_SIZE; distance *= 2)
+        value |= from_lane(value, lane_index() ^ distance);
+    return value;
+}
+
+DEVICE_FN uint32_t swap_bytes(uint32_t word) {
+    return __byte_perm(word, 0, 0x0123);
+}
+
+/* The test emulator has its own versions of the rest. */
+#ifdef __CUDACC__
+
+/* The warp's own part of the CTA's shared memory. The shuffle keeps the address in a register,
+ * where the compiler would work it out again at each use. */
+DEVICE_FN uint8_t *warp_shared(uint32_t bytes_per_warp) {
+    extern __shared__ uint4 shared[];
+    const auto start = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
+    return static_cast<uint8_t *>(
+        __cvta_shared_to_generic(from_lane(start + threadIdx.x / WARP_SIZE * bytes_per_warp, 0)));
+}
+
+/* Building with -DPLAIN_LOADS gives any GPU Turing's way, to compare the two. */
+#if __CUDA_ARCH__ >= 800 && !defined(PLAIN_LOADS)
+
+/* Starts to copy an aligned CHUNK to shared memory. */
+DEVICE_FN void copy_async(uint8_t *to, const uint8_t *from) {
+    const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(to));
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+}
+
+/* Closes a group of this lane's copies. */
+DEVICE_FN void commit_copies() {
+    asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+/* Waits for all but this lane's newest `Pending` groups. */
+template <int Pending>
+DEVICE_FN void await_copies() {
+    asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+}
+
+#else /* Turing has no cp.async. */
+
+DEVICE_FN void copy_async(uint8_t *to, const uint8_t *from) {
+    *reinterpret_cast<uint4 *>(to) = *reinterpret_cast<const uint4 *>(from);
+}
+
+DEVICE_FN void commit_copies() {}
+
+template <int Pending>
+DEVICE_FN void await_copies() {}
+
+#endif
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The boxes that go before a code-stream in image/x-j2c, image/jph and image/jp2 (T.800, Annex I;
+ * T.814, Annex D). */
+#pragma once
+
+#include "gst/enc/caps.h"
+
+/* No prefix is longer. */
+#define MAX_PREFIX 192
+
+struct prefix {
+    guint8 bytes[MAX_PREFIX];
+    guint size; /* 0 for a bare code-stream */
+};
+
+/* `height` is the code-stream's, which for a field is not the video's. */
+void prefix_build(struct prefix *prefix, const struct output_choice *choice,
+                  const GstVideoInfo *info, guint height);
+
+/* Writes it into the bytes before `stream`. */
+void prefix_write(const struct prefix *prefix, guint8 *stream, gsize stream_size);

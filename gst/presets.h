@@ -1,7 +1,0 @@
-/* GstPreset, as GStreamer's default does it but for three things: a preset holds only the element's
- * own properties, its values arrive together, and text comes back as it was. */
-#pragma once
-
-#include "common.h"
-
-void presets_init(GstPresetInterface *interface);

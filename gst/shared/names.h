@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Names that several of the plugin's elements use. */
+#pragma once
+
+#define TYPE_HTJ2K "image/x-jpc-htj2k"
+#define TYPE_JPC "image/x-jpc"
+#define TYPE_J2C "image/x-j2c"
+#define TYPE_JPH "image/jph"
+#define TYPE_JP2 "image/jp2"
+
+#define AUTHOR "The gst-cudahtj2k project"
+
+/* A box's length and type; and in a colour box, the methods and the enumerated spaces. */
+#define BOX_HEADER_SIZE 8
+enum { METHOD_ENUMERATED = 1, METHOD_H273 = 5 };
+enum { SPACE_SRGB = 16, SPACE_GREY = 17, SPACE_SYCC = 18 };

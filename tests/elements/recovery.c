@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A GPU that fails with frames in flight: a real one, or the emulator. CUDA never forgets a fault
+ * in a kernel, so each test has a process of its own. */
+#include "tests/support/cuda_calls.h"
+#include "tests/support/rig.h"
+
+#include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudamemory.h>
+#include <gst/cuda/gstcudautils.h>
+
+#define DEPTH 4
+#define WIDTH 70
+#define HEIGHT 62
+
+static Picture *pictures[3 * DEPTH];
+
+static GstCudaContext *context_of(Rig *rig) {
+    g_autoptr(GstContext) context = gst_element_get_context(rig->element, GST_CUDA_CONTEXT_TYPE);
+    GstCudaContext *cuda;
+    g_assert_true(gst_structure_get(gst_context_get_structure(context), GST_CUDA_CONTEXT_TYPE,
+                                    GST_TYPE_CUDA_CONTEXT, &cuda, NULL));
+    gst_object_unref(cuda); /* the element keeps it */
+    return cuda;
+}
+
+static void break_gpu(GstCudaContext *context) {
+    if (cuda_is_emulated()) {
+        emulator_fail_call(1, TRUE);
+        return;
+    }
+    CUmodule module;
+    CUfunction kernel;
+    gst_cuda_context_push(context);
+    CUDA(cuModuleLoadData, &module,
+         ".version 7.0\n.target sm_75\n.address_size 64\n.entry fault() { trap; }");
+    CUDA(cuModuleGetFunction, &kernel, module, "fault");
+    CUDA(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
+    g_assert_cmpint(CUDA_RESULT(cuStreamSynchronize, NULL), !=, CUDA_SUCCESS);
+    gst_cuda_context_pop(NULL);
+}
+
+/* The process's end gives it back. The list tells LeakSanitizer that it is still in use. */
+static void fill_gpu_memory(GstCudaContext *context) {
+    static GSList *kept;
+    CUdeviceptr taken;
+    gst_cuda_context_push(context);
+    for (size_t size = (size_t)1 << 36; size >= 256;) {
+        if (CUDA_RESULT(cuMemAlloc, &taken, size) == CUDA_SUCCESS)
+            kept = g_slist_prepend(kept, GSIZE_TO_POINTER(taken));
+        else
+            size /= 2;
+    }
+    gst_cuda_context_pop(NULL);
+}
+
+static GstPadProbeReturn note_arrival(GstPad *pad, GstPadProbeInfo *info, gpointer arrivals) {
+    g_async_queue_push(arrivals, pad);
+    return GST_PAD_PROBE_OK;
+}
+
+static GstBuffer *in_system_memory(Rig *rig, const Picture *picture) {
+    return buffer_of(picture);
+}
+
+/* Written on the GPU, so that the host has no copy. */
+static GstBuffer *in_cuda_memory(Rig *rig, const Picture *picture) {
+    GstBufferPool *pool = gst_cuda_buffer_pool_new(context_of(rig));
+    g_autoptr(GstCaps) caps = gst_video_info_to_caps(&picture->info);
+    GstStructure *config = gst_buffer_pool_get_config(pool);
+    gst_buffer_pool_config_set_params(config, caps, picture->info.size, 0, 0);
+    gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+    GstBuffer *buffer;
+    GstVideoFrame frame;
+    g_assert_true(gst_buffer_pool_set_config(pool, config) &&
+                  gst_buffer_pool_set_active(pool, TRUE));
+    g_assert_cmpint(gst_buffer_pool_acquire_buffer(pool, &buffer, NULL), ==, GST_FLOW_OK);
+    gst_buffer_pool_set_active(pool, FALSE);
+    gst_object_unref(pool);
+    g_assert_true(gst_video_frame_map(&frame, &picture->info, buffer, GST_MAP_WRITE));
+    g_assert_true(gst_video_frame_copy(&frame, picture));
+    gst_video_frame_unmap(&frame);
+    g_assert_true(gst_video_frame_map(&frame, &picture->info, buffer,
+                                      GST_MAP_READ | GST_MAP_WRITE | GST_MAP_CUDA));
+    gst_video_frame_unmap(&frame);
+    return buffer;
+}
+
+typedef GstBuffer *source_fn(Rig *rig, const Picture *picture);
+
+/* Frame 0 is coded and held up downstream, and frames 1 to DEPTH are in flight, when the GPU
+ * breaks. Frame 2 comes from `source`. */
+static Rig *rig_broken_in_flight(const char *properties, source_fn *source) {
+    Rig *rig = rig_new(properties, NULL);
+    rig_set_input(rig, pictures[0], "");
+    g_autoptr(GAsyncQueue) arrivals = g_async_queue_new();
+    GstPad *pad = GST_VIDEO_ENCODER_SRC_PAD(rig->element);
+    const gulong probe = gst_pad_add_probe(
+        pad, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, note_arrival, arrivals, NULL);
+    rig_push(rig, pictures[0]);
+    g_async_queue_pop(arrivals);
+    for (int i = 1; i <= DEPTH; i++)
+        g_assert_cmpint(
+            rig_push_buffer(rig, (i == 2 ? source : in_system_memory)(rig, pictures[i])), ==,
+            GST_FLOW_OK);
+    break_gpu(context_of(rig));
+    gst_pad_remove_probe(pad, probe);
+    return rig;
+}
+
+static void pull_frame(Rig *rig, int index, gboolean discont) {
+    g_autoptr(GstBuffer) buffer = rig_pull(rig);
+    g_autoptr(GBytes) stream = bytes_of(buffer);
+    g_autoptr(Image) expected = image_of(pictures[index]);
+    assert_exact(stream, expected);
+    g_assert_cmpuint(GST_BUFFER_PTS(buffer), ==, index * FRAME_TIME);
+    g_assert_cmpint(GST_BUFFER_IS_DISCONT(buffer), ==, discont);
+}
+
+static void assert_one_message(Rig *rig, GstMessageType type, const char *cause, const char *end) {
+    const GstMessageType either = GST_MESSAGE_WARNING | GST_MESSAGE_ERROR;
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(rig->bus, either);
+    g_autoptr(GError) error = NULL;
+    g_assert_nonnull(message);
+    g_assert_cmpint(GST_MESSAGE_TYPE(message), ==, type);
+    (type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message,
+                                                                                      &error, NULL);
+    ASSERT_CONTAINS(error->message, cause);
+    g_assert_true(g_str_has_suffix(error->message, end));
+    g_assert_null(gst_bus_pop_filtered(rig->bus, either));
+}
+
+static void fault_on_auto(void) {
+    g_autoptr(Rig) rig = rig_broken_in_flight("backend=auto", in_system_memory);
+    for (int i = DEPTH + 1; i < 3 * DEPTH; i++)
+        rig_push(rig, pictures[i]);
+    for (int i = 0; i < 3 * DEPTH; i++)
+        pull_frame(rig, i, i == 0);
+    assert_one_message(rig, GST_MESSAGE_WARNING, "CUDA's cu", "carrying on with the CPU");
+    g_assert_cmpuint(rig_statistic(rig, "frames"), ==, 3 * DEPTH);
+    g_assert_cmpuint(rig_statistic(rig, "packetize-cpu-runs"), ==, 3 * DEPTH - 1);
+}
+
+static void fault_takes_pixels(void) {
+    g_autoptr(Rig) rig = rig_broken_in_flight("backend=auto", in_cuda_memory);
+    for (int i = 0; i <= DEPTH; i += i == 1 ? 2 : 1)
+        pull_frame(rig, i, i == 0 || i == 3);
+    assert_one_message(rig, GST_MESSAGE_WARNING, "CUDA's cu",
+                       "less 1 frame whose pixels were on the GPU");
+}
+
+static void fault_on_cuda(void) {
+    g_autoptr(Rig) rig = rig_broken_in_flight("backend=cuda", in_system_memory);
+    g_assert_cmpint(rig_push_buffer(rig, buffer_of(pictures[0])), ==, GST_FLOW_ERROR);
+    g_assert_cmpuint(gst_harness_buffers_received(rig->harness), ==, 1);
+    assert_one_message(rig, GST_MESSAGE_ERROR, "CUDA's cu", ")");
+}
+
+/* The first frame was in CUDA memory, so the second needs new room for its copy. Then a frame in
+ * CUDA memory must be read for the CPU. */
+static void full_on_auto(void) {
+    g_autoptr(Rig) rig = rig_new("backend=auto", NULL);
+    rig_set_input(rig, pictures[0], "");
+    GstBuffer *buffers[] = {in_cuda_memory(rig, pictures[0]), buffer_of(pictures[1]),
+                            in_cuda_memory(rig, pictures[2])};
+    for (int i = 0; i < 3; i++) {
+        g_assert_cmpint(rig_push_buffer(rig, gst_buffer_ref(buffers[i])), ==, GST_FLOW_OK);
+        if (i == 0)
+            fill_gpu_memory(context_of(rig));
+    }
+    for (int i = 0; i < 3; i++) {
+        pull_frame(rig, i, i == 0);
+        gst_buffer_unref(buffers[i]);
+    }
+    assert_one_message(rig, GST_MESSAGE_WARNING, "out of GPU memory", "carrying on with the CPU");
+}
+
+static void full_at_caps(const char *properties, GstMessageType type, const char *end) {
+    g_autoptr(Rig) rig = rig_new(properties, NULL);
+    fill_gpu_memory(context_of(rig));
+    rig_set_input(rig, pictures[0], "");
+    const GstFlowReturn flow = rig_push_buffer(rig, buffer_of(pictures[0]));
+    g_assert_cmpint(flow == GST_FLOW_OK, ==, type == GST_MESSAGE_WARNING);
+    if (flow == GST_FLOW_OK)
+        pull_frame(rig, 0, TRUE);
+    assert_one_message(rig, type, "memory", end);
+}
+
+static void full_at_caps_on_auto(void) {
+    full_at_caps("backend=auto", GST_MESSAGE_WARNING, "carrying on with the CPU");
+}
+
+static void full_at_caps_on_cuda(void) {
+    full_at_caps("backend=cuda", GST_MESSAGE_ERROR, "");
+}
+
+static void in_own_process(gconstpointer test) {
+    if (!g_test_subprocess()) {
+        g_test_trap_subprocess(NULL, PATIENCE * G_USEC_PER_SEC, G_TEST_SUBPROCESS_INHERIT_STDERR);
+        g_test_trap_assert_passed();
+        return;
+    }
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (gsize i = 0; i < G_N_ELEMENTS(pictures); i++)
+        pictures[i] = picture_new("Y444", WIDTH, HEIGHT, CONTENT_SMOOTH, random);
+    ((GTestFunc)test)();
+}
+
+int main(int argc, char **argv) {
+    test_init(&argc, &argv);
+    g_test_add_data_func("/recovery/fault-on-auto", fault_on_auto, in_own_process);
+    g_test_add_data_func("/recovery/fault-takes-pixels", fault_takes_pixels, in_own_process);
+    g_test_add_data_func("/recovery/fault-on-cuda", fault_on_cuda, in_own_process);
+    g_test_add_data_func("/recovery/full-on-auto", full_on_auto, in_own_process);
+    g_test_add_data_func("/recovery/full-at-caps-on-auto", full_at_caps_on_auto, in_own_process);
+    g_test_add_data_func("/recovery/full-at-caps-on-cuda", full_at_caps_on_cuda, in_own_process);
+    return g_test_run();
+}

@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The CUDA back end with each kind of memory, with streams and contexts, and when calls fail. */
+#include "tests/support/cuda_calls.h"
+
+static htj2k_device *cpu, *gpu;
+
+static Picture *noise(const char *format, int width, int height) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(width);
+    return picture_new(format, width, height, CONTENT_NOISE, random);
+}
+
+static void assert_codes_to(const Picture *picture, htj2k_frame frame, const Image *expected) {
+    g_autoptr(htj2k_encoder) encoder =
+        encoder_open(gpu, picture->info.finfo->name, expected->at[0].width, expected->at[0].height,
+                     "async-depth=1 num-resolutions=2");
+    g_autoptr(GBytes) stream = encode_frame(encoder, frame);
+    assert_exact(stream, expected);
+}
+
+static void assert_codes_whole(const Picture *picture, htj2k_frame frame) {
+    g_autoptr(Image) expected = image_of(picture);
+    assert_codes_to(picture, frame, expected);
+}
+
+/* A crop and a field of a 37x22 picture. */
+static void assert_codes_parts(const Picture *picture, htj2k_frame frame, int left) {
+    g_autoptr(Image) whole = image_of(picture);
+    g_autoptr(Image) crop = image_crop(whole, left, 3, 37 - left, 18);
+    frame.left = left;
+    frame.top = 3;
+    assert_codes_to(picture, frame, crop);
+    g_autoptr(Image) field = image_field(crop, left % 2);
+    frame.rows = left % 2 ? HTJ2K_ROWS_ODD : HTJ2K_ROWS_EVEN;
+    frame.frame_height = 18;
+    assert_codes_to(picture, frame, field);
+}
+
+static void test_device_memory(void) {
+    static const struct {
+        gsize alignment, offset;
+    } layouts[] = {{256, 0}, {16, 4}, {16, 3}, {1, 0}};
+    for (gsize i = 0; htj2k_format_at(i); i++) {
+        g_autoptr(Picture) picture = noise(htj2k_format_at(i), 37, 22);
+        for (gsize j = 0; j < G_N_ELEMENTS(layouts); j++) {
+            g_test_message("%s, layout %zu", htj2k_format_at(i), j);
+            const htj2k_frame frame =
+                frame_on_device(picture, layouts[j].alignment, layouts[j].offset);
+            assert_codes_parts(picture, frame, (int)(i + 7 * j) % 29);
+            frame_on_device_free(&frame, layouts[j].offset);
+        }
+    }
+}
+
+static void test_host_memory(void) {
+    g_autoptr(Picture) picture = noise("P010_10LE", 37, 22);
+    htj2k_frame frame = frame_of(picture);
+    assert_codes_parts(picture, frame, 13);
+
+    guint8 *pinned = htj2k_device_alloc_host(gpu, picture->info.size, NULL);
+    memcpy(pinned, picture->data[0], picture->info.size);
+    frame.planes[0] = pinned;
+    frame.planes[1] = pinned + picture->info.offset[1];
+    assert_codes_parts(picture, frame, 14);
+    htj2k_device_free_host(gpu, pinned);
+
+    /* Large enough for several threads to stage it. */
+    g_autoptr(Picture) large = noise("ARGB64", 300, 260);
+    assert_codes_whole(large, frame_of(large));
+}
+
+static CUarray array_of(const Picture *picture, guint plane, CUarray_format format,
+                        unsigned channels) {
+    const gsize bytes = picture->info.stride[plane], rows = plane_rows(picture, plane);
+    const CUDA_ARRAY_DESCRIPTOR shape = {bytes / MAX(channels, 1) /
+                                             (format == CU_AD_FORMAT_UNSIGNED_INT8 ? 1 : 2),
+                                         rows > 1 ? rows : 0, format, channels};
+    CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                          .srcHost = picture->data[plane],
+                          .srcPitch = bytes,
+                          .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                          .WidthInBytes = bytes,
+                          .Height = rows};
+    CUDA(cuArrayCreate, &copy.dstArray, &shape);
+    CUDA(cuMemcpy2DAsync, &copy, NULL);
+    CUDA(cuStreamSynchronize, NULL);
+    return copy.dstArray;
+}
+
+static void test_arrays(void) {
+    static const struct {
+        const char *format;
+        int height;
+        CUarray_format type;
+        unsigned channels[2];
+    } cases[] = {
+        {"RGBA", 22, CU_AD_FORMAT_UNSIGNED_INT8, {4}},
+        {"BGRx", 22, CU_AD_FORMAT_UNSIGNED_INT8, {4}},
+        {"NV12", 22, CU_AD_FORMAT_UNSIGNED_INT8, {1, 2}},
+        {"P010_10LE", 22, CU_AD_FORMAT_UNSIGNED_INT16, {1, 2}},
+        {"GRAY16_LE", 1, CU_AD_FORMAT_UNSIGNED_INT16, {1}},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_test_message("%s", cases[i].format);
+        g_autoptr(Picture) picture = noise(cases[i].format, 37, cases[i].height);
+        htj2k_frame frame = HTJ2K_FRAME_INIT;
+        frame.memory = HTJ2K_MEMORY_CUDA_ARRAY;
+        for (guint p = 0; p < picture->info.finfo->n_planes; p++)
+            frame.planes[p] = array_of(picture, p, cases[i].type, cases[i].channels[p]);
+        assert_codes_whole(picture, frame);
+        if (cases[i].height > 1)
+            assert_codes_parts(picture, frame, 15);
+        for (guint p = 0; p < picture->info.finfo->n_planes; p++)
+            CUDA(cuArrayDestroy, (CUarray)frame.planes[p]);
+    }
+}
+
+static void test_other_context(void) {
+    CUresult (*create_context)(CUcontext *, unsigned, CUdevice) = cuda_symbol("cuCtxCreate_v2");
+    CUcontext other;
+    g_assert_cmpint(create_context(&other, 0, 0), ==, CUDA_SUCCESS);
+    g_autoptr(Picture) picture = noise("NV12", 70, 30);
+    const htj2k_frame frame = frame_on_device(picture, 256, 0);
+    assert_codes_whole(picture, frame);
+
+    /* A device in the caller's context reads the same memory in place. */
+    htj2k_error error;
+    g_autoptr(htj2k_options) options = options_from("backend=cuda");
+    htj2k_device *primary = gpu;
+    gpu = htj2k_device_open(options, other, &error);
+    ASSERT_OK(gpu, error);
+    assert_codes_whole(picture, frame);
+    htj2k_device_close(gpu);
+    gpu = primary;
+
+    frame_on_device_free(&frame, 0);
+    CUDA(cuCtxDestroy, other);
+}
+
+/* A copy would need a buffer, and the emulator counts those. */
+static void test_no_copy(void) {
+    if (!cuda_is_emulated()) {
+        g_test_skip("only the emulator counts allocations");
+        return;
+    }
+    int (*live_objects)(void) = cuda_symbol("emulator_live_objects");
+    g_autoptr(Picture) picture = noise("NV12", 37, 22);
+    g_autoptr(htj2k_encoder) encoder = encoder_open(gpu, "NV12", 30, 20, "async-depth=1");
+    htj2k_frame frame = frame_on_device(picture, 16, 0);
+    frame.left = 7;
+    const int before = live_objects();
+    g_bytes_unref(encode_frame(encoder, frame));
+    g_assert_cmpint(live_objects(), ==, before + 2); /* the graph, and room for the code-stream */
+    g_bytes_unref(encode_frame(encoder, frame_of(picture)));
+    g_assert_cmpint(live_objects(), >, before + 2);
+    frame_on_device_free(&frame, 0);
+}
+
+static void test_slow_producer(void) {
+    g_autoptr(Picture) stale = noise("GRAY8", 64, 64);
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    g_autoptr(Picture) fresh = picture_new("GRAY8", 64, 64, CONTENT_SMOOTH, random);
+    g_autoptr(Image) expected = image_of(fresh);
+    g_autoptr(htj2k_encoder) encoder = encoder_open(gpu, "GRAY8", 64, 64, "");
+    htj2k_frame frame = frame_on_device(stale, 64, 0);
+    void *pinned = htj2k_device_alloc_host(gpu, fresh->info.size, NULL);
+    memcpy(pinned, fresh->data[0], fresh->info.size);
+
+    CUstream producer;
+    CUDA(cuStreamCreate, &producer, CU_STREAM_NON_BLOCKING);
+    cuda_dawdle(producer);
+    CUDA(cuMemcpyHtoDAsync, GPOINTER_TO_SIZE(frame.planes[0]), pinned, fresh->info.size, producer);
+    frame.cuda_stream = producer;
+    g_autoptr(GBytes) stream = encode_frame(encoder, frame);
+    assert_exact(stream, expected);
+
+    CUDA(cuStreamDestroy, producer);
+    htj2k_device_free_host(gpu, pinned);
+    frame_on_device_free(&frame, 0);
+}
+
+struct filling {
+    Picture *to;
+    const Picture *from;
+};
+
+static void fill_picture(void *data) {
+    const struct filling *filling = data;
+    memcpy(filling->to->data[0], filling->from->data[0], filling->from->info.size);
+}
+
+static void test_slow_producer_of_pageable_memory(void) {
+    g_autoptr(Picture) fresh = noise("GRAY8", 64, 64);
+    g_autoptr(Picture) picture = picture_new_blank(&fresh->info);
+    struct filling filling = {picture, fresh};
+    htj2k_frame frame = frame_of(picture);
+    CUstream producer;
+    CUDA(cuStreamCreate, &producer, CU_STREAM_NON_BLOCKING);
+    cuda_dawdle(producer);
+    CUDA(cuLaunchHostFunc, producer, fill_picture, &filling);
+    frame.cuda_stream = producer;
+    assert_codes_whole(fresh, frame);
+    CUDA(cuStreamDestroy, producer);
+}
+
+static void test_host_pointer_as_cuda(void) {
+    g_autoptr(Picture) picture = noise("GRAY8", 16, 16);
+    htj2k_frame frame = frame_of(picture);
+    frame.memory = HTJ2K_MEMORY_CUDA;
+    for (int split = 0; split < 2; split++) {
+        g_autoptr(htj2k_encoder) encoder =
+            encoder_open(gpu, "GRAY8", 16, 16, split ? "cpu-stages=wavelet" : "");
+        htj2k_error error;
+        g_assert_null(htj2k_encoder_submit(encoder, &frame, 1, &error));
+        ASSERT_CONTAINS(error.message, "plane 0 is given as CUDA memory, but is not");
+    }
+}
+
+/* Opens a device and an encoder and codes a frame. NULL, with an error, if any of that fails. */
+int main(int argc, char **argv) {
+    test_init(&argc, &argv);
+    g_assert_true(cuda_start());
+    cpu = device_open("backend=cpu");
+    gpu = device_open("backend=cuda");
+    g_test_add_func("/cuda-memory/device", test_device_memory);
+    g_test_add_func("/cuda-memory/host", test_host_memory);
+    g_test_add_func("/cuda-memory/arrays", test_arrays);
+    g_test_add_func("/cuda-memory/other-context", test_other_context);
+    g_test_add_func("/cuda-memory/no-copy", test_no_copy);
+    g_test_add_func("/cuda-memory/slow-producer", test_slow_producer);
+    g_test_add_func("/cuda-memory/slow-producer-of-pageable-memory",
+                    test_slow_producer_of_pageable_memory);
+    g_test_add_func("/cuda-memory/host-pointer-as-cuda", test_host_pointer_as_cuda);
+    const int status = g_test_run();
+    htj2k_device_close(gpu);
+    htj2k_device_close(cpu);
+    return status;
+}

@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* rtpj2kscldepay, mostly with packets that are written here, as another sender's. */
+#include "tests/links/stand.h"
+
+#define MAIN_MORE 0x40000000u
+#define MAIN_LAST 0x80000000u
+#define MAIN_ONLY 0xC0000000u
+#define BODY_SIZE 200
+
+static GPtrArray *samples;
+
+struct sender {
+    guint32 sequence, timestamp, ssrc;
+    guint32 type, colour; /* TP, and a main packet's second word */
+};
+
+static void put_32(GByteArray *to, guint32 value) {
+    g_byte_array_append(to, (const guint8 *)&(guint32){GUINT32_TO_BE(value)}, 4);
+}
+
+static GBytes *packet(struct sender *sender, gboolean marker, guint32 first, const guint8 *payload,
+                      gsize size) {
+    GByteArray *bytes = g_byte_array_new();
+    put_32(bytes, 0x80600000 | marker << 23 | (sender->sequence & 0xFFFF));
+    put_32(bytes, sender->timestamp);
+    put_32(bytes, sender->ssrc);
+    put_32(bytes, first | sender->type << 27 | (sender->sequence++ >> 16 & 0xFF));
+    put_32(bytes, first >> 30 ? sender->colour : 0);
+    return g_byte_array_free_to_bytes(g_byte_array_append(bytes, payload, size));
+}
+
+/* Two main packets, and then the body. */
+static GPtrArray *frame(struct sender *sender, GBytes *stream) {
+    gsize size;
+    const guint8 *data = g_bytes_get_data(stream, &size);
+    const gsize header = find_segment(stream, 0xFF90) + 14;
+    GPtrArray *packets = bytes_array_new();
+    sender->timestamp += 3600;
+    g_ptr_array_add(packets, packet(sender, FALSE, MAIN_MORE, data, 20));
+    g_ptr_array_add(packets, packet(sender, FALSE, MAIN_LAST, data + 20, header - 20));
+    for (gsize at = header; at < size; at += BODY_SIZE)
+        g_ptr_array_add(packets, packet(sender, at + BODY_SIZE >= size, 0, data + at,
+                                        MIN(BODY_SIZE, size - at)));
+    return packets;
+}
+
+static void push(Rig *stand, GBytes *bytes) {
+    g_autoptr(GBytes) taken = bytes;
+    stand_push(stand, taken);
+}
+
+static void push_all(Rig *stand, GPtrArray *packets) {
+    for (guint i = 0; i < packets->len; i++)
+        stand_push(stand, packets->pdata[i]);
+    g_ptr_array_unref(packets);
+}
+
+/* Gives the flags that it came out with. */
+static guint pass_frame(Rig *stand, struct sender *sender, GBytes *stream) {
+    push_all(stand, frame(sender, stream));
+    const guint flags = stand_expect(stand, stream);
+    stand_expect_nothing(stand);
+    return flags;
+}
+
+static void test_wraps(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    struct sender sender = {.sequence = 0xFFFFF0, .timestamp = 0xFFFFE000};
+    for (guint i = 0; i < samples->len; i++) {
+        g_assert_false(pass_frame(stand, &sender, samples->pdata[i]) & GST_BUFFER_FLAG_DISCONT);
+        rig_assert_caps(stand,
+                        i < samples->len - CLASSIC_SAMPLES ? "image/x-jpc-htj2k" : "image/x-jpc");
+    }
+    g_assert_cmpuint(stand_count(stand, "frames-complete"), ==, samples->len);
+    g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, 0);
+
+    /* Only ESEQ shows the loss of 65,536 packets. */
+    GPtrArray *before = frame(&sender, samples->pdata[0]);
+    sender.sequence += 65536 - before->len;
+    sender.timestamp -= 3600;
+    GPtrArray *after = frame(&sender, samples->pdata[0]);
+    push_all(stand, g_ptr_array_remove_range(before, 4, before->len - 4));
+    push_all(stand, g_ptr_array_remove_range(after, 0, 4));
+    stand_expect_nothing(stand);
+    g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, 65536);
+}
+
+static void test_jump_is_no_loss(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    struct sender sender = {0};
+    pass_frame(stand, &sender, samples->pdata[0]);
+    sender.sequence += 3 << 20;
+    g_assert_true(pass_frame(stand, &sender, samples->pdata[1]) & GST_BUFFER_FLAG_DISCONT);
+    g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, 0);
+}
+
+static void test_reference_time(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    g_autoptr(GstCaps) clock = gst_caps_new_empty_simple("timestamp/x-ptp");
+    g_autoptr(GPtrArray) packets = frame(&(struct sender){0}, samples->pdata[0]);
+    for (guint i = 0; i < packets->len; i++) {
+        GstBuffer *buffer = gst_buffer_new_wrapped_bytes(packets->pdata[i]);
+        gst_buffer_add_reference_timestamp_meta(buffer, clock, 77, GST_CLOCK_TIME_NONE);
+        rig_push_buffer(stand, buffer);
+    }
+    g_autoptr(GstBuffer) output = rig_pull(stand);
+    g_assert_cmpuint(gst_buffer_get_reference_timestamp_meta(output, clock)->timestamp, ==, 77);
+}
+
+static void test_padding_and_extensions(void) {
+    static const guint8 padding[8] = {1, 2, 0xFF, 0xD9};
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    struct sender sender = {.colour = 0x1E000000}; /* RSVD */
+    for (int i = 0; i < 3; i++) {
+        /* XTRAB and padding before the code-stream, all in one main packet with PTSTAMP. */
+        GByteArray *payload = g_byte_array_new();
+        g_byte_array_append(payload, padding, 8);
+        g_byte_array_append(payload, padding, i);
+        append_bytes(payload, samples->pdata[0]);
+        g_byte_array_append(payload, padding, 5);
+        push(stand, packet(&sender, TRUE, MAIN_ONLY | 0xA12300, payload->data, payload->len));
+        g_byte_array_unref(payload);
+        g_assert_false(stand_expect(stand, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
+        push(stand, packet(&sender, FALSE, 0, padding, sizeof padding));
+
+        /* RTP's own padding, with nothing else in the packet. */
+        g_autoptr(GBytes) empty = packet(&sender, FALSE, 0, (const guint8[]){9}, 1);
+        push(stand, patched(empty, 0, 0xA0, 1));
+        sender.timestamp += 3600;
+    }
+    stand_expect_warning(stand, NULL);
+    g_assert_cmpuint(stand_count(stand, "frames-dropped") + stand_count(stand, "packets-lost"), ==,
+                     0);
+}
+
+static void test_caps(void) {
+    static const struct {
+        guint32 type, colour;
+        const char *parameters, *expected;
+        guint flags;
+    } cases[] = {
+        {0, 0x40091009, RTP_CAPS ", a-framerate=(string)59.94",
+         "image/x-jpc-htj2k, width=46, height=34, colorimetry=bt2100-pq, framerate=60000/1001, "
+         "interlace-mode=progressive, sampling=YCbCr-4:2:2, alignment=frame",
+         0},
+        {0, 0, RTP_CAPS ", pixel=ycbcr422hlg, a-framerate=50",
+         "image/x-jpc-htj2k, colorimetry=bt2100-hlg, framerate=50/1", 0},
+        {1, 0x41010101, RTP_CAPS ", pixel=ycbcr422hlg",
+         "image/x-jpc-htj2k, colorimetry=1:3:5:1, height=68, field-order=top-field-first",
+         GST_VIDEO_BUFFER_FLAG_TOP_FIELD},
+        {2, 0, RTP_CAPS ", height=(string)67", "image/x-jpc-htj2k, height=67",
+         GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD},
+        {3, 0, RTP_CAPS, "image/x-jpc-htj2k, field-order=bottom-field-first",
+         GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD},
+        {4, 0, RTP_CAPS, "image/x-jpc-htj2k, interlace-mode=alternate",
+         GST_VIDEO_BUFFER_FLAG_TOP_FIELD},
+        {5, 0, RTP_CAPS, "image/x-jpc-htj2k, segmented=true", GST_VIDEO_BUFFER_FLAG_TOP_FIELD},
+        {6, 0, RTP_CAPS, "image/x-jpc-htj2k, segmented=true", GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", cases[i].parameters, NULL);
+        struct sender sender = {.type = cases[i].type, .colour = cases[i].colour};
+        g_assert_cmphex(pass_frame(stand, &sender, samples->pdata[0]) &
+                            GST_VIDEO_BUFFER_FLAG_TOP_FIELD,
+                        ==, cases[i].flags);
+        rig_assert_caps(stand, cases[i].expected);
+    }
+}
+
+/* The next frame is marked, and one frame has been counted. */
+static void check_recovery(Rig *stand, struct sender *sender, const char *warning) {
+    stand_expect_nothing(stand);
+    g_assert_true(pass_frame(stand, sender, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
+    g_assert_false(pass_frame(stand, sender, samples->pdata[2]) & GST_BUFFER_FLAG_DISCONT);
+    g_assert_cmpuint(stand_count(stand, "frames-dropped"), ==, 1);
+    stand_expect_warning(stand, warning);
+}
+
+/* Each run of a frame's packets is lost in turn; and each packet is swapped with the next. */
+static void test_loss_and_reordering(void) {
+    g_autoptr(GPtrArray) model = frame(&(struct sender){0}, samples->pdata[0]);
+    for (guint first = 0; first < model->len; first++) {
+        for (guint lost = first + 1 == model->len; first + lost <= model->len; lost++) {
+            g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+            struct sender sender = {0};
+            pass_frame(stand, &sender, samples->pdata[2]);
+            GPtrArray *packets = frame(&sender, samples->pdata[0]);
+            if (!lost)
+                g_ptr_array_insert(packets, (int)first + 1,
+                                   g_ptr_array_steal_index(packets, first));
+            push_all(stand, g_ptr_array_remove_range(packets, first, lost));
+            check_recovery(stand, &sender, NULL);
+            g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, MAX(lost, 1));
+        }
+    }
+}
+
+/* With max-reorder=0 the base class filters nothing, as for copies that are very late. */
+static void test_copies(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay max-reorder=0", RTP_CAPS, NULL);
+    struct sender sender = {0};
+    g_autoptr(GPtrArray) old = frame(&sender, samples->pdata[0]);
+    push_all(stand, g_ptr_array_ref(old));
+    stand_expect(stand, samples->pdata[0]);
+    g_autoptr(GPtrArray) packets = frame(&sender, samples->pdata[2]);
+    for (guint i = 0; i < packets->len; i++) {
+        stand_push(stand, packets->pdata[i]);
+        stand_push(stand, packets->pdata[i]);
+        push_all(stand, g_ptr_array_ref(old));
+    }
+    stand_expect(stand, samples->pdata[2]);
+    stand_expect_nothing(stand);
+    g_assert_cmpuint(stand_count(stand, "frames-dropped"), ==, 0);
+}
+
+static void test_new_senders(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    struct sender sender = {.sequence = 5000, .timestamp = 90000};
+    push_all(stand, g_ptr_array_remove_range(frame(&sender, samples->pdata[0]), 0, 1));
+    stand_expect_warning(stand, NULL);
+    pass_frame(stand, &sender, samples->pdata[0]);
+    sender = (struct sender){.sequence = 4000, .ssrc = 1};
+    g_assert_true(pass_frame(stand, &sender, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
+
+    /* With the same SSRC and old numbers, the first frame passes for a copy. */
+    sender = (struct sender){.ssrc = 1, .timestamp = -7200};
+    push_all(stand, frame(&sender, samples->pdata[2]));
+    g_assert_true(pass_frame(stand, &sender, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
+}
+
+static void test_bad_frames(void) {
+    static const char *const warnings[] = {
+        "before its lengths say",  "no SOC",    "caching", "extension",
+        "shorter than its header", "marker bit"};
+    g_autoptr(GBytes) overlong =
+        patched(samples->pdata[0], find_segment(samples->pdata[0], 0xFF90) + 6, 1 << 30, 4);
+    for (int fault = 0; fault < (int)G_N_ELEMENTS(warnings); fault++) {
+        g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+        struct sender sender = {0};
+        pass_frame(stand, &sender, samples->pdata[2]);
+        GPtrArray *packets = frame(&sender, fault ? samples->pdata[0] : overlong);
+        gpointer *place = &packets->pdata[fault == 5 ? packets->len - 1 : 0];
+        g_autoptr(GBytes) good = *place;
+        *place = fault == 1   ? patched(good, HEADERS_SIZE, 0, 1)
+                 : fault == 2 ? patched(good, 16, 0xA0, 1)
+                 : fault == 3 ? patched(good, 12, 0x78, 1)
+                 : fault == 4 ? patched(good, 13, 0x70, 1)
+                 : fault == 5 ? patched(good, 1, 0x60, 1)
+                              : g_bytes_ref(good);
+        push_all(stand, packets);
+        check_recovery(stand, &sender, warnings[fault]);
+    }
+}
+
+static void test_endless_frame(void) {
+    static const guint8 filler[1000];
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay max-frame-size=100000", RTP_CAPS, NULL);
+    struct sender sender = {0};
+    for (int i = 0; i < 300; i++) {
+        push(stand, packet(&sender, FALSE, MAIN_MORE, filler, sizeof filler));
+        stand_expect_warning(stand, i == 100 ? "max-frame-size" : NULL);
+    }
+    check_recovery(stand, &sender, NULL);
+}
+
+static void test_refusal(void) {
+    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, "image/x-jpc, width=1");
+    struct sender sender = {0};
+    push_all(stand, frame(&sender, samples->pdata[0]));
+    assert_error_on(stand->bus, "does not take", "width=(int)46");
+    g_assert_cmpint(gst_harness_push(stand->harness, gst_buffer_new()), ==,
+                    GST_FLOW_NOT_NEGOTIATED);
+}
+
+/* netsim cannot be seeded, but the odds that none of 3,000 packets is lost are 1 in 10^13. */
+static void test_bad_network(void) {
+    const char *caps = "num-buffers=300 pattern=snow ! "
+                       "video/x-raw,format=GRAY8,width=32,height=24,framerate=500/1 ! "
+                       "cudahtj2kenc backend=cpu threads=1";
+    g_autoptr(GPtrArray) sent = run_pipeline("videotestsrc %s ! fakesink name=out", caps);
+    g_autoptr(GPtrArray) received = run_pipeline(
+        "videotestsrc is-live=true %s ! rtpj2ksclpay mtu=120 seqnum-offset=65000 ! "
+        "netsim drop-probability=0.01 duplicate-probability=0.01 delay-probability=0.1 "
+        "min-delay=1 max-delay=10 ! rtpjitterbuffer latency=200 ! rtpj2kscldepay ! "
+        "fakesink name=out async=false",
+        caps);
+    g_test_message("%u of %u frames came", received->len, sent->len);
+    g_assert_cmpuint(received->len, >, 0);
+    g_assert_cmpuint(received->len, <, sent->len);
+    for (guint i = 0, next = 0; i < received->len; i++, next++) {
+        while (next < sent->len && !g_bytes_equal(received->pdata[i], sent->pdata[next]))
+            next++;
+        g_assert_cmpuint(next, <, sent->len);
+    }
+}
+
+int main(int argc, char **argv) {
+    test_init(&argc, &argv);
+    samples = samples_new();
+    g_test_add_func("/depayloader/wraps", test_wraps);
+    g_test_add_func("/depayloader/padding-and-extensions", test_padding_and_extensions);
+    g_test_add_func("/depayloader/caps", test_caps);
+    g_test_add_func("/depayloader/loss-and-reordering", test_loss_and_reordering);
+    g_test_add_func("/depayloader/copies", test_copies);
+    g_test_add_func("/depayloader/new-senders", test_new_senders);
+    g_test_add_func("/depayloader/bad-frames", test_bad_frames);
+    g_test_add_func("/depayloader/endless-frame", test_endless_frame);
+    g_test_add_func("/depayloader/refusal", test_refusal);
+    g_test_add_func("/depayloader/bad-network", test_bad_network);
+    g_test_add_func("/depayloader/jump-is-no-loss", test_jump_is_no_loss);
+    g_test_add_func("/depayloader/reference-time", test_reference_time);
+    return g_test_run();
+}

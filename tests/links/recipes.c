@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Runs the commands of docs/broadcast.md, with few frames, a free port and fake sinks. */
+#include "tests/links/stand.h"
+#include "tests/links/wire.h"
+
+#include <glib/gstdio.h>
+#include <gst/sdp/sdp.h>
+
+#define FRAMES 2
+/* Two frames at 25 a second. */
+#define AUDIO_BUFFERS 4
+#define AUDIO_SAMPLES 960
+
+static char *manual;
+
+/* What passes a pad. */
+struct tap {
+    GPtrArray *buffers;
+    GstCaps *caps;
+};
+
+static GstPadProbeReturn record(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+    struct tap *tap = data;
+    g_ptr_array_add(tap->buffers, bytes_of(GST_PAD_PROBE_INFO_BUFFER(info)));
+    gst_caps_take(&tap->caps, gst_pad_get_current_caps(pad));
+    return GST_PAD_PROBE_OK;
+}
+
+/* At the output of the first of these kinds of element that the pipeline has. */
+static void tap_open(struct tap *tap, GstElement *pipeline, const char *kinds) {
+    GstElement *element = element_among(pipeline, kinds);
+    *tap = (struct tap){bytes_array_new(), NULL};
+    if (element)
+        gst_pad_add_probe(element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, record, tap, NULL);
+}
+
+static void tap_clear(struct tap *tap) {
+    g_ptr_array_unref(tap->buffers);
+    gst_clear_caps(&tap->caps);
+}
+
+/* Takes `text`. */
+static char *replaced(char *text, const char *from, const char *to) {
+    GString *string = g_string_new(text);
+    g_free(text);
+    g_string_replace(string, from, to, 0);
+    return g_string_free(string, FALSE);
+}
+
+static GstElement *launch_command(const char *command, guint port) {
+    g_autofree char *number = g_strdup_printf("%u", port);
+    const char *const changes[][2] = {
+        {"gst-launch-1.0 -e", ""},
+        {"gst-launch-1.0", ""},
+        {"5004", number},
+        {"videotestsrc", "videotestsrc horizontal-speed=7 num-buffers=" G_STRINGIFY(FRAMES)},
+        {"audiotestsrc", "audiotestsrc num-buffers=" G_STRINGIFY(
+                             AUDIO_BUFFERS) " samplesperbuffer=" G_STRINGIFY(AUDIO_SAMPLES)},
+        {"autovideosink", "fakesink"},
+        {"autoaudiosink", "fakesink"},
+        /* As on a host that allows no more. */
+        {"buffer-size=16000000", "buffer-size=212992"},
+        /* On a busy machine SRT must neither delay a packet nor give it up. */
+        {"?mode=", "?tsbpdmode=false&tlpktdrop=false&mode="},
+        /* Otherwise nothing stops GStreamer 1.22's srtsrc while its caller is silent. */
+        {"listener\"", "listener\" poll-timeout=50"},
+    };
+    g_autofree char *text = g_strdup(command);
+    for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
+        text = replaced(text, changes[i][0], changes[i][1]);
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) error = NULL;
+    g_assert_true(g_shell_parse_argv(text, NULL, &words, NULL));
+    GstElement *pipeline =
+        gst_parse_launchv_full((const char **)words, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+    g_assert_no_error(error);
+    return pipeline;
+}
+
+/* Without the boxes before them. */
+static GPtrArray *code_streams(const GPtrArray *buffers) {
+    GPtrArray *streams = bytes_array_new();
+    for (guint i = 0; i < buffers->len; i++) {
+        const gsize size = g_bytes_get_size(buffers->pdata[i]);
+        const guint8 *start = memmem(data_at(buffers, i), size, "\xFF\x4F\xFF\x51", 4);
+        g_assert_nonnull(start);
+        g_ptr_array_add(streams, g_bytes_new(start, size - (start - data_at(buffers, i))));
+    }
+    return streams;
+}
+
+static void check_video(const struct tap *sent, const struct tap *received) {
+    static const char *const kept[] = {"width", "height", "sampling", "colorimetry", "field-order"};
+    g_autoptr(GPtrArray) before = code_streams(sent->buffers),
+                         after = code_streams(received->buffers);
+    g_assert_cmpuint(before->len, >=, FRAMES);
+    assert_same_streams(after, before);
+    for (gsize i = 0; i < G_N_ELEMENTS(kept); i++) {
+        const GValue *a = gst_structure_get_value(gst_caps_get_structure(sent->caps, 0), kept[i]),
+                     *b = gst_structure_get_value(gst_caps_get_structure(received->caps, 0),
+                                                  kept[i]);
+        if (a && (!b || gst_value_compare(a, b) != GST_VALUE_EQUAL))
+            g_error("%s differs in %s", kept[i], gst_caps_to_string(received->caps));
+    }
+}
+
+static GBytes *joined(const GPtrArray *buffers) {
+    GByteArray *bytes = g_byte_array_new();
+    for (guint i = 0; i < buffers->len; i++)
+        append_bytes(bytes, buffers->pdata[i]);
+    return g_byte_array_free_to_bytes(bytes);
+}
+
+/* PCM is exact. Opus is not, but must last as long. */
+static void check_audio(const struct tap *sent, const struct tap *received, gboolean opus) {
+    g_autoptr(GBytes) before = joined(sent->buffers), after = joined(received->buffers);
+    if (opus)
+        g_assert_cmpuint(g_bytes_get_size(after), >=, g_bytes_get_size(before));
+    else
+        assert_same_bytes(after, before);
+}
+
+static void remove_folder(const char *folder) {
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(files));)
+        g_remove(name);
+    g_assert_cmpint(g_chdir("/") | g_rmdir(folder), ==, 0);
+}
+
+static void test_recipe(gconstpointer block) {
+    g_auto(GStrv) commands = g_strsplit(block, "\n\n", 0);
+    g_assert_cmpuint(g_strv_length(commands), ==, 2);
+    if (strstr(block, "rtpj2kscl"))
+        g_assert_false(strstr(block, "capssetter") || strstr(commands[1], "colorimetry") ||
+                       strstr(commands[1], "field-order"));
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_assert_cmpint(g_chdir(folder), ==, 0);
+    const guint port = free_port();
+    g_autoptr(GstElement) sender = launch_command(commands[0], port),
+                          receiver = launch_command(commands[1], port);
+
+    enum { CODED, RECEIVED, DECODED, SOUND, HEARD, TAPS };
+    struct tap taps[TAPS];
+    tap_open(&taps[CODED], sender, "cudahtj2kenc");
+    tap_open(&taps[RECEIVED], receiver, "htj2kparse rtpj2kscldepay");
+    tap_open(&taps[DECODED], receiver, "openjpegdec");
+    tap_open(&taps[SOUND], sender, "audiotestsrc");
+    tap_open(&taps[HEARD], receiver, "audioconvert");
+    run_link(sender, receiver);
+
+    check_video(&taps[CODED], &taps[RECEIVED]);
+    if (strstr(block, "openjpegdec"))
+        g_assert_cmpuint(taps[DECODED].buffers->len, ==, FRAMES);
+    if (strstr(block, "audiotestsrc"))
+        check_audio(&taps[SOUND], &taps[HEARD], strstr(block, "opusenc") != NULL);
+    for (int i = 0; i < TAPS; i++)
+        tap_clear(&taps[i]);
+    remove_folder(folder);
+}
+
+/* The payloader's caps agree with the manual's SDP, and the depayloader takes that. */
+static void test_sdp(void) {
+    const char *start = strstr(manual, "v=0\n");
+    g_autofree char *text = g_strndup(start, strstr(start, "```") - start);
+    g_autoptr(GstSDPMessage) message = NULL;
+    g_assert_cmpint(gst_sdp_message_new_from_text(text, &message), ==, GST_SDP_OK);
+    const GstSDPMedia *media = gst_sdp_message_get_media(message, 0);
+    g_autoptr(GstCaps) caps = gst_sdp_media_get_caps_from_media(media, 96);
+    gst_sdp_media_attributes_to_caps(media, caps);
+    gst_structure_set_name(gst_caps_get_structure(caps, 0), "application/x-rtp");
+    g_autofree char *rtp = gst_caps_to_string(caps);
+
+    g_autoptr(Rig) payloader = stand_new(
+        "rtpj2ksclpay",
+        HT_CAPS ", interlace-mode=alternate, field-order=top-field-first, colorimetry=bt2100-hlg",
+        NULL);
+    g_autoptr(Rig) depayloader = stand_new("rtpj2kscldepay", rtp, NULL);
+    g_autoptr(GBytes) field = sample_ht("I422_10LE", 1920, 540, 0, "quality=10");
+    g_autoptr(GPtrArray) packets = packets_of(payloader, field);
+    rig_assert_caps(payloader, rtp);
+    for (guint i = 0; i < packets->len; i++)
+        stand_push(depayloader, packets->pdata[i]);
+    stand_expect(depayloader, field);
+    rig_assert_caps(depayloader, HT_CAPS ", height=1080");
+}
+
+/* Each block of shell commands is a recipe, named by its heading. */
+static void add_recipes(void) {
+    g_auto(GStrv) sections = g_strsplit(manual, "\n##", 0);
+    int count = 0;
+    for (char **section = sections; *section; section++) {
+        g_autofree char *heading = g_strndup(*section, strcspn(*section, "\n"));
+        const char *start = strstr(*section, "```sh\n");
+        if (!start || strstr(heading, "(not run)"))
+            continue;
+        start += strlen("```sh\n");
+        g_autofree char *path =
+            g_strconcat("/recipes/",
+                        g_strcanon(heading + strspn(heading, "# "),
+                                   G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '-'),
+                        NULL);
+        char *block = replaced(g_strndup(start, strstr(start, "\n```") - start), "\\\n", "");
+        g_test_add_data_func_full(path, block, test_recipe, g_free);
+        count++;
+    }
+    g_assert_cmpint(count, >=, 8);
+}
+
+int main(int argc, char **argv) {
+    test_init(&argc, &argv);
+    g_assert_true(g_file_get_contents(MANUAL, &manual, NULL, NULL));
+    add_recipes();
+    g_test_add_func("/recipes/sdp", test_sdp);
+    return g_test_run();
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Small code-streams in the shapes that encoders write. */
+#pragma once
+
+#include "tests/support/rig.h"
+
+/* From this project's encoder; the picture differs with the seed. */
+GBytes *sample_ht(const char *format, int width, int height, guint32 seed, const char *options);
+
+/* Classic JPEG 2000, from OpenJPEG: 4:2:2 of 90x70 with four resolutions and 16x16 blocks. */
+struct classic {
+    int block_style, order, layers, tile_side, origin;
+    gboolean precincts, markers; /* SOP and EPH */
+};
+GBytes *sample_classic(struct classic options);
+
+/* These take their argument. With Psot = 0 in the last tile-part; and behind a jp2c box header. */
+GBytes *unmeasured(GBytes *stream);
+GBytes *boxed(GBytes *stream);
+
+/* One of each shape, as GBytes: HT ones, then CLASSIC_SAMPLES others. */
+#define CLASSIC_SAMPLES 4
+GPtrArray *samples_new(void);
+
+/* The offset of the first such marker in the main header, or of the first SOT. */
+gsize find_segment(GBytes *stream, guint marker);
+
+/* A copy with a big-endian number written over it. */
+GBytes *patched(GBytes *stream, gsize at, guint32 value, int size);
+
+void append_bytes(GByteArray *to, GBytes *bytes);
+GPtrArray *bytes_array_new(void);
