@@ -3,32 +3,8 @@
  * The bytes may be anybody's, and damaged. */
 #pragma once
 
-#include <glib.h>
+#include "common/codec/markers.h"
 
-enum {
-    SOC = 0xFF4F,
-    CAP = 0xFF50,
-    SIZ = 0xFF51,
-    COD = 0xFF52,
-    COC = 0xFF53,
-    POC = 0xFF5F,
-    PPM = 0xFF60,
-    PPT = 0xFF61,
-    COM = 0xFF64,
-    SOT = 0xFF90,
-    SOP = 0xFF91,
-    EPH = 0xFF92,
-    SOD = 0xFF93,
-    EOC = 0xFFD9,
-};
-
-/* Markers from 0xFF30 to 0xFF3F have no length. */
-#define FIRST_MARKER 0xFF30
-#define FIRST_SEGMENT 0xFF40
-
-#define MARKER_SIZE 2
-#define SOP_SIZE 6
-#define SOT_SIZE 12
 /* SOC, and SIZ up to its first component: what it takes to recognise a code-stream. */
 #define START_SIZE 42
 
@@ -46,44 +22,36 @@ enum {
     STYLE_PRECINCTS = 10,
 };
 
-static inline guint big_16(const guint8 *at) {
-    return at[0] << 8 | at[1];
-}
-
-static inline guint32 big_32(const guint8 *at) {
-    return big_16(at) << 16 | big_16(at + 2);
-}
-
-struct component {
-    guint depth, dx, dy;
-    gboolean is_signed;
+struct component_size {
+    uint32_t depth, dx, dy;
+    bool is_signed;
 };
 
 /* Points into the bytes that were scanned. */
 struct code_stream {
-    const guint8 *data;
-    gsize size;        /* from SOC to EOC */
-    gsize first_part;  /* where the first SOT is */
-    gsize header_size; /* from SOC to the first SOD, which RFC 9828 calls the extended header */
-    guint32 x0, y0, x1, y1;
-    guint components;
-    const guint8 *style; /* COD's parameters, from Scod on */
-    gboolean ht, reversible, colour_transform, one_tile;
-    gboolean irregular; /* COD and the packets' own headers do not tell how the packets lie */
+    const uint8_t *data;
+    size_t size;        /* from SOC to EOC */
+    size_t first_part;  /* where the first SOT is */
+    size_t header_size; /* from SOC to the first SOD, which RFC 9828 calls the extended header */
+    uint32_t x0, y0, x1, y1;
+    uint32_t components;
+    const uint8_t *style; /* COD's parameters, from Scod on */
+    bool ht, reversible, colour_transform, one_tile;
+    bool irregular; /* COD and the packets' own headers do not tell how the packets lie */
 
     const char *fault; /* why it is not whole */
-    gsize resume;      /* then no other code-stream starts before this */
+    size_t resume;     /* then no other code-stream starts before this */
 };
 
 enum scan { SCAN_WHOLE, SCAN_INCOMPLETE, SCAN_DAMAGED };
 
 /* The first place where a code-stream starts, or `size`. */
-gsize stream_find(const guint8 *data, gsize size);
+size_t stream_find(const uint8_t *data, size_t size);
 
 /* Follows the code-stream that starts at `data`. One of more than `limit` bytes counts as damaged,
  * as soon as a length says so. */
-enum scan stream_scan(struct code_stream *stream, const guint8 *data, gsize size, gsize limit);
+enum scan stream_scan(struct code_stream *stream, const uint8_t *data, size_t size, size_t limit);
 
-struct component stream_component(const struct code_stream *stream, guint index);
+struct component_size stream_component(const struct code_stream *stream, uint32_t index);
 
-gboolean all_zeros(const guint8 *data, gsize size);
+bool all_zeros(const uint8_t *data, size_t size);

@@ -70,7 +70,7 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *info, gpointe
     if (!gst_buffer_get_size(buffer) || !gst_buffer_map(buffer, &map, GST_MAP_READ))
         return GST_PAD_PROBE_OK;
     if (self->waiting && self->early_looks < MAX_EARLY_LOOKS &&
-        ((self->last_byte_was_ff && map.data[0] == (EOC & 0xFF)) ||
+        ((self->last_byte_was_ff && map.data[0] == (MARKER_EOC & 0xFF)) ||
          memmem(map.data, map.size, "\xFF\xD9", MARKER_SIZE))) {
         self->early_looks++;
         gst_base_parse_set_min_frame_size(&self->parent, 1);

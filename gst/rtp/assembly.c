@@ -176,7 +176,7 @@ GstBuffer *assembly_add(struct assembly *assembly, GstRTPBuffer *rtp, struct cod
         return NULL;
     place(assembly, rtp, &header,
           header.kind == PACKET_ONLY_MAIN ||
-              (size - skip >= MARKER_SIZE && big_16(payload + skip) == SOC));
+              (size - skip >= MARKER_SIZE && big_16(payload + skip) == MARKER_SOC));
     if (!assembly->bytes)
         return NULL;
     if (assembly->bytes->len + (size - skip) > assembly->limit) {

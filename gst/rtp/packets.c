@@ -146,7 +146,7 @@ static void pass_marker(struct reader *reader, guint marker, gsize size) {
 
 static gboolean read_packet(struct reader *reader, struct precinct *precinct) {
     precinct->start = reader->at;
-    pass_marker(reader, SOP, SOP_SIZE);
+    pass_marker(reader, MARKER_SOP, SOP_SIZE);
     precinct->header = reader->at;
     reader->byte = reader->bits_left = 0;
     guint64 size = 0;
@@ -156,7 +156,7 @@ static gboolean read_packet(struct reader *reader, struct precinct *precinct) {
             size += read_band_size(reader, precinct->blocks[b].across, precinct->blocks[b].down);
     }
     reader->at += reader->byte == 0xFF; /* a header does not end in 0xFF */
-    pass_marker(reader, EPH, MARKER_SIZE);
+    pass_marker(reader, MARKER_EPH, MARKER_SIZE);
     if (reader->failed || reader->at + size > reader->end)
         return FALSE;
     precinct->end = reader->at += size;
@@ -168,10 +168,10 @@ static void enter_tile_part(struct reader *reader, const struct code_stream *str
     const guint32 length = big_32(reader->data + reader->at + 6);
     reader->end = length ? reader->at + length : stream->size - MARKER_SIZE;
     reader->at += SOT_SIZE;
-    for (guint marker = 0; marker != SOD && reader->at < reader->end;) {
+    for (guint marker = 0; marker != MARKER_SOD && reader->at < reader->end;) {
         marker = big_16(reader->data + reader->at);
         reader->at += MARKER_SIZE;
-        if (marker != SOD && marker >= FIRST_SEGMENT)
+        if (marker != MARKER_SOD && marker >= FIRST_SEGMENT)
             reader->at += big_16(reader->data + reader->at);
     }
 }

@@ -62,7 +62,7 @@ static gboolean list_resolution(GArray *precincts, const struct code_stream *str
     const guint sides = style[STYLE_FLAGS] & 1 ? style[STYLE_PRECINCTS + r] : WHOLE_RESOLUTION;
     if (r && (!(sides & 15) || !(sides >> 4)))
         return FALSE;
-    const struct component component = stream_component(stream, c);
+    const struct component_size component = stream_component(stream, c);
     const struct axis x = axis_of(stream->x0, stream->x1, component.dx, style[STYLE_LEVELS], r,
                                   sides & 15, style[STYLE_BLOCK_WIDTH] + 2),
                       y = axis_of(stream->y0, stream->y1, component.dy, style[STYLE_LEVELS], r,

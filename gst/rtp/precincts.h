@@ -5,6 +5,8 @@
 
 #include "common/syntax/scan.h"
 
+#include <glib.h>
+
 struct precinct {
     guint32 id; /* RFC 9828's PID */
     guint component, resolution;

@@ -67,8 +67,8 @@ static const char *yuv_sampling(guint dx, guint dy, gboolean alpha) {
 static void describe_colour(GstStructure *video, const struct code_stream *stream) {
     const char *sampling = "GRAYSCALE", *space = "GRAY";
     if (stream->components >= 3) {
-        const struct component luma = stream_component(stream, 0),
-                               chroma = stream_component(stream, 1);
+        const struct component_size luma = stream_component(stream, 0),
+                                    chroma = stream_component(stream, 1);
         const gboolean alpha = stream->components == 4;
         if (chroma.dx > luma.dx || chroma.dy > luma.dy || seems_yuv(stream, video)) {
             space = "sYUV";

@@ -6,28 +6,9 @@
  */
 #pragma once
 
+#include "common/codec/markers.h"
 #include "common/encode/math/segment.h"
 
-enum marker {
-    MARKER_SOC = 0xFF4F,
-    MARKER_CAP = 0xFF50,
-    MARKER_SIZ = 0xFF51,
-    MARKER_COD = 0xFF52,
-    MARKER_TLM = 0xFF55,
-    MARKER_PLT = 0xFF58,
-    MARKER_QCD = 0xFF5C,
-    MARKER_QCC = 0xFF5D,
-    MARKER_COM = 0xFF64,
-    MARKER_SOT = 0xFF90,
-    MARKER_SOP = 0xFF91,
-    MARKER_EPH = 0xFF92,
-    MARKER_SOD = 0xFF93,
-    MARKER_EOC = 0xFFD9,
-};
-
-#define MARKER_SIZE 2
-#define SOT_SIZE 12
-#define SOP_SIZE 6
 #define TLM_START 6
 #define TLM_ENTRY 6
 #define PLT_START 5
@@ -39,12 +20,6 @@ enum marker {
 /* Padding is COM segments of zeros (A.9.2). Each holds at least one; all but the last are alike. */
 #define MIN_PADDING 7
 #define PADDING_SEGMENT 32768
-
-CODEC_FN uint8_t *put_number(uint8_t *at, uint32_t value, int bytes) {
-    while (bytes--)
-        *at++ = (uint8_t)(value >> 8 * bytes);
-    return at;
-}
 
 /* `size` counts the marker too. */
 CODEC_FN uint8_t *put_segment_start(uint8_t *at, enum marker marker, uint32_t size) {
