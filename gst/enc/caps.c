@@ -283,3 +283,26 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
         strstr(theirs, "profile=(int)2") || strstr(theirs, "main-level=") ? PROFILE_HINT : "");
     return FALSE;
 }
+
+GstCaps *caps_get_sink(GstVideoEncoder *encoder, const GstStructure *properties, GstCaps *filter) {
+    g_autoptr(GstCaps) downstream =
+        gst_pad_peer_query_caps(GST_VIDEO_ENCODER_SRC_PAD(encoder), NULL);
+    g_autoptr(GstCaps) formats = caps_sink(properties, downstream);
+    /* The proxy leaks its caps whenever it finds that downstream takes nothing, so it gets no
+     * filter. */
+    g_autoptr(GstCaps) sized = gst_caps_is_empty(formats)
+                                   ? gst_caps_ref(formats)
+                                   : gst_video_encoder_proxy_getcaps(encoder, formats, NULL);
+    return filter ? gst_caps_intersect(sized, filter) : gst_caps_ref(sized);
+}
+
+void caps_answer_src_query(GstVideoEncoder *encoder, const GstStructure *properties,
+                           GstQuery *query) {
+    GstCaps *filter;
+    gst_query_parse_caps(query, &filter);
+    g_autoptr(GstCaps) possible = caps_src(properties);
+    g_autoptr(GstCaps) result =
+        filter ? gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST)
+               : gst_caps_ref(possible);
+    gst_query_set_caps_result(query, result);
+}

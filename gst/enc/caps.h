@@ -38,3 +38,10 @@ gboolean caps_choose_output(struct output_choice *choice, const GstStructure *pr
 
 /* The fields that describe the code-stream; the base class adds those that describe the video. */
 GstStructure *caps_describe(const struct output_choice *choice, const GstVideoFormatInfo *format);
+
+/* What the sink pad takes now, as GstVideoEncoder's getcaps(). `filter` may be NULL. */
+GstCaps *caps_get_sink(GstVideoEncoder *encoder, const GstStructure *properties, GstCaps *filter);
+
+/* Answers a caps query on the source pad. */
+void caps_answer_src_query(GstVideoEncoder *encoder, const GstStructure *properties,
+                           GstQuery *query);

@@ -178,28 +178,14 @@ static gboolean src_query(GstVideoEncoder *encoder, GstQuery *query) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
     if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS)
         return answer_context_query(self, query) || BASE_CLASS->src_query(encoder, query);
-    GstCaps *filter;
-    gst_query_parse_caps(query, &filter);
     g_autoptr(GstStructure) properties = element_properties(self);
-    g_autoptr(GstCaps) possible = caps_src(properties);
-    g_autoptr(GstCaps) result =
-        filter ? gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST)
-               : gst_caps_ref(possible);
-    gst_query_set_caps_result(query, result);
+    caps_answer_src_query(encoder, properties, query);
     return TRUE;
 }
 
 static GstCaps *getcaps(GstVideoEncoder *encoder, GstCaps *filter) {
     g_autoptr(GstStructure) properties = element_properties(GST_CUDA_HTJ2K_ENC(encoder));
-    g_autoptr(GstCaps) downstream =
-        gst_pad_peer_query_caps(GST_VIDEO_ENCODER_SRC_PAD(encoder), NULL);
-    g_autoptr(GstCaps) formats = caps_sink(properties, downstream);
-    /* The proxy leaks its caps whenever it finds that downstream takes nothing, so it gets no
-     * filter. */
-    g_autoptr(GstCaps) sized = gst_caps_is_empty(formats)
-                                   ? gst_caps_ref(formats)
-                                   : gst_video_encoder_proxy_getcaps(encoder, formats, NULL);
-    return filter ? gst_caps_intersect(sized, filter) : gst_caps_ref(sized);
+    return caps_get_sink(encoder, properties, filter);
 }
 
 static gboolean propose_allocation(GstVideoEncoder *encoder, GstQuery *query) {

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/shared/presets.h"
 
-#include "gst/enc/enc.h"
-
 /* The default would also save `name` and `parent`. */
 static char **get_property_names(GstPreset *preset) {
-    g_autoptr(GstStructure) properties = element_properties(GST_CUDA_HTJ2K_ENC(preset));
-    char **names = g_new0(char *, gst_structure_n_fields(properties) + 1);
-    for (int i = 0; i < gst_structure_n_fields(properties); i++)
-        names[i] = g_strdup(gst_structure_nth_field_name(properties, i));
-    return names;
+    guint count;
+    g_autofree GParamSpec **specs =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(preset), &count);
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < count; i++) {
+        if (specs[i]->owner_type == G_OBJECT_TYPE(preset) && (specs[i]->flags & G_PARAM_WRITABLE))
+            g_ptr_array_add(names, g_strdup(specs[i]->name));
+    }
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, FALSE);
 }
 
 /* GStreamer escapes text twice as it saves, and undoes only one of those as it loads. A valid value
