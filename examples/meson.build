@@ -2,6 +2,7 @@
 gst_app = dependency('gstreamer-app-1.0', include_type: 'system')
 contribution = executable('contribution', 'contribution.c', dependencies: gst_app)
 examples = [
+  contribution,
   executable('encode', 'encode.c', dependencies: htj2k),
   executable('transcode', 'transcode.c', dependencies: htj2k),
   executable('live_rate', 'live_rate.c', dependencies: gst_app),

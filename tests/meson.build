@@ -1,13 +1,13 @@
 support_sources = files(
+  'support/buffers.c',
   'support/encode.c',
   'support/ffmpeg.c',
   'support/grok.c',
   'support/h264_clip.c',
+  'support/harness.c',
   'support/image.c',
   'support/openjpeg.c',
   'support/pictures.c',
-  'support/rig.c',
-  'support/show.c',
   'support/test_backend.c',
 )
 support_args = []
@@ -49,93 +49,92 @@ if emulated
   test_env += {'LD_LIBRARY_PATH': emulator_dir, 'GST_CUDA_NVRTC_LIBNAME': 'libm.so.6'}
 endif
 
-# Each program, and the back ends that it runs on. Here CUDA is the emulator; see gpu-check.
-programs = {
-  'api': ['cpu', 'cuda'],
-  'batches': ['cpu', 'cuda'],
-  'bounds': ['cpu', 'cuda'],
-  'classic': ['cpu', 'cuda'],
-  'code_streams': ['cpu'],
-  'cuda_bytes': ['cuda'],
-  'cuda_memory': ['cuda'],
-  'cuda_routes': ['cuda'],
-  'element_frames': ['cpu', 'cuda'],
-  'element_modes': ['cpu', 'cuda'],
-  'element_rate': ['cpu', 'cuda'],
-  'examples': ['cpu', 'cuda'],
-  'failures': ['cpu', 'cuda'],
-  'known_faults': ['cpu', 'cuda'],
-  'life_cycle': ['cpu', 'cuda'],
-  'pipelines': ['cpu', 'cuda'],
-  'quality': ['cpu'],
-  'rate': ['cpu', 'cuda'],
-  'round_trips': ['cpu'],
-  'stage_api': ['cpu', 'cuda'],
-  'stages': ['cpu'],
-  'stated_limits': ['cpu'],
-}
-if gst_cuda.found()
-  programs += {'element_cuda': ['cuda'], 'recovery': ['cuda']}
-endif
-# What tests/run runs again in its other builds. The one for fuzzing is also the one without CUDA.
-other_suites = {
-  'element': ['classic-cpu', 'element_cuda', 'element_frames', 'element_modes', 'element_rate', 'life_cycle-cpu', 'pipelines', 'recovery'],
-  'threads': ['cuda_routes', 'known_faults-cpu', 'life_cycle', 'recovery'],
-  'fuzz': ['element_modes', 'api'],
-}
-foreach name, backends : programs
-  foreach folder : ['library', 'elements', 'install']
-    if fs.exists(folder / name + '.c')
-      source = folder / name + '.c'
-    endif
-  endforeach
-  if name.startswith('stage')
-    sources = files(source, 'library/reference/block_coder.c', 'library/reference/transforms.c')
-    program = executable(name, sources, dependencies: support, link_with: internals, include_directories: common_includes)
-  elif name in ['element_cuda', 'recovery']
-    program = executable(name, source, c_args: gst_features, dependencies: [support, gst_cuda])
-  elif have_cuda or 'cpu' in backends
-    program = executable(name, source, dependencies: support)
-  endif
-  foreach backend : backends
-    title = name + '-' + backend
-    suites = ['all']
-    foreach suite, titles : other_suites
-      if name in titles or title in titles
-        suites += suite
+# Each folder lists its programs, each with some of these words. The program NAME is built from
+# FOLDER/NAME.c into tests/NAME, and runs as the tests NAME-cpu and NAME-cuda.
+#
+#   cpu, cuda   It runs on this back end. Here CUDA is the emulator; gpu-check uses the real one.
+#   real-gpu    Only gpu-check runs it on CUDA.
+#   internals   It links the library's objects, to reach what the shared library hides.
+#   gst-cuda    It needs gstreamer-cuda.
+#   examples    It runs the programs in examples/.
+#   PATH.c      It needs this source too. The path starts at the top of the tree.
+#   long        It starts before the others.
+#   once        It runs only in the optimised build, and not under ASan.
+#   threads     It also runs under TSan.
+#   clang       It also runs in the build with clang and without CUDA.
+#   gst-1.28    It also runs against GStreamer 1.28.
+#
+# The last three can name one back end, as in threads-cpu, or leave one out, as in not-threads-cuda.
+folders = {}
+# Each fuzz target has its sources here, and the number of runs that make its few seconds.
+fuzzers = {}
+subdir('release')
+subdir('library')
+subdir('elements')
+subdir('links')
+subdir('install')
+subdir('fuzz')
+subdir('bench')
+
+gpu_programs = []
+foreach folder, listed : folders
+  foreach name, own_words : listed['programs']
+    words = own_words + listed.get('words', [])
+    sources = files(folder / name + '.c')
+    dependencies = [support, listed.get('dependency', [])]
+    foreach word : words
+      if word.endswith('.c')
+        sources += files('..' / word)
       endif
     endforeach
-    if backend == 'cuda' and not emulated
-      if get_option('cuda').allowed()
-        skip = '1..0 # SKIP @0@ needs nvcc and x86-64'.format(title)
-        test(title, find_program('echo'), args: skip, protocol: 'tap', suite: suites)
-      endif
-      continue
+    if 'internals' in words
+      dependencies += declare_dependency(link_with: internals, include_directories: common_includes)
     endif
-    test(
-      title,
-      program,
-      env: test_env + {'HTJ2K_TEST_BACKEND': backend},
-      protocol: 'tap',
-      suite: suites,
-      timeout: 600,
-      priority: name in ['quality', 'rate', 'round_trips'] ? 1 : 0, # the longest go first
-      depends: [plugin, emulated_drivers, name == 'examples' ? examples : []],
-    )
+    buildable = have_cuda or 'cpu' in words
+    if 'gst-cuda' in words
+      dependencies += declare_dependency(compile_args: gst_features, dependencies: gst_cuda)
+      buildable = gst_cuda.found()
+    endif
+    if buildable
+      program = executable(name, sources, dependencies: dependencies)
+      if 'cuda' in words or 'real-gpu' in words
+        gpu_programs += name
+      endif
+    endif
+
+    foreach backend : ['cpu', 'cuda']
+      if backend not in words
+        continue
+      endif
+      title = name + '-' + backend
+      suites = ['once']
+      if 'once' not in words
+        suites = ['all']
+        foreach suite : ['threads', 'clang', 'gst-1.28']
+          on_backend = suite + '-' + backend
+          if (suite in words or on_backend in words) and 'not-' + on_backend not in words
+            suites += suite
+          endif
+        endforeach
+      endif
+      if buildable and (backend == 'cpu' or emulated)
+        test(
+          title,
+          program,
+          env: test_env + {'HTJ2K_TEST_BACKEND': backend},
+          protocol: 'tap',
+          suite: suites,
+          timeout: 600,
+          priority: 'long' in words ? 1 : 0,
+          depends: [plugin, emulated_drivers, 'examples' in words ? examples : []],
+        )
+      elif get_option('cuda').allowed()
+        needs = emulated ? 'gstreamer-cuda' : 'nvcc and x86-64'
+        test(title, find_program('support/lacking'), args: [title, needs], protocol: 'tap', suite: suites)
+      endif
+    endforeach
   endforeach
 endforeach
 
-subdir('release')
-
-# These two make builds of their own, so tests/run asks for them only once.
-test('installing', find_program('install/installing'), protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
-
-if host_machine.cpu_family() == 'x86_64'
-  test('aarch64', find_program('install/aarch64'), args: [digests, shared_args], protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
-endif
-
-# Each fuzz target's sources, and the number of runs that make its few seconds in tests/run.
-fuzzers = {}
-subdir('links')
-subdir('fuzz')
-subdir('bench')
+# gpu-check reads this list, since its host may have no Meson.
+configure_file(output: 'gpu-programs', command: ['echo', gpu_programs], capture: true)

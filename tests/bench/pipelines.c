@@ -9,7 +9,7 @@
 #define LIVE_ENCODERS 32
 #define LIVE_RATE 60
 #define LIVE_WARM_UP_SECONDS 3
-#define PATIENCE (60 * G_TIME_SPAN_SECOND)
+#define PULL_TIMEOUT (60 * G_TIME_SPAN_SECOND)
 
 /* appsrc ! cudahtj2kenc ! fakesink */
 struct chain {
@@ -61,7 +61,7 @@ static void chain_push(struct chain *chain, const struct inputs *inputs, guint n
 
 /* Gives the time at which frame number `count` came out. */
 static gint64 chain_await(struct chain *chain, guint count) {
-    const gint64 deadline = g_get_monotonic_time() + PATIENCE;
+    const gint64 deadline = g_get_monotonic_time() + PULL_TIMEOUT;
     g_mutex_lock(&chain->lock);
     chain->awaited = count;
     while (chain->arrivals->len < count)
@@ -98,7 +98,7 @@ static void inputs_to_cuda_memory(struct inputs *inputs) {
     for (int i = 0; i < INPUT_COPIES; i++) {
         gst_app_src_push_buffer(GST_APP_SRC(source), inputs->buffers[i]);
         g_autoptr(GstSample) sample =
-            gst_app_sink_try_pull_sample(GST_APP_SINK(sink), PATIENCE * GST_USECOND);
+            gst_app_sink_try_pull_sample(GST_APP_SINK(sink), PULL_TIMEOUT * GST_USECOND);
         g_assert_nonnull(sample);
         inputs->buffers[i] = gst_buffer_ref(gst_sample_get_buffer(sample));
         gst_caps_replace(&inputs->caps, gst_sample_get_caps(sample));

@@ -2,7 +2,7 @@
 /* soak [FRAMES]: eight elements code a million frames between them, through changes of size,
  * rate and coder, on the back end that HTJ2K_TEST_BACKEND names. Every frame must have the CPU's
  * bytes, and memory must not grow after the first fifth. */
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 #ifdef HAVE_CUDA
 #include "tests/support/cuda_calls.h"
@@ -53,14 +53,14 @@ static void prepare_pictures(void) {
 }
 
 struct runner {
-    Rig *rig;
+    Harness *harness;
     GRand *random;
     guint frames; /* in a lap */
     GQueue due;   /* the bytes of the frames in flight */
 };
 
 static void check_oldest(struct runner *runner) {
-    g_autoptr(GstBuffer) buffer = rig_pull(runner->rig);
+    g_autoptr(GstBuffer) buffer = harness_pull(runner->harness);
     gsize size;
     const void *bytes = g_bytes_get_data(g_queue_pop_head(&runner->due), &size);
     g_assert_cmpuint(gst_buffer_get_size(buffer), ==, size);
@@ -69,7 +69,7 @@ static void check_oldest(struct runner *runner) {
 
 static void code_frame(struct runner *runner, gsize kind, gsize rate) {
     const int p = g_rand_int_range(runner->random, 0, PICTURES);
-    rig_push(runner->rig, pictures[kind][p]);
+    harness_push_picture(runner->harness, pictures[kind][p]);
     g_queue_push_tail(&runner->due, expected[kind][p][rate]);
     if (runner->due.length > IN_FLIGHT)
         check_oldest(runner);
@@ -88,11 +88,11 @@ static gpointer run_lap(gpointer data) {
         if (new_size || (rate && left % 50 == 49))
             rate = last ? 1 : g_rand_int_range(runner->random, !new_size, RATES);
         if (new_size || left % 50 == 49)
-            g_object_set(runner->rig->element, "bits-per-pixel", rates[rate], NULL);
+            g_object_set(runner->harness->element, "bits-per-pixel", rates[rate], NULL);
         if (new_size) {
-            gst_util_set_object_arg(G_OBJECT(runner->rig->element), "block-coder",
+            gst_util_set_object_arg(G_OBJECT(runner->harness->element), "block-coder",
                                     kinds[kind].coder);
-            rig_set_input(runner->rig, pictures[kind][0], "");
+            harness_set_picture_caps(runner->harness, pictures[kind][0], "");
         }
         code_frame(runner, kind, rate);
     }
@@ -100,9 +100,10 @@ static gpointer run_lap(gpointer data) {
         check_oldest(runner);
 
     /* The harness keeps every event and message until it is asked for it. */
-    for (GstEvent *event; (event = gst_harness_try_pull_event(runner->rig->harness));)
+    for (GstEvent *event; (event = gst_harness_try_pull_event(runner->harness->pads));)
         gst_event_unref(event);
-    g_assert_null(gst_bus_pop_filtered(runner->rig->bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR));
+    g_assert_null(
+        gst_bus_pop_filtered(runner->harness->bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR));
     return NULL;
 }
 
@@ -131,8 +132,9 @@ int main(int argc, char **argv) {
     prepare_pictures();
     struct runner runners[ENCODERS];
     for (guint i = 0; i < ENCODERS; i++)
-        runners[i] = (struct runner){rig_new("threads=1", NULL), g_rand_new_with_seed(i),
-                                     frames / (ENCODERS * LAPS), G_QUEUE_INIT};
+        runners[i] =
+            (struct runner){harness_new_encoder("threads=1", NULL), g_rand_new_with_seed(i),
+                            frames / (ENCODERS * LAPS), G_QUEUE_INIT};
 
     const gint64 start = g_get_monotonic_time();
     double settled[2] = {0, 0}, now[2];
@@ -152,7 +154,7 @@ int main(int argc, char **argv) {
         fflush(stdout);
     }
     for (guint i = 0; i < ENCODERS; i++) {
-        rig_free(runners[i].rig);
+        harness_free(runners[i].harness);
         g_rand_free(runners[i].random);
     }
     const gboolean flat = MAX(now[0] - settled[0], now[1] - settled[1]) <= MOST_GROWTH_MIB;

@@ -2,7 +2,7 @@
 /* The element with gstreamer-cuda's contexts, pools and streams, and the pinned pool it proposes.
  */
 #include "tests/support/cuda_calls.h"
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 #include <gst/cuda/gstcudabufferpool.h>
 #include <gst/cuda/gstcudamemory.h>
@@ -12,23 +12,23 @@
 #define IN_CUDA "video/x-raw(memory:CUDAMemory), " VIDEO
 #define FRAME_BYTES (46 * 34 * 4)
 
-static GstCudaContext *context_of(Rig *rig) {
+static GstCudaContext *context_of(Harness *harness) {
     g_autoptr(GstQuery) query = gst_query_new_context(GST_CUDA_CONTEXT_TYPE);
     GstContext *answer;
     GstCudaContext *context;
-    g_assert_true(gst_pad_peer_query(rig->harness->srcpad, query));
+    g_assert_true(gst_pad_peer_query(harness->pads->srcpad, query));
     gst_query_parse_context(query, &answer);
     g_assert_true(gst_structure_get(gst_context_get_structure(answer), GST_CUDA_CONTEXT_TYPE,
                                     GST_TYPE_CUDA_CONTEXT, &context, NULL));
     return context;
 }
 
-static GstBufferPool *proposed_pool(Rig *rig, const char *caps_text) {
+static GstBufferPool *proposed_pool(Harness *harness, const char *caps_text) {
     g_autoptr(GstCaps) caps = gst_caps_from_string(caps_text);
     g_autoptr(GstQuery) query = gst_query_new_allocation(caps, TRUE);
     GstBufferPool *pool;
-    gst_harness_set_src_caps_str(rig->harness, caps_text);
-    g_assert_true(gst_pad_peer_query(rig->harness->srcpad, query));
+    harness_set_caps(harness, caps_text);
+    g_assert_true(gst_pad_peer_query(harness->pads->srcpad, query));
     gst_query_parse_nth_allocation_pool(query, 0, &pool, NULL, NULL, NULL);
     g_assert_nonnull(pool);
     return pool;
@@ -84,7 +84,7 @@ static void write_slowly(GstBuffer *buffer, const Picture *picture, void *pinned
     gst_video_frame_unmap(&frame);
 }
 
-static void assert_codes_from(Rig *rig, GstBufferPool *pool) {
+static void assert_codes_from(Harness *harness, GstBufferPool *pool) {
     g_autoptr(htj2k_device) gpu = device_open("backend=cuda");
     void *pinned = htj2k_device_alloc_host(gpu, FRAME_BYTES, NULL);
     for (guint32 seed = 0; seed < 3; seed++) {
@@ -93,19 +93,19 @@ static void assert_codes_from(Rig *rig, GstBufferPool *pool) {
         GstBuffer *buffer;
         g_assert_cmpint(gst_buffer_pool_acquire_buffer(pool, &buffer, NULL), ==, GST_FLOW_OK);
         write_slowly(buffer, picture, pinned);
-        g_assert_cmpint(rig_push_buffer(rig, buffer), ==, GST_FLOW_OK);
-        rig_pull_exact(rig, expected);
+        g_assert_cmpint(harness_push_buffer(harness, buffer), ==, GST_FLOW_OK);
+        harness_expect_lossless(harness, expected);
     }
     htj2k_device_free_host(gpu, pinned);
 }
 
 static void test_own_pool(void) {
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    GstCudaContext *context = context_of(rig);
-    GstBufferPool *pool = proposed_pool(rig, IN_CUDA);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    GstCudaContext *context = context_of(harness);
+    GstBufferPool *pool = proposed_pool(harness, IN_CUDA);
     g_assert_true(GST_CUDA_BUFFER_POOL(pool)->context == context);
     activate(pool, IN_CUDA, context);
-    assert_codes_from(rig, pool);
+    assert_codes_from(harness, pool);
     close_pool(pool);
     gst_object_unref(context);
 }
@@ -114,31 +114,31 @@ static void test_own_pool(void) {
 static void test_foreign_context(void) {
     g_autoptr(Picture) picture = small_picture("BGRx", 9);
     g_autoptr(Image) expected = image_of(picture);
-    g_autoptr(Rig) rig = rig_new("", NULL);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
     GstCudaContext *foreign = gst_cuda_context_new(0);
     GstBufferPool *pool = gst_cuda_buffer_pool_new(foreign);
-    gst_harness_set_src_caps_str(rig->harness, IN_CUDA);
+    harness_set_caps(harness, IN_CUDA);
     activate(pool, IN_CUDA, foreign);
-    assert_codes_from(rig, pool);
+    assert_codes_from(harness, pool);
     close_pool(pool);
     gst_object_unref(foreign);
 
-    rig_set_input(rig, picture, "");
-    rig_push(rig, picture);
-    rig_pull_exact(rig, expected);
+    harness_set_picture_caps(harness, picture, "");
+    harness_push_picture(harness, picture);
+    harness_expect_lossless(harness, expected);
 }
 
 static void test_shared_context(void) {
-    g_autoptr(Rig) first = rig_new("", NULL);
+    g_autoptr(Harness) first = harness_new_encoder("", NULL);
     GstCudaContext *offered = context_of(first);
     g_autoptr(GstContext) offer = gst_context_new_cuda_context(offered);
     g_autoptr(GstElement) element =
         gst_object_ref_sink(gst_element_factory_make("cudahtj2kenc", NULL));
     gst_element_set_context(element, offer);
-    Rig second = {.harness = gst_harness_new_with_element(element, "sink", "src")};
+    Harness second = {.pads = gst_harness_new_with_element(element, "sink", "src")};
     GstCudaContext *used = context_of(&second);
     g_assert_true(used == offered);
-    gst_harness_teardown(second.harness);
+    gst_harness_teardown(second.pads);
     gst_object_unref(used);
     gst_object_unref(offered);
 }
@@ -146,8 +146,8 @@ static void test_shared_context(void) {
 static void test_pinned_pool(void) {
     g_autoptr(Picture) picture = small_picture("BGRx", 0);
     g_autoptr(Image) expected = image_of(picture);
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    GstBufferPool *pool = proposed_pool(rig, "video/x-raw, " VIDEO);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    GstBufferPool *pool = proposed_pool(harness, "video/x-raw, " VIDEO);
     activate(pool, "video/x-raw, " VIDEO, NULL);
     for (int i = 0; i < 5; i++) {
         GstBuffer *buffer;
@@ -160,10 +160,10 @@ static void test_pinned_pool(void) {
         g_assert_cmpuint(type, ==, CU_MEMORYTYPE_HOST);
         memcpy(map.data, picture->data[0], picture->info.size);
         gst_buffer_unmap(buffer, &map);
-        rig_push_buffer(rig, buffer);
+        harness_push_buffer(harness, buffer);
     }
     for (int i = 0; i < 5; i++)
-        rig_pull_exact(rig, expected);
+        harness_expect_lossless(harness, expected);
     close_pool(pool);
 }
 
@@ -174,16 +174,17 @@ static void test_no_late_allocation(void) {
         return;
     }
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
-    g_autoptr(Rig) rig = rig_new("bitrate=100 async-depth=2 num-resolutions=2", NULL);
-    rig_set_input(rig, picture, "");
+    g_autoptr(Harness) harness =
+        harness_new_encoder("bitrate=100 async-depth=2 num-resolutions=2", NULL);
+    harness_set_picture_caps(harness, picture, "");
     for (int i = 0; i < 6; i++) {
-        rig_push(rig, picture);
-        gst_buffer_unref(rig_pull(rig));
+        harness_push_picture(harness, picture);
+        gst_buffer_unref(harness_pull(harness));
     }
     const int before = emulator_live_objects();
-    g_object_set(rig->element, "bitrate", 150, NULL);
+    g_object_set(harness->element, "bitrate", 150, NULL);
     for (int i = 0; i < 12; i++)
-        rig_push(rig, picture);
+        harness_push_picture(harness, picture);
     g_assert_cmpint(emulator_live_objects(), ==, before);
 }
 

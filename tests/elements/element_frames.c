@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frames through the element: their layouts, fields, times and metas, and the stream's life. */
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 static void assert_round_trip(const Picture *picture, GstBuffer *buffer) {
-    g_autoptr(Rig) rig = rig_new("num-resolutions=3", NULL);
+    g_autoptr(Harness) harness = harness_new_encoder("num-resolutions=3", NULL);
     g_autoptr(Image) expected = image_of(picture);
-    rig_set_input(rig, picture, "");
-    g_assert_cmpint(rig_push_buffer(rig, buffer), ==, GST_FLOW_OK);
-    rig_pull_exact(rig, expected);
+    harness_set_picture_caps(harness, picture, "");
+    g_assert_cmpint(harness_push_buffer(harness, buffer), ==, GST_FLOW_OK);
+    harness_expect_lossless(harness, expected);
 }
 
 static void test_every_format(void) {
@@ -66,28 +66,28 @@ static void test_crop(void) {
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_autoptr(Picture) picture = small_picture(formats[i], 0);
         g_autoptr(Image) whole = image_of(picture);
-        g_autoptr(Rig) rig = rig_new("", NULL);
-        rig_set_input(rig, picture, "");
+        g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+        harness_set_picture_caps(harness, picture, "");
         for (int left = 17; left > 0; left -= 13) {
             g_autoptr(Image) expected = image_crop(whole, left, 3, 46 - left, 30);
-            g_assert_cmpint(rig_push_buffer(rig, cropped(picture, left, 3, 46 - left, 30)), ==,
-                            GST_FLOW_OK);
-            g_autoptr(GstBuffer) buffer = rig_pull(rig);
+            g_assert_cmpint(harness_push_buffer(harness, cropped(picture, left, 3, 46 - left, 30)),
+                            ==, GST_FLOW_OK);
+            g_autoptr(GstBuffer) buffer = harness_pull(harness);
             g_autoptr(GBytes) stream = bytes_of(buffer);
             assert_exact(stream, expected);
             g_assert_null(gst_buffer_get_video_crop_meta(buffer));
         }
-        rig_assert_caps(rig, "image/x-jpc-htj2k, width=42, height=30");
+        harness_expect_caps(harness, "image/x-jpc-htj2k, width=42, height=30");
     }
 }
 
 static void assert_buffer_refused(const Picture *picture, GstBuffer *buffer, const char *text) {
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    rig_set_input(rig, picture, "");
-    rig_push(rig, picture);
-    g_assert_cmpint(rig_push_buffer(rig, buffer), ==, GST_FLOW_ERROR);
-    assert_error_on(rig->bus, text, "46x34");
-    g_assert_cmpuint(gst_harness_buffers_received(rig->harness), ==, 1);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    harness_set_picture_caps(harness, picture, "");
+    harness_push_picture(harness, picture);
+    g_assert_cmpint(harness_push_buffer(harness, buffer), ==, GST_FLOW_ERROR);
+    harness_expect_error(harness, text, "46x34");
+    g_assert_cmpuint(gst_harness_buffers_received(harness->pads), ==, 1);
 }
 
 static void test_bad_buffers(void) {
@@ -111,11 +111,11 @@ static GstBuffer *with_metas(GstBuffer *buffer) {
 /* Each frame is pulled before the next is pushed, so none can be waiting for its successor. */
 static void test_times_and_metas(void) {
     g_autoptr(Picture) picture = small_picture("I420", 0);
-    g_autoptr(Rig) rig = rig_new("async-depth=8", NULL);
-    rig_set_input(rig, picture, "");
+    g_autoptr(Harness) harness = harness_new_encoder("async-depth=8", NULL);
+    harness_set_picture_caps(harness, picture, "");
     for (guint i = 0; i < 3; i++) {
-        rig_push_buffer(rig, with_metas(buffer_of(picture)));
-        g_autoptr(GstBuffer) buffer = rig_pull(rig);
+        harness_push_buffer(harness, with_metas(buffer_of(picture)));
+        g_autoptr(GstBuffer) buffer = harness_pull(harness);
         g_assert_cmpuint(GST_BUFFER_PTS(buffer), ==, i * FRAME_TIME);
         g_assert_cmpuint(GST_BUFFER_DTS(buffer), ==, i * FRAME_TIME);
         g_assert_cmpuint(GST_BUFFER_DURATION(buffer), ==, FRAME_TIME);
@@ -125,9 +125,9 @@ static void test_times_and_metas(void) {
     }
 }
 
-static void assert_latency(Rig *rig, GstClockTime least, GstClockTime most) {
+static void assert_latency(Harness *harness, GstClockTime least, GstClockTime most) {
     GstClockTime reported[2];
-    gst_video_encoder_get_latency(GST_VIDEO_ENCODER(rig->element), &reported[0], &reported[1]);
+    gst_video_encoder_get_latency(GST_VIDEO_ENCODER(harness->element), &reported[0], &reported[1]);
     g_assert_cmpuint(reported[0], ==, least);
     g_assert_cmpuint(reported[1], ==, most);
 }
@@ -135,22 +135,22 @@ static void assert_latency(Rig *rig, GstClockTime least, GstClockTime most) {
 static void test_latency(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     g_autoptr(Picture) picture = picture_new("GRAY8", 256, 256, CONTENT_NOISE, random);
-    g_autoptr(Rig) rig = rig_new("async-depth=3", NULL);
-    rig_set_input(rig, picture, "");
-    assert_latency(rig, FRAME_TIME, 3 * FRAME_TIME);
+    g_autoptr(Harness) harness = harness_new_encoder("async-depth=3", NULL);
+    harness_set_picture_caps(harness, picture, "");
+    assert_latency(harness, FRAME_TIME, 3 * FRAME_TIME);
 
     /* No machine codes a frame in a nanosecond, so the report must rise to async-depth frames. */
-    rig_set_input(rig, picture, "framerate=1000000000/1");
-    for (int i = 0; i < 200 && gst_harness_query_latency(rig->harness) != 3; i++) {
-        rig_push(rig, picture);
-        gst_buffer_unref(rig_pull(rig));
+    harness_set_picture_caps(harness, picture, "framerate=1000000000/1");
+    for (int i = 0; i < 200 && gst_harness_query_latency(harness->pads) != 3; i++) {
+        harness_push_picture(harness, picture);
+        gst_buffer_unref(harness_pull(harness));
     }
-    assert_latency(rig, 3, 3);
+    assert_latency(harness, 3, 3);
 }
 
-static void pull_field(Rig *rig, const Image *frame, gboolean top, GstClockTime time,
+static void pull_field(Harness *harness, const Image *frame, gboolean top, GstClockTime time,
                        gboolean has_caption) {
-    g_autoptr(GstBuffer) buffer = rig_pull(rig);
+    g_autoptr(GstBuffer) buffer = harness_pull(harness);
     g_autoptr(GBytes) stream = bytes_of(buffer);
     g_autoptr(Image) expected = image_field(frame, !top);
     assert_exact(stream, expected);
@@ -183,43 +183,46 @@ static void test_fields(void) {
     g_autoptr(Picture) picture = small_picture("I420", 0);
     g_autoptr(Image) frame = image_of(picture);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) rig = rig_new(cases[i].properties, cases[i].downstream);
-        rig_set_input(rig, picture, cases[i].input);
+        g_autoptr(Harness) harness = harness_new_encoder(cases[i].properties, cases[i].downstream);
+        harness_set_picture_caps(harness, picture, cases[i].input);
         for (guint n = 0; n < 2; n++) {
             GstBuffer *buffer = with_metas(buffer_of(picture));
             GST_BUFFER_FLAG_SET(buffer, cases[i].flags);
-            rig_push_buffer(rig, buffer);
+            harness_push_buffer(harness, buffer);
         }
         for (guint n = 0; n < 4; n++)
-            pull_field(rig, frame, cases[i].top_first == (n % 2 == 0), n * FRAME_TIME / 2,
+            pull_field(harness, frame, cases[i].top_first == (n % 2 == 0), n * FRAME_TIME / 2,
                        n % 2 == 0);
-        rig_assert_caps(rig,
-                        "image/x-jpc-htj2k, interlace-mode=alternate, height=34, framerate=25/1");
+        harness_expect_caps(
+            harness, "image/x-jpc-htj2k, interlace-mode=alternate, height=34, framerate=25/1");
     }
 }
 
 static void test_field_order_changes(void) {
     g_autoptr(Picture) picture = small_picture("UYVY", 0);
     g_autoptr(Image) frame = image_of(picture);
-    g_autoptr(Rig) rig = rig_new("field-coding=fields", NULL);
-    rig_set_input(rig, picture, "interlace-mode=interleaved, field-order=top-field-first");
-    rig_push(rig, picture);
-    rig_set_input(rig, picture, "interlace-mode=interleaved, field-order=bottom-field-first");
-    rig_push(rig, picture);
+    g_autoptr(Harness) harness = harness_new_encoder("field-coding=fields", NULL);
+    harness_set_picture_caps(harness, picture,
+                             "interlace-mode=interleaved, field-order=top-field-first");
+    harness_push_picture(harness, picture);
+    harness_set_picture_caps(harness, picture,
+                             "interlace-mode=interleaved, field-order=bottom-field-first");
+    harness_push_picture(harness, picture);
     for (guint n = 0; n < 4; n++)
-        pull_field(rig, frame, n == 0 || n == 3, n * FRAME_TIME / 2, FALSE);
-    rig_assert_caps(rig, "image/x-jpc-htj2k, field-order=bottom-field-first");
+        pull_field(harness, frame, n == 0 || n == 3, n * FRAME_TIME / 2, FALSE);
+    harness_expect_caps(harness, "image/x-jpc-htj2k, field-order=bottom-field-first");
 }
 
 static void test_interlaced_frames(void) {
     g_autoptr(Picture) picture = small_picture("UYVY", 0);
     g_autoptr(Image) expected = image_of(picture);
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    rig_set_input(rig, picture, "interlace-mode=interleaved, field-order=bottom-field-first");
-    rig_push(rig, picture);
-    rig_pull_exact(rig, expected);
-    rig_assert_caps(
-        rig, "image/x-jpc-htj2k, interlace-mode=interleaved, field-order=bottom-field-first");
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    harness_set_picture_caps(harness, picture,
+                             "interlace-mode=interleaved, field-order=bottom-field-first");
+    harness_push_picture(harness, picture);
+    harness_expect_lossless(harness, expected);
+    harness_expect_caps(
+        harness, "image/x-jpc-htj2k, interlace-mode=interleaved, field-order=bottom-field-first");
 }
 
 static void test_alternate_input(void) {
@@ -227,20 +230,20 @@ static void test_alternate_input(void) {
                        "framerate=25/1, interlace-mode=alternate";
     g_autoptr(Picture) field = small_picture("YUY2", 0);
     g_autoptr(Image) expected = image_of(field);
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    gst_harness_set_src_caps_str(rig->harness, caps);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    harness_set_caps(harness, caps);
     GstBuffer *input = gst_buffer_new_memdup(field->data[0], field->info.size);
     GST_BUFFER_FLAG_SET(input, GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD);
-    rig_push_buffer(rig, input);
-    g_autoptr(GstBuffer) buffer = rig_pull(rig);
+    harness_push_buffer(harness, input);
+    g_autoptr(GstBuffer) buffer = harness_pull(harness);
     g_autoptr(GBytes) stream = bytes_of(buffer);
     assert_exact(stream, expected);
     g_assert_true(GST_VIDEO_BUFFER_IS_BOTTOM_FIELD(buffer));
-    rig_assert_caps(rig, "image/x-jpc-htj2k, interlace-mode=alternate, height=68");
+    harness_expect_caps(harness, "image/x-jpc-htj2k, interlace-mode=alternate, height=68");
 
-    g_autoptr(Rig) refusing = rig_new("field-coding=frame", NULL);
-    gst_harness_set_src_caps_str(refusing->harness, caps);
-    assert_error_on(refusing->bus, "field-coding=frame", "alternate");
+    g_autoptr(Harness) refusing = harness_new_encoder("field-coding=frame", NULL);
+    harness_set_caps(refusing, caps);
+    harness_expect_error(refusing, "field-coding=frame", "alternate");
 }
 
 /* Downstream holds them all, which is more than there are pinned blocks, and outlives the element.
@@ -253,17 +256,17 @@ static void test_eos_loses_nothing(void) {
         for (int depth = 1; depth <= 8; depth *= 2) {
             g_autofree char *properties =
                 g_strdup_printf("async-depth=%d num-resolutions=2", depth);
-            Rig *rig = rig_new(properties, NULL);
-            rig_set_input(rig, pictures->pdata[0], "");
+            Harness *harness = harness_new_encoder(properties, NULL);
+            harness_set_picture_caps(harness, pictures->pdata[0], "");
             for (guint i = 0; i < count; i++)
-                rig_push(rig, pictures->pdata[i]);
-            gst_harness_push_event(rig->harness, gst_event_new_eos());
-            g_assert_cmpuint(gst_harness_buffers_received(rig->harness), ==, count);
+                harness_push_picture(harness, pictures->pdata[i]);
+            harness_push_eos(harness);
+            g_assert_cmpuint(gst_harness_buffers_received(harness->pads), ==, count);
 
             g_autoptr(GstBufferList) held = gst_buffer_list_new();
             for (guint i = 0; i < count; i++)
-                gst_buffer_list_add(held, rig_pull(rig));
-            rig_free(rig);
+                gst_buffer_list_add(held, harness_pull(harness));
+            harness_free(harness);
             for (guint i = 0; i < count; i++) {
                 g_autoptr(GBytes) stream = bytes_of(gst_buffer_list_get(held, i));
                 g_autoptr(Image) expected = image_of(pictures->pdata[i]);
@@ -278,14 +281,14 @@ static void test_new_size_in_flight(void) {
     g_autoptr(Picture) first = small_picture("I420", 0);
     g_autoptr(Picture) second = picture_new("GBR_12LE", 9, 70, CONTENT_SMOOTH, random);
     const Picture *order[] = {first, first, second, second, first};
-    g_autoptr(Rig) rig = rig_new("", NULL);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(order); i++) {
-        rig_set_input(rig, order[i], "");
-        rig_push(rig, order[i]);
+        harness_set_picture_caps(harness, order[i], "");
+        harness_push_picture(harness, order[i]);
     }
     for (gsize i = 0; i < G_N_ELEMENTS(order); i++) {
         g_autoptr(Image) expected = image_of(order[i]);
-        rig_pull_exact(rig, expected);
+        harness_expect_lossless(harness, expected);
     }
 }
 
@@ -293,20 +296,20 @@ static void test_flush(void) {
     g_autoptr(Picture) before = small_picture("GRAY8", 0);
     g_autoptr(Picture) after = small_picture("GRAY8", 1);
     g_autoptr(Image) expected = image_of(after);
-    g_autoptr(Rig) rig = rig_new("num-resolutions=2", NULL);
-    rig_set_input(rig, before, "");
+    g_autoptr(Harness) harness = harness_new_encoder("num-resolutions=2", NULL);
+    harness_set_picture_caps(harness, before, "");
     GstSegment segment;
     gst_segment_init(&segment, GST_FORMAT_TIME);
     for (int round = 0; round < 20; round++) {
         for (int i = 0; i < round % 5; i++)
-            rig_push(rig, before);
-        gst_harness_push_event(rig->harness, gst_event_new_flush_start());
-        gst_harness_push_event(rig->harness, gst_event_new_flush_stop(TRUE));
-        while (gst_harness_buffers_in_queue(rig->harness))
-            gst_buffer_unref(rig_pull(rig));
-        gst_harness_push_event(rig->harness, gst_event_new_segment(&segment));
-        rig_push(rig, after);
-        rig_pull_exact(rig, expected);
+            harness_push_picture(harness, before);
+        gst_harness_push_event(harness->pads, gst_event_new_flush_start());
+        gst_harness_push_event(harness->pads, gst_event_new_flush_stop(TRUE));
+        while (gst_harness_buffers_in_queue(harness->pads))
+            gst_buffer_unref(harness_pull(harness));
+        gst_harness_push_event(harness->pads, gst_event_new_segment(&segment));
+        harness_push_picture(harness, after);
+        harness_expect_lossless(harness, expected);
     }
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The element's properties, caps and negotiation. */
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 /* In COD, which follows SOC, SIZ and CAP. */
 static gboolean uses_5_3(GBytes *stream) {
@@ -10,8 +10,8 @@ static gboolean uses_5_3(GBytes *stream) {
     return cod[13];
 }
 
-static void pull_in_mode(Rig *rig, const Picture *picture, gboolean reversible) {
-    g_autoptr(GBytes) stream = rig_pull_bytes(rig);
+static void pull_in_mode(Harness *harness, const Picture *picture, gboolean reversible) {
+    g_autoptr(GBytes) stream = harness_pull_bytes(harness);
     g_autoptr(Image) expected = image_of(picture);
     g_assert_cmpint(uses_5_3(stream), ==, reversible);
     if (reversible)
@@ -32,11 +32,11 @@ static void test_output_caps(void) {
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Picture) picture = small_picture(cases[i][0], 0);
-        g_autoptr(Rig) rig = rig_new("", cases[i][1]);
-        rig_set_input(rig, picture, "");
-        rig_push(rig, picture);
-        rig_pull_like_library(rig, picture, "");
-        rig_assert_caps(rig, cases[i][2]);
+        g_autoptr(Harness) harness = harness_new_encoder("", cases[i][1]);
+        harness_set_picture_caps(harness, picture, "");
+        harness_push_picture(harness, picture);
+        harness_expect_like_library(harness, picture, "");
+        harness_expect_caps(harness, cases[i][2]);
     }
 }
 
@@ -54,20 +54,20 @@ static void test_mode_choice(void) {
     };
     g_autoptr(Picture) picture = small_picture("I420", 0);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) rig = rig_new(cases[i].properties, cases[i].downstream);
-        rig_set_input(rig, picture, "");
-        rig_push(rig, picture);
-        rig_pull_like_library(rig, picture, cases[i].options);
+        g_autoptr(Harness) harness = harness_new_encoder(cases[i].properties, cases[i].downstream);
+        harness_set_picture_caps(harness, picture, "");
+        harness_push_picture(harness, picture);
+        harness_expect_like_library(harness, picture, cases[i].options);
         g_autofree char *caps = g_strdup_printf(
             "%s, reversible=%s", cases[i].downstream ? "image/x-jpc" : "image/x-jpc-htj2k",
             strstr(cases[i].options, "quality") ? "false" : "true");
-        rig_assert_caps(rig, caps);
+        harness_expect_caps(harness, caps);
     }
 }
 
 static void test_explicit_mode_narrows(void) {
-    g_autoptr(Rig) rig = rig_new("mode=irreversible", NULL);
-    g_autoptr(GstCaps) offered = gst_pad_peer_query_caps(rig->harness->sinkpad, NULL);
+    g_autoptr(Harness) harness = harness_new_encoder("mode=irreversible", NULL);
+    g_autoptr(GstCaps) offered = gst_pad_peer_query_caps(harness->pads->sinkpad, NULL);
     g_autoptr(GstCaps) lossy =
         gst_caps_from_string("image/x-jpc-htj2k, reversible=false; image/x-jpc, reversible=false; "
                              "image/x-j2c, reversible=false; image/jph, reversible=false");
@@ -89,31 +89,30 @@ static void test_refusals(void) {
     };
     g_autoptr(Picture) picture = small_picture("I420", 0);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) rig = rig_new(cases[i][0], cases[i][1]);
-        rig_set_input(rig, picture, "");
-        g_assert_cmpint(rig_push_buffer(rig, buffer_of(picture)), ==, GST_FLOW_NOT_NEGOTIATED);
-        assert_error_on(rig->bus, cases[i][2], cases[i][3]);
+        g_autoptr(Harness) harness = harness_new_encoder(cases[i][0], cases[i][1]);
+        harness_set_picture_caps(harness, picture, "");
+        g_assert_cmpint(harness_push_buffer(harness, buffer_of(picture)), ==,
+                        GST_FLOW_NOT_NEGOTIATED);
+        harness_expect_error(harness, cases[i][2], cases[i][3]);
     }
 }
 
 static void test_too_large(void) {
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    gst_harness_set_src_caps_str(rig->harness, "video/x-raw, format=GRAY8, width=32769, height=2");
-    assert_error_on(rig->bus, "32769x2", "32768");
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    harness_set_caps(harness, "video/x-raw, format=GRAY8, width=32769, height=2");
+    harness_expect_error(harness, "32769x2", "32768");
 }
 
 static void test_no_such_gpu(void) {
-    g_autoptr(GstElement) pipeline =
-        gst_parse_launch("cudahtj2kenc backend=cuda cuda-device-id=99 ! fakesink", NULL);
-    g_assert_cmpint(gst_element_set_state(pipeline, GST_STATE_PAUSED), ==,
+    g_autoptr(Harness) harness =
+        harness_new_pipeline("cudahtj2kenc backend=cuda cuda-device-id=99 ! fakesink");
+    g_assert_cmpint(gst_element_set_state(harness->pipeline, GST_STATE_PAUSED), ==,
                     GST_STATE_CHANGE_FAILURE);
     g_autoptr(htj2k_options) options = options_from("backend=cuda cuda-device-id=99");
     htj2k_error lack;
     g_assert_null(htj2k_device_open(options, NULL, &lack));
-    assert_error_on(GST_ELEMENT_BUS(pipeline), lack.message,
-                    g_str_equal(test_backend(), "cuda") ? "cuda-device-id=99" : "");
-    gst_element_set_state(pipeline, GST_STATE_NULL);
-    gst_bus_set_flushing(GST_ELEMENT_BUS(pipeline), TRUE);
+    harness_expect_error(harness, lack.message,
+                         g_str_equal(test_backend(), "cuda") ? "cuda-device-id=99" : "");
 
     g_autoptr(GPtrArray) fallen_back =
         run_pipeline("videotestsrc num-buffers=1 ! video/x-raw,width=16,height=16 ! cudahtj2kenc "
@@ -124,25 +123,25 @@ static void test_no_such_gpu(void) {
 /* Each frame has the values that were set when it arrived, though earlier ones are in flight. */
 static void test_live_changes(void) {
     g_autoptr(Picture) picture = small_picture("Y444", 0);
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    rig_set_input(rig, picture, "");
-    rig_push(rig, picture);
-    g_object_set(rig->element, "quality", 30.0, NULL);
-    rig_push(rig, picture);
-    g_object_set(rig->element, "quality", 90.0, NULL);
-    rig_push(rig, picture);
-    g_object_set(rig->element, "num-resolutions", 2, NULL);
-    rig_push(rig, picture);
-    rig_pull_like_library(rig, picture, "");
-    rig_pull_like_library(rig, picture, "quality=30");
-    rig_pull_like_library(rig, picture, "quality=90");
-    rig_pull_like_library(rig, picture, "quality=90 num-resolutions=2");
-    rig_assert_caps(rig, "image/x-jpc-htj2k, reversible=false");
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    harness_set_picture_caps(harness, picture, "");
+    harness_push_picture(harness, picture);
+    g_object_set(harness->element, "quality", 30.0, NULL);
+    harness_push_picture(harness, picture);
+    g_object_set(harness->element, "quality", 90.0, NULL);
+    harness_push_picture(harness, picture);
+    g_object_set(harness->element, "num-resolutions", 2, NULL);
+    harness_push_picture(harness, picture);
+    harness_expect_like_library(harness, picture, "");
+    harness_expect_like_library(harness, picture, "quality=30");
+    harness_expect_like_library(harness, picture, "quality=90");
+    harness_expect_like_library(harness, picture, "quality=90 num-resolutions=2");
+    harness_expect_caps(harness, "image/x-jpc-htj2k, reversible=false");
 
-    g_object_set(rig->element, "quality", 0.0, NULL);
-    rig_push(rig, picture);
-    pull_in_mode(rig, picture, TRUE);
-    rig_assert_caps(rig, "image/x-jpc-htj2k, reversible=true");
+    g_object_set(harness->element, "quality", 0.0, NULL);
+    harness_push_picture(harness, picture);
+    pull_in_mode(harness, picture, TRUE);
+    harness_expect_caps(harness, "image/x-jpc-htj2k, reversible=true");
 }
 
 /* Holds the first buffer in downstream's hands until `release` is given something. */
@@ -159,84 +158,85 @@ static GstPadProbeReturn hold_at_gate(GstPad *pad, GstPadProbeInfo *info, gpoint
 
 /* Pushes three frames. While the first is being handed over, and the others are in flight,
  * `quality` is set and downstream changes its caps. */
-static void change_downstream(Rig *rig, const Picture *picture, double quality, const char *caps) {
+static void change_downstream(Harness *harness, const Picture *picture, double quality,
+                              const char *caps) {
     g_autoptr(GAsyncQueue) reached = g_async_queue_new();
     g_autoptr(GAsyncQueue) release = g_async_queue_new();
     struct gate gate = {reached, release};
-    gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, hold_at_gate, &gate, NULL);
-    rig_push(rig, picture);
+    gst_pad_add_probe(harness->pads->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, hold_at_gate, &gate, NULL);
+    harness_push_picture(harness, picture);
     g_async_queue_pop(reached);
-    rig_push(rig, picture);
-    rig_push(rig, picture);
-    g_object_set(rig->element, "quality", quality, NULL);
-    gst_harness_set_sink_caps_str(rig->harness, caps);
+    harness_push_picture(harness, picture);
+    harness_push_picture(harness, picture);
+    g_object_set(harness->element, "quality", quality, NULL);
+    gst_harness_set_sink_caps_str(harness->pads, caps);
     g_async_queue_push(release, &gate);
-    gst_buffer_unref(rig_pull(rig));
+    gst_buffer_unref(harness_pull(harness));
 }
 
 static void test_reconfigure(void) {
     g_autoptr(Picture) picture = small_picture("RGB", 0);
-    g_autoptr(Rig) rig = rig_new("", "image/x-jpc");
-    rig_set_input(rig, picture, "");
-    change_downstream(rig, picture, 0, "image/x-jpc, reversible=false");
-    pull_in_mode(rig, picture, FALSE);
-    pull_in_mode(rig, picture, FALSE);
-    rig_assert_caps(rig, "image/x-jpc, reversible=false");
+    g_autoptr(Harness) harness = harness_new_encoder("", "image/x-jpc");
+    harness_set_picture_caps(harness, picture, "");
+    change_downstream(harness, picture, 0, "image/x-jpc, reversible=false");
+    pull_in_mode(harness, picture, FALSE);
+    pull_in_mode(harness, picture, FALSE);
+    harness_expect_caps(harness, "image/x-jpc, reversible=false");
 }
 
 static void test_reconfigure_with_property(void) {
     g_autoptr(Picture) picture = small_picture("RGB", 0);
-    g_autoptr(Rig) rig = rig_new("quality=50", "image/x-jpc");
-    rig_set_input(rig, picture, "");
-    change_downstream(rig, picture, 0, "image/x-jpc, reversible=true");
-    pull_in_mode(rig, picture, TRUE);
-    pull_in_mode(rig, picture, TRUE);
+    g_autoptr(Harness) harness = harness_new_encoder("quality=50", "image/x-jpc");
+    harness_set_picture_caps(harness, picture, "");
+    change_downstream(harness, picture, 0, "image/x-jpc, reversible=true");
+    pull_in_mode(harness, picture, TRUE);
+    pull_in_mode(harness, picture, TRUE);
 }
 
 static void test_reconfigure_between_fields(void) {
     g_autoptr(Picture) picture = small_picture("RGB", 0);
-    g_autoptr(Rig) rig = rig_new("field-coding=fields", "image/x-jpc");
-    rig_set_input(rig, picture, "interlace-mode=interleaved");
-    change_downstream(rig, picture, 0, "image/x-jpc, reversible=false; image/x-jpc");
+    g_autoptr(Harness) harness = harness_new_encoder("field-coding=fields", "image/x-jpc");
+    harness_set_picture_caps(harness, picture, "interlace-mode=interleaved");
+    change_downstream(harness, picture, 0, "image/x-jpc, reversible=false; image/x-jpc");
     for (int field = 1; field < 6; field++) {
-        g_autoptr(GBytes) stream = rig_pull_bytes(rig);
+        g_autoptr(GBytes) stream = harness_pull_bytes(harness);
         g_assert_cmpint(uses_5_3(stream), ==, field == 1);
     }
 }
 
 static void test_linked_late(void) {
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    GstPad *src = GST_VIDEO_ENCODER_SRC_PAD(rig->element);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    GstPad *src = GST_VIDEO_ENCODER_SRC_PAD(harness->element);
     g_autoptr(GstQuery) drain = gst_query_new_drain();
-    rig_set_input(rig, picture, "");
-    gst_pad_unlink(src, rig->harness->sinkpad);
+    harness_set_picture_caps(harness, picture, "");
+    gst_pad_unlink(src, harness->pads->sinkpad);
     for (int i = 0; i < 2; i++) {
-        g_assert_cmpint(rig_push_buffer(rig, buffer_of(picture)), ==,
+        g_assert_cmpint(harness_push_buffer(harness, buffer_of(picture)), ==,
                         i ? GST_FLOW_NOT_LINKED : GST_FLOW_OK);
-        gst_pad_peer_query(rig->harness->srcpad, drain);
+        gst_pad_peer_query(harness->pads->srcpad, drain);
     }
-    gst_pad_link(src, rig->harness->sinkpad);
-    rig_push(rig, picture);
-    pull_in_mode(rig, picture, TRUE);
+    gst_pad_link(src, harness->pads->sinkpad);
+    harness_push_picture(harness, picture);
+    pull_in_mode(harness, picture, TRUE);
 }
 
 /* Presets set every property, also to its default. */
 static void test_defaults_set_explicitly(void) {
     g_autoptr(Picture) picture = small_picture("I420", 0);
-    g_autoptr(Rig) rig = rig_new("", "image/x-jpc, reversible=false");
+    g_autoptr(Harness) harness = harness_new_encoder("", "image/x-jpc, reversible=false");
     guint count;
     g_autofree GParamSpec **specs =
-        g_object_class_list_properties(G_OBJECT_GET_CLASS(rig->element), &count);
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(harness->element), &count);
     for (guint i = 0; i < count; i++) {
-        if (specs[i]->owner_type == G_OBJECT_TYPE(rig->element) &&
+        if (specs[i]->owner_type == G_OBJECT_TYPE(harness->element) &&
             (specs[i]->flags & G_PARAM_WRITABLE))
-            g_object_set_property(G_OBJECT(rig->element), specs[i]->name,
+            g_object_set_property(G_OBJECT(harness->element), specs[i]->name,
                                   g_param_spec_get_default_value(specs[i]));
     }
-    rig_set_input(rig, picture, "");
-    rig_push(rig, picture);
-    rig_pull_like_library(rig, picture, "mode=irreversible");
+    harness_set_picture_caps(harness, picture, "");
+    harness_push_picture(harness, picture);
+    harness_expect_like_library(harness, picture, "mode=irreversible");
 }
 
 static void test_code_stream_properties(void) {
@@ -245,30 +245,31 @@ static void test_code_stream_properties(void) {
         "progression-order=rpcl "
         "precincts=16x16,32x8 tile-parts=resolutions tlm=true plt=true sop=true eph=true threads=3";
     g_autoptr(Picture) picture = small_picture("v210", 0);
-    g_autoptr(Rig) rig = rig_new(options, NULL);
-    rig_set_input(rig, picture, "");
-    rig_push(rig, picture);
-    rig_pull_like_library(rig, picture, options);
+    g_autoptr(Harness) harness = harness_new_encoder(options, NULL);
+    harness_set_picture_caps(harness, picture, "");
+    harness_push_picture(harness, picture);
+    harness_expect_like_library(harness, picture, options);
 }
 
 /* The counters outlive a change of encoder, and can be read after the element has stopped. */
 static void test_routes_and_stats(void) {
     const gboolean gpu = g_str_equal(test_backend(), "cuda");
     g_autoptr(Picture) picture = small_picture("RGB", 0);
-    g_autoptr(Rig) rig = rig_new("cpu-stages=colour+packetize collect-timings=true", NULL);
-    rig_set_input(rig, picture, "");
-    rig_push(rig, picture);
-    gst_util_set_object_arg(G_OBJECT(rig->element), "cpu-stages", "none");
-    rig_push(rig, picture);
-    rig_pull_like_library(rig, picture, "");
-    rig_pull_like_library(rig, picture, "");
-    g_assert_cmpint(rig_statistic(rig, "deinterleave-ns") > 0, ==, gpu);
-    g_signal_emit_by_name(rig->element, "reset-timings");
-    g_assert_cmpuint(rig_statistic(rig, "deinterleave-ns"), ==, 0);
-    gst_element_set_state(rig->element, GST_STATE_NULL);
-    g_assert_cmpuint(rig_statistic(rig, "frames"), ==, 2);
-    g_assert_cmpuint(rig_statistic(rig, "rct-cpu-runs"), ==, 2 - gpu);
-    g_assert_cmpuint(rig_statistic(rig, "wavelet-53-gpu-dispatches"), ==, gpu ? 2 : 0);
+    g_autoptr(Harness) harness =
+        harness_new_encoder("cpu-stages=colour+packetize collect-timings=true", NULL);
+    harness_set_picture_caps(harness, picture, "");
+    harness_push_picture(harness, picture);
+    gst_util_set_object_arg(G_OBJECT(harness->element), "cpu-stages", "none");
+    harness_push_picture(harness, picture);
+    harness_expect_like_library(harness, picture, "");
+    harness_expect_like_library(harness, picture, "");
+    g_assert_cmpint(harness_statistic(harness, "deinterleave-ns") > 0, ==, gpu);
+    g_signal_emit_by_name(harness->element, "reset-timings");
+    g_assert_cmpuint(harness_statistic(harness, "deinterleave-ns"), ==, 0);
+    gst_element_set_state(harness->element, GST_STATE_NULL);
+    g_assert_cmpuint(harness_statistic(harness, "frames"), ==, 2);
+    g_assert_cmpuint(harness_statistic(harness, "rct-cpu-runs"), ==, 2 - gpu);
+    g_assert_cmpuint(harness_statistic(harness, "wavelet-53-gpu-dispatches"), ==, gpu ? 2 : 0);
 }
 
 /* The element that loads a preset has other values before, which must all give way. */
@@ -278,9 +279,9 @@ static void test_presets(void) {
             "tlm=true cpu-stages=colour+wavelet"};
     g_autoptr(Picture) picture = small_picture("RGB", 0);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) saver = rig_new(cases[i], NULL);
-        g_autoptr(Rig) loader =
-            rig_new("quality=12.5 precincts=64x64 sop=true cpu-stages=packetize", NULL);
+        g_autoptr(Harness) saver = harness_new_encoder(cases[i], NULL);
+        g_autoptr(Harness) loader =
+            harness_new_encoder("quality=12.5 precincts=64x64 sop=true cpu-stages=packetize", NULL);
         g_assert_true(gst_preset_save_preset(GST_PRESET(saver->element), "test"));
         g_assert_true(gst_preset_load_preset(GST_PRESET(loader->element), "test"));
         g_assert_true(gst_preset_delete_preset(GST_PRESET(loader->element), "test"));
@@ -289,9 +290,9 @@ static void test_presets(void) {
         g_object_get(loader->element, "cpu-stages", &loaded, NULL);
         g_assert_cmphex(loaded, ==, saved);
         g_assert_cmpstr(GST_OBJECT_NAME(loader->element), !=, GST_OBJECT_NAME(saver->element));
-        rig_set_input(loader, picture, "");
-        rig_push(loader, picture);
-        rig_pull_like_library(loader, picture, cases[i]);
+        harness_set_picture_caps(loader, picture, "");
+        harness_push_picture(loader, picture);
+        harness_expect_like_library(loader, picture, cases[i]);
     }
 }
 
@@ -305,24 +306,24 @@ static void test_alpha(void) {
                  {"profile=dicom-rpcl", NULL, 3}};
     g_autoptr(Picture) picture = small_picture("BGRA", 0);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) rig = rig_new(cases[i].properties, cases[i].downstream);
+        g_autoptr(Harness) harness = harness_new_encoder(cases[i].properties, cases[i].downstream);
         g_autoptr(Image) expected = image_of(picture);
         if (cases[i].components == 3)
             image_drop_alpha(expected);
-        rig_set_input(rig, picture, "");
-        rig_push(rig, picture);
-        rig_pull_exact(rig, expected);
+        harness_set_picture_caps(harness, picture, "");
+        harness_push_picture(harness, picture);
+        harness_expect_lossless(harness, expected);
     }
-    g_autoptr(Rig) rig = rig_new("alpha=keep", "image/x-jpc, sampling=RGB");
-    rig_set_input(rig, picture, "");
-    assert_error_on(rig->bus, "alpha=keep", "sampling=RGBA");
+    g_autoptr(Harness) harness = harness_new_encoder("alpha=keep", "image/x-jpc, sampling=RGB");
+    harness_set_picture_caps(harness, picture, "");
+    harness_expect_error(harness, "alpha=keep", "sampling=RGBA");
 }
 
 static gboolean sink_takes(const char *properties, const char *downstream, const char *fields) {
-    g_autoptr(Rig) rig = rig_new(properties, downstream);
+    g_autoptr(Harness) harness = harness_new_encoder(properties, downstream);
     g_autofree char *text = g_strconcat("video/x-raw, ", fields, NULL);
     g_autoptr(GstCaps) wanted = gst_caps_from_string(text);
-    g_autoptr(GstCaps) possible = gst_pad_peer_query_caps(rig->harness->srcpad, wanted);
+    g_autoptr(GstCaps) possible = gst_pad_peer_query_caps(harness->pads->srcpad, wanted);
     return !gst_caps_is_empty(possible);
 }
 
@@ -342,25 +343,25 @@ static void test_video_fields_reach_output(void) {
     "mastering-display-info=(string)35400:14600:8500:39850:6550:2300:15635:16450:10000000:1, "     \
     "content-light-level=(string)"
     g_autoptr(Picture) picture = small_picture("P010_10LE", 0);
-    g_autoptr(Rig) rig = rig_new("", NULL);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
     static const char *const steps[] = {HDR "1000:400", HDR "600:200", "colorimetry=1:3:5:1",
                                         "colorimetry=bt709"};
     for (gsize i = 0; i < G_N_ELEMENTS(steps); i++) {
         g_autofree char *expected = g_strconcat("image/x-jpc-htj2k, ", steps[i], NULL);
-        rig_set_input(rig, picture, steps[i]);
-        rig_push(rig, picture);
-        pull_in_mode(rig, picture, TRUE);
-        rig_assert_caps(rig, expected);
+        harness_set_picture_caps(harness, picture, steps[i]);
+        harness_push_picture(harness, picture);
+        pull_in_mode(harness, picture, TRUE);
+        harness_expect_caps(harness, expected);
     }
 }
 
 static void test_sparse_caps(void) {
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    gst_harness_set_src_caps_str(rig->harness, "video/x-raw, format=GRAY8, width=46, height=34");
-    g_assert_cmpint(gst_harness_push(rig->harness, buffer_of(picture)), ==, GST_FLOW_OK);
-    pull_in_mode(rig, picture, TRUE);
-    rig_assert_caps(rig, "image/x-jpc-htj2k, framerate=0/1");
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    harness_set_caps(harness, "video/x-raw, format=GRAY8, width=46, height=34");
+    g_assert_cmpint(gst_harness_push(harness->pads, buffer_of(picture)), ==, GST_FLOW_OK);
+    pull_in_mode(harness, picture, TRUE);
+    harness_expect_caps(harness, "image/x-jpc-htj2k, framerate=0/1");
 }
 
 int main(int argc, char **argv) {

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rate control in the element: budgets from the caps, live changes, refusals and tags. */
+#include "tests/support/harness.h"
 #include "tests/support/peers.h"
-#include "tests/support/rig.h"
 
-static gsize pull_size(Rig *rig) {
-    g_autoptr(GBytes) stream = rig_pull_bytes(rig);
+static gsize pull_size(Harness *harness) {
+    g_autoptr(GBytes) stream = harness_pull_bytes(harness);
     return g_bytes_get_size(stream);
 }
 
 /* Takes the events so far. Gives the last nominal rate among them, and counts the caps. */
-static guint take_events(Rig *rig, int *caps_count) {
+static guint take_events(Harness *harness, int *caps_count) {
     guint rate = 0, most = 0;
     *caps_count = 0;
-    for (GstEvent *event; (event = gst_harness_try_pull_event(rig->harness));
+    for (GstEvent *event; (event = gst_harness_try_pull_event(harness->pads));
          gst_event_unref(event)) {
         *caps_count += GST_EVENT_TYPE(event) == GST_EVENT_CAPS;
         if (GST_EVENT_TYPE(event) != GST_EVENT_TAG)
@@ -47,44 +47,44 @@ static void test_budgets(void) {
     g_autoptr(Picture) picture = picture_new("Y444", 46, 35, CONTENT_NOISE, random);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *properties = g_strconcat("rate-control=cbr ", cases[i].properties, NULL);
-        g_autoptr(Rig) rig = rig_new(properties, cases[i].downstream);
+        g_autoptr(Harness) harness = harness_new_encoder(properties, cases[i].downstream);
         int caps_count;
-        rig_set_input(rig, picture, cases[i].input);
-        rig_push(rig, picture);
-        g_assert_cmpuint(pull_size(rig), ==, cases[i].size);
+        harness_set_picture_caps(harness, picture, cases[i].input);
+        harness_push_picture(harness, picture);
+        g_assert_cmpuint(pull_size(harness), ==, cases[i].size);
         if (strstr(properties, "fields"))
-            g_assert_cmpuint(pull_size(rig), ==, cases[i].size);
-        g_assert_cmpuint(take_events(rig, &caps_count), ==, cases[i].rate);
+            g_assert_cmpuint(pull_size(harness), ==, cases[i].size);
+        g_assert_cmpuint(take_events(harness, &caps_count), ==, cases[i].rate);
     }
 }
 
 static void test_live_changes(void) {
     g_autoptr(Picture) picture = small_picture("I420", 0);
-    g_autoptr(Rig) rig = rig_new("", NULL);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
     int caps_count;
-    rig_set_input(rig, picture, "");
-    rig_push(rig, picture);
-    g_object_set(rig->element, "bitrate", 80, NULL);
-    rig_push(rig, picture);
-    rig_pull_like_library(rig, picture, "");
-    rig_pull_like_library(rig, picture, "bitrate=80 frame-rate=25");
-    rig_assert_caps(rig, "image/x-jpc-htj2k, reversible=false");
-    g_assert_cmpuint(take_events(rig, &caps_count), ==, 80000);
+    harness_set_picture_caps(harness, picture, "");
+    harness_push_picture(harness, picture);
+    g_object_set(harness->element, "bitrate", 80, NULL);
+    harness_push_picture(harness, picture);
+    harness_expect_like_library(harness, picture, "");
+    harness_expect_like_library(harness, picture, "bitrate=80 frame-rate=25");
+    harness_expect_caps(harness, "image/x-jpc-htj2k, reversible=false");
+    g_assert_cmpuint(take_events(harness, &caps_count), ==, 80000);
 
-    g_object_set(rig->element, "bitrate", 0, "bits-per-pixel", 3.0, NULL);
-    rig_push(rig, picture);
-    gst_util_set_object_arg(G_OBJECT(rig->element), "rate-control", "cbr");
-    g_object_set(rig->element, "bitrate", 10000, "bits-per-pixel", 0.0, NULL);
-    rig_push(rig, picture);
-    rig_pull_like_library(rig, picture, "bits-per-pixel=3");
-    g_assert_cmpuint(pull_size(rig), ==, 50000);
-    g_assert_cmpuint(take_events(rig, &caps_count), ==, 10000000);
+    g_object_set(harness->element, "bitrate", 0, "bits-per-pixel", 3.0, NULL);
+    harness_push_picture(harness, picture);
+    gst_util_set_object_arg(G_OBJECT(harness->element), "rate-control", "cbr");
+    g_object_set(harness->element, "bitrate", 10000, "bits-per-pixel", 0.0, NULL);
+    harness_push_picture(harness, picture);
+    harness_expect_like_library(harness, picture, "bits-per-pixel=3");
+    g_assert_cmpuint(pull_size(harness), ==, 50000);
+    g_assert_cmpuint(take_events(harness, &caps_count), ==, 10000000);
     g_assert_cmpint(caps_count, ==, 0);
 
-    g_object_set(rig->element, "bitrate", 0, "quality", 70.0, NULL);
-    rig_push(rig, picture);
-    rig_pull_like_library(rig, picture, "quality=70");
-    g_assert_cmpuint(take_events(rig, &caps_count), ==, 0);
+    g_object_set(harness->element, "bitrate", 0, "quality", 70.0, NULL);
+    harness_push_picture(harness, picture);
+    harness_expect_like_library(harness, picture, "quality=70");
+    g_assert_cmpuint(take_events(harness, &caps_count), ==, 0);
 }
 
 static void test_refusals(void) {
@@ -97,10 +97,11 @@ static void test_refusals(void) {
     };
     g_autoptr(Picture) picture = small_picture("I420", 0);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) rig = rig_new(cases[i][0], cases[i][2]);
-        rig_set_input(rig, picture, cases[i][1]);
-        g_assert_cmpint(rig_push_buffer(rig, buffer_of(picture)), ==, GST_FLOW_NOT_NEGOTIATED);
-        assert_error_on(rig->bus, cases[i][3], cases[i][4]);
+        g_autoptr(Harness) harness = harness_new_encoder(cases[i][0], cases[i][2]);
+        harness_set_picture_caps(harness, picture, cases[i][1]);
+        g_assert_cmpint(harness_push_buffer(harness, buffer_of(picture)), ==,
+                        GST_FLOW_NOT_NEGOTIATED);
+        harness_expect_error(harness, cases[i][3], cases[i][4]);
     }
 }
 
@@ -115,26 +116,26 @@ static void test_bad_values_while_playing(void) {
     };
     g_autoptr(Picture) picture = small_picture("I420", 0);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) rig = rig_new(cases[i].properties, NULL);
+        g_autoptr(Harness) harness = harness_new_encoder(cases[i].properties, NULL);
         g_auto(GValue) before = G_VALUE_INIT;
         g_auto(GValue) after = G_VALUE_INIT;
-        rig_set_input(rig, picture, "");
-        rig_push(rig, picture);
-        g_object_get_property(G_OBJECT(rig->element), cases[i].name, &before);
-        gst_util_set_object_arg(G_OBJECT(rig->element), cases[i].name, cases[i].value);
-        rig_push(rig, picture);
-        rig_push(rig, picture);
+        harness_set_picture_caps(harness, picture, "");
+        harness_push_picture(harness, picture);
+        g_object_get_property(G_OBJECT(harness->element), cases[i].name, &before);
+        gst_util_set_object_arg(G_OBJECT(harness->element), cases[i].name, cases[i].value);
+        harness_push_picture(harness, picture);
+        harness_push_picture(harness, picture);
         for (int frame = 0; frame < 3; frame++)
-            rig_pull_like_library(rig, picture, cases[i].options);
-        g_object_get_property(G_OBJECT(rig->element), cases[i].name, &after);
+            harness_expect_like_library(harness, picture, cases[i].options);
+        g_object_get_property(G_OBJECT(harness->element), cases[i].name, &after);
         g_assert_cmpint(gst_value_compare(&before, &after), ==, GST_VALUE_EQUAL);
 
         g_autoptr(GstMessage) message =
-            gst_bus_pop_filtered(rig->bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR);
+            gst_bus_pop_filtered(harness->bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR);
         g_autoptr(GError) warning = NULL;
         gst_message_parse_warning(message, &warning, NULL);
         ASSERT_CONTAINS(warning->message, cases[i].warning);
-        g_assert_null(gst_bus_pop_filtered(rig->bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR));
+        g_assert_null(gst_bus_pop_filtered(harness->bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR));
     }
 }
 

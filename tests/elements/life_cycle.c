@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What GStreamer and applications may do to the element at any moment. Its leaks tracer checks that
  * each test leaves no object behind. */
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 #define CAPS "video/x-raw, format=GRAY8, width=24, height=16, framerate=25/1"
 #define SOURCE "videotestsrc pattern=ball"
-#define ENCODER "cudahtj2kenc name=encoder num-resolutions=2 threads=2"
+#define ENCODER "cudahtj2kenc name=tested num-resolutions=2 threads=2"
 
 /* The source's first frames, as the CPU codes them. */
 static GPtrArray *expected_frames(int count) {
@@ -14,34 +14,34 @@ static GPtrArray *expected_frames(int count) {
 }
 
 /* Those that have come so far follow on from the source's frame `first`. */
-static void assert_frames_from(Show *show, const GPtrArray *expected, guint first) {
-    LOCK_RECORD(show);
-    g_assert_cmpuint(show->errors->len + show->warnings->len, ==, 0);
-    for (guint i = 0; i < show->frames->len && first + i < expected->len; i++)
-        assert_same_bytes(show->frames->pdata[i], expected->pdata[first + i]);
+static void assert_frames_from(Harness *harness, const GPtrArray *expected, guint first) {
+    LOCK_RECORD(harness);
+    g_assert_cmpuint(harness->errors->len + harness->warnings->len, ==, 0);
+    for (guint i = 0; i < harness->frames->len && first + i < expected->len; i++)
+        assert_same_bytes(harness->frames->pdata[i], expected->pdata[first + i]);
 }
 
-static GstPadProbeReturn clear_on_flush(GstPad *pad, GstPadProbeInfo *info, gpointer show) {
+static GstPadProbeReturn clear_on_flush(GstPad *pad, GstPadProbeInfo *info, gpointer harness) {
     if (GST_EVENT_TYPE(info->data) == GST_EVENT_FLUSH_STOP)
-        show_clear(show);
+        harness_clear(harness);
     return GST_PAD_PROBE_OK;
 }
 
 static void test_seeks(void) {
     g_autoptr(GPtrArray) expected = expected_frames(40);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(Show) show =
-        show_new(SOURCE " ! " CAPS " ! " ENCODER " backend=%s ! fakesink name=out", test_backend());
-    gst_pad_add_probe(GST_VIDEO_ENCODER_SRC_PAD(show->encoder), GST_PAD_PROBE_TYPE_EVENT_FLUSH,
-                      clear_on_flush, show, NULL);
-    gst_element_set_state(show->pipeline, GST_STATE_PLAYING);
-    show_wait(show, 1);
+    g_autoptr(Harness) harness = harness_new_pipeline(
+        SOURCE " ! " CAPS " ! " ENCODER " backend=%s ! fakesink name=out", test_backend());
+    gst_pad_add_probe(GST_VIDEO_ENCODER_SRC_PAD(harness->element), GST_PAD_PROBE_TYPE_EVENT_FLUSH,
+                      clear_on_flush, harness, NULL);
+    harness_play(harness);
+    harness_wait(harness, 1);
     for (int i = 0; i < 200; i++) {
         const guint target = g_rand_int_range(random, 0, 30);
-        g_assert_true(gst_element_seek_simple(show->pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
-                                              target * FRAME_TIME));
-        show_wait(show, g_rand_int_range(random, 0, 3));
-        assert_frames_from(show, expected, target);
+        g_assert_true(gst_element_seek_simple(harness->pipeline, GST_FORMAT_TIME,
+                                              GST_SEEK_FLAG_FLUSH, target * FRAME_TIME));
+        harness_wait(harness, g_rand_int_range(random, 0, 3));
+        assert_frames_from(harness, expected, target);
     }
 }
 
@@ -57,19 +57,19 @@ static guint thread_count(void) {
 static void test_starts_and_stops(void) {
     g_autoptr(GPtrArray) expected = expected_frames(10);
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    g_autoptr(Show) show = show_new(
+    g_autoptr(Harness) harness = harness_new_pipeline(
         SOURCE " ! " CAPS " ! " ENCODER " backend=%s ! queue ! fakesink name=out", test_backend());
     int objects = 0;
     guint threads = 0;
     for (int i = 0; i < 200; i++) {
-        show_clear(show);
-        gst_element_set_state(show->pipeline, GST_STATE_PLAYING);
-        show_wait(show, i ? g_rand_int_range(random, 0, 4) : 1);
+        harness_clear(harness);
+        harness_play(harness);
+        harness_wait(harness, i ? g_rand_int_range(random, 0, 4) : 1);
         for (int pauses = g_rand_int_range(random, 0, 3); pauses--;)
-            gst_element_set_state(show->pipeline,
+            gst_element_set_state(harness->pipeline,
                                   pauses % 2 ? GST_STATE_PAUSED : GST_STATE_PLAYING);
-        gst_element_set_state(show->pipeline, i % 2 ? GST_STATE_READY : GST_STATE_NULL);
-        assert_frames_from(show, expected, 0);
+        gst_element_set_state(harness->pipeline, i % 2 ? GST_STATE_READY : GST_STATE_NULL);
+        assert_frames_from(harness, expected, 0);
         objects = i ? objects : emulator_live_objects();
         threads = i ? threads : thread_count();
         g_assert_cmpint(emulator_live_objects(), <=, objects);
@@ -100,17 +100,17 @@ static gpointer meddle(gpointer data) {
 /* The first of two values is set, and a frame is coded, before the second. */
 static void test_properties_arrive_together(void) {
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    rig_set_input(rig, picture, "");
-    g_object_set(rig->element, "num-resolutions", 2, NULL);
-    g_object_freeze_notify(G_OBJECT(rig->element));
-    g_object_set(rig->element, "quality", 90.0, NULL);
-    rig_push(rig, picture);
-    g_object_set(rig->element, "num-resolutions", 3, NULL);
-    g_object_thaw_notify(G_OBJECT(rig->element));
-    rig_push(rig, picture);
-    rig_pull_like_library(rig, picture, "num-resolutions=2");
-    rig_pull_like_library(rig, picture, "num-resolutions=3 quality=90");
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    harness_set_picture_caps(harness, picture, "");
+    g_object_set(harness->element, "num-resolutions", 2, NULL);
+    g_object_freeze_notify(G_OBJECT(harness->element));
+    g_object_set(harness->element, "quality", 90.0, NULL);
+    harness_push_picture(harness, picture);
+    g_object_set(harness->element, "num-resolutions", 3, NULL);
+    g_object_thaw_notify(G_OBJECT(harness->element));
+    harness_push_picture(harness, picture);
+    harness_expect_like_library(harness, picture, "num-resolutions=2");
+    harness_expect_like_library(harness, picture, "num-resolutions=3 quality=90");
 }
 
 /* So each frame is one of two. */
@@ -119,15 +119,15 @@ static void test_properties_from_another_thread(void) {
     g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
     g_autoptr(GBytes) exact = encode(cpu, picture, "num-resolutions=2");
     g_autoptr(GBytes) lossy = encode(cpu, picture, "num-resolutions=3 quality=90");
-    g_autoptr(Rig) rig = rig_new("num-resolutions=2", NULL);
-    rig_set_input(rig, picture, "");
-    struct meddler meddler = {rig->element, FALSE};
+    g_autoptr(Harness) harness = harness_new_encoder("num-resolutions=2", NULL);
+    harness_set_picture_caps(harness, picture, "");
+    struct meddler meddler = {harness->element, FALSE};
     GThread *thread = g_thread_new("meddler", meddle, &meddler);
     for (int changes = 0, was_exact = TRUE; changes < 40;) {
         for (int i = 0; i < 3; i++)
-            rig_push(rig, picture);
+            harness_push_picture(harness, picture);
         for (int i = 0; i < 3; i++) {
-            g_autoptr(GBytes) stream = rig_pull_bytes(rig);
+            g_autoptr(GBytes) stream = harness_pull_bytes(harness);
             const gboolean is_exact = g_bytes_equal(stream, exact);
             g_assert_true(is_exact || g_bytes_equal(stream, lossy));
             changes += is_exact != was_exact;
@@ -142,15 +142,15 @@ static void test_caps_change_in_flight(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     const gboolean large = !on_emulator();
     const int sizes[][2] = {{320, 240}, {large ? 3840 : 384, large ? 2160 : 216}, {64, 64}};
-    g_autoptr(Rig) rig = rig_new("num-resolutions=2", NULL);
+    g_autoptr(Harness) harness = harness_new_encoder("num-resolutions=2", NULL);
     Picture *pictures[3];
     for (int i = 0; i < 3; i++) {
         pictures[i] = picture_new("GRAY8", sizes[i][0], sizes[i][1], CONTENT_NOISE, random);
-        rig_set_input(rig, pictures[i], "");
-        rig_push(rig, pictures[i]);
+        harness_set_picture_caps(harness, pictures[i], "");
+        harness_push_picture(harness, pictures[i]);
     }
     for (int i = 0; i < 3; i++) {
-        rig_pull_like_library(rig, pictures[i], "num-resolutions=2");
+        harness_expect_like_library(harness, pictures[i], "num-resolutions=2");
         picture_free(pictures[i]);
     }
 
@@ -158,10 +158,10 @@ static void test_caps_change_in_flight(void) {
     for (int i = 0; i < 4; i++) {
         const char *colour = i % 2 ? "colorimetry=bt2020" : "colorimetry=bt709";
         g_autofree char *caps = g_strconcat("image/x-jpc-htj2k, ", colour, NULL);
-        rig_set_input(rig, picture, colour);
-        rig_push(rig, picture);
-        rig_pull_like_library(rig, picture, "num-resolutions=2");
-        rig_assert_caps(rig, caps);
+        harness_set_picture_caps(harness, picture, colour);
+        harness_push_picture(harness, picture);
+        harness_expect_like_library(harness, picture, "num-resolutions=2");
+        harness_expect_caps(harness, caps);
     }
 }
 
@@ -169,8 +169,8 @@ static void test_caps_change_in_flight(void) {
 static void test_scarce_buffers(void) {
     Picture *pictures[] = {small_picture("GRAY8", 0), small_picture("GRAY8", 1),
                            small_picture("GRAY8", 2)};
-    g_autoptr(Rig) rig = rig_new("num-resolutions=1 async-depth=8", NULL);
-    rig_set_input(rig, pictures[0], "");
+    g_autoptr(Harness) harness = harness_new_encoder("num-resolutions=1 async-depth=8", NULL);
+    harness_set_picture_caps(harness, pictures[0], "");
     g_autoptr(GstBufferPool) pool = gst_buffer_pool_new();
     GstStructure *config = gst_buffer_pool_get_config(pool);
     gst_buffer_pool_config_set_params(config, NULL, pictures[0]->info.size, 2, 2);
@@ -180,12 +180,12 @@ static void test_scarce_buffers(void) {
         GstBuffer *buffer;
         g_assert_cmpint(gst_buffer_pool_acquire_buffer(pool, &buffer, NULL), ==, GST_FLOW_OK);
         gst_buffer_fill(buffer, 0, pictures[i % 3]->data[0], pictures[0]->info.size);
-        g_assert_cmpint(rig_push_buffer(rig, buffer), ==, GST_FLOW_OK);
+        g_assert_cmpint(harness_push_buffer(harness, buffer), ==, GST_FLOW_OK);
     }
-    gst_harness_push_event(rig->harness, gst_event_new_eos());
-    g_assert_cmpuint(gst_harness_buffers_in_queue(rig->harness), ==, 200);
+    harness_push_eos(harness);
+    g_assert_cmpuint(gst_harness_buffers_in_queue(harness->pads), ==, 200);
     for (int i = 0; i < 200; i++)
-        rig_pull_like_library(rig, pictures[i % 3], "num-resolutions=1");
+        harness_expect_like_library(harness, pictures[i % 3], "num-resolutions=1");
     gst_buffer_pool_set_active(pool, FALSE);
     for (int i = 0; i < 3; i++)
         picture_free(pictures[i]);
@@ -216,24 +216,24 @@ static void test_unmappable_buffer(void) {
     GstBuffer *buffer = gst_buffer_new();
     gst_buffer_append_memory(buffer, memory);
 
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    rig_set_input(rig, picture, "");
-    rig_push(rig, picture);
-    g_assert_cmpint(rig_push_buffer(rig, buffer), ==, GST_FLOW_ERROR);
-    assert_error_on(rig->bus, "cannot be mapped", "SealedMemory");
-    g_assert_cmpuint(gst_harness_buffers_received(rig->harness), ==, 1);
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    harness_set_picture_caps(harness, picture, "");
+    harness_push_picture(harness, picture);
+    g_assert_cmpint(harness_push_buffer(harness, buffer), ==, GST_FLOW_ERROR);
+    harness_expect_error(harness, "cannot be mapped", "SealedMemory");
+    g_assert_cmpuint(gst_harness_buffers_received(harness->pads), ==, 1);
 }
 
 static void test_missing_timestamps(void) {
     g_autoptr(Picture) picture = small_picture("UYVY", 0);
     g_autoptr(Image) frame = image_of(picture);
     for (int fields = 0; fields < 2; fields++) {
-        g_autoptr(Rig) rig = rig_new(fields ? "field-coding=fields" : "", NULL);
-        rig_set_input(rig, picture, "framerate=0/1, interlace-mode=mixed");
+        g_autoptr(Harness) harness = harness_new_encoder(fields ? "field-coding=fields" : "", NULL);
+        harness_set_picture_caps(harness, picture, "framerate=0/1, interlace-mode=mixed");
         for (int i = 0; i < 3; i++)
-            g_assert_cmpint(gst_harness_push(rig->harness, buffer_of(picture)), ==, GST_FLOW_OK);
+            g_assert_cmpint(gst_harness_push(harness->pads, buffer_of(picture)), ==, GST_FLOW_OK);
         for (int i = 0; i < 3 << fields; i++) {
-            g_autoptr(GstBuffer) buffer = rig_pull(rig);
+            g_autoptr(GstBuffer) buffer = harness_pull(harness);
             g_autoptr(GBytes) stream = bytes_of(buffer);
             g_autoptr(Image) field = image_field(frame, i % 2);
             assert_exact(stream, fields ? field : frame);
@@ -255,15 +255,15 @@ static GstPadProbeReturn note_item(GstPad *pad, GstPadProbeInfo *info, gpointer 
 static void test_gaps(void) {
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
     g_autoptr(GString) log = g_string_new(NULL);
-    g_autoptr(Rig) rig = rig_new("", NULL);
-    gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note_item, log,
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    gst_pad_add_probe(harness->pads->sinkpad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note_item, log,
                       NULL);
-    rig_set_input(rig, picture, "");
+    harness_set_picture_caps(harness, picture, "");
     for (int frames = 0; frames < 3; frames++) {
         for (int i = 0; i < frames; i++)
-            rig_push(rig, picture);
-        gst_harness_push_event(rig->harness, gst_event_new_gap(rig->next_time, FRAME_TIME));
-        rig->next_time += FRAME_TIME;
+            harness_push_picture(harness, picture);
+        gst_harness_push_event(harness->pads, gst_event_new_gap(harness->next_time, FRAME_TIME));
+        harness->next_time += FRAME_TIME;
     }
     g_assert_cmpstr(log->str, ==, " gap frame gap frame frame gap");
 }
@@ -272,38 +272,38 @@ static void test_gaps(void) {
 static void test_qos(void) {
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
     for (int qos = 0; qos < 2; qos++) {
-        g_autoptr(Rig) rig = rig_new(qos ? "qos=true" : "", NULL);
-        rig_set_input(rig, picture, "");
+        g_autoptr(Harness) harness = harness_new_encoder(qos ? "qos=true" : "", NULL);
+        harness_set_picture_caps(harness, picture, "");
         for (int i = 0; i < 6; i++) {
-            rig_push(rig, picture);
+            harness_push_picture(harness, picture);
             if (i == 0)
                 gst_harness_push_upstream_event(
-                    rig->harness,
+                    harness->pads,
                     gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 1, 50 * GST_MSECOND, 0));
         }
         for (int i = 0; i < 6; i += qos && i == 0 ? 4 : 1) {
-            g_autoptr(GstBuffer) buffer = rig_pull(rig);
+            g_autoptr(GstBuffer) buffer = harness_pull(harness);
             g_assert_cmpuint(GST_BUFFER_PTS(buffer), ==, i * FRAME_TIME);
             g_assert_cmpint(GST_BUFFER_IS_DISCONT(buffer), ==, i == 0 || (qos && i == 4));
         }
         int told = 0;
-        for (GstMessage *message; (message = gst_bus_pop_filtered(rig->bus, GST_MESSAGE_QOS));
+        for (GstMessage *message; (message = gst_bus_pop_filtered(harness->bus, GST_MESSAGE_QOS));
              told++)
             gst_message_unref(message);
         g_assert_cmpint(told, ==, 3 * qos);
-        g_assert_cmpuint(rig_statistic(rig, "frames"), ==, 6 - 3 * qos);
+        g_assert_cmpuint(harness_statistic(harness, "frames"), ==, 6 - 3 * qos);
     }
 }
 
 static void test_downstream_error(void) {
     g_autoptr(GPtrArray) expected = expected_frames(2);
-    g_autoptr(Show) show = show_new(
+    g_autoptr(Harness) harness = harness_new_pipeline(
         SOURCE " ! " CAPS " ! " ENCODER " backend=%s ! identity error-after=3 ! fakesink name=out",
         test_backend());
     for (int run = 0; run < 3; run++) {
-        show_run(show);
-        g_assert_cmpuint(show->frames->len, ==, 2);
-        assert_frames_from(show, expected, 0);
+        harness_run(harness);
+        g_assert_cmpuint(harness->frames->len, ==, 2);
+        assert_frames_from(harness, expected, 0);
     }
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The element among stock ones. */
 #include "tests/support/h264_clip.h"
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 #include <glib/gstdio.h>
 

@@ -2,7 +2,7 @@
 /* A GPU that fails with frames in flight: a real one, or the emulator. CUDA never forgets a fault
  * in a kernel, so each test has a process of its own. */
 #include "tests/support/cuda_calls.h"
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 #include <gst/cuda/gstcudabufferpool.h>
 #include <gst/cuda/gstcudamemory.h>
@@ -14,8 +14,9 @@
 
 static Picture *pictures[3 * DEPTH];
 
-static GstCudaContext *context_of(Rig *rig) {
-    g_autoptr(GstContext) context = gst_element_get_context(rig->element, GST_CUDA_CONTEXT_TYPE);
+static GstCudaContext *context_of(Harness *harness) {
+    g_autoptr(GstContext) context =
+        gst_element_get_context(harness->element, GST_CUDA_CONTEXT_TYPE);
     GstCudaContext *cuda;
     g_assert_true(gst_structure_get(gst_context_get_structure(context), GST_CUDA_CONTEXT_TYPE,
                                     GST_TYPE_CUDA_CONTEXT, &cuda, NULL));
@@ -58,13 +59,13 @@ static GstPadProbeReturn note_arrival(GstPad *pad, GstPadProbeInfo *info, gpoint
     return GST_PAD_PROBE_OK;
 }
 
-static GstBuffer *in_system_memory(Rig *rig, const Picture *picture) {
+static GstBuffer *in_system_memory(Harness *harness, const Picture *picture) {
     return buffer_of(picture);
 }
 
 /* Written on the GPU, so that the host has no copy. */
-static GstBuffer *in_cuda_memory(Rig *rig, const Picture *picture) {
-    GstBufferPool *pool = gst_cuda_buffer_pool_new(context_of(rig));
+static GstBuffer *in_cuda_memory(Harness *harness, const Picture *picture) {
+    GstBufferPool *pool = gst_cuda_buffer_pool_new(context_of(harness));
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(&picture->info);
     GstStructure *config = gst_buffer_pool_get_config(pool);
     gst_buffer_pool_config_set_params(config, caps, picture->info.size, 0, 0);
@@ -85,30 +86,30 @@ static GstBuffer *in_cuda_memory(Rig *rig, const Picture *picture) {
     return buffer;
 }
 
-typedef GstBuffer *source_fn(Rig *rig, const Picture *picture);
+typedef GstBuffer *source_fn(Harness *harness, const Picture *picture);
 
 /* Frame 0 is coded and held up downstream, and frames 1 to DEPTH are in flight, when the GPU
  * breaks. Frame 2 comes from `source`. */
-static Rig *rig_broken_in_flight(const char *properties, source_fn *source) {
-    Rig *rig = rig_new(properties, NULL);
-    rig_set_input(rig, pictures[0], "");
+static Harness *harness_broken_in_flight(const char *properties, source_fn *source) {
+    Harness *harness = harness_new_encoder(properties, NULL);
+    harness_set_picture_caps(harness, pictures[0], "");
     g_autoptr(GAsyncQueue) arrivals = g_async_queue_new();
-    GstPad *pad = GST_VIDEO_ENCODER_SRC_PAD(rig->element);
+    GstPad *pad = GST_VIDEO_ENCODER_SRC_PAD(harness->element);
     const gulong probe = gst_pad_add_probe(
         pad, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, note_arrival, arrivals, NULL);
-    rig_push(rig, pictures[0]);
+    harness_push_picture(harness, pictures[0]);
     g_async_queue_pop(arrivals);
     for (int i = 1; i <= DEPTH; i++)
-        g_assert_cmpint(
-            rig_push_buffer(rig, (i == 2 ? source : in_system_memory)(rig, pictures[i])), ==,
-            GST_FLOW_OK);
-    break_gpu(context_of(rig));
+        g_assert_cmpint(harness_push_buffer(
+                            harness, (i == 2 ? source : in_system_memory)(harness, pictures[i])),
+                        ==, GST_FLOW_OK);
+    break_gpu(context_of(harness));
     gst_pad_remove_probe(pad, probe);
-    return rig;
+    return harness;
 }
 
-static void pull_frame(Rig *rig, int index, gboolean discont) {
-    g_autoptr(GstBuffer) buffer = rig_pull(rig);
+static void pull_frame(Harness *harness, int index, gboolean discont) {
+    g_autoptr(GstBuffer) buffer = harness_pull(harness);
     g_autoptr(GBytes) stream = bytes_of(buffer);
     g_autoptr(Image) expected = image_of(pictures[index]);
     assert_exact(stream, expected);
@@ -116,9 +117,10 @@ static void pull_frame(Rig *rig, int index, gboolean discont) {
     g_assert_cmpint(GST_BUFFER_IS_DISCONT(buffer), ==, discont);
 }
 
-static void assert_one_message(Rig *rig, GstMessageType type, const char *cause, const char *end) {
+static void assert_one_message(Harness *harness, GstMessageType type, const char *cause,
+                               const char *end) {
     const GstMessageType either = GST_MESSAGE_WARNING | GST_MESSAGE_ERROR;
-    g_autoptr(GstMessage) message = gst_bus_pop_filtered(rig->bus, either);
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(harness->bus, either);
     g_autoptr(GError) error = NULL;
     g_assert_nonnull(message);
     g_assert_cmpint(GST_MESSAGE_TYPE(message), ==, type);
@@ -126,63 +128,64 @@ static void assert_one_message(Rig *rig, GstMessageType type, const char *cause,
                                                                                       &error, NULL);
     ASSERT_CONTAINS(error->message, cause);
     g_assert_true(g_str_has_suffix(error->message, end));
-    g_assert_null(gst_bus_pop_filtered(rig->bus, either));
+    g_assert_null(gst_bus_pop_filtered(harness->bus, either));
 }
 
 static void fault_on_auto(void) {
-    g_autoptr(Rig) rig = rig_broken_in_flight("backend=auto", in_system_memory);
+    g_autoptr(Harness) harness = harness_broken_in_flight("backend=auto", in_system_memory);
     for (int i = DEPTH + 1; i < 3 * DEPTH; i++)
-        rig_push(rig, pictures[i]);
+        harness_push_picture(harness, pictures[i]);
     for (int i = 0; i < 3 * DEPTH; i++)
-        pull_frame(rig, i, i == 0);
-    assert_one_message(rig, GST_MESSAGE_WARNING, "CUDA's cu", "carrying on with the CPU");
-    g_assert_cmpuint(rig_statistic(rig, "frames"), ==, 3 * DEPTH);
-    g_assert_cmpuint(rig_statistic(rig, "packetize-cpu-runs"), ==, 3 * DEPTH - 1);
+        pull_frame(harness, i, i == 0);
+    assert_one_message(harness, GST_MESSAGE_WARNING, "CUDA's cu", "carrying on with the CPU");
+    g_assert_cmpuint(harness_statistic(harness, "frames"), ==, 3 * DEPTH);
+    g_assert_cmpuint(harness_statistic(harness, "packetize-cpu-runs"), ==, 3 * DEPTH - 1);
 }
 
 static void fault_takes_pixels(void) {
-    g_autoptr(Rig) rig = rig_broken_in_flight("backend=auto", in_cuda_memory);
+    g_autoptr(Harness) harness = harness_broken_in_flight("backend=auto", in_cuda_memory);
     for (int i = 0; i <= DEPTH; i += i == 1 ? 2 : 1)
-        pull_frame(rig, i, i == 0 || i == 3);
-    assert_one_message(rig, GST_MESSAGE_WARNING, "CUDA's cu",
+        pull_frame(harness, i, i == 0 || i == 3);
+    assert_one_message(harness, GST_MESSAGE_WARNING, "CUDA's cu",
                        "less 1 frame whose pixels were on the GPU");
 }
 
 static void fault_on_cuda(void) {
-    g_autoptr(Rig) rig = rig_broken_in_flight("backend=cuda", in_system_memory);
-    g_assert_cmpint(rig_push_buffer(rig, buffer_of(pictures[0])), ==, GST_FLOW_ERROR);
-    g_assert_cmpuint(gst_harness_buffers_received(rig->harness), ==, 1);
-    assert_one_message(rig, GST_MESSAGE_ERROR, "CUDA's cu", ")");
+    g_autoptr(Harness) harness = harness_broken_in_flight("backend=cuda", in_system_memory);
+    g_assert_cmpint(harness_push_buffer(harness, buffer_of(pictures[0])), ==, GST_FLOW_ERROR);
+    g_assert_cmpuint(gst_harness_buffers_received(harness->pads), ==, 1);
+    assert_one_message(harness, GST_MESSAGE_ERROR, "CUDA's cu", ")");
 }
 
 /* The first frame was in CUDA memory, so the second needs new room for its copy. Then a frame in
  * CUDA memory must be read for the CPU. */
 static void full_on_auto(void) {
-    g_autoptr(Rig) rig = rig_new("backend=auto", NULL);
-    rig_set_input(rig, pictures[0], "");
-    GstBuffer *buffers[] = {in_cuda_memory(rig, pictures[0]), buffer_of(pictures[1]),
-                            in_cuda_memory(rig, pictures[2])};
+    g_autoptr(Harness) harness = harness_new_encoder("backend=auto", NULL);
+    harness_set_picture_caps(harness, pictures[0], "");
+    GstBuffer *buffers[] = {in_cuda_memory(harness, pictures[0]), buffer_of(pictures[1]),
+                            in_cuda_memory(harness, pictures[2])};
     for (int i = 0; i < 3; i++) {
-        g_assert_cmpint(rig_push_buffer(rig, gst_buffer_ref(buffers[i])), ==, GST_FLOW_OK);
+        g_assert_cmpint(harness_push_buffer(harness, gst_buffer_ref(buffers[i])), ==, GST_FLOW_OK);
         if (i == 0)
-            fill_gpu_memory(context_of(rig));
+            fill_gpu_memory(context_of(harness));
     }
     for (int i = 0; i < 3; i++) {
-        pull_frame(rig, i, i == 0);
+        pull_frame(harness, i, i == 0);
         gst_buffer_unref(buffers[i]);
     }
-    assert_one_message(rig, GST_MESSAGE_WARNING, "out of GPU memory", "carrying on with the CPU");
+    assert_one_message(harness, GST_MESSAGE_WARNING, "out of GPU memory",
+                       "carrying on with the CPU");
 }
 
 static void full_at_caps(const char *properties, GstMessageType type, const char *end) {
-    g_autoptr(Rig) rig = rig_new(properties, NULL);
-    fill_gpu_memory(context_of(rig));
-    rig_set_input(rig, pictures[0], "");
-    const GstFlowReturn flow = rig_push_buffer(rig, buffer_of(pictures[0]));
+    g_autoptr(Harness) harness = harness_new_encoder(properties, NULL);
+    fill_gpu_memory(context_of(harness));
+    harness_set_picture_caps(harness, pictures[0], "");
+    const GstFlowReturn flow = harness_push_buffer(harness, buffer_of(pictures[0]));
     g_assert_cmpint(flow == GST_FLOW_OK, ==, type == GST_MESSAGE_WARNING);
     if (flow == GST_FLOW_OK)
-        pull_frame(rig, 0, TRUE);
-    assert_one_message(rig, type, "memory", end);
+        pull_frame(harness, 0, TRUE);
+    assert_one_message(harness, type, "memory", end);
 }
 
 static void full_at_caps_on_auto(void) {

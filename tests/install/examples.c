@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The programs in examples/ run, and do what they say. */
+#include "tests/support/encode.h"
 #include "tests/support/peers.h"
-#include "tests/support/rig.h"
 
 #include <gio/gio.h>
 #include <glib/gstdio.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The public API's promises: options, limits, errors and jobs. */
-#include "tests/support/rig.h"
+#include "tests/support/encode.h"
 
 #define BROADCAST "block-coder=classic profile=broadcast frame-rate=25 bitrate=500 "
 

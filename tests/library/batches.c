@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Jobs of many frames: their bytes, their failures, their launch plans and their statistics. */
-#include "tests/support/rig.h"
+#include "tests/support/encode.h"
 
 enum { WIDTH = 46, HEIGHT = 34, FRAMES = 14, ROOM = 8192, GUARD = 0xA7 };
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The markers, recomputed from the stream; the profiles; and JPH and JP2 files. */
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 #include <gio/gio.h>
 #include <glib/gstdio.h>
@@ -258,11 +258,12 @@ static void test_files(void) {
         const gsize i = n / 2, classic = n % 2;
         g_autoptr(Picture) picture = small_picture(cases[i][0], 0);
         g_autoptr(Image) expected = image_of(picture);
-        g_autoptr(Rig) rig =
-            classic ? rig_new("block-coder=classic", "image/jp2") : rig_new("", "image/jph");
-        rig_set_input(rig, picture, cases[i][1]);
-        rig_push(rig, picture);
-        g_autoptr(GBytes) file = rig_pull_bytes(rig);
+        g_autoptr(Harness) harness = classic
+                                         ? harness_new_encoder("block-coder=classic", "image/jp2")
+                                         : harness_new_encoder("", "image/jph");
+        harness_set_picture_caps(harness, picture, cases[i][1]);
+        harness_push_picture(harness, picture);
+        g_autoptr(GBytes) file = harness_pull_bytes(harness);
         g_autofree char *report = jpylyzer_report(file, classic ? "jp2" : "jph");
         ASSERT_CONTAINS(report, classic && *cases[i][1] ? "<enumCS>sYCC</enumCS>" : cases[i][2]);
         assert_exact(file, expected);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Stages routed between the CPU and the GPU, and jobs that stay on the caller's stream. */
 #include "tests/support/cuda_calls.h"
-#include "tests/support/rig.h"
+#include "tests/support/encode.h"
 
 enum { FRAMES = 3, ROOM = 16384, MARGIN = 61, GUARD = 0xA7 };
 

@@ -3,7 +3,7 @@
  * threads. Each failure gives one clear error or is got round; nothing leaks, and the next try
  * works. */
 #include "htj2k_stages.h"
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -191,31 +191,32 @@ static void test_library(gconstpointer data) {
 
 /* One pipeline serves for the whole sweep, so it is started again after each failure. */
 static void sweep_element(enum fault fault, const char *backend) {
-    g_autoptr(Show) show = show_new(SOURCE "cudahtj2kenc name=encoder backend=%s threads=2 "
-                                           "async-depth=2 num-resolutions=1 ! fakesink name=out",
-                                    backend);
+    g_autoptr(Harness) harness =
+        harness_new_pipeline(SOURCE "cudahtj2kenc name=tested backend=%s threads=2 "
+                                    "async-depth=2 num-resolutions=1 ! fakesink name=out",
+                             backend);
     g_autoptr(GPtrArray) expected =
         run_pipeline(SOURCE "cudahtj2kenc backend=cpu num-resolutions=1 ! fakesink name=out");
     const gboolean must_go_on = g_str_equal(backend, "auto");
-    show_run(show);
+    harness_run(harness);
     const int before = emulator_live_objects();
     int told = 0;
     for (int nth = 1, happened = TRUE; happened; nth++) {
         plant(fault, nth);
-        show_run(show);
+        harness_run(harness);
         happened = plant(fault, 0);
-        for (guint i = 0; i < show->errors->len; i++)
-            g_test_message("%d: %s", nth, (char *)show->errors->pdata[i]);
-        const GPtrArray *messages = must_go_on ? show->warnings : show->errors;
-        g_assert_cmpuint(show->errors->len + show->warnings->len, ==, messages->len);
+        for (guint i = 0; i < harness->errors->len; i++)
+            g_test_message("%d: %s", nth, (char *)harness->errors->pdata[i]);
+        const GPtrArray *messages = must_go_on ? harness->warnings : harness->errors;
+        g_assert_cmpuint(harness->errors->len + harness->warnings->len, ==, messages->len);
         g_assert_cmpuint(messages->len, <=, happened);
         if (messages->len)
             assert_names_cause(fault, messages->pdata[0]);
         told += (int)messages->len;
-        if (!show->errors->len)
-            g_assert_cmpuint(show->frames->len, ==, FRAMES);
-        for (guint i = 0; i < show->frames->len; i++)
-            assert_same_bytes(show->frames->pdata[i], expected->pdata[i]);
+        if (!harness->errors->len)
+            g_assert_cmpuint(harness->frames->len, ==, FRAMES);
+        for (guint i = 0; i < harness->frames->len; i++)
+            assert_same_bytes(harness->frames->pdata[i], expected->pdata[i]);
         g_assert_cmpint(emulator_live_objects(), <=, before);
     }
     g_test_message("%d messages", told);

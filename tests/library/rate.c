@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rate control in the library: the cap, the fill, padding, and equal bytes on both back ends. */
+#include "tests/support/encode.h"
 #include "tests/support/peers.h"
-#include "tests/support/rig.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 #include "common/encode/vlc_tables.h"
 #include "htj2k_stages.h"
 #include "tests/library/reference/reference.h"
+#include "tests/support/encode.h"
 #include "tests/support/peers.h"
-#include "tests/support/rig.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* examples/contribution runs, and reports what it says. */
-#include "tests/links/stand.h"
+#include "tests/links/samples.h"
 
 #include <sys/wait.h>
 

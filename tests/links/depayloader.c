@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* rtpj2kscldepay, mostly with packets that are written here, as another sender's. */
-#include "tests/links/stand.h"
+#include "tests/links/samples.h"
 
 #define MAIN_MORE 0x40000000u
 #define MAIN_LAST 0x80000000u
@@ -44,72 +44,72 @@ static GPtrArray *frame(struct sender *sender, GBytes *stream) {
     return packets;
 }
 
-static void push(Rig *stand, GBytes *bytes) {
+static void push(Harness *harness, GBytes *bytes) {
     g_autoptr(GBytes) taken = bytes;
-    stand_push(stand, taken);
+    harness_push_bytes(harness, taken);
 }
 
-static void push_all(Rig *stand, GPtrArray *packets) {
+static void push_all(Harness *harness, GPtrArray *packets) {
     for (guint i = 0; i < packets->len; i++)
-        stand_push(stand, packets->pdata[i]);
+        harness_push_bytes(harness, packets->pdata[i]);
     g_ptr_array_unref(packets);
 }
 
 /* Gives the flags that it came out with. */
-static guint pass_frame(Rig *stand, struct sender *sender, GBytes *stream) {
-    push_all(stand, frame(sender, stream));
-    const guint flags = stand_expect(stand, stream);
-    stand_expect_nothing(stand);
+static guint pass_frame(Harness *harness, struct sender *sender, GBytes *stream) {
+    push_all(harness, frame(sender, stream));
+    const guint flags = harness_expect_bytes(harness, stream);
+    harness_expect_nothing(harness);
     return flags;
 }
 
 static void test_wraps(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, NULL);
     struct sender sender = {.sequence = 0xFFFFF0, .timestamp = 0xFFFFE000};
     for (guint i = 0; i < samples->len; i++) {
-        g_assert_false(pass_frame(stand, &sender, samples->pdata[i]) & GST_BUFFER_FLAG_DISCONT);
-        rig_assert_caps(stand,
-                        i < samples->len - CLASSIC_SAMPLES ? "image/x-jpc-htj2k" : "image/x-jpc");
+        g_assert_false(pass_frame(harness, &sender, samples->pdata[i]) & GST_BUFFER_FLAG_DISCONT);
+        harness_expect_caps(harness, i < samples->len - CLASSIC_SAMPLES ? "image/x-jpc-htj2k"
+                                                                        : "image/x-jpc");
     }
-    g_assert_cmpuint(stand_count(stand, "frames-complete"), ==, samples->len);
-    g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, 0);
+    g_assert_cmpuint(harness_counter(harness, "frames-complete"), ==, samples->len);
+    g_assert_cmpuint(harness_counter(harness, "packets-lost"), ==, 0);
 
     /* Only ESEQ shows the loss of 65,536 packets. */
     GPtrArray *before = frame(&sender, samples->pdata[0]);
     sender.sequence += 65536 - before->len;
     sender.timestamp -= 3600;
     GPtrArray *after = frame(&sender, samples->pdata[0]);
-    push_all(stand, g_ptr_array_remove_range(before, 4, before->len - 4));
-    push_all(stand, g_ptr_array_remove_range(after, 0, 4));
-    stand_expect_nothing(stand);
-    g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, 65536);
+    push_all(harness, g_ptr_array_remove_range(before, 4, before->len - 4));
+    push_all(harness, g_ptr_array_remove_range(after, 0, 4));
+    harness_expect_nothing(harness);
+    g_assert_cmpuint(harness_counter(harness, "packets-lost"), ==, 65536);
 }
 
 static void test_jump_is_no_loss(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, NULL);
     struct sender sender = {0};
-    pass_frame(stand, &sender, samples->pdata[0]);
+    pass_frame(harness, &sender, samples->pdata[0]);
     sender.sequence += 3 << 20;
-    g_assert_true(pass_frame(stand, &sender, samples->pdata[1]) & GST_BUFFER_FLAG_DISCONT);
-    g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, 0);
+    g_assert_true(pass_frame(harness, &sender, samples->pdata[1]) & GST_BUFFER_FLAG_DISCONT);
+    g_assert_cmpuint(harness_counter(harness, "packets-lost"), ==, 0);
 }
 
 static void test_reference_time(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, NULL);
     g_autoptr(GstCaps) clock = gst_caps_new_empty_simple("timestamp/x-ptp");
     g_autoptr(GPtrArray) packets = frame(&(struct sender){0}, samples->pdata[0]);
     for (guint i = 0; i < packets->len; i++) {
         GstBuffer *buffer = gst_buffer_new_wrapped_bytes(packets->pdata[i]);
         gst_buffer_add_reference_timestamp_meta(buffer, clock, 77, GST_CLOCK_TIME_NONE);
-        rig_push_buffer(stand, buffer);
+        harness_push_buffer(harness, buffer);
     }
-    g_autoptr(GstBuffer) output = rig_pull(stand);
+    g_autoptr(GstBuffer) output = harness_pull(harness);
     g_assert_cmpuint(gst_buffer_get_reference_timestamp_meta(output, clock)->timestamp, ==, 77);
 }
 
 static void test_padding_and_extensions(void) {
     static const guint8 padding[8] = {1, 2, 0xFF, 0xD9};
-    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, NULL);
     struct sender sender = {.colour = 0x1E000000}; /* RSVD */
     for (int i = 0; i < 3; i++) {
         /* XTRAB and padding before the code-stream, all in one main packet with PTSTAMP. */
@@ -118,19 +118,20 @@ static void test_padding_and_extensions(void) {
         g_byte_array_append(payload, padding, i);
         append_bytes(payload, samples->pdata[0]);
         g_byte_array_append(payload, padding, 5);
-        push(stand, packet(&sender, TRUE, MAIN_ONLY | 0xA12300, payload->data, payload->len));
+        push(harness, packet(&sender, TRUE, MAIN_ONLY | 0xA12300, payload->data, payload->len));
         g_byte_array_unref(payload);
-        g_assert_false(stand_expect(stand, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
-        push(stand, packet(&sender, FALSE, 0, padding, sizeof padding));
+        g_assert_false(harness_expect_bytes(harness, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
+        push(harness, packet(&sender, FALSE, 0, padding, sizeof padding));
 
         /* RTP's own padding, with nothing else in the packet. */
         g_autoptr(GBytes) empty = packet(&sender, FALSE, 0, (const guint8[]){9}, 1);
-        push(stand, patched(empty, 0, 0xA0, 1));
+        push(harness, patched(empty, 0, 0xA0, 1));
         sender.timestamp += 3600;
     }
-    stand_expect_warning(stand, NULL);
-    g_assert_cmpuint(stand_count(stand, "frames-dropped") + stand_count(stand, "packets-lost"), ==,
-                     0);
+    harness_expect_no_warning(harness);
+    g_assert_cmpuint(harness_counter(harness, "frames-dropped") +
+                         harness_counter(harness, "packets-lost"),
+                     ==, 0);
 }
 
 static void test_caps(void) {
@@ -158,22 +159,25 @@ static void test_caps(void) {
         {6, 0, RTP_CAPS, "image/x-jpc-htj2k, segmented=true", GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", cases[i].parameters, NULL);
+        g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", cases[i].parameters, NULL);
         struct sender sender = {.type = cases[i].type, .colour = cases[i].colour};
-        g_assert_cmphex(pass_frame(stand, &sender, samples->pdata[0]) &
+        g_assert_cmphex(pass_frame(harness, &sender, samples->pdata[0]) &
                             GST_VIDEO_BUFFER_FLAG_TOP_FIELD,
                         ==, cases[i].flags);
-        rig_assert_caps(stand, cases[i].expected);
+        harness_expect_caps(harness, cases[i].expected);
     }
 }
 
 /* The next frame is marked, and one frame has been counted. */
-static void check_recovery(Rig *stand, struct sender *sender, const char *warning) {
-    stand_expect_nothing(stand);
-    g_assert_true(pass_frame(stand, sender, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
-    g_assert_false(pass_frame(stand, sender, samples->pdata[2]) & GST_BUFFER_FLAG_DISCONT);
-    g_assert_cmpuint(stand_count(stand, "frames-dropped"), ==, 1);
-    stand_expect_warning(stand, warning);
+static void check_recovery(Harness *harness, struct sender *sender, const char *warning) {
+    harness_expect_nothing(harness);
+    g_assert_true(pass_frame(harness, sender, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
+    g_assert_false(pass_frame(harness, sender, samples->pdata[2]) & GST_BUFFER_FLAG_DISCONT);
+    g_assert_cmpuint(harness_counter(harness, "frames-dropped"), ==, 1);
+    if (warning)
+        harness_expect_warning(harness, warning);
+    else
+        harness_expect_no_warning(harness);
 }
 
 /* Each run of a frame's packets is lost in turn; and each packet is swapped with the next. */
@@ -181,51 +185,51 @@ static void test_loss_and_reordering(void) {
     g_autoptr(GPtrArray) model = frame(&(struct sender){0}, samples->pdata[0]);
     for (guint first = 0; first < model->len; first++) {
         for (guint lost = first + 1 == model->len; first + lost <= model->len; lost++) {
-            g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+            g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, NULL);
             struct sender sender = {0};
-            pass_frame(stand, &sender, samples->pdata[2]);
+            pass_frame(harness, &sender, samples->pdata[2]);
             GPtrArray *packets = frame(&sender, samples->pdata[0]);
             if (!lost)
                 g_ptr_array_insert(packets, (int)first + 1,
                                    g_ptr_array_steal_index(packets, first));
-            push_all(stand, g_ptr_array_remove_range(packets, first, lost));
-            check_recovery(stand, &sender, NULL);
-            g_assert_cmpuint(stand_count(stand, "packets-lost"), ==, MAX(lost, 1));
+            push_all(harness, g_ptr_array_remove_range(packets, first, lost));
+            check_recovery(harness, &sender, NULL);
+            g_assert_cmpuint(harness_counter(harness, "packets-lost"), ==, MAX(lost, 1));
         }
     }
 }
 
 /* With max-reorder=0 the base class filters nothing, as for copies that are very late. */
 static void test_copies(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay max-reorder=0", RTP_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2kscldepay max-reorder=0", RTP_CAPS, NULL);
     struct sender sender = {0};
     g_autoptr(GPtrArray) old = frame(&sender, samples->pdata[0]);
-    push_all(stand, g_ptr_array_ref(old));
-    stand_expect(stand, samples->pdata[0]);
+    push_all(harness, g_ptr_array_ref(old));
+    harness_expect_bytes(harness, samples->pdata[0]);
     g_autoptr(GPtrArray) packets = frame(&sender, samples->pdata[2]);
     for (guint i = 0; i < packets->len; i++) {
-        stand_push(stand, packets->pdata[i]);
-        stand_push(stand, packets->pdata[i]);
-        push_all(stand, g_ptr_array_ref(old));
+        harness_push_bytes(harness, packets->pdata[i]);
+        harness_push_bytes(harness, packets->pdata[i]);
+        push_all(harness, g_ptr_array_ref(old));
     }
-    stand_expect(stand, samples->pdata[2]);
-    stand_expect_nothing(stand);
-    g_assert_cmpuint(stand_count(stand, "frames-dropped"), ==, 0);
+    harness_expect_bytes(harness, samples->pdata[2]);
+    harness_expect_nothing(harness);
+    g_assert_cmpuint(harness_counter(harness, "frames-dropped"), ==, 0);
 }
 
 static void test_new_senders(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, NULL);
     struct sender sender = {.sequence = 5000, .timestamp = 90000};
-    push_all(stand, g_ptr_array_remove_range(frame(&sender, samples->pdata[0]), 0, 1));
-    stand_expect_warning(stand, NULL);
-    pass_frame(stand, &sender, samples->pdata[0]);
+    push_all(harness, g_ptr_array_remove_range(frame(&sender, samples->pdata[0]), 0, 1));
+    harness_expect_no_warning(harness);
+    pass_frame(harness, &sender, samples->pdata[0]);
     sender = (struct sender){.sequence = 4000, .ssrc = 1};
-    g_assert_true(pass_frame(stand, &sender, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
+    g_assert_true(pass_frame(harness, &sender, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
 
     /* With the same SSRC and old numbers, the first frame passes for a copy. */
     sender = (struct sender){.ssrc = 1, .timestamp = -7200};
-    push_all(stand, frame(&sender, samples->pdata[2]));
-    g_assert_true(pass_frame(stand, &sender, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
+    push_all(harness, frame(&sender, samples->pdata[2]));
+    g_assert_true(pass_frame(harness, &sender, samples->pdata[0]) & GST_BUFFER_FLAG_DISCONT);
 }
 
 static void test_bad_frames(void) {
@@ -235,9 +239,9 @@ static void test_bad_frames(void) {
     g_autoptr(GBytes) overlong =
         patched(samples->pdata[0], find_segment(samples->pdata[0], 0xFF90) + 6, 1 << 30, 4);
     for (int fault = 0; fault < (int)G_N_ELEMENTS(warnings); fault++) {
-        g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, NULL);
+        g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, NULL);
         struct sender sender = {0};
-        pass_frame(stand, &sender, samples->pdata[2]);
+        pass_frame(harness, &sender, samples->pdata[2]);
         GPtrArray *packets = frame(&sender, fault ? samples->pdata[0] : overlong);
         gpointer *place = &packets->pdata[fault == 5 ? packets->len - 1 : 0];
         g_autoptr(GBytes) good = *place;
@@ -247,29 +251,32 @@ static void test_bad_frames(void) {
                  : fault == 4 ? patched(good, 13, 0x70, 1)
                  : fault == 5 ? patched(good, 1, 0x60, 1)
                               : g_bytes_ref(good);
-        push_all(stand, packets);
-        check_recovery(stand, &sender, warnings[fault]);
+        push_all(harness, packets);
+        check_recovery(harness, &sender, warnings[fault]);
     }
 }
 
 static void test_endless_frame(void) {
     static const guint8 filler[1000];
-    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay max-frame-size=100000", RTP_CAPS, NULL);
+    g_autoptr(Harness) harness =
+        harness_new("rtpj2kscldepay max-frame-size=100000", RTP_CAPS, NULL);
     struct sender sender = {0};
     for (int i = 0; i < 300; i++) {
-        push(stand, packet(&sender, FALSE, MAIN_MORE, filler, sizeof filler));
-        stand_expect_warning(stand, i == 100 ? "max-frame-size" : NULL);
+        push(harness, packet(&sender, FALSE, MAIN_MORE, filler, sizeof filler));
+        if (i == 100)
+            harness_expect_warning(harness, "max-frame-size");
+        else
+            harness_expect_no_warning(harness);
     }
-    check_recovery(stand, &sender, NULL);
+    check_recovery(harness, &sender, NULL);
 }
 
 static void test_refusal(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2kscldepay", RTP_CAPS, "image/x-jpc, width=1");
+    g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, "image/x-jpc, width=1");
     struct sender sender = {0};
-    push_all(stand, frame(&sender, samples->pdata[0]));
-    assert_error_on(stand->bus, "does not take", "width=(int)46");
-    g_assert_cmpint(gst_harness_push(stand->harness, gst_buffer_new()), ==,
-                    GST_FLOW_NOT_NEGOTIATED);
+    push_all(harness, frame(&sender, samples->pdata[0]));
+    harness_expect_error(harness, "does not take", "width=(int)46");
+    g_assert_cmpint(gst_harness_push(harness->pads, gst_buffer_new()), ==, GST_FLOW_NOT_NEGOTIATED);
 }
 
 /* netsim cannot be seeded, but the odds that none of 3,000 packets is lost are 1 in 10^13. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tests/fuzz/bytes.h"
-#include "tests/links/stand.h"
+#include "tests/links/samples.h"
 
 /* A number below `limit`; 0 once the script has run out. */
 guint32 draw(struct bytes *script, guint32 limit);

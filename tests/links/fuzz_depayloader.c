@@ -23,9 +23,9 @@ static gboolean add_mishap(struct bytes *script, GPtrArray *packets) {
     return mishap != DAMAGE;
 }
 
-static void deliver(Rig *depayloader, const GPtrArray *packets) {
+static void deliver(Harness *depayloader, const GPtrArray *packets) {
     for (guint i = 0; i < packets->len; i++)
-        stand_push(depayloader, packets->pdata[i]);
+        harness_push_bytes(depayloader, packets->pdata[i]);
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
@@ -33,9 +33,9 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     g_autofree char *element =
         g_strdup_printf("rtpj2ksclpay ssrc=1 timestamp-offset=4294960000 mtu=%u seqnum-offset=%u",
                         200 + draw(&script, 1024), 65535 - draw(&script, 64));
-    g_autoptr(Rig) payloader = stand_new(element, HT_CAPS ", colorimetry=bt709", NULL);
-    g_autoptr(Rig) depayloader =
-        stand_new("rtpj2kscldepay max-frame-size=" G_STRINGIFY(LIMIT), RTP_CAPS, NULL);
+    g_autoptr(Harness) payloader = harness_new(element, HT_CAPS ", colorimetry=bt709", NULL);
+    g_autoptr(Harness) depayloader =
+        harness_new("rtpj2kscldepay max-frame-size=" G_STRINGIFY(LIMIT), RTP_CAPS, NULL);
     g_autoptr(GPtrArray) sent = g_ptr_array_new(), packets = bytes_array_new();
     for (int i = 0; i < FRAMES; i++) {
         g_ptr_array_add(sent, draw_sample(&script));
@@ -46,8 +46,8 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
         intact &= add_mishap(&script, packets);
     deliver(depayloader, packets);
 
-    g_autoptr(GPtrArray) frames = stand_take(depayloader);
-    g_assert_cmpuint(stand_count(depayloader, "frames-complete"), ==, frames->len);
+    g_autoptr(GPtrArray) frames = harness_pull_all(depayloader);
+    g_assert_cmpuint(harness_counter(depayloader, "frames-complete"), ==, frames->len);
     for (guint i = 0; i < frames->len; i++) {
         assert_framed(frames->pdata[i]);
         g_assert_cmpuint(g_bytes_get_size(frames->pdata[i]), <=, LIMIT);
@@ -56,12 +56,12 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     }
 
     /* Forged numbers can make the old sender's next packets look late, so then a new one sends. */
-    g_autoptr(Rig) other =
+    g_autoptr(Harness) other =
         intact ? NULL
-               : stand_new("rtpj2ksclpay ssrc=2863311530 seqnum-offset=30000 timestamp-offset=0",
-                           HT_CAPS, NULL);
+               : harness_new("rtpj2ksclpay ssrc=2863311530 seqnum-offset=30000 timestamp-offset=0",
+                             HT_CAPS, NULL);
     g_autoptr(GPtrArray) next = packets_of(intact ? payloader : other, sent->pdata[0]);
     deliver(depayloader, next);
-    stand_expect(depayloader, sent->pdata[0]);
+    harness_expect_bytes(depayloader, sent->pdata[0]);
     return 0;
 }

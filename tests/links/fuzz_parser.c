@@ -37,7 +37,7 @@ static gboolean add_part(struct bytes *script, GByteArray *input, GPtrArray *sen
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     struct bytes script = {data, size};
-    g_autoptr(Rig) stand = stand_new(
+    g_autoptr(Harness) harness = harness_new(
         "htj2kparse max-frame-size=" G_STRINGIFY(LIMIT),
         draw(&script, 2) ? HT_CAPS ", interlace-mode=alternate" : "image/x-j2c", "image/x-jpc");
     g_autoptr(GByteArray) input = g_byte_array_new();
@@ -47,17 +47,17 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     gboolean intact = TRUE;
     for (int i = 0; i < MOST_PARTS && script.left; i++)
         intact &= add_part(&script, input, sent);
-    stand_push_in_chunks(stand, input, chunk);
+    harness_push_chunks(harness, input, chunk);
 
     g_autoptr(GBytes) guard = g_bytes_new_take(g_malloc0(GUARD_SIZE), GUARD_SIZE);
-    stand_push(stand, guard);
-    stand_push(stand, last);
-    stand_end(stand);
+    harness_push_bytes(harness, guard);
+    harness_push_bytes(harness, last);
+    harness_push_eos(harness);
     append_bytes(input, guard);
     append_bytes(input, last);
     g_ptr_array_add(sent, last);
 
-    g_autoptr(GPtrArray) frames = stand_take(stand);
+    g_autoptr(GPtrArray) frames = harness_pull_all(harness);
     const guint8 *at = input->data, *end = at + input->len;
     g_assert_cmpuint(frames->len, >, 0);
     g_assert_true(!intact || frames->len == sent->len);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* htj2kparse */
-#include "tests/links/stand.h"
+#include "tests/links/samples.h"
 
 #include <glib/gstdio.h>
 
@@ -17,34 +17,34 @@ static GPtrArray *samples;
 static void test_any_chunks(void) {
     static const gsize chunks[] = {1, 2, 7, 188, 4096, 1 << 20};
     for (gsize c = 0; c < G_N_ELEMENTS(chunks); c++) {
-        g_autoptr(Rig) stand = stand_new("htj2kparse", "image/x-jpc", NULL);
+        g_autoptr(Harness) harness = harness_new("htj2kparse", "image/x-jpc", NULL);
         for (guint i = 0; i < samples->len; i++) {
             g_autoptr(GByteArray) bytes = g_byte_array_new();
             g_autoptr(GBytes) in_box = boxed(g_bytes_ref(samples->pdata[i]));
             g_byte_array_append(bytes, (const guint8[3]){0}, i % 4);
             append_bytes(bytes, i % 3 ? samples->pdata[i] : in_box);
-            stand_push_in_chunks(stand, bytes, chunks[c]);
-            stand_expect(stand, samples->pdata[i]);
+            harness_push_chunks(harness, bytes, chunks[c]);
+            harness_expect_bytes(harness, samples->pdata[i]);
         }
-        stand_expect_warning(stand, NULL);
+        harness_expect_no_warning(harness);
     }
 }
 
 static void check_caps(GBytes *stream, const char *upstream, const char *downstream,
                        const char *expected) {
-    g_autoptr(Rig) stand = stand_new("htj2kparse", upstream, downstream);
-    stand_push(stand, stream);
-    stand_expect(stand, stream);
-    rig_assert_caps(stand, expected);
+    g_autoptr(Harness) harness = harness_new("htj2kparse", upstream, downstream);
+    harness_push_bytes(harness, stream);
+    harness_expect_bytes(harness, stream);
+    harness_expect_caps(harness, expected);
 }
 
 static void test_box_of_openjpegenc(void) {
-    g_autoptr(Rig) stand = stand_new("htj2kparse", "image/x-j2c", "image/x-jpc");
+    g_autoptr(Harness) harness = harness_new("htj2kparse", "image/x-j2c", "image/x-jpc");
     g_autoptr(GBytes) in_box = boxed(g_bytes_ref(samples->pdata[0]));
     g_autoptr(GBytes) backwards = patched(in_box, 4, read_32((const guint8 *)"c2pj"), 4);
-    stand_push(stand, backwards);
-    stand_expect(stand, samples->pdata[0]);
-    stand_expect_warning(stand, NULL);
+    harness_push_bytes(harness, backwards);
+    harness_expect_bytes(harness, samples->pdata[0]);
+    harness_expect_no_warning(harness);
 }
 
 static void test_caps(void) {
@@ -81,18 +81,18 @@ static void test_conversions(void) {
             g_autofree char *upstream = g_strdup_printf("%s, %s", types[from], fields);
             g_autofree char *expected =
                 g_strdup_printf("%s, alignment=frame, %s", types[to], fields);
-            g_autoptr(Rig) stand = stand_new("htj2kparse", upstream, types[to]);
+            g_autoptr(Harness) harness = harness_new("htj2kparse", upstream, types[to]);
             GstBuffer *buffer =
                 gst_buffer_new_wrapped_bytes(from == 2 ? in_box : samples->pdata[0]);
             GST_BUFFER_FLAG_SET(buffer, GST_VIDEO_BUFFER_FLAG_TOP_FIELD);
             gst_buffer_add_video_caption_meta(buffer, GST_VIDEO_CAPTION_TYPE_CEA608_RAW,
                                               (const guint8 *)"cc", 2);
-            stand->next_time = GST_SECOND;
-            g_assert_cmpint(rig_push_buffer(stand, buffer), ==, GST_FLOW_OK);
-            g_autoptr(GstBuffer) output = rig_pull(stand);
+            harness->next_time = GST_SECOND;
+            g_assert_cmpint(harness_push_buffer(harness, buffer), ==, GST_FLOW_OK);
+            g_autoptr(GstBuffer) output = harness_pull(harness);
             g_autoptr(GBytes) bytes = bytes_of(output);
             assert_same_bytes(bytes, to == 2 ? in_box : samples->pdata[0]);
-            rig_assert_caps(stand, expected);
+            harness_expect_caps(harness, expected);
             g_assert_true(GST_VIDEO_BUFFER_IS_TOP_FIELD(output));
             g_assert_nonnull(gst_buffer_get_video_caption_meta(output));
             g_assert_cmpuint(GST_BUFFER_PTS(output), ==, GST_SECOND);
@@ -105,26 +105,26 @@ static void test_classic_is_never_ht(void) {
     GBytes *classic = samples->pdata[samples->len - 1];
     check_caps(classic, "image/x-jpc-htj2k", NULL, "image/x-jpc");
     check_caps(classic, "image/x-jpc", "image/x-jpc-htj2k; image/x-jpc", "image/x-jpc");
-    g_autoptr(Rig) stand = stand_new("htj2kparse", "image/x-jpc", "image/x-jpc-htj2k");
-    g_assert_cmpint(rig_push_buffer(stand, gst_buffer_new_wrapped_bytes(classic)), ==,
+    g_autoptr(Harness) harness = harness_new("htj2kparse", "image/x-jpc", "image/x-jpc-htj2k");
+    g_assert_cmpint(harness_push_buffer(harness, gst_buffer_new_wrapped_bytes(classic)), ==,
                     GST_FLOW_NOT_NEGOTIATED);
-    assert_error_on(stand->bus, "does not take", "classic");
+    harness_expect_error(harness, "does not take", "classic");
 }
 
 /* Takes `bad`. The good frame after it comes out at once. */
 static void check_recovery(GBytes *bad, const char *fault) {
     g_autoptr(GBytes) taken = bad;
-    g_autoptr(Rig) stand = stand_new("htj2kparse", HT_CAPS, NULL);
-    stand_push(stand, samples->pdata[1]);
-    stand_push(stand, taken);
-    stand_push(stand, samples->pdata[2]);
-    stand_push(stand, samples->pdata[3]);
-    stand_expect(stand, samples->pdata[1]);
-    g_assert_true(stand_expect(stand, samples->pdata[2]) & GST_BUFFER_FLAG_DISCONT);
-    g_assert_false(stand_expect(stand, samples->pdata[3]) & GST_BUFFER_FLAG_DISCONT);
-    stand_expect_warning(stand, fault);
-    stand_expect_warning(stand, NULL);
-    g_assert_cmpuint(stand_count(stand, "frames-dropped"), ==, !strstr(fault, "Skipping"));
+    g_autoptr(Harness) harness = harness_new("htj2kparse", HT_CAPS, NULL);
+    harness_push_bytes(harness, samples->pdata[1]);
+    harness_push_bytes(harness, taken);
+    harness_push_bytes(harness, samples->pdata[2]);
+    harness_push_bytes(harness, samples->pdata[3]);
+    harness_expect_bytes(harness, samples->pdata[1]);
+    g_assert_true(harness_expect_bytes(harness, samples->pdata[2]) & GST_BUFFER_FLAG_DISCONT);
+    g_assert_false(harness_expect_bytes(harness, samples->pdata[3]) & GST_BUFFER_FLAG_DISCONT);
+    harness_expect_warning(harness, fault);
+    harness_expect_no_warning(harness);
+    g_assert_cmpuint(harness_counter(harness, "frames-dropped"), ==, !strstr(fault, "Skipping"));
 }
 
 static void test_damage(void) {
@@ -143,47 +143,48 @@ static void test_damage(void) {
     check_recovery(g_bytes_new_take(memset(g_malloc(3 << 20), 0xFF, 3 << 20), 3 << 20), "Skipping");
 }
 
-static void push_at(Rig *stand, GBytes *bytes, guint field, gboolean discont) {
+static void push_at(Harness *harness, GBytes *bytes, guint field, gboolean discont) {
     GstBuffer *buffer = gst_buffer_new_wrapped_bytes(bytes);
     GST_BUFFER_PTS(buffer) = field * FRAME_TIME / 2;
     GST_BUFFER_FLAG_SET(buffer, discont ? GST_BUFFER_FLAG_DISCONT : 0);
-    g_assert_cmpint(gst_harness_push(stand->harness, buffer), ==, GST_FLOW_OK);
+    g_assert_cmpint(gst_harness_push(harness->pads, buffer), ==, GST_FLOW_OK);
 }
 
 static void test_lost_field(void) {
-    g_autoptr(Rig) stand = stand_new("htj2kparse", HT_CAPS ", interlace-mode=alternate", NULL);
+    g_autoptr(Harness) harness =
+        harness_new("htj2kparse", HT_CAPS ", interlace-mode=alternate", NULL);
     for (guint field = 0; field < 6; field += field == 1 ? 2 : 1) {
-        push_at(stand, samples->pdata[0], field, field == 3);
-        const guint flags = stand_expect(stand, samples->pdata[0]);
+        push_at(harness, samples->pdata[0], field, field == 3);
+        const guint flags = harness_expect_bytes(harness, samples->pdata[0]);
         g_assert_cmpint((flags & GST_VIDEO_BUFFER_FLAG_TFF) != 0, ==, field % 2 == 0);
     }
 }
 
 /* The start of one frame and the end of another add up to the right length. */
 static void test_splice(void) {
-    g_autoptr(Rig) stand = stand_new("htj2kparse", HT_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("htj2kparse", HT_CAPS, NULL);
     GBytes *whole = samples->pdata[0];
     g_autoptr(GBytes) start = g_bytes_new_from_bytes(whole, 0, 300);
     g_autoptr(GBytes) end = g_bytes_new_from_bytes(whole, 300, g_bytes_get_size(whole) - 300);
-    push_at(stand, start, 0, TRUE);
-    push_at(stand, end, 2, TRUE);
-    push_at(stand, samples->pdata[1], 4, FALSE);
-    stand_expect(stand, samples->pdata[1]);
+    push_at(harness, start, 0, TRUE);
+    push_at(harness, end, 2, TRUE);
+    push_at(harness, samples->pdata[1], 4, FALSE);
+    harness_expect_bytes(harness, samples->pdata[1]);
 }
 
 static void test_endless_frame(void) {
-    g_autoptr(Rig) stand = stand_new("htj2kparse max-frame-size=8000000", HT_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("htj2kparse max-frame-size=8000000", HT_CAPS, NULL);
     g_autoptr(GBytes) open_ended = unmeasured(g_bytes_ref(samples->pdata[0]));
     g_autoptr(GBytes) start = g_bytes_new_from_bytes(open_ended, 0, 1000);
     g_autoptr(GBytes) more = g_bytes_new_take(memset(g_malloc(1000), 1, 1000), 1000);
-    stand_push(stand, start);
+    harness_push_bytes(harness, start);
     for (int i = 1; i < 8000; i++)
-        stand_push(stand, more);
-    stand_expect_warning(stand, NULL);
-    stand_push(stand, more);
-    stand_expect_warning(stand, "max-frame-size");
-    stand_push(stand, samples->pdata[0]);
-    stand_expect(stand, samples->pdata[0]);
+        harness_push_bytes(harness, more);
+    harness_expect_no_warning(harness);
+    harness_push_bytes(harness, more);
+    harness_expect_warning(harness, "max-frame-size");
+    harness_push_bytes(harness, samples->pdata[0]);
+    harness_expect_bytes(harness, samples->pdata[0]);
 }
 
 /* Files are pulled, and the frames are longer than GstBaseParse's first read. */
@@ -220,26 +221,17 @@ static void check_file_of_fields(const char *path, const char *before, const cha
         append_bytes(file, i % 3 ? field : damaged);
     g_assert_true(g_file_set_contents(path, (const char *)file->data, file->len, NULL));
 
-    g_autofree char *description = g_strdup_printf(
-        "filesrc location=\"%s\" ! %s ! htj2kparse ! %s ! appsink name=out sync=false", path,
-        before, after);
-    g_autoptr(GstElement) pipeline = launch(description);
-    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "out");
-    g_autoptr(GstCaps) expected =
-        gst_caps_from_string(HT_CAPS ", height=68, colorimetry=bt709, " BOTTOM_FIRST);
-    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    g_autoptr(Harness) harness = harness_new_pipeline(
+        "filesrc location=\"%s\" ! %s ! htj2kparse ! %s ! fakesink name=out", path, before, after);
+    harness_play(harness);
     for (guint i = 1; i < 6; i += i % 3) {
-        g_autoptr(GstSample) sample = NULL;
-        g_signal_emit_by_name(sink, "try-pull-sample", PATIENCE * GST_SECOND, &sample);
-        g_assert_nonnull(sample);
-        const GstBuffer *buffer = gst_sample_get_buffer(sample);
-        g_assert_true(gst_caps_is_subset(gst_sample_get_caps(sample), expected));
+        g_autoptr(GstBuffer) buffer = harness_pull(harness);
+        harness_expect_caps(harness, HT_CAPS ", height=68, colorimetry=bt709, " BOTTOM_FIRST);
         g_assert_cmpuint(GST_BUFFER_PTS(buffer), ==, i * GST_SECOND / 50);
         g_assert_cmphex(GST_BUFFER_FLAGS(buffer) & GST_VIDEO_BUFFER_FLAG_TOP_FIELD, ==,
                         i % 2 ? GST_VIDEO_BUFFER_FLAG_TOP_FIELD
                               : GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD);
     }
-    gst_element_set_state(pipeline, GST_STATE_NULL);
 }
 
 static void test_file_of_fields(void) {
@@ -256,7 +248,7 @@ static void test_file_of_fields(void) {
 /* A file may go on after its code-stream. One that has none is a loss. */
 static void test_boxes_after(void) {
     static const char signature[] = "\0\0\0\x0CjP  \r\n\x87\n", xml[] = "\0\0\0\x0Cxml <a/>";
-    g_autoptr(Rig) stand = stand_new("htj2kparse", "image/jph", NULL);
+    g_autoptr(Harness) harness = harness_new("htj2kparse", "image/jph", NULL);
     g_autoptr(GBytes) in_box = boxed(g_bytes_ref(samples->pdata[0]));
     for (int i = 0; i < 3; i++) {
         g_autoptr(GByteArray) file = g_byte_array_new();
@@ -264,13 +256,16 @@ static void test_boxes_after(void) {
             g_byte_array_append(file, (const guint8 *)signature, sizeof signature - 1);
         append_bytes(file, in_box);
         g_byte_array_append(file, (const guint8 *)xml, sizeof xml - 1);
-        stand_push_in_chunks(stand, file, 5);
-        const guint flags = stand_expect(stand, samples->pdata[0]);
+        harness_push_chunks(harness, file, 5);
+        const guint flags = harness_expect_bytes(harness, samples->pdata[0]);
         g_assert_true(!i || (i == 2) == ((flags & GST_BUFFER_FLAG_DISCONT) != 0));
-        stand_expect_warning(stand, i == 2 ? "Skipping" : NULL);
+        if (i == 2)
+            harness_expect_warning(harness, "Skipping");
+        else
+            harness_expect_no_warning(harness);
     }
-    stand_end(stand);
-    stand_expect_warning(stand, NULL);
+    harness_push_eos(harness);
+    harness_expect_no_warning(harness);
 }
 
 static void test_transport_stream(void) {
@@ -303,14 +298,13 @@ static void refuse_our_parser(GstBin *bin, GstBin *parent, GstElement *element, 
 static void test_other_streams_as_before(void) {
     static const char *const types[] = {"image/x-jpc", "image/x-j2c", "image/jp2"};
     for (gsize i = 0; have_element("openjpegdec") && i < G_N_ELEMENTS(types); i++) {
-        g_autofree char *description = g_strdup_printf(
+        g_autoptr(Harness) harness = harness_new_pipeline(
             SOURCE "format=I420 ! openjpegenc ! %s ! decodebin ! video/x-raw ! fakesink", types[i]);
-        g_autoptr(GstElement) pipeline = gst_parse_launch(description, NULL);
         int parsers = 0;
-        g_signal_connect(pipeline, "deep-element-added", G_CALLBACK(refuse_our_parser), &parsers);
-        gst_element_set_state(pipeline, GST_STATE_PLAYING);
-        await_end(pipeline);
-        gst_element_set_state(pipeline, GST_STATE_NULL);
+        g_signal_connect(harness->pipeline, "deep-element-added", G_CALLBACK(refuse_our_parser),
+                         &parsers);
+        harness_run(harness);
+        g_assert_cmpuint(harness->errors->len, ==, 0);
         g_assert_cmpint(parsers, ==, 1);
     }
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* rtpj2ksclpay. The expected headers are worked out from the figures of RFC 9828. */
-#include "tests/links/stand.h"
+#include "tests/links/samples.h"
 
 #define SOP_START 0xFF910004
 #define FIELDS HT_CAPS ", interlace-mode=alternate"
@@ -23,12 +23,12 @@ static void test_header_bits(void) {
         {0x06800001, 3},          {0x06800001, 4}, {0x06800001, 5},
         {0x07800001, 6},          {0x07800001, 7}, {0x07800001, 8},
     };
-    g_autoptr(Rig) stand =
-        stand_new("rtpj2ksclpay pt=100 ssrc=7 seqnum-offset=65533 timestamp-offset=1000",
-                  HT_CAPS ", colorimetry=bt2100-pq", NULL);
+    g_autoptr(Harness) harness =
+        harness_new("rtpj2ksclpay pt=100 ssrc=7 seqnum-offset=65533 timestamp-offset=1000",
+                    HT_CAPS ", colorimetry=bt2100-pq", NULL);
     g_autoptr(GBytes) stream = sample_ht("I422_10LE", 16, 16, 0, "num-resolutions=3");
-    stand->next_time = FRAME_TIME;
-    g_autoptr(GPtrArray) packets = packets_of(stand, stream);
+    harness->next_time = FRAME_TIME;
+    g_autoptr(GPtrArray) packets = packets_of(harness, stream);
     g_assert_cmpuint(packets->len, ==, G_N_ELEMENTS(expected));
     for (guint i = 0; i < packets->len; i++) {
         const guint8 *rtp = data_at(packets, i);
@@ -40,8 +40,9 @@ static void test_header_bits(void) {
     }
     g_assert_cmphex(read_16(data_at(packets, 0) + g_bytes_get_size(packets->pdata[0]) - 2), ==,
                     0xFF93);
-    rig_assert_caps(stand, RTP_CAPS ", pixel=ycbcr422pq, sample=(string)10, width=(string)16, "
-                                    "height=(string)16, signal=prog, a-framerate=(string)25");
+    harness_expect_caps(harness,
+                        RTP_CAPS ", pixel=ycbcr422pq, sample=(string)10, width=(string)16, "
+                                 "height=(string)16, signal=prog, a-framerate=(string)25");
 }
 
 static void test_colour(void) {
@@ -57,25 +58,25 @@ static void test_colour(void) {
         {"I420", "image/x-jpc", 0, RTP_CAPS ", width=(string)16"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) stand = stand_new("rtpj2ksclpay", cases[i].caps, NULL);
+        g_autoptr(Harness) harness = harness_new("rtpj2ksclpay", cases[i].caps, NULL);
         g_autoptr(GBytes) stream = sample_ht(cases[i].format, 16, 16, 0, "");
-        g_autoptr(GPtrArray) packets = packets_of(stand, stream);
+        g_autoptr(GPtrArray) packets = packets_of(harness, stream);
         g_assert_cmphex(word(packets, 0, 1), ==, cases[i].word);
-        rig_assert_caps(stand, cases[i].parameters);
+        harness_expect_caps(harness, cases[i].parameters);
     }
 }
 
 static void test_bgr(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2ksclpay", HT_CAPS ", sampling=BGR", NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2ksclpay", HT_CAPS ", sampling=BGR", NULL);
     g_autoptr(GBytes) stream = sample_ht("RGB", 16, 16, 0, "");
-    g_ptr_array_unref(packets_of(stand, stream));
-    stand_expect_warning(stand, "BGR");
+    g_ptr_array_unref(packets_of(harness, stream));
+    harness_expect_warning(harness, "BGR");
 }
 
 /* `parities` has t or b for a flagged field, or - for none; `types` has each one's TP. */
 static void check_fields(const char *element, const char *caps, const char *parities,
                          const char *types, const char *parameters) {
-    g_autoptr(Rig) stand = stand_new(element, caps, NULL);
+    g_autoptr(Harness) harness = harness_new(element, caps, NULL);
     g_autoptr(GBytes) stream = sample_ht("I420", 16, 16, 0, "");
     for (guint i = 0; parities[i]; i++) {
         GstBuffer *field = gst_buffer_new_wrapped_bytes(stream);
@@ -83,13 +84,13 @@ static void check_fields(const char *element, const char *caps, const char *pari
                                    : parities[i] == 'b' ? GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD
                                                         : 0);
         GST_BUFFER_PTS(field) = i * FRAME_TIME / 2;
-        g_assert_cmpint(gst_harness_push(stand->harness, field), ==, GST_FLOW_OK);
-        g_autoptr(GPtrArray) packets = stand_take(stand);
+        g_assert_cmpint(gst_harness_push(harness->pads, field), ==, GST_FLOW_OK);
+        g_autoptr(GPtrArray) packets = harness_pull_all(harness);
         for (guint p = 0; p < packets->len; p++)
             g_assert_cmpuint(word(packets, p, 0) >> 27 & 7, ==, types[i] - '0');
         g_assert_cmpuint(read_32(data_at(packets, 0) + 4), ==, 1800 * (i - (types[i] == '6')));
     }
-    rig_assert_caps(stand, parameters);
+    harness_expect_caps(harness, parameters);
 }
 
 static void test_fields(void) {
@@ -106,15 +107,15 @@ static void test_fields(void) {
 
 /* A top field is lost, and no buffer has a timestamp. */
 static void test_bare_fields(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2ksclpay timestamp-offset=0", FIELDS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2ksclpay timestamp-offset=0", FIELDS, NULL);
     g_autoptr(GBytes) stream = sample_ht("GRAY8", 16, 16, 0, "");
     for (guint i = 0; i < 4; i++) {
         GstBuffer *buffer = gst_buffer_new_wrapped_bytes(stream);
         GST_BUFFER_FLAG_SET(buffer, i % 3 ? GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD
                                           : GST_VIDEO_BUFFER_FLAG_TOP_FIELD);
         GST_BUFFER_FLAG_SET(buffer, i == 2 ? GST_BUFFER_FLAG_DISCONT : 0);
-        g_assert_cmpint(gst_harness_push(stand->harness, buffer), ==, GST_FLOW_OK);
-        g_autoptr(GPtrArray) packets = stand_take(stand);
+        g_assert_cmpint(gst_harness_push(harness->pads, buffer), ==, GST_FLOW_OK);
+        g_autoptr(GPtrArray) packets = harness_pull_all(harness);
         g_assert_cmpuint(word(packets, 0, 0) >> 27 & 7, ==, i % 3 ? 2 : 1);
         g_assert_cmpuint(read_32(data_at(packets, 0) + 4), ==, i * 1800);
     }
@@ -126,8 +127,8 @@ static void test_many_main_packets(void) {
     const gsize header_size = find_segment(stream, 0xFF90) + 14;
     for (guint mtu = 28; mtu < 100; mtu++) {
         g_autofree char *element = g_strdup_printf("rtpj2ksclpay mtu=%u", mtu);
-        g_autoptr(Rig) stand = stand_new(element, HT_CAPS ", colorimetry=bt709", NULL);
-        g_autoptr(GPtrArray) packets = packets_of(stand, stream);
+        g_autoptr(Harness) harness = harness_new(element, HT_CAPS ", colorimetry=bt709", NULL);
+        g_autoptr(GPtrArray) packets = packets_of(harness, stream);
         gsize at = 0, size = 0;
         for (guint i = 0; i < packets->len; i++, at += size) {
             size = g_bytes_get_size(packets->pdata[i]) - HEADERS_SIZE;
@@ -146,8 +147,9 @@ static void test_many_main_packets(void) {
 /* Takes the stream. Gives the payload size and the header's words of each packet with ORDB. */
 static GArray *resync_points(GBytes *stream, guint order) {
     g_autoptr(GBytes) taken = stream;
-    g_autoptr(Rig) stand = stand_new("rtpj2ksclpay mtu=200 seqnum-offset=0", "image/x-jpc", NULL);
-    g_autoptr(GPtrArray) packets = packets_of(stand, taken);
+    g_autoptr(Harness) harness =
+        harness_new("rtpj2ksclpay mtu=200 seqnum-offset=0", "image/x-jpc", NULL);
+    g_autoptr(GPtrArray) packets = packets_of(harness, taken);
     g_autoptr(GBytes) joined = payloads_of(packets);
     assert_same_bytes(joined, taken);
     g_assert_cmpuint(word(packets, 0, 0) >> 24 & 7, ==, order);
@@ -225,9 +227,9 @@ static void test_no_resync_points(void) {
         g_autoptr(GArray) points = resync_points(streams[i], 0);
         g_assert_cmpuint(points->len, ==, 0);
     }
-    g_autoptr(Rig) stand = stand_new("rtpj2ksclpay resync-points=false", HT_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2ksclpay resync-points=false", HT_CAPS, NULL);
     g_autoptr(GBytes) stream = sample_ht("GRAY8", 16, 16, 0, "");
-    g_autoptr(GPtrArray) packets = packets_of(stand, stream);
+    g_autoptr(GPtrArray) packets = packets_of(harness, stream);
     g_assert_cmpuint(packets->len, ==, 2);
     g_assert_cmphex(word(packets, 0, 0), ==, 0xC0000000);
     g_assert_cmphex(word(packets, 1, 0) >> 8, ==, 0);
@@ -241,19 +243,20 @@ static GstPadProbeReturn note_list(GstPad *pad, GstPadProbeInfo *info, gpointer 
 
 /* A busy machine can make a list late, but never early. */
 static void test_paced_lists_without_copies(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2ksclpay pacing=0.5 mtu=100", HT_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2ksclpay pacing=0.5 mtu=100", HT_CAPS, NULL);
     g_autoptr(GBytes) stream = sample_ht("Y444", 64, 64, 0, "");
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(gint64));
-    gst_pad_add_probe(stand->element->srcpads->data,
+    gst_pad_add_probe(harness->element->srcpads->data,
                       GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, note_list, times,
                       NULL);
-    g_assert_cmpint(rig_push_buffer(stand, gst_buffer_new_wrapped_bytes(stream)), ==, GST_FLOW_OK);
-    const guint count = gst_harness_buffers_in_queue(stand->harness);
+    g_assert_cmpint(harness_push_buffer(harness, gst_buffer_new_wrapped_bytes(stream)), ==,
+                    GST_FLOW_OK);
+    const guint count = gst_harness_buffers_in_queue(harness->pads);
     const guint8 *next = g_bytes_get_data(stream, NULL);
     g_assert_cmpuint(times->len, >, 3);
     g_assert_cmpuint(times->len, ==, (count + 15) / 16);
     for (guint i = 0; i < count; i++) {
-        g_autoptr(GstBuffer) packet = rig_pull(stand);
+        g_autoptr(GstBuffer) packet = harness_pull(harness);
         const GstClockTime due = FRAME_TIME / 2 * (i - i % 16) / count;
         GstMapInfo map;
         g_assert_cmpuint(GST_BUFFER_DTS(packet), ==, due);
@@ -268,15 +271,15 @@ static void test_paced_lists_without_copies(void) {
 }
 
 static void test_bad_buffers(void) {
-    g_autoptr(Rig) stand = stand_new("rtpj2ksclpay", HT_CAPS, NULL);
+    g_autoptr(Harness) harness = harness_new("rtpj2ksclpay", HT_CAPS, NULL);
     g_autoptr(GBytes) stream = sample_ht("GRAY8", 16, 16, 0, "");
     g_autoptr(GBytes) cut = g_bytes_new_from_bytes(stream, 0, g_bytes_get_size(stream) - 1);
     for (int i = 0; i < 1000; i++)
-        stand_push(stand, cut);
-    stand_expect_nothing(stand);
+        harness_push_bytes(harness, cut);
+    harness_expect_nothing(harness);
     for (int i = 0; i < 16 + 5; i++) /* and those numbered 32 to 512 */
-        stand_expect_warning(stand, "no whole code-stream");
-    stand_expect_warning(stand, NULL);
+        harness_expect_warning(harness, "no whole code-stream");
+    harness_expect_no_warning(harness);
 }
 
 int main(int argc, char **argv) {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs the commands of docs/broadcast.md, with few frames, a free port and fake sinks. */
-#include "tests/links/stand.h"
+#include "tests/links/samples.h"
 #include "tests/links/wire.h"
 
 #include <glib/gstdio.h>
@@ -170,18 +170,18 @@ static void test_sdp(void) {
     gst_structure_set_name(gst_caps_get_structure(caps, 0), "application/x-rtp");
     g_autofree char *rtp = gst_caps_to_string(caps);
 
-    g_autoptr(Rig) payloader = stand_new(
+    g_autoptr(Harness) payloader = harness_new(
         "rtpj2ksclpay",
         HT_CAPS ", interlace-mode=alternate, field-order=top-field-first, colorimetry=bt2100-hlg",
         NULL);
-    g_autoptr(Rig) depayloader = stand_new("rtpj2kscldepay", rtp, NULL);
+    g_autoptr(Harness) depayloader = harness_new("rtpj2kscldepay", rtp, NULL);
     g_autoptr(GBytes) field = sample_ht("I422_10LE", 1920, 540, 0, "quality=10");
     g_autoptr(GPtrArray) packets = packets_of(payloader, field);
-    rig_assert_caps(payloader, rtp);
+    harness_expect_caps(payloader, rtp);
     for (guint i = 0; i < packets->len; i++)
-        stand_push(depayloader, packets->pdata[i]);
-    stand_expect(depayloader, field);
-    rig_assert_caps(depayloader, HT_CAPS ", height=1080");
+        harness_push_bytes(depayloader, packets->pdata[i]);
+    harness_expect_bytes(depayloader, field);
+    harness_expect_caps(depayloader, HT_CAPS ", height=1080");
 }
 
 /* Each block of shell commands is a recipe, named by its heading. */

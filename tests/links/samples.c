@@ -3,10 +3,6 @@
 
 #include <openjpeg.h>
 
-GPtrArray *bytes_array_new(void) {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-}
-
 void append_bytes(GByteArray *to, GBytes *bytes) {
     g_byte_array_append(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
@@ -137,4 +133,18 @@ GPtrArray *samples_new(void) {
     for (gsize i = 0; i < G_N_ELEMENTS(streams); i++)
         g_ptr_array_add(samples, streams[i]);
     return samples;
+}
+
+GPtrArray *packets_of(Harness *payloader, GBytes *stream) {
+    g_assert_cmpint(harness_push_buffer(payloader, gst_buffer_new_wrapped_bytes(stream)), ==,
+                    GST_FLOW_OK);
+    return harness_pull_all(payloader);
+}
+
+GBytes *payloads_of(const GPtrArray *packets) {
+    GByteArray *joined = g_byte_array_new();
+    for (guint i = 0; i < packets->len; i++)
+        g_byte_array_append(joined, data_at(packets, i) + HEADERS_SIZE,
+                            g_bytes_get_size(packets->pdata[i]) - HEADERS_SIZE);
+    return g_byte_array_free_to_bytes(joined);
 }

@@ -2,7 +2,12 @@
 /* Small code-streams in the shapes that encoders write. */
 #pragma once
 
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
+
+#define RTP_CAPS "application/x-rtp, media=video, clock-rate=90000, encoding-name=JPEG2000-SCL"
+#define HT_CAPS "image/x-jpc-htj2k, framerate=25/1"
+/* The RTP header and the payload header together have this size. */
+#define HEADERS_SIZE 20
 
 /* From this project's encoder; the picture differs with the seed. */
 GBytes *sample_ht(const char *format, int width, int height, guint32 seed, const char *options);
@@ -29,4 +34,9 @@ gsize find_segment(GBytes *stream, guint marker);
 GBytes *patched(GBytes *stream, gsize at, guint32 value, int size);
 
 void append_bytes(GByteArray *to, GBytes *bytes);
-GPtrArray *bytes_array_new(void);
+
+/* Sends a code-stream through a payloader, as the next frame, and gives its packets. */
+GPtrArray *packets_of(Harness *payloader, GBytes *stream);
+
+/* Joins the packets' payloads. */
+GBytes *payloads_of(const GPtrArray *packets);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/links/wire.h"
 
-#include "tests/links/stand.h"
+#include "tests/links/samples.h"
 
 #include <gio/gio.h>
 
@@ -74,6 +74,14 @@ static GstPadProbeReturn on_send(GstPad *pad, GstPadProbeInfo *info, gpointer un
     note(&wire.sent, GST_PAD_PROBE_INFO_BUFFER(info));
     g_mutex_unlock(&wire.lock);
     return GST_PAD_PROBE_OK;
+}
+
+/* Waits for a playing pipeline's EOS. An error ends the test. */
+static void await_end(GstElement *pipeline) {
+    g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
+        GST_ELEMENT_BUS(pipeline), PATIENCE * GST_SECOND, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+    if (!end || GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR)
+        g_error("%s", end ? gst_structure_to_string(gst_message_get_structure(end)) : "no end");
 }
 
 static void play(GstElement *pipeline) {

@@ -38,6 +38,19 @@ void test_lacks(const char *what) {
         g_test_skip_printf("needs %s", what);
 }
 
+gboolean have_element(const char *name) {
+#ifdef UNDER_ASAN
+    if (g_str_equal(name, "mpegtsmux")) {
+        g_test_skip("mpegtsmux leaks");
+        return FALSE;
+    }
+#endif
+    g_autoptr(GstElementFactory) factory = gst_element_factory_find(name);
+    if (!factory)
+        g_test_skip_printf("needs the element %s", name);
+    return factory != NULL;
+}
+
 GStrv test_photographs(void) {
     const char *list = g_getenv("HTJ2K_TEST_PHOTOS");
     return g_strsplit(list ? list : "", ":", 0);

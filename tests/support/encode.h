@@ -18,6 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_encoder, htj2k_encoder_close)
 #define UNDER_ASAN
 #endif
 
+/* A test that has waited for so many seconds takes it for a hang. */
+#define PATIENCE 60
+
 #define ASSERT_OK(call, error)                                                                     \
     do {                                                                                           \
         if (!(call))                                                                               \
@@ -47,6 +50,9 @@ void test_init_fuzzer(void);
 
 /* Skips the test for want of something. CI has everything, so there it fails. */
 void test_lacks(const char *what);
+
+/* Skips the test if GStreamer has no such element. */
+gboolean have_element(const char *name);
 
 /* The paths that the environment's HTJ2K_TEST_PHOTOS lists, with colons between. */
 GStrv test_photographs(void);

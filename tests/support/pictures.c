@@ -194,3 +194,8 @@ void picture_free(Picture *picture) {
     gst_video_frame_unmap(picture);
     g_free(picture);
 }
+
+Picture *small_picture(const char *format, guint32 seed) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    return picture_new(format, 46, 34, CONTENT_SMOOTH, random);
+}

@@ -24,6 +24,9 @@ Picture *picture_new_for(const GstVideoInfo *info, GRand *random);
 Picture *picture_new(const char *format, int width, int height, enum content content,
                      GRand *random);
 
+/* Gives a small picture of ramps, which differs with the seed. */
+Picture *small_picture(const char *format, guint32 seed);
+
 /* Lines of made-up letters, dark on light. */
 Picture *picture_of_text(const char *format, int width, int height, GRand *random);
 

@@ -1,0 +1,13 @@
+# tests/meson.build explains the words.
+element_programs = {
+  'element_classic': ['cpu', 'cuda'],
+  'element_cuda': ['cuda', 'gst-cuda'],
+  'element_frames': ['cpu', 'cuda'],
+  'element_modes': ['cpu', 'cuda', 'clang'],
+  'element_rate': ['cpu', 'cuda'],
+  'life_cycle': ['cpu', 'cuda', 'threads', 'not-gst-1.28-cuda'],
+  'pipelines': ['cpu', 'cuda'],
+  'recovery': ['cuda', 'gst-cuda', 'threads'],
+}
+
+folders += {'elements': {'programs': element_programs, 'words': ['gst-1.28']}}

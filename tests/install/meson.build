@@ -1,0 +1,13 @@
+# tests/meson.build explains the words.
+install_programs = {
+  'examples': ['cpu', 'cuda', 'examples'],
+}
+
+folders += {'install': {'programs': install_programs}}
+
+# These make builds of their own, so tests/run asks for them only once.
+test('installing', find_program('installing'), protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
+
+if host_machine.cpu_family() == 'x86_64'
+  test('aarch64', find_program('aarch64'), args: [digests, shared_args], protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
+endif
