@@ -1,4 +1,14 @@
-cuda_sources = files('encode/cuda_backend.c', 'encode/dispatch.c', 'runtime/driver.c', 'runtime/gpu.c', 'encode/workspace.c', 'encode/launches.c', 'runtime/upload.c')
+cuda_sources = files(
+  'encode/cuda_backend.c',
+  'encode/dispatch.c',
+  'encode/launches.c',
+  'encode/workspace.c',
+  'runtime/driver.c',
+  'runtime/gpu.c',
+  'runtime/gpu_memory.c',
+  'runtime/stream.c',
+  'runtime/upload.c',
+)
 
 toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 cuda_header_args = []

@@ -38,6 +38,14 @@ static void enter_phase(struct pool *pool, struct task *task, uint32_t items) {
     pthread_cond_broadcast(&pool->task_ended);
 }
 
+static bool is_cancelled(const struct task *task) {
+    return task->cancelled && *task->cancelled;
+}
+
+static uint32_t items_of_next_phase(struct task *task) {
+    return task->next_phase && !is_cancelled(task) ? task->next_phase(task->context) : 0;
+}
+
 static void *serve(void *argument) {
     struct pool *pool = argument;
     pthread_setname_np(pthread_self(), "htj2k");
@@ -55,7 +63,7 @@ static void *serve(void *argument) {
         task->run(task->context, item);
         pthread_mutex_lock(&pool->lock);
         if (++task->ended == task->items)
-            enter_phase(pool, task, task->next_phase ? task->next_phase(task->context) : 0);
+            enter_phase(pool, task, items_of_next_phase(task));
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -101,8 +109,20 @@ void pool_start(struct pool *pool, struct task *task) {
         link = &(*link)->next;
     *link = task;
     task->next = NULL;
-    enter_phase(pool, task, task->next_phase ? task->next_phase(task->context) : task->items);
+    enter_phase(pool, task, task->next_phase ? items_of_next_phase(task) : task->items);
     pthread_cond_signal(&pool->has_items);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_drop_cancelled(struct pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    for (struct task *task = pool->tasks; task; task = task->next) {
+        if (!is_cancelled(task))
+            continue;
+        task->items = task->started;
+        if (task->ended == task->items)
+            enter_phase(pool, task, 0);
+    }
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -5,6 +5,7 @@
 #include "htj2k.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* A phase's items may run at the same time, once the phase before has ended. Threads serve the
  * oldest task first, and turn to later ones while that has nothing to hand out. */
@@ -14,6 +15,7 @@ struct task {
      * quick. NULL for a task of one phase. */
     uint32_t (*next_phase)(void *context);
     void *context;
+    const atomic_bool *cancelled; /* Once this is true, no more items start. It may be NULL. */
 
     uint32_t items; /* in the present phase; the caller sets it for a task of one phase */
 
@@ -33,6 +35,8 @@ struct pool *pool_open(uint32_t threads, htj2k_error *error);
 void pool_close(struct pool *pool);
 
 void pool_start(struct pool *pool, struct task *task);
+/* Ends the tasks that have been cancelled, without waiting for their turn. */
+void pool_drop_cancelled(struct pool *pool);
 bool pool_done(struct pool *pool, const struct task *task);
 void pool_wait(struct pool *pool, const struct task *task);
 

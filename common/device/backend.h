@@ -14,7 +14,12 @@ struct run {
     struct picture *pictures;
     size_t count;
     bool timed;
+    const atomic_bool *cancelled; /* It is NULL if the run cannot be cancelled. */
 };
+
+static inline bool run_is_cancelled(const struct run *run) {
+    return run->cancelled && *run->cancelled;
+}
 
 /* An encoder has `async-depth` workspaces, each with room for one run at a time. */
 struct runner {
@@ -30,7 +35,7 @@ typedef bool launch_visitor(void *context, const htj2k_launch *launch);
 struct backend {
     /* Gives the back end's state, and names the hardware in `description`. */
     void *(*open_device)(const htj2k_options *options, void *cuda_context, char *description,
-                         size_t size, htj2k_error *error);
+                         size_t size, bool *absent, htj2k_error *error);
     void (*close_device)(void *device);
     void *(*alloc_host)(void *device, size_t size, htj2k_error *error);
     void (*free_host)(void *device, void *memory);
@@ -42,11 +47,15 @@ struct backend {
     const struct work *(*work)(void *encoder, uint32_t workspace);
     struct runner runner;
 
+    void (*drop_cancelled)(void *encoder); /* the CPU's alone */
+
     /* The rest are the GPU's alone. */
 
+    bool (*is_hung)(const void *device);
     /* Checks the pictures' memory, puts the workspace after the work now queued on their streams,
      * and forgets those. start() does this itself. */
     bool (*admit)(void *encoder, uint32_t workspace, const struct run *run, htj2k_error *error);
+    bool (*reserve)(void *encoder, uint32_t workspace, const struct run *run, htj2k_error *error);
     /* Puts the stream after the workspace's run. */
     bool (*order_before)(void *encoder, uint32_t workspace, void *cuda_stream, htj2k_error *error);
     /* These two wait for the workspace and then for their copy. The second moves an input to host

@@ -10,7 +10,7 @@ static bool open_side(htj2k_device *device, struct side *side, const struct back
                       const htj2k_options *options, void *cuda_context, htj2k_error *error) {
     side->backend = backend;
     side->state = backend->open_device(options, cuda_context, device->description,
-                                       sizeof device->description, error);
+                                       sizeof device->description, &device->gpu_absent, error);
     return side->state;
 }
 
@@ -19,6 +19,7 @@ static bool open_gpu(htj2k_device *device, const htj2k_options *options, void *c
 #ifdef HAVE_CUDA
     return open_side(device, &device->gpu, &cuda_backend, options, cuda_context, error);
 #else
+    device->gpu_absent = true;
     return FAIL(error, HTJ2K_ERROR_CUDA, "this build has no CUDA support");
 #endif
 }
@@ -34,6 +35,7 @@ static bool open_sides(htj2k_device *device, const htj2k_options *options, void 
     if (options->backend == BACKEND_CPU || !open_gpu(device, options, cuda_context, &reason))
         snprintf(device->description, sizeof device->description, "%s, because %s", cpu,
                  reason.status == HTJ2K_OK ? "backend=cpu" : reason.message);
+    device->gpu_unusable = reason.status != HTJ2K_OK && !device->gpu_absent;
     if (error)
         *error = reason;
     return device->gpu.state || options->backend != BACKEND_CUDA;
@@ -65,6 +67,14 @@ void htj2k_device_close(htj2k_device *device) {
 
 htj2k_backend htj2k_device_backend(const htj2k_device *device) {
     return device->gpu.state ? HTJ2K_BACKEND_CUDA : HTJ2K_BACKEND_CPU;
+}
+
+bool htj2k_device_gpu_unusable(const htj2k_device *device) {
+    return device && device->gpu_unusable;
+}
+
+bool htj2k_device_gpu_hung(const htj2k_device *device) {
+    return device && device->gpu.state && device->gpu.backend->is_hung(device->gpu.state);
 }
 
 static struct side main_side(const htj2k_device *device) {

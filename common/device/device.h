@@ -13,7 +13,9 @@ struct side {
 
 struct htj2k_device {
     struct side cpu, gpu;
-    bool automatic;    /* backend=auto */
+    bool automatic; /* backend=auto */
+    bool gpu_absent;
+    bool gpu_unusable;
     atomic_uint users; /* htj2k_device_close() drops one */
     struct statistics statistics;
     char description[768];

@@ -120,12 +120,55 @@ htj2k_job *htj2k_encoder_submit(htj2k_encoder *encoder, const htj2k_frame *frame
     job->run.last = HTJ2K_STAGE_PACKETIZE;
     job->run.params = &job->params;
     job->run.timed = encoder->settings.options.collect_timings;
+    job->run.cancelled = &job->cancelled;
+    job->cancelled = false;
     job->finished = false;
     job->failure.status = HTJ2K_OK;
     if (!start(job, error))
         return NULL;
     job->in_use = true;
     return job;
+}
+
+bool htj2k_encoder_reserve(htj2k_encoder *encoder, const htj2k_frame *like, htj2k_error *error) {
+    htj2k_frame frame = *like;
+    const bool sketch = !frame.planes[0];
+    for (int p = 0; sketch && p < HTJ2K_MAX_PLANES; p++) {
+        frame.planes[p] = &frame;
+        frame.strides[p] = INT32_MAX / 2;
+    }
+    if (!frame.output_capacity)
+        frame.output_capacity = htj2k_encoder_max_size(encoder);
+    frame.output = &frame;
+    struct picture picture = {0};
+    if (!input_from_frame(&picture.input, &encoder->settings, &frame, error) ||
+        !output_from_frame(&picture.output, &frame, error) ||
+        !encoder_check_memory(encoder, &picture, error))
+        return false;
+    for (int p = 0; sketch && p < HTJ2K_MAX_PLANES; p++)
+        picture.input.planes[p].base = NULL;
+    const struct run run = {.last = HTJ2K_STAGE_PACKETIZE,
+                            .params = &encoder->params,
+                            .pictures = &picture,
+                            .count = 1};
+    for (uint32_t i = 0; encoder->gpu.state && i < encoder->workspaces; i++) {
+        if (encoder->router)
+            pool_wait(encoder->router, &encoder->jobs[i].task);
+        if (!encoder->gpu.backend->reserve(encoder->gpu.state, i, &run, error))
+            return false;
+    }
+    return true;
+}
+
+void htj2k_job_cancel(htj2k_job *job) {
+    if (!job)
+        return;
+    const htj2k_encoder *encoder = job->encoder;
+    job->cancelled = true;
+    if (encoder->router)
+        pool_drop_cancelled(encoder->router);
+    if (encoder->cpu.state)
+        encoder->cpu.backend->drop_cancelled(encoder->cpu.state);
 }
 
 bool htj2k_job_poll(htj2k_job *job) {
@@ -135,7 +178,9 @@ bool htj2k_job_poll(htj2k_job *job) {
 /* False if the job failed as a whole. */
 static bool finish(htj2k_job *job, htj2k_error *error) {
     if (!job->finished && job->runner->wait(job->runner_state, job->workspace, &job->failure)) {
-        for (size_t i = 0; i < job->run.count; i++)
+        if (job->cancelled)
+            error_set(&job->failure, HTJ2K_ERROR_CANCELLED, "the job was cancelled");
+        for (size_t i = 0; job->failure.status == HTJ2K_OK && i < job->run.count; i++)
             count_outcome(job->encoder, &job->run.pictures[i]);
     }
     job->finished = true;

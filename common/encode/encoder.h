@@ -13,7 +13,7 @@
 struct htj2k_job {
     htj2k_encoder *encoder;
     uint32_t workspace;
-    atomic_bool in_use;
+    atomic_bool in_use, cancelled;
 
     const struct runner *runner;
     void *runner_state;

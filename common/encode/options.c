@@ -164,6 +164,9 @@ static const struct option table[] = {
     OPTION(profile_level, "profile-level",
            "The level of profile=broadcast (0: the lowest that the first rate allows)", INTEGER,
            ENCODER, RANGE(0, 0, MAX_PROFILE_LEVEL)),
+    OPTION(gpu_timeout, "gpu-timeout",
+           "Milliseconds after which a GPU that does not answer counts as failed (0: never)",
+           INTEGER, DEVICE, RANGE(10000, 0, INT32_MAX)),
 };
 
 #define OPTION_COUNT (sizeof table / sizeof *table)

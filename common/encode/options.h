@@ -38,7 +38,7 @@ struct fraction {
 /* Choices and booleans are ints, so that one parser serves them all. */
 struct htj2k_options {
     uint64_t given; /* a bit for each row of the table that has been set; only updates read it */
-    int backend, cuda_device_id, threads;
+    int backend, cuda_device_id, threads, gpu_timeout;
     int async_depth, cpu_stages, collect_timings, max_launch_blocks;
     int block_coder, mode, tune;
     double quality, bits_per_pixel;

@@ -90,7 +90,7 @@ static bool run_on_cpu(const htj2k_encoder *encoder, uint32_t workspace, const s
 bool route_run(htj2k_encoder *encoder, uint32_t workspace, const struct run *run,
                htj2k_error *error) {
     struct run stretch = *run;
-    for (; stretch.first <= run->last; stretch.first = stretch.last + 1) {
+    for (; stretch.first <= run->last && !run_is_cancelled(run); stretch.first = stretch.last + 1) {
         stretch.last = stretch_end(encoder->cpu_stages, stretch.first, run->last);
         if (!(encoder->cpu_stages >> stretch.first & 1 ? run_on_cpu : run_on_gpu)(
                 encoder, workspace, &stretch, error))
@@ -113,7 +113,8 @@ static bool start(void *state, uint32_t workspace, const struct run *run, htj2k_
     htj2k_job *job = &encoder->jobs[workspace];
     if (!encoder->gpu.backend->admit(encoder->gpu.state, workspace, run, error))
         return false;
-    job->task = (struct task){.run = run_job, .context = job, .items = 1};
+    job->task =
+        (struct task){.run = run_job, .context = job, .cancelled = run->cancelled, .items = 1};
     pool_start(encoder->router, &job->task);
     return true;
 }

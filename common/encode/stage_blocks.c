@@ -75,7 +75,8 @@ static bool code(htj2k_encoder *encoder, htj2k_block *blocks, htj2k_error *error
                             &encoder->params,
                             &picture,
                             1,
-                            encoder->settings.options.collect_timings};
+                            encoder->settings.options.collect_timings,
+                            NULL};
     for (int band = BAND_LL; band <= BAND_HH; band++)
         encoder->params.steps[band].bit_planes = MAX_BIT_PLANES;
     statistics_tally(&encoder->device->statistics, TALLY_ATTEMPTS, plan,

@@ -301,7 +301,8 @@ bool htj2k_stages_run(htj2k_stages *stages, htj2k_stage first, htj2k_stage last,
                     last);
     struct picture picture = {0};
     const struct run run = {first,    last, &encoder->params,
-                            &picture, 1,    encoder->settings.options.collect_timings};
+                            &picture, 1,    encoder->settings.options.collect_timings,
+                            NULL};
     if (!settings_check_split(&encoder->settings, stage_mask(first, last), "this run", error) ||
         !check_data(stages, "input", in, form_before(first), error) ||
         !check_data(stages, "output", out, form_before(last + 1), error) ||

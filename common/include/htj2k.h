@@ -37,6 +37,7 @@ typedef enum htj2k_status {
     HTJ2K_ERROR_BUSY,        /* `async-depth` jobs are unreleased, or a job is not ready */
     HTJ2K_ERROR_OUTPUT_SIZE, /* the code-stream does not fit the frame's output */
     HTJ2K_ERROR_RANGE,       /* a sample or coefficient is too large for its stage */
+    HTJ2K_ERROR_CANCELLED,   /* htj2k_job_cancel() was called */
 } htj2k_status;
 
 typedef struct htj2k_error {
@@ -106,6 +107,13 @@ HTJ2K_API htj2k_device *htj2k_device_open(const htj2k_options *options, void *cu
 HTJ2K_API void htj2k_device_close(htj2k_device *device);
 
 HTJ2K_API htj2k_backend htj2k_device_backend(const htj2k_device *device);
+
+/* Whether `backend=auto` settled for the CPU although there is a GPU: the description says why. It
+ * is false if there is no driver or no GPU, or if the library was built without CUDA. */
+HTJ2K_API bool htj2k_device_gpu_unusable(const htj2k_device *device);
+
+/* Whether the GPU has failed to answer within `gpu-timeout`. It then stays failed. */
+HTJ2K_API bool htj2k_device_gpu_hung(const htj2k_device *device);
 
 /* What was chosen and why, as one line for a log. Valid as long as the device. */
 HTJ2K_API const char *htj2k_device_description(const htj2k_device *device);
@@ -223,6 +231,15 @@ typedef struct htj2k_job htj2k_job;
  * refused, none is coded. */
 HTJ2K_API htj2k_job *htj2k_encoder_submit(htj2k_encoder *encoder, const htj2k_frame *frames,
                                           size_t count, htj2k_error *error);
+
+/* Allocates now all that later jobs of one frame like this one would allocate at the present rate.
+ */
+HTJ2K_API bool htj2k_encoder_reserve(htj2k_encoder *encoder, const htj2k_frame *like,
+                                     htj2k_error *error);
+
+/* Drops the work of the job that has not begun. Any thread may call this until the job is released.
+ */
+HTJ2K_API void htj2k_job_cancel(htj2k_job *job);
 
 /* Whether the frames are coded, or have failed, so that waiting would at most copy bytes. */
 HTJ2K_API bool htj2k_job_poll(htj2k_job *job);

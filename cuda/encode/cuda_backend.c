@@ -5,7 +5,6 @@
 #include "cuda/encode/dispatch.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 /* The copy engine is at its best from such addresses. */
 #define CODE_STREAM_ALIGNMENT 256
@@ -56,53 +55,41 @@ static const struct work *work_of_workspace(void *state, uint32_t index) {
 }
 
 /* After a failure, nothing is left running on the workspace: it might read the caller's memory. */
-static bool settle(const struct cuda_encoder *encoder, uint32_t index, bool succeeded) {
+static bool settle(struct cuda_encoder *encoder, uint32_t index, bool succeeded) {
     if (!succeeded)
-        encoder->gpu->cu.cuStreamSynchronize(encoder->workspaces[index].stream);
+        stream_finish(&encoder->workspaces[index].stream, NULL);
     return succeeded;
 }
 
-static bool enter(const struct cuda_encoder *encoder, uint32_t index, htj2k_error *error) {
+static bool enter(struct cuda_encoder *encoder, uint32_t index, htj2k_error *error) {
     return settle(encoder, index, gpu_enter(encoder->gpu, error));
 }
 
-static bool leave(const struct cuda_encoder *encoder, uint32_t index, bool succeeded) {
+static bool leave(struct cuda_encoder *encoder, uint32_t index, bool succeeded) {
     settle(encoder, index, succeeded);
     gpu_leave(encoder->gpu);
     return succeeded;
 }
 
-static bool await_producers(const struct driver *cu, const struct cuda_workspace *workspace,
+static bool await_producers(const struct driver *cu, struct cuda_workspace *workspace,
                             const struct run *run, htj2k_error *error) {
     CUstream last = NULL;
     for (struct picture *picture = run->pictures; picture < run->pictures + run->count; picture++) {
         CUstream producer = picture->input.cuda_stream;
         picture->input.cuda_stream = NULL;
-        if (producer && producer != last &&
-            !(CU(cu, error, cuEventRecord, workspace->input_ready, producer) &&
-              CU(cu, error, cuStreamWaitEvent, workspace->stream, workspace->input_ready, 0)))
+        if (producer && producer != last && !stream_follow(&workspace->stream, producer, error))
             return false;
         last = producer ? producer : last;
     }
     return true;
 }
 
-static bool check_reachable(const struct gpu *gpu, const void *memory, const char *what,
-                            htj2k_error *error) {
-    enum residence residence = IN_OWN_CONTEXT;
-    if (memory && !gpu_locate(gpu, memory, &residence, error))
-        return false;
-    return residence == IN_OWN_CONTEXT || residence == IN_PINNED_MEMORY ||
-           FAIL(error, HTJ2K_ERROR_INVALID,
-                "%s is given as CUDA memory of the device's context, but is not", what);
-}
-
 static bool check_output(const struct gpu *gpu, const struct output *output, htj2k_error *error) {
-    return !output->in_cuda || (check_reachable(gpu, output->data, "the output", error) &&
-                                check_reachable(gpu, output->size, "output_size", error));
+    return !output->in_cuda || (gpu_check_reachable(gpu, output->data, "the output", error) &&
+                                gpu_check_reachable(gpu, output->size, "output_size", error));
 }
 
-static bool check_pictures(const struct cuda_encoder *encoder, const struct run *run,
+static bool check_pictures(struct cuda_encoder *encoder, const struct run *run,
                            htj2k_error *error) {
     for (size_t i = 0; i < run->count; i++) {
         if (!check_input(&encoder->stager, &run->pictures[i].input, error) ||
@@ -113,7 +100,7 @@ static bool check_pictures(const struct cuda_encoder *encoder, const struct run 
 }
 
 static bool admit(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
-    const struct cuda_encoder *encoder = state;
+    struct cuda_encoder *encoder = state;
     return enter(encoder, index, error) &&
            leave(encoder, index,
                  check_pictures(encoder, run, error) &&
@@ -122,7 +109,7 @@ static bool admit(void *state, uint32_t index, const struct run *run, htj2k_erro
 
 /* A lone frame gets room for all that its output can hold, whatever the rate, so that a change of
  * rate allocates nothing. */
-static size_t room_on_device(const struct cuda_encoder *encoder, const struct run *run,
+static size_t room_on_device(struct cuda_encoder *encoder, const struct run *run,
                              const struct output *output) {
     const struct budget *budget = &run->params->budget;
     const uint32_t unpadded = budget->bytes && run->count > 1
@@ -143,11 +130,10 @@ static bool prepare_outputs(struct cuda_encoder *encoder, struct cuda_workspace 
             return run->count > 1 && error_prefix(error, "frame", i);
         size += room_on_device(encoder, run, output);
     }
-    return buffer_reserve(encoder->gpu, &workspace->code_streams, size, error);
+    return buffer_grow(encoder->gpu, &workspace->code_streams, size, error);
 }
 
-static void fill_mailboxes(const struct cuda_encoder *encoder,
-                           const struct cuda_workspace *workspace) {
+static void fill_mailboxes(struct cuda_encoder *encoder, struct cuda_workspace *workspace) {
     struct mailbox *mailbox = workspace->mailboxes.data;
     uintptr_t room = (uintptr_t)workspace->code_streams.data;
     for (const struct picture *picture = workspace->run.pictures;
@@ -171,10 +157,12 @@ static bool queue_run(struct cuda_encoder *encoder, struct cuda_workspace *works
     fill_mailboxes(encoder, workspace);
     return await_producers(cu, workspace, run, error) &&
            (run->first != HTJ2K_STAGE_DEINTERLEAVE ||
-            upload_frames(&encoder->stager, &workspace->upload, run, workspace->stream,
+            upload_frames(&encoder->stager, &workspace->upload, run, &workspace->stream,
                           workspace->mailboxes.data, error)) &&
            dispatch_run(encoder, workspace, error) &&
-           CU(cu, error, cuEventRecord, workspace->done, workspace->stream);
+           stream_mark_done(&workspace->stream,
+                            (run->count - 1) / wave_frames(&encoder->launcher, run->count) + 1,
+                            error);
 }
 
 static bool start(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
@@ -185,12 +173,12 @@ static bool start(void *state, uint32_t index, const struct run *run, htj2k_erro
 }
 
 static bool poll_workspace(void *state, uint32_t index) {
-    const struct cuda_encoder *encoder = state;
+    struct cuda_encoder *encoder = state;
     if (!gpu_enter(encoder->gpu, NULL))
         return true;
-    const CUresult result = encoder->gpu->cu.cuEventQuery(encoder->workspaces[index].done);
+    const bool done = stream_is_done(&encoder->workspaces[index].stream);
     gpu_leave(encoder->gpu);
-    return result != CUDA_ERROR_NOT_READY;
+    return done;
 }
 
 /* Copies that go to the driver in one call, which spares the copy engine a pause between them. */
@@ -220,7 +208,7 @@ static bool send_deliveries(const struct driver *cu, struct deliveries *list, CU
 
 /* Only the device knows the sizes, so the copies to the host can start only now. A kernel that
  * wrote to the host instead would hold up other frames' kernels. */
-static bool deliver(const struct cuda_encoder *encoder, const struct cuda_workspace *workspace,
+static bool deliver(struct cuda_encoder *encoder, struct cuda_workspace *workspace,
                     htj2k_error *error) {
     const struct driver *cu = &encoder->gpu->cu;
     const struct mailbox *mailbox = workspace->mailboxes.data;
@@ -242,69 +230,67 @@ static bool deliver(const struct cuda_encoder *encoder, const struct cuda_worksp
         list.sizes[list.count++] = size;
         copied += size;
         if (list.count == DELIVERIES_PER_CALL &&
-            !send_deliveries(cu, &list, workspace->stream, error))
+            !send_deliveries(cu, &list, workspace->stream.handle, error))
             return false;
     }
     statistics_add(encoder->statistics, STATISTIC_BYTES_FROM_GPU, copied);
-    return !copied || (send_deliveries(cu, &list, workspace->stream, error) &&
-                       CU(cu, error, cuStreamSynchronize, workspace->stream));
-}
-
-static int64_t microseconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-/* Waking from sleep takes a tenth of a frame's time. With one workspace nothing else could use that
- * time, so the thread polls at first. */
-static bool await_kernels(const struct cuda_encoder *encoder,
-                          const struct cuda_workspace *workspace, htj2k_error *error) {
-    const struct driver *cu = &encoder->gpu->cu;
-    const int64_t deadline =
-        microseconds_now() + (encoder->workspace_count == 1 ? MOST_POLLING_MICROSECONDS : 0);
-    while (microseconds_now() < deadline) {
-        const CUresult result = cu->cuEventQuery(workspace->done);
-        if (result != CUDA_ERROR_NOT_READY)
-            return driver_check(cu, result, "cuEventQuery", error);
-    }
-    return CU(cu, error, cuEventSynchronize, workspace->done);
+    return !copied || (send_deliveries(cu, &list, workspace->stream.handle, error) &&
+                       stream_finish(&workspace->stream, error));
 }
 
 static bool wait_for_workspace(void *state, uint32_t index, htj2k_error *error) {
-    const struct cuda_encoder *encoder = state;
-    const struct cuda_workspace *workspace = &encoder->workspaces[index];
+    struct cuda_encoder *encoder = state;
+    struct cuda_workspace *workspace = &encoder->workspaces[index];
     return enter(encoder, index, error) &&
            leave(encoder, index,
-                 await_kernels(encoder, workspace, error) && deliver(encoder, workspace, error) &&
+                 stream_await_done(&workspace->stream, encoder->workspace_count == 1, error) &&
+                     (run_is_cancelled(&workspace->run) || deliver(encoder, workspace, error)) &&
                      dispatch_collect_times(encoder, workspace, error));
 }
 
 static bool order_before(void *state, uint32_t index, void *cuda_stream, htj2k_error *error) {
-    const struct cuda_encoder *encoder = state;
+    struct cuda_encoder *encoder = state;
     return enter(encoder, index, error) &&
            leave(encoder, index,
-                 CU(&encoder->gpu->cu, error, cuStreamWaitEvent, cuda_stream,
-                    encoder->workspaces[index].done, 0));
-}
-
-static bool copy_and_wait(const struct cuda_encoder *encoder, CUstream stream, bool to_gpu,
-                          void *to, const void *from, size_t size, htj2k_error *error) {
-    const struct driver *cu = &encoder->gpu->cu;
-    statistics_add(encoder->statistics, to_gpu ? STATISTIC_BYTES_TO_GPU : STATISTIC_BYTES_FROM_GPU,
-                   size);
-    return (to_gpu ? CU(cu, error, cuMemcpyHtoDAsync, device_address(to), from, size, stream)
-                   : CU(cu, error, cuMemcpyDtoHAsync, to, device_address(from), size, stream)) &&
-           CU(cu, error, cuStreamSynchronize, stream);
+                 stream_precede(&encoder->workspaces[index].stream, cuda_stream, error));
 }
 
 static bool copy(void *state, uint32_t index, bool to_gpu, void *to, const void *from, size_t size,
                  htj2k_error *error) {
-    const struct cuda_encoder *encoder = state;
+    struct cuda_encoder *encoder = state;
+    statistics_add(encoder->statistics, to_gpu ? STATISTIC_BYTES_TO_GPU : STATISTIC_BYTES_FROM_GPU,
+                   size);
     return enter(encoder, index, error) &&
            leave(encoder, index,
-                 copy_and_wait(encoder, encoder->workspaces[index].stream, to_gpu, to, from, size,
-                               error));
+                 stream_copy(&encoder->workspaces[index].stream, to_gpu, to, from, size, error));
+}
+
+static bool reserve(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
+    struct cuda_encoder *encoder = state;
+    struct cuda_workspace *workspace = &encoder->workspaces[index];
+    if (!gpu_enter(encoder->gpu, error))
+        return false;
+    const bool reserved =
+        upload_reserve(&encoder->stager, &workspace->upload, &run->pictures->input, error) &&
+        buffer_reserve(encoder->gpu, &workspace->code_streams,
+                       room_on_device(encoder, run, &run->pictures->output), error);
+    gpu_leave(encoder->gpu);
+    return reserved;
+}
+
+static void *gpu_alloc_host(void *gpu, size_t size, htj2k_error *error) {
+    if (!gpu_enter(gpu, error))
+        return NULL;
+    void *memory = gpu_alloc(gpu, true, size, error);
+    gpu_leave(gpu);
+    return memory;
+}
+
+static void gpu_free_host(void *gpu, void *memory) {
+    const bool entered = gpu_enter(gpu, NULL);
+    gpu_free(gpu, true, memory);
+    if (entered)
+        gpu_leave(gpu);
 }
 
 static bool fetch_input(void *state, uint32_t index, struct input *input, htj2k_error *error) {
@@ -312,9 +298,9 @@ static bool fetch_input(void *state, uint32_t index, struct input *input, htj2k_
     struct cuda_workspace *workspace = &encoder->workspaces[index];
     return enter(encoder, index, error) &&
            leave(encoder, index,
-                 download_frame(&encoder->stager, &workspace->upload, input, workspace->stream,
+                 download_frame(&encoder->stager, &workspace->upload, input, &workspace->stream,
                                 error) &&
-                     CU(&encoder->gpu->cu, error, cuStreamSynchronize, workspace->stream));
+                     stream_finish(&workspace->stream, error));
 }
 
 struct listener {
@@ -335,7 +321,12 @@ static bool list_launches(const void *state, const struct run *run, launch_visit
                            &(struct listener){visit, context});
 }
 
+static bool is_hung(const void *gpu) {
+    return !gpu_answers(gpu, NULL);
+}
+
 const struct backend cuda_backend = {
+    .is_hung = is_hung,
     .open_device = gpu_open,
     .close_device = gpu_close,
     .alloc_host = gpu_alloc_host,
@@ -345,6 +336,7 @@ const struct backend cuda_backend = {
     .work = work_of_workspace,
     .runner = {start, poll_workspace, wait_for_workspace},
     .admit = admit,
+    .reserve = reserve,
     .order_before = order_before,
     .copy = copy,
     .fetch_input = fetch_input,

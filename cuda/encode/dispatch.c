@@ -61,7 +61,7 @@ static bool add_mark(const struct dispatch *dispatch, enum statistic statistic) 
     }
     struct time_mark *mark = &workspace->marks[workspace->mark_count++];
     mark->statistic = statistic;
-    return CU(dispatch->cu, dispatch->error, cuEventRecord, mark->event, workspace->stream);
+    return CU(dispatch->cu, dispatch->error, cuEventRecord, mark->event, workspace->stream.handle);
 }
 
 /* begin_frame belongs to no stage, so a run's time starts after it. In later waves, it counts with
@@ -91,7 +91,7 @@ static bool start_launch(void *context, const struct launch *launch) {
             add_mark(dispatch, statistic_for_time(launch->first_stage, launch->last_stage))) &&
            CU(dispatch->cu, dispatch->error, cuLaunchKernel, node.func, node.gridDimX,
               node.gridDimY, 1, node.blockDimX, 1, 1, node.sharedMemBytes,
-              dispatch->workspace->stream, arguments, NULL);
+              dispatch->workspace->stream.handle, arguments, NULL);
 }
 
 static bool build_graph(struct dispatch *dispatch, CUgraphExec *result) {
@@ -115,7 +115,7 @@ bool dispatch_run(const struct cuda_encoder *encoder, struct cuda_workspace *wor
                (!run->timed || add_mark(&dispatch, STATISTICS));
     CUgraphExec *graph = &workspace->graphs[run->params->budget.bytes != 0];
     return (*graph || build_graph(&dispatch, graph)) &&
-           CU(dispatch.cu, error, cuGraphLaunch, *graph, workspace->stream);
+           CU(dispatch.cu, error, cuGraphLaunch, *graph, workspace->stream.handle);
 }
 
 bool dispatch_collect_times(const struct cuda_encoder *encoder,
@@ -133,7 +133,7 @@ bool dispatch_collect_times(const struct cuda_encoder *encoder,
 
 void dispatch_forget_graphs(const struct cuda_encoder *encoder, struct cuda_workspace *workspace) {
     for (int budgeted = 0; budgeted < 2; budgeted++) {
-        if (workspace->graphs[budgeted])
+        if (workspace->graphs[budgeted] && !encoder->gpu->hung)
             encoder->gpu->cu.cuGraphExecDestroy(workspace->graphs[budgeted]);
         workspace->graphs[budgeted] = NULL;
     }
@@ -142,6 +142,6 @@ void dispatch_forget_graphs(const struct cuda_encoder *encoder, struct cuda_work
 void dispatch_close(const struct cuda_encoder *encoder, struct cuda_workspace *workspace) {
     dispatch_forget_graphs(encoder, workspace);
     for (size_t i = 0; i < workspace->marks_made; i++)
-        encoder->gpu->cu.cuEventDestroy(workspace->marks[i].event);
+        gpu_destroy_event(encoder->gpu, workspace->marks[i].event);
     free(workspace->marks);
 }

@@ -7,32 +7,19 @@
 
 #include <stdlib.h>
 
-static void *allocations_add(void *context, size_t size, htj2k_error *error) {
-    struct allocations *memory = context;
-    void *item = gpu_alloc(memory->gpu, size ? size : 1, error);
-    if (item)
-        memory->items[memory->count++] = item;
-    return item;
-}
-
-static void allocations_free(struct allocations *memory) {
-    while (memory->count)
-        memory->gpu->cu.cuMemFree(device_address(memory->items[--memory->count]));
+static void *allocate_work(void *memory, size_t size, htj2k_error *error) {
+    return allocations_add(memory, size, error);
 }
 
 /* The first workspace's stream carries the copy; the legacy stream would wait for other users'
  * work. */
 static void *upload_table(struct cuda_encoder *encoder, const void *table, size_t size,
                           htj2k_error *error) {
-    const struct driver *cu = &encoder->gpu->cu;
-    CUstream stream = encoder->workspaces[0].stream;
     void *copy = allocations_add(&encoder->memory, size, error);
     if (!copy || !size)
         return copy;
-    return CU(cu, error, cuMemcpyHtoDAsync, device_address(copy), table, size, stream) &&
-                   CU(cu, error, cuStreamSynchronize, stream)
-               ? copy
-               : NULL;
+    return stream_copy(&encoder->workspaces[0].stream, true, copy, table, size, error) ? copy
+                                                                                       : NULL;
 }
 
 /* All of a level's lists go in one table. */
@@ -92,34 +79,25 @@ bool workspace_make_room(struct cuda_encoder *encoder, struct cuda_workspace *wo
                                   (size_t)frames * plan->symbol_units * SYMBOL_UNIT, error)
                 : NULL;
         if (!workspace->symbols || !plan_allocate_work(plan, frames, &workspace->work,
-                                                       allocations_add, &workspace->memory, error))
+                                                       allocate_work, &workspace->memory, error))
             return false;
         workspace->work_frames = frames;
     }
-    return buffer_reserve(encoder->gpu, &workspace->mailboxes, mail, error);
+    return buffer_grow(encoder->gpu, &workspace->mailboxes, mail, error);
 }
 
 bool workspace_open(struct cuda_encoder *encoder, struct cuda_workspace *workspace,
                     htj2k_error *error) {
-    const struct driver *cu = &encoder->gpu->cu;
     workspace->memory.gpu = encoder->gpu;
     workspace->mailboxes.pinned = workspace->upload.staged.pinned = true;
-    return CU(cu, error, cuStreamCreate, &workspace->stream, CU_STREAM_NON_BLOCKING) &&
-           CU(cu, error, cuEventCreate, &workspace->input_ready, CU_EVENT_DISABLE_TIMING) &&
-           CU(cu, error, cuEventCreate, &workspace->done,
-              CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC) &&
+    return stream_open(&workspace->stream, encoder->gpu, error) &&
            workspace_make_room(encoder, workspace, 1, error);
 }
 
 void workspace_close(struct cuda_encoder *encoder, struct cuda_workspace *workspace) {
     struct gpu *gpu = encoder->gpu;
     dispatch_close(encoder, workspace);
-    if (workspace->done)
-        gpu->cu.cuEventDestroy(workspace->done);
-    if (workspace->input_ready)
-        gpu->cu.cuEventDestroy(workspace->input_ready);
-    if (workspace->stream)
-        gpu->cu.cuStreamDestroy(workspace->stream);
+    stream_close(&workspace->stream);
     buffer_free(gpu, &workspace->upload.device);
     buffer_free(gpu, &workspace->upload.staged);
     buffer_free(gpu, &workspace->code_streams);

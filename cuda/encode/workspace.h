@@ -5,13 +5,6 @@
 #include "cuda/encode/launches.h"
 #include "cuda/runtime/upload.h"
 
-/* Device memory that is freed together. */
-struct allocations {
-    const struct gpu *gpu;
-    void *items[7 + MAX_LEVELS];
-    uint32_t count;
-};
-
 /* From this event to the next, the time goes to `statistic`. */
 struct time_mark {
     CUevent event;
@@ -19,8 +12,7 @@ struct time_mark {
 };
 
 struct cuda_workspace {
-    CUstream stream;
-    CUevent input_ready, done;
+    struct gpu_stream stream;
     struct run run;
 
     /* All memory grows to what the largest run so far has needed. */

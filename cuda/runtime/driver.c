@@ -4,6 +4,9 @@
 #include "common/base/error.h"
 
 #include <dlfcn.h>
+#include <string.h>
+
+#define DRIVER_FILE "libcuda.so.1"
 
 #define TEXT_OF(name) #name
 
@@ -19,22 +22,44 @@ bool driver_check(const struct driver *driver, CUresult result, const char *call
                 name ? name : "no name");
 }
 
-bool driver_load(struct driver *driver, htj2k_error *error) {
+static bool open_library(struct driver *driver, bool *absent, htj2k_error *error) {
     /* The driver starts threads of its own, so it must never be unmapped. */
-    driver->library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NODELETE);
-    if (!driver->library)
-        return FAIL(error, HTJ2K_ERROR_CUDA, "the NVIDIA driver is missing (%s)", dlerror());
+    driver->library = dlopen(DRIVER_FILE, RTLD_NOW | RTLD_NODELETE);
+    if (driver->library)
+        return true;
+    /* Once the loader has found the file, its complaint names a path or another library. */
+    const char *complaint = dlerror();
+    *absent = strstr(complaint, DRIVER_FILE ": ") && !strchr(complaint, '/');
+    return FAIL(error, HTJ2K_ERROR_CUDA, "the NVIDIA driver %s (%s)",
+                *absent ? "is missing" : "does not load", complaint);
+}
 
+/* Gives the name of a call that the driver lacks, or NULL. */
+static const char *find_calls(struct driver *driver) {
     const char *missing = NULL;
 #define LOAD_CALL(name)                                                                            \
     driver->name = dlsym(driver->library, TEXT_OF(name));                                          \
     missing = driver->name ? missing : TEXT_OF(name);
     DRIVER_CALLS(LOAD_CALL)
+    return missing;
+}
+
+bool driver_load(struct driver *driver, bool *absent, htj2k_error *error) {
+    if (!open_library(driver, absent, error))
+        return false;
+    const char *missing = find_calls(driver);
+
+    /* This comes first, since a driver's age is of no interest where there is no GPU. */
+    if (driver->cuInit && driver->cuGetErrorName && driver->cuGetErrorString) {
+        const CUresult result = driver->cuInit(0);
+        *absent = result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY;
+        if (!driver_check(driver, result, "cuInit", error))
+            return false;
+    }
     if (missing)
         return FAIL(error, HTJ2K_ERROR_CUDA,
                     "the NVIDIA driver is too old for CUDA %d: it lacks %s", CUDA_VERSION / 1000,
                     missing);
-
     int version;
     if (!CU(driver, error, cuDriverGetVersion, &version))
         return false;
@@ -42,7 +67,7 @@ bool driver_load(struct driver *driver, htj2k_error *error) {
         return FAIL(error, HTJ2K_ERROR_CUDA,
                     "the NVIDIA driver supports CUDA %d.%d, but this build needs CUDA %d",
                     version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
-    return CU(driver, error, cuInit, 0);
+    return true;
 }
 
 void driver_unload(struct driver *driver) {

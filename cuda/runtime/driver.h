@@ -21,7 +21,8 @@
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute) \
     X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuPointerGetAttributes) \
     X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync) X(cuStreamCreate) \
-    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate) \
+    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamQuery) X(cuStreamWaitEvent) \
+    X(cuEventCreate) \
     X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) X(cuGraphCreate) \
     X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) \
     X(cuGraphExecDestroy) X(cuGraphLaunch) X(cuLaunchKernel) X(cuEventElapsedTime) \
@@ -35,7 +36,9 @@ struct driver {
 #undef DECLARE_CALL
 };
 
-bool driver_load(struct driver *driver, htj2k_error *error);
+/* A failure sets `absent` if its cause is that the machine has no driver or no GPU. Unloading is
+ * due in either case. */
+bool driver_load(struct driver *driver, bool *absent, htj2k_error *error);
 void driver_unload(struct driver *driver);
 
 bool driver_check(const struct driver *driver, CUresult result, const char *call,

@@ -10,8 +10,20 @@
 /* kernels.cu, compiled and turned into an array by the build. */
 extern const unsigned long long kernels_fatbin[];
 
+bool gpu_answers(const struct gpu *gpu, htj2k_error *error) {
+    if (gpu->hung)
+        return FAIL(error, HTJ2K_ERROR_CUDA, "the GPU did not answer within gpu-timeout=%d ms",
+                    gpu->timeout);
+    return true;
+}
+
+void gpu_destroy_event(const struct gpu *gpu, CUevent event) {
+    if (event && !gpu->hung)
+        gpu->cu.cuEventDestroy(event);
+}
+
 bool gpu_enter(const struct gpu *gpu, htj2k_error *error) {
-    return CU(&gpu->cu, error, cuCtxPushCurrent, gpu->context);
+    return gpu_answers(gpu, error) && CU(&gpu->cu, error, cuCtxPushCurrent, gpu->context);
 }
 
 void gpu_leave(const struct gpu *gpu) {
@@ -59,14 +71,16 @@ static bool load_kernels(struct gpu *gpu, char *description, size_t size, htj2k_
 }
 
 void *gpu_open(const htj2k_options *options, void *cuda_context, char *description, size_t size,
-               htj2k_error *error) {
+               bool *absent, htj2k_error *error) {
     struct gpu *gpu = allocate(sizeof *gpu, error);
     if (!gpu)
         return NULL;
     gpu->context = cuda_context;
     gpu->threads = options->threads;
+    gpu->timeout = options->gpu_timeout;
+    pthread_mutex_init(&gpu->lock, NULL);
     bool ready =
-        driver_load(&gpu->cu, error) &&
+        driver_load(&gpu->cu, absent, error) &&
         (cuda_context || retain_primary(gpu, max_i32(options->cuda_device_id, 0), error)) &&
         gpu_enter(gpu, error);
     if (ready) {
@@ -81,90 +95,15 @@ void *gpu_open(const htj2k_options *options, void *cuda_context, char *descripti
 
 void gpu_close(void *state) {
     struct gpu *gpu = state;
-    if (gpu->module) {
+    if (gpu->module && !gpu->hung) {
         const bool entered = gpu_enter(gpu, NULL);
         gpu->cu.cuModuleUnload(gpu->module);
         if (entered)
             gpu_leave(gpu);
     }
-    if (gpu->primary)
+    if (gpu->primary && !gpu->hung)
         gpu->cu.cuDevicePrimaryCtxRelease(gpu->device);
     driver_unload(&gpu->cu);
+    pthread_mutex_destroy(&gpu->lock);
     free(gpu);
-}
-
-static bool check_allocation(const struct gpu *gpu, CUresult result, const char *call,
-                             const char *kind, size_t size, htj2k_error *error) {
-    if (result == CUDA_ERROR_OUT_OF_MEMORY)
-        return FAIL(error, HTJ2K_ERROR_MEMORY, "out of %s memory: %zu more bytes are needed", kind,
-                    size);
-    return driver_check(&gpu->cu, result, call, error);
-}
-
-void *gpu_alloc_host(void *state, size_t size, htj2k_error *error) {
-    const struct gpu *gpu = state;
-    if (!gpu_enter(gpu, error))
-        return NULL;
-    void *memory;
-    const CUresult result =
-        gpu->cu.cuMemHostAlloc(&memory, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
-    gpu_leave(gpu);
-    return check_allocation(gpu, result, "cuMemHostAlloc", "pinned host", size, error) ? memory
-                                                                                       : NULL;
-}
-
-void gpu_free_host(void *state, void *memory) {
-    const struct gpu *gpu = state;
-    if (!memory)
-        return;
-    const bool entered = gpu_enter(gpu, NULL);
-    gpu->cu.cuMemFreeHost(memory);
-    if (entered)
-        gpu_leave(gpu);
-}
-
-void *gpu_alloc(const struct gpu *gpu, size_t size, htj2k_error *error) {
-    CUdeviceptr address;
-    const CUresult result = gpu->cu.cuMemAlloc(&address, size);
-    return check_allocation(gpu, result, "cuMemAlloc", "GPU", size, error) ? device_pointer(address)
-                                                                           : NULL;
-}
-
-void buffer_free(struct gpu *gpu, struct buffer *buffer) {
-    if (buffer->pinned)
-        gpu_free_host(gpu, buffer->data);
-    else if (buffer->data)
-        gpu->cu.cuMemFree(device_address(buffer->data));
-    buffer->data = NULL;
-    buffer->size = 0;
-}
-
-bool buffer_reserve(struct gpu *gpu, struct buffer *buffer, size_t size, htj2k_error *error) {
-    if (size <= buffer->size)
-        return true;
-    buffer_free(gpu, buffer);
-    buffer->data = buffer->pinned ? gpu_alloc_host(gpu, size, error) : gpu_alloc(gpu, size, error);
-    buffer->size = buffer->data ? size : 0;
-    return buffer->data;
-}
-
-bool gpu_locate(const struct gpu *gpu, const void *memory, enum residence *residence,
-                htj2k_error *error) {
-    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_CONTEXT,
-                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    unsigned type = 0;
-    CUcontext context = NULL;
-    int ordinal = 0;
-
-    void *answers[] = {&type, &context, &ordinal};
-    if (!CU(&gpu->cu, error, cuPointerGetAttributes, 3, asked, answers, device_address(memory)))
-        return false;
-    /* Memory from pools and from cuMemMap belongs to a device, not to a context. */
-    const bool own = context ? context == gpu->context : ordinal == gpu->device;
-    *residence = type == 0                    ? IN_PAGEABLE_MEMORY
-                 : type == CU_MEMORYTYPE_HOST ? IN_PINNED_MEMORY
-                 : own                        ? IN_OWN_CONTEXT
-                                              : IN_OTHER_CONTEXT;
-
-    return true;
 }

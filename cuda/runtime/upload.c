@@ -48,6 +48,11 @@ static bool choose_route(const struct gpu *gpu, const struct plan *plan, const s
         transfer->from.rows = (plane->rows - 1) * plane->row_step + 1;
         return true;
     }
+    if (!plane->base) {
+        transfer->from.rows = plane->rows;
+        transfer->route = input->memory == HTJ2K_MEMORY_HOST ? ROUTE_STAGE : ROUTE_COPY;
+        return true;
+    }
     transfer->from = input_in_place(plane);
     enum residence residence;
     if (!gpu_locate(gpu, transfer->from.data, &residence, error))
@@ -126,7 +131,7 @@ static bool stage(struct stager *stager, const struct upload *upload, size_t cou
 }
 
 static bool copy_rows(const struct gpu *gpu, const struct input *input, uint32_t p,
-                      const struct transfer *transfer, const uint8_t *to, CUstream stream,
+                      const struct transfer *transfer, const uint8_t *to, struct gpu_stream *stream,
                       htj2k_error *error) {
     CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
                           .srcDevice = device_address(transfer->from.data),
@@ -142,7 +147,7 @@ static bool copy_rows(const struct gpu *gpu, const struct input *input, uint32_t
         copy.srcXInBytes = input->planes[p].x;
         copy.srcY = input->planes[p].y;
     }
-    return CU(&gpu->cu, error, cuMemcpy2DAsync, &copy, stream);
+    return CU(&gpu->cu, error, cuMemcpy2DAsync, &copy, stream->handle);
 }
 
 /* A copy from an array has every row, so a field's are further apart in it. */
@@ -155,7 +160,7 @@ static ptrdiff_t stride_of_copy(const struct input *input, uint32_t p,
 /* Gives each plane its route and its place in the workspace's buffers, makes room for them all, and
  * stages those that need it. */
 static bool prepare_transfers(struct stager *stager, struct upload *upload, const struct run *run,
-                              CUstream stream, htj2k_error *error) {
+                              struct gpu_stream *stream, htj2k_error *error) {
     if (run->count > upload->transfer_room) {
         free(upload->transfers);
         upload->transfers = allocate(run->count * sizeof(struct transfer[HTJ2K_MAX_PLANES]), error);
@@ -173,17 +178,17 @@ static bool prepare_transfers(struct stager *stager, struct upload *upload, cons
             staged = transfer->route == ROUTE_STAGE ? size : staged;
         }
     }
-    if (!transfer || !buffer_reserve(stager->gpu, &upload->device, size, error) ||
-        !buffer_reserve(stager->gpu, &upload->staged, staged, error))
+    if (!transfer || !buffer_grow(stager->gpu, &upload->device, size, error) ||
+        !buffer_grow(stager->gpu, &upload->staged, staged, error))
         return false;
     /* The host reads what it stages, so it must wait for the producers as the stream does. */
-    return !staged || (CU(&stager->gpu->cu, error, cuStreamSynchronize, stream) &&
+    return !staged || (stream_finish(stream, error) &&
                        stage(stager, upload, transfer - upload->transfers, staged, error));
 }
 
 static bool upload_plane(const struct stager *stager, const struct upload *upload,
                          const struct input *input, uint32_t p, const struct transfer *transfer,
-                         CUstream stream, struct plane *plane, htj2k_error *error) {
+                         struct gpu_stream *stream, struct plane *plane, htj2k_error *error) {
     *plane = transfer->from;
     if (transfer->route == ROUTE_IN_PLACE)
         return true;
@@ -197,11 +202,11 @@ static bool upload_plane(const struct stager *stager, const struct upload *uploa
     statistics_add(stager->statistics, STATISTIC_BYTES_TO_GPU, transfer_size(transfer));
     return CU(&stager->gpu->cu, error, cuMemcpyHtoDAsync, device_address(to),
               (const uint8_t *)upload->staged.data + transfer->offset, transfer_size(transfer),
-              stream);
+              stream->handle);
 }
 
 bool upload_frames(struct stager *stager, struct upload *upload, const struct run *run,
-                   CUstream stream, struct mailbox *mailboxes, htj2k_error *error) {
+                   struct gpu_stream *stream, struct mailbox *mailboxes, htj2k_error *error) {
     if (!prepare_transfers(stager, upload, run, stream, error))
         return false;
     struct transfer *transfer = upload->transfers;
@@ -216,8 +221,23 @@ bool upload_frames(struct stager *stager, struct upload *upload, const struct ru
     return true;
 }
 
+bool upload_reserve(struct stager *stager, struct upload *upload, const struct input *input,
+                    htj2k_error *error) {
+    size_t size = 0, staged = 0;
+    for (uint32_t p = 0; p < input->plane_count; p++) {
+        struct transfer transfer;
+        if (!choose_route(stager->gpu, stager->plan, input, p, &transfer, error))
+            return false;
+        size += transfer_size(&transfer);
+        staged = transfer.route == ROUTE_STAGE ? size : staged;
+    }
+    return buffer_reserve(stager->gpu, &upload->device, size, error) &&
+           buffer_reserve(stager->gpu, &upload->staged, staged, error) &&
+           (staged <= STAGING_SHARE || lazy_pool_get(&stager->pool, error));
+}
+
 bool download_frame(const struct stager *stager, struct upload *upload, struct input *input,
-                    CUstream stream, htj2k_error *error) {
+                    struct gpu_stream *stream, htj2k_error *error) {
     if (input->memory == HTJ2K_MEMORY_HOST)
         return true;
     struct transfer transfers[HTJ2K_MAX_PLANES];
@@ -229,7 +249,7 @@ bool download_frame(const struct stager *stager, struct upload *upload, struct i
         transfers[p].offset = size;
         size += transfer_size(&transfers[p]);
     }
-    if (!buffer_reserve(stager->gpu, &upload->staged, size, error))
+    if (!buffer_grow(stager->gpu, &upload->staged, size, error))
         return false;
     for (uint32_t p = 0; p < input->plane_count; p++) {
         const struct transfer *transfer = &transfers[p];

@@ -5,7 +5,8 @@
 #include "common/base/pool.h"
 #include "common/device/backend.h"
 #include "cuda/encode/kernel_args.h"
-#include "cuda/runtime/gpu.h"
+#include "cuda/runtime/gpu_memory.h"
+#include "cuda/runtime/stream.h"
 
 /* What an encoder's workspaces share. The pool copies pageable memory, and is opened by the first
  * frame that has any. */
@@ -32,8 +33,11 @@ bool check_input(const struct stager *stager, const struct input *input, htj2k_e
 /* Queues on `stream` whatever copies the run's inputs need, and tells each mailbox where its pixels
  * will be. */
 bool upload_frames(struct stager *stager, struct upload *upload, const struct run *run,
-                   CUstream stream, struct mailbox *mailboxes, htj2k_error *error);
+                   struct gpu_stream *stream, struct mailbox *mailboxes, htj2k_error *error);
+
+bool upload_reserve(struct stager *stager, struct upload *upload, const struct input *input,
+                    htj2k_error *error);
 
 /* Queues a copy of an input that is not in host memory, and makes `input` describe the copy. */
 bool download_frame(const struct stager *stager, struct upload *upload, struct input *input,
-                    CUstream stream, htj2k_error *error);
+                    struct gpu_stream *stream, htj2k_error *error);

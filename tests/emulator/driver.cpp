@@ -4,12 +4,14 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <vector>
 
 struct CUmod_st {};
 
 std::recursive_mutex driver_lock;
-int live_objects;
+int live_objects, allocations_made;
+std::atomic<bool> hung;
 
 namespace {
 
@@ -17,6 +19,13 @@ CUctx_st primary_context = {true};
 thread_local std::vector<CUcontext> context_stack;
 int calls_until_failure;
 bool failure_sticks, broken;
+
+/* The environment's CUDA_EMULATOR_FAULT makes the GPU unusable: it may be "old-driver",
+ * "mismatch" (between the driver's library and its kernel module) or "no-kernels". */
+bool has_fault(const char *name) {
+    const char *fault = getenv("CUDA_EMULATOR_FAULT");
+    return fault && strcmp(fault, name) == 0;
+}
 
 } // namespace
 
@@ -35,6 +44,16 @@ extern "C" __attribute__((visibility("default"))) int emulator_fail_call(int nth
 extern "C" __attribute__((visibility("default"))) int emulator_live_objects() {
     ENTER_RELEASE();
     return live_objects;
+}
+
+extern "C" __attribute__((visibility("default"))) int emulator_allocations_made() {
+    ENTER_RELEASE();
+    return allocations_made;
+}
+
+/* A call that is stuck holds the driver's lock, so this does not take it. */
+extern "C" __attribute__((visibility("default"))) void emulator_hang(int hang) {
+    hung = hang;
 }
 
 CUcontext current_context() {
@@ -67,6 +86,8 @@ static CUresult answer(T *result, T value) {
 
 DRIVER_API cuInit(unsigned) {
     ENTER_CALL(false);
+    if (has_fault("mismatch"))
+        return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     return visible && !*visible ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
 }
@@ -82,7 +103,7 @@ DRIVER_API cuGetErrorString(CUresult error, const char **pStr) {
 }
 
 DRIVER_API cuDriverGetVersion(int *driverVersion) {
-    return answer(driverVersion, CUDA_VERSION);
+    return answer(driverVersion, has_fault("old-driver") ? CUDA_VERSION - 1000 : CUDA_VERSION);
 }
 
 DRIVER_API cuDeviceGetCount(int *count) {
@@ -165,6 +186,8 @@ DRIVER_API cuCtxGetDevice(CUdevice *device) {
 
 DRIVER_API cuModuleLoadData(CUmodule *module, const void *) {
     ENTER_CALL(true);
+    if (has_fault("no-kernels"))
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
     *module = new CUmod_st;
     live_objects++;
     return CUDA_SUCCESS;

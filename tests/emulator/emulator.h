@@ -7,6 +7,7 @@
 
 #include "cuda/encode/kernel_args.h"
 
+#include <atomic>
 #include <cuda.h>
 #include <functional>
 #include <mutex>
@@ -32,6 +33,12 @@ extern std::recursive_mutex driver_lock;
 /* Streams, events, allocations, modules, graphs and contexts that have not been destroyed. */
 extern int live_objects;
 
+/* Allocations of device memory, pinned memory and arrays, whether freed since or not. */
+extern int allocations_made;
+
+/* While this is true, no queued work runs, and a call that waits for any does not return. */
+extern std::atomic<bool> hung;
+
 CUcontext current_context();
 
 /* Counts a call, and fails it if a test asked for that or if it lacks the context that it needs. */
@@ -55,6 +62,8 @@ void with_device_memory(CUcontext context, const std::function<void()> &work);
 /* ---- streams.cpp ---- */
 
 CUresult enqueue(CUstream stream, std::function<void()> work);
+/* Runs the work, and all before it, before it returns. */
+CUresult run_now(CUstream stream, const std::function<void()> &work);
 void finish_stream(CUstream stream);
 void finish_all_streams();
 void abandon_all_streams();

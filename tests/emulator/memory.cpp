@@ -48,6 +48,7 @@ CUresult allocate(void *result, size_t size, CUmemorytype type) {
         ASAN_POISON_MEMORY_REGION(memory, size);
     allocations[static_cast<uint8_t *>(memory)] = {size, type, current_context()};
     live_objects++;
+    allocations_made++;
     memcpy(result, &memory, sizeof memory);
     return CUDA_SUCCESS;
 }
@@ -93,10 +94,8 @@ rows end_of_copy(const CUDA_MEMCPY2D &copy, CUmemorytype type, const void *host,
 
 /* The driver is done with pageable memory by the time that the call returns. */
 CUresult enqueue_copy(CUstream stream, bool pageable, const std::function<void()> &copy) {
-    const CUresult result = enqueue(stream, [=] { with_device_memory(nullptr, copy); });
-    if (result == CUDA_SUCCESS && pageable)
-        finish_stream(stream);
-    return result;
+    const auto work = [=] { with_device_memory(nullptr, copy); };
+    return pageable ? run_now(stream, work) : enqueue(stream, work);
 }
 
 CUresult copy_later(void *to, const void *from, size_t size, CUstream stream) {
@@ -177,6 +176,7 @@ DRIVER_API cuArrayCreate(CUarray *pHandle, const CUDA_ARRAY_DESCRIPTOR *pAllocat
                  height = shape.Height ? shape.Height : 1;
     *pHandle = new CUarray_st{row_bytes, height, std::vector<uint8_t>(row_bytes * height, 0xC7)};
     live_objects++;
+    allocations_made++;
     return CUDA_SUCCESS;
 }
 

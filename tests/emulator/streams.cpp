@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <unistd.h>
 #include <vector>
 
 namespace {
@@ -15,6 +16,7 @@ struct queue {
     bool blocking; /* the legacy stream waits for it */
     std::deque<std::function<void()>> work;
     uint64_t done;
+    uint64_t queried = 0; /* The furthest point that a query has found unreached. */
 };
 
 /* A point in a queue: so many of its items are done. */
@@ -39,11 +41,29 @@ bool is_legacy(CUstream stream) {
 
 void run_until(const mark &point) {
     while (point.in->done < point.done) {
+        while (hung)
+            usleep(1000);
         const std::function<void()> item = std::move(point.in->work.front());
         point.in->work.pop_front();
         point.in->done++;
         item();
     }
+}
+
+/* The first query of a point lets one more item run, and the second all of them. So polling ends,
+ * and the emulator's slowness is never taken for a hang. */
+CUresult query(const mark &point) {
+    if (!point.in || point.in->done >= point.done)
+        return CUDA_SUCCESS;
+    if (hung)
+        return CUDA_ERROR_NOT_READY;
+    if (point.in->queried >= point.done) {
+        run_until(point);
+        return CUDA_SUCCESS;
+    }
+    point.in->queried = point.done;
+    run_until({point.in, point.in->done + 1});
+    return CUDA_ERROR_NOT_READY;
 }
 
 mark end_of(const std::shared_ptr<queue> &in) {
@@ -120,6 +140,15 @@ CUresult enqueue(CUstream stream, std::function<void()> work) {
     if (!in)
         return CUDA_ERROR_INVALID_HANDLE;
     in->work.push_back(std::move(work));
+    return CUDA_SUCCESS;
+}
+
+CUresult run_now(CUstream stream, const std::function<void()> &work) {
+    const std::shared_ptr<queue> in = queue_of(stream);
+    if (!in)
+        return CUDA_ERROR_INVALID_HANDLE;
+    run_until(end_of(in));
+    work();
     return CUDA_SUCCESS;
 }
 
@@ -206,14 +235,14 @@ DRIVER_API cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd
     return CUDA_SUCCESS;
 }
 
-/* Each query lets one more item run, so that polling ends. */
 DRIVER_API cuEventQuery(CUevent hEvent) {
     ENTER_CALL(false);
-    const mark &point = hEvent->recorded;
-    if (!point.in || point.in->done >= point.done)
-        return CUDA_SUCCESS;
-    run_until({point.in, point.in->done + 1});
-    return CUDA_ERROR_NOT_READY;
+    return query(hEvent->recorded);
+}
+
+DRIVER_API cuStreamQuery(CUstream hStream) {
+    ENTER_CALL(is_legacy(hStream));
+    return query(end_of(is_legacy(hStream) ? queue_of(hStream) : queues.at(hStream)));
 }
 
 DRIVER_API cuGraphCreate(CUgraph *phGraph, unsigned) {

@@ -31,3 +31,12 @@ int emulator_live_objects(void) {
     int (*count)(void) = cuda_symbol("emulator_live_objects");
     return count ? count() : 0;
 }
+
+int emulator_allocations_made(void) {
+    int (*count)(void) = cuda_symbol("emulator_allocations_made");
+    return count ? count() : 0;
+}
+
+void emulator_hang(gboolean hang) {
+    ((__typeof__(emulator_hang) *)cuda_symbol("emulator_hang"))(hang);
+}

@@ -18,3 +18,5 @@ gboolean on_emulator(void);
 /* See tests/emulator/driver.cpp. The second gives 0 with no emulator. */
 int emulator_fail_call(int nth, gboolean sticks);
 int emulator_live_objects(void);
+int emulator_allocations_made(void);
+void emulator_hang(gboolean hang);

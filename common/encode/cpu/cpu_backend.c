@@ -76,7 +76,7 @@ const struct cpu_isa *cpu_isa_at(size_t index) {
 
 /* The device is its threads, which start with the first encoder that needs them. */
 static void *open_device(const htj2k_options *options, void *cuda_context, char *description,
-                         size_t size, htj2k_error *error) {
+                         size_t size, bool *absent, htj2k_error *error) {
     struct lazy_pool *device = allocate(sizeof *device, error);
     if (!device)
         return NULL;
@@ -311,6 +311,7 @@ static bool start(void *state, uint32_t index, const struct run *run, htj2k_erro
     struct cpu_workspace *workspace = &encoder->workspaces[index];
     workspace->run = *run;
     workspace->passes = run_plan_for(encoder->plan, run);
+    workspace->task.cancelled = run->cancelled;
     begin_picture(workspace, 0);
     pool_start(encoder->pool, &workspace->task);
     return true;
@@ -327,7 +328,12 @@ static bool wait_for_workspace(void *state, uint32_t index, htj2k_error *error) 
     return true;
 }
 
+static void drop_cancelled(void *state) {
+    pool_drop_cancelled(((struct cpu_encoder *)state)->pool);
+}
+
 const struct backend cpu_backend = {
+    .drop_cancelled = drop_cancelled,
     .open_device = open_device,
     .close_device = close_device,
     .alloc_host = alloc_host,
