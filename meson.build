@@ -10,9 +10,28 @@ project(
 fs = import('fs')
 cc = meson.get_compiler('c')
 
+if host_machine.endian() != 'little'
+  error('gst-cudahtj2k works only on little-endian processors')
+endif
+
 # -ffp-contract=off keeps float results, and so the bytes, the same on every processor.
 # -fno-trapping-math changes no result, and lets loops that choose between floats vectorise.
 shared_args = ['-D_GNU_SOURCE', '-ffp-contract=off', '-fno-trapping-math', '-Wshadow', '-Wvla', '-Wno-unused-parameter']
+
+# Meson's default build type is unoptimised, and a subproject inherits it. That would make the codec
+# fifteen times slower in a program whose author never asked for it.
+if meson.is_subproject() and get_option('always_optimize') and get_option('optimization') == '0'
+  shared_args += '-O3'
+endif
+
+assertions = get_option('assertions').enabled()
+if get_option('assertions').auto()
+  assertions = get_option('debug') or get_option('tests').enabled()
+endif
+if not assertions
+  shared_args += '-DNDEBUG'
+endif
+
 add_project_arguments(shared_args, '-Wmissing-prototypes', '-Wstrict-prototypes', language: 'c')
 
 # Every include path starts at the top of the tree.
@@ -23,9 +42,13 @@ if get_option('fuzzers')
 endif
 
 gst_version = '>= 1.22'
-gst_video = dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system')
+gstreamer = get_option('gstreamer')
+gst_video = dependency('gstreamer-video-1.0', version: gst_version, required: gstreamer, include_type: 'system')
+gst_rtp = dependency('gstreamer-rtp-1.0', version: gst_version, required: gstreamer, include_type: 'system')
+have_gstreamer = gst_video.found() and gst_rtp.found()
 
 tests = get_option('tests').disable_auto_if(meson.is_subproject())
+tests = tests.require(have_gstreamer, error_message: 'the tests need GStreamer')
 gst_check = dependency('gstreamer-check-1.0', required: tests, include_type: 'system')
 openjpeg = dependency('libopenjp2', version: '>= 2.5', required: tests, include_type: 'system')
 have_tests = gst_check.found() and openjpeg.found() and add_languages('cpp', native: false, required: tests)
@@ -42,8 +65,12 @@ if have_cuda
   subdir('cuda')
 endif
 
+summary({'CUDA back end': have_cuda, 'GStreamer plugin': have_gstreamer, 'Assertions': assertions}, bool_yn: true)
+
 subdir('common')
-subdir('gst')
+if have_gstreamer
+  subdir('gst')
+endif
 if have_tests
   subdir('examples')
   subdir('tests')

@@ -7,6 +7,25 @@ library_dependencies = [
   cuda_headers,
 ]
 
+# Each folder adds to these lists. The plugin has its own copy of the syntax sources, so none of them
+# may define a public function. The row loops are compiled once for each instruction set.
+library_sources = []
+syntax_sources = []
+row_loop_sources = []
+subdir('base')
+subdir('codec')
+subdir('syntax')
+subdir('device')
+subdir('encode')
+
+syntax_library = static_library(
+  'syntax',
+  syntax_sources,
+  include_directories: common_includes,
+  gnu_symbol_visibility: 'hidden',
+)
+syntax = declare_dependency(link_with: syntax_library, include_directories: common_includes)
+
 # Tracing every comparison in the codec's loops would leave a fuzzer few runs, and guide it no better.
 fuzz_args = get_option('fuzzers') ? ['-fno-sanitize-coverage=trace-cmp'] : []
 
@@ -18,7 +37,7 @@ row_loops = []
 foreach name, flags : instruction_sets
   row_loops += static_library(
     'cpu_' + name,
-    files('encode/cpu/block_coder.c', 'encode/cpu/classic_coder.c', 'encode/cpu/wavelet.c'),
+    row_loop_sources,
     c_args: ['-DCPU_ISA=' + name, flags, fuzz_args],
     include_directories: common_includes,
     gnu_symbol_visibility: 'hidden',
@@ -28,39 +47,11 @@ endforeach
 # Tests of single stages link this, to reach what the shared library hides.
 internals = static_library(
   'internals',
-  files(
-    'base/error.c',
-    'base/pool.c',
-    'base/statistics.c',
-    'codec/formats.c',
-    'device/device.c',
-    'device/frame_memory.c',
-    'device/job.c',
-    'encode/budget.c',
-    'encode/classic_tables.c',
-    'encode/cpu/cpu_backend.c',
-    'encode/cpu/packets.c',
-    'encode/cpu/quantise.c',
-    'encode/encoder.c',
-    'encode/launch_plan.c',
-    'encode/main_header.c',
-    'encode/options.c',
-    'encode/params.c',
-    'encode/plan.c',
-    'encode/profiles.c',
-    'encode/quantiser.c',
-    'encode/route.c',
-    'encode/settings.c',
-    'encode/stage_arrays.c',
-    'encode/stage_blocks.c',
-    'encode/stages.c',
-    'encode/tile_geometry.c',
-    'encode/vlc_tables.c',
-  ),
+  library_sources,
   cuda_sources,
   c_args: fuzz_args,
   include_directories: common_includes,
-  link_whole: row_loops,
+  link_whole: [syntax_library, row_loops],
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',
 )
@@ -69,7 +60,8 @@ library = shared_library(
   'cudahtj2k',
   link_whole: internals,
   dependencies: library_dependencies,
-  version: meson.project_version(),
+  # Nothing released is ever removed, so this does not follow the project's version.
+  version: '1.0.0',
   install: true,
 )
 

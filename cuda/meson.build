@@ -1,14 +1,5 @@
-cuda_sources = files(
-  'encode/cuda_backend.c',
-  'encode/dispatch.c',
-  'encode/launches.c',
-  'encode/workspace.c',
-  'runtime/driver.c',
-  'runtime/gpu.c',
-  'runtime/gpu_memory.c',
-  'runtime/stream.c',
-  'runtime/upload.c',
-)
+subdir('runtime')
+subdir('encode')
 
 toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 cuda_header_args = []
@@ -40,13 +31,14 @@ else
 endif
 
 # --fmad=false rounds each float operation as the CPU does, which keeps their bytes equal.
+# Assertions in code that kernels share are checked by the CPU and the emulator, never on a GPU.
 fatbin = custom_target(
   input: kernels,
   output: 'kernels.fatbin',
   depfile: 'kernels.d',
   command: [
     nvcc, '-fatbin', '-std=c++17', '--fmad=false', '-lineinfo', '-Xfatbin=-compress-all',
-    '--threads=0',
+    '--threads=0', '-DNDEBUG',
     architectures, get_option('werror') ? ['-Werror=all-warnings'] : [],
     '-I', meson.project_source_root(),
     '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',

@@ -1,0 +1,8 @@
+syntax_sources += files(
+  'error.c',
+)
+
+library_sources += files(
+  'pool.c',
+  'statistics.c',
+)

@@ -1,0 +1,5 @@
+library_sources += files(
+  'device.c',
+  'frame_memory.c',
+  'job.c',
+)

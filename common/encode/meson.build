@@ -1,0 +1,21 @@
+library_sources += files(
+  'budget.c',
+  'classic_tables.c',
+  'encoder.c',
+  'launch_plan.c',
+  'main_header.c',
+  'options.c',
+  'params.c',
+  'plan.c',
+  'profiles.c',
+  'quantiser.c',
+  'route.c',
+  'settings.c',
+  'stage_arrays.c',
+  'stage_blocks.c',
+  'stages.c',
+  'tile_geometry.c',
+  'vlc_tables.c',
+)
+
+subdir('cpu')

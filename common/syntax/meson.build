@@ -1,0 +1,3 @@
+syntax_sources += files(
+  'scan.c',
+)

@@ -1,0 +1,6 @@
+cuda_sources += files(
+  'cuda_backend.c',
+  'dispatch.c',
+  'launches.c',
+  'workspace.c',
+)

@@ -1,0 +1,6 @@
+plugin_sources += files(
+  'cadence.c',
+  'parse.c',
+  'sink_caps.c',
+  'wrapper.c',
+)
