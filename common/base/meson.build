@@ -1,4 +1,5 @@
 syntax_sources += files(
+  'array.c',
   'error.c',
 )
 

@@ -59,7 +59,7 @@ static uint32_t place_area(uint64_t *end, struct area *area, struct rect input, 
 static void add_transforms(struct builder *builder, uint32_t tile, uint32_t c) {
     struct area source = {0, 0};
     for (uint32_t level = 0; level < plan_transform_levels(builder->plan); level++) {
-        const struct rect input = tile_rect(builder->settings, tile, c, level);
+        const struct rect input = encoder_tile_rect(builder->settings, tile, c, level);
         if (rect_empty(input))
             return;
         struct transform *transform = &builder->transforms[c][level];
@@ -146,8 +146,9 @@ static bool add_grid(struct builder *builder, uint32_t tile, struct precinct pre
     const uint32_t level = band_level(settings->levels, band);
     const enum orientation orientation = band_orientation(band);
 
-    const struct rect whole = r ? band_rect(tile_rect(settings, tile, c, level - 1), orientation)
-                                : tile_rect(settings, tile, c, level);
+    const struct rect whole =
+        r ? encoder_band_rect(encoder_tile_rect(settings, tile, c, level - 1), orientation)
+          : encoder_tile_rect(settings, tile, c, level);
     const struct rect rect =
         clip_to_cell(whole, precinct.x, precinct.y, options->precincts.width[r] - (r > 0),
                      options->precincts.height[r] - (r > 0));

@@ -39,8 +39,9 @@ static struct band describe_band(const htj2k_encoder *encoder, uint32_t tile,
     const uint32_t c = block->step / MAX_BANDS, band = block->step % MAX_BANDS,
                    level = band_level(settings->levels, band);
     const struct rect rect =
-        band ? band_rect(tile_rect(settings, tile, c, level - 1), band_orientation(band))
-             : tile_rect(settings, tile, c, level);
+        band ? encoder_band_rect(encoder_tile_rect(settings, tile, c, level - 1),
+                                 band_orientation(band))
+             : encoder_tile_rect(settings, tile, c, level);
     const struct step step = encoder->params.steps[block->step];
     const float size =
         settings->reversible ? 1 : step_size(step.code, encoder->params.rules[block->step].range);

@@ -11,8 +11,8 @@ static struct rect tile_on_grid(const struct settings *settings, uint32_t tile) 
                          min_u32(y + height, settings->height)};
 }
 
-struct rect tile_rect(const struct settings *settings, uint32_t tile, uint32_t component,
-                      uint32_t level) {
+struct rect encoder_tile_rect(const struct settings *settings, uint32_t tile, uint32_t component,
+                              uint32_t level) {
     const struct rect rect = tile_on_grid(settings, tile);
     const uint32_t x = settings->format->component[component].sub_x + level;
     const uint32_t y = settings->format->component[component].sub_y + level;
@@ -20,7 +20,7 @@ struct rect tile_rect(const struct settings *settings, uint32_t tile, uint32_t c
                          shift_up(rect.y1, y)};
 }
 
-struct rect band_rect(struct rect input, enum orientation orientation) {
+struct rect encoder_band_rect(struct rect input, enum orientation orientation) {
     const uint32_t x = !(orientation & 1), y = !(orientation & 2);
     return (struct rect){(input.x0 + x) / 2, (input.y0 + y) / 2, (input.x1 + x) / 2,
                          (input.y1 + y) / 2};
@@ -75,8 +75,9 @@ uint64_t tile_precincts(const struct settings *settings, uint32_t tile, struct p
     uint64_t count = 0;
     for (uint32_t c = 0; c < settings->components; c++) {
         for (uint32_t r = 0; r <= settings->levels; r++) {
-            const struct rect cells = cells_of(tile_rect(settings, tile, c, settings->levels - r),
-                                               sizes->width[r], sizes->height[r]);
+            const struct rect cells =
+                cells_of(encoder_tile_rect(settings, tile, c, settings->levels - r),
+                         sizes->width[r], sizes->height[r]);
             const uint32_t across = cells.x1 - cells.x0;
             for (uint32_t i = 0; list && i < rect_area(cells); i++) {
                 struct precinct *precinct = &list[count + i];

@@ -15,11 +15,11 @@ static inline bool rect_empty(struct rect rect) {
 }
 
 /* A tile-component after `level` wavelet levels: its LL band, or itself at level 0. */
-struct rect tile_rect(const struct settings *settings, uint32_t tile, uint32_t component,
-                      uint32_t level);
+struct rect encoder_tile_rect(const struct settings *settings, uint32_t tile, uint32_t component,
+                              uint32_t level);
 
 /* One of the four bands that a wavelet level makes of `input`. */
-struct rect band_rect(struct rect input, enum orientation orientation);
+struct rect encoder_band_rect(struct rect input, enum orientation orientation);
 
 /* The cells of 2^x_log2 by 2^y_log2 samples that `rect` touches, and the part of it in one cell. */
 struct rect cells_of(struct rect rect, uint32_t x_log2, uint32_t y_log2);

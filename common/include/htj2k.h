@@ -38,6 +38,8 @@ typedef enum htj2k_status {
     HTJ2K_ERROR_OUTPUT_SIZE, /* the code-stream does not fit the frame's output */
     HTJ2K_ERROR_RANGE,       /* a sample or coefficient is too large for its stage */
     HTJ2K_ERROR_CANCELLED,   /* htj2k_job_cancel() was called */
+    HTJ2K_ERROR_UNREADABLE,  /* the data is no code-stream, or its headers are broken */
+    HTJ2K_ERROR_UNSUPPORTED, /* the code-stream is valid, but uses something that is not decoded */
 } htj2k_status;
 
 typedef struct htj2k_error {

@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "common/syntax/coding.h"
+
+#include "common/base/error.h"
+
+#include <stdlib.h>
+
+/* In Scod and Scoc. The bits above these three are Part 2's. */
+#define STYLE_HAS_PRECINCTS 1
+#define STYLE_PART_1_BITS 7
+
+/* Sizes in bytes: COD's Scod and SGcod, and SPcod without its precinct sizes. */
+#define GENERAL_STYLE_SIZE 5
+#define COMPONENT_STYLE_SIZE 5
+
+/* Part 2 marks a count of levels that names a DFS segment with this bit. */
+#define LEVELS_NAME_DFS 0x80
+#define LEAST_BLOCK_LOG2 2
+#define MOST_BLOCK_AREA_LOG2 12
+#define WHOLE_RESOLUTION 0xFF
+
+enum { WAVELET_9_7, WAVELET_5_3 };
+enum { STEPS_NONE, STEPS_DERIVED, STEPS_EXPOUNDED };
+
+#define UNREADABLE(error, ...) FAIL(error, HTJ2K_ERROR_UNREADABLE, __VA_ARGS__)
+
+static bool part_2(const char *extension, htj2k_error *error) {
+    return FAIL(error, HTJ2K_ERROR_UNSUPPORTED, "the code-stream uses %s, from Part 2 of JPEG 2000",
+                extension);
+}
+
+void tile_coding_free(struct tile_coding *coding) {
+    free(coding->components.at);
+    free(coding->volumes.at);
+}
+
+bool tile_coding_copy(struct tile_coding *to, const struct tile_coding *from, htj2k_error *error) {
+    if (!ARRAY_RESIZE(to->components, from->components.count, error) ||
+        !ARRAY_RESIZE(to->volumes, from->volumes.count, error))
+        return false;
+    to->progression = from->progression;
+    to->layers = from->layers;
+    to->colour_transform = from->colour_transform;
+    for (size_t c = 0; c < from->components.count; c++)
+        to->components.at[c] = from->components.at[c];
+    for (size_t v = 0; v < from->volumes.count; v++)
+        to->volumes.at[v] = from->volumes.at[v];
+    return true;
+}
+
+bool marker_sets_coding(uint32_t marker) {
+    return marker == MARKER_COD || marker == MARKER_COC || marker == MARKER_QCD ||
+           marker == MARKER_QCC || marker == MARKER_RGN || marker == MARKER_POC;
+}
+
+static bool read_precincts(struct partition *partition, const uint8_t *sizes, htj2k_error *error) {
+    for (uint32_t r = 0; r <= partition->levels; r++) {
+        const uint32_t size = sizes ? sizes[r] : WHOLE_RESOLUTION;
+        partition->precinct_width_log2[r] = size & 15;
+        partition->precinct_height_log2[r] = size >> 4;
+        if (r > 0 && (!(size & 15) || !(size >> 4)))
+            return UNREADABLE(error, "resolution %u has precincts of one sample a side", r);
+    }
+    return true;
+}
+
+/* Reads SPcod or SPcoc (Table A.15). */
+static bool read_component_style(struct component_coding *coding, uint32_t flags,
+                                 const uint8_t *style, uint32_t size, htj2k_error *error) {
+    if (size < COMPONENT_STYLE_SIZE)
+        return UNREADABLE(error, "a COD or COC segment is too short");
+    const uint32_t levels = style[0], wavelet = style[4];
+    const uint32_t width_log2 = style[1] + LEAST_BLOCK_LOG2,
+                   height_log2 = style[2] + LEAST_BLOCK_LOG2;
+    const bool has_precincts = flags & STYLE_HAS_PRECINCTS;
+    if (flags & ~STYLE_PART_1_BITS)
+        return part_2("shifted code-block anchors", error);
+    if (levels & LEVELS_NAME_DFS)
+        return part_2("a downsampling style of its own (DFS)", error);
+    if (wavelet > WAVELET_5_3)
+        return part_2("a wavelet of its own (ATK)", error);
+    if (levels > MAX_STREAM_LEVELS)
+        return UNREADABLE(error, "a header asks for %u wavelet levels, but %d is the most", levels,
+                          MAX_STREAM_LEVELS);
+    if (width_log2 + height_log2 > MOST_BLOCK_AREA_LOG2)
+        return UNREADABLE(error, "a header asks for code-blocks of more than 4096 samples");
+    if (has_precincts && size < COMPONENT_STYLE_SIZE + levels + 1)
+        return UNREADABLE(error, "a COD or COC segment lacks some of its precinct sizes");
+    coding->partition.levels = (uint8_t)levels;
+    coding->partition.block_width_log2 = (uint8_t)width_log2;
+    coding->partition.block_height_log2 = (uint8_t)height_log2;
+    coding->block_style = style[3];
+    coding->reversible = wavelet == WAVELET_5_3;
+    return read_precincts(&coding->partition, has_precincts ? style + COMPONENT_STYLE_SIZE : NULL,
+                          error);
+}
+
+static bool read_cod(struct tile_coding *coding, struct marker_segment cod, htj2k_error *error) {
+    if (cod.size < GENERAL_STYLE_SIZE)
+        return UNREADABLE(error, "a COD segment is too short");
+    if (cod.body[1] > PROGRESSION_CPRL || !big_16(cod.body + 2))
+        return UNREADABLE(error, "a COD segment has an unknown progression, or no layers");
+    if (cod.body[4] > 1)
+        return part_2("a transform over many components (MCT)", error);
+    coding->progression = cod.body[1];
+    coding->layers = big_16(cod.body + 2);
+    coding->colour_transform = cod.body[4];
+    for (size_t c = 0; c < coding->components.count; c++) {
+        if (!read_component_style(&coding->components.at[c], cod.body[0],
+                                  cod.body + GENERAL_STYLE_SIZE, cod.size - GENERAL_STYLE_SIZE,
+                                  error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_steps(struct component_coding *coding, struct marker_segment segment,
+                       htj2k_error *error) {
+    if (segment.size < 2)
+        return UNREADABLE(error, "a QCD or QCC segment is too short");
+    if ((segment.body[0] & 31) > STEPS_EXPOUNDED)
+        return part_2("trellis or variable quantisation", error);
+    coding->steps = segment.body;
+    coding->steps_size = segment.size;
+    return true;
+}
+
+static bool read_qcd(struct tile_coding *coding, struct marker_segment qcd, htj2k_error *error) {
+    for (size_t c = 0; c < coding->components.count; c++) {
+        if (!read_steps(&coding->components.at[c], qcd, error))
+            return false;
+    }
+    return true;
+}
+
+/* A component's number takes two bytes only in a picture that has more than 256. */
+static uint32_t component_number_size(const struct tile_coding *coding) {
+    return coding->components.count > 256 ? 2 : 1;
+}
+
+static uint32_t take_number(const uint8_t **at, uint32_t size) {
+    const uint32_t value = size == 2 ? big_16(*at) : **at;
+    *at += size;
+    return value;
+}
+
+/* COC, QCC and RGN each start with a component's number, and have at least two bytes after it. */
+static bool read_for_component(struct tile_coding *coding, struct marker_segment segment,
+                               htj2k_error *error) {
+    const uint32_t number_size = component_number_size(coding);
+    if (segment.size < number_size + 2)
+        return UNREADABLE(error, "a COC, QCC or RGN segment is too short");
+    const uint32_t c = take_number(&segment.body, number_size);
+    segment.size -= number_size;
+    if (c >= coding->components.count)
+        return UNREADABLE(error, "a header names component %u of a picture that has %zu", c,
+                          coding->components.count);
+    struct component_coding *component = &coding->components.at[c];
+    if (segment.marker == MARKER_COC)
+        return read_component_style(component, segment.body[0], segment.body + 1, segment.size - 1,
+                                    error);
+    if (segment.marker == MARKER_QCC)
+        return read_steps(component, segment, error);
+    if (segment.body[0] != 0)
+        return part_2("a region of interest with a shape", error);
+    component->roi_shift = segment.body[1];
+    return true;
+}
+
+bool coding_apply(struct tile_coding *coding, struct segment_walk header, htj2k_error *error) {
+    /* Only the last COD and QCD are read, so that repeating them costs a header's reader nothing.
+     */
+    struct marker_segment segment, cod = {0}, qcd = {0};
+    for (struct segment_walk walk = header; next_segment(&walk, &segment);) {
+        if (segment.marker == MARKER_COD)
+            cod = segment;
+        if (segment.marker == MARKER_QCD)
+            qcd = segment;
+    }
+    if ((cod.body && !read_cod(coding, cod, error)) || (qcd.body && !read_qcd(coding, qcd, error)))
+        return false;
+    for (struct segment_walk walk = header; next_segment(&walk, &segment);) {
+        const bool for_component = segment.marker == MARKER_COC || segment.marker == MARKER_QCC ||
+                                   segment.marker == MARKER_RGN;
+        if (for_component && !read_for_component(coding, segment, error))
+            return false;
+    }
+    return true;
+}
+
+/* Table A.32. */
+static bool read_poc(struct tile_coding *coding, struct marker_segment poc, htj2k_error *error) {
+    const uint32_t number_size = component_number_size(coding);
+    if (poc.size % (5 + 2 * number_size))
+        return UNREADABLE(error, "a POC segment ends in the middle of an entry");
+    for (const uint8_t *at = poc.body; at < poc.body + poc.size;) {
+        struct progression_volume volume;
+        volume.first_resolution = take_number(&at, 1);
+        volume.first_component = take_number(&at, number_size);
+        volume.end_layer = take_number(&at, 2);
+        volume.end_resolution = take_number(&at, 1);
+        volume.end_component = take_number(&at, number_size);
+        if (!volume.end_component)
+            volume.end_component = MAX_STREAM_COMPONENTS;
+        if (*at > PROGRESSION_CPRL)
+            return UNREADABLE(error, "a POC segment has an unknown progression");
+        volume.progression = take_number(&at, 1);
+        if (!ARRAY_APPEND(coding->volumes, volume, error))
+            return false;
+    }
+    return true;
+}
+
+bool coding_add_volumes(struct tile_coding *coding, struct segment_walk header,
+                        htj2k_error *error) {
+    for (struct marker_segment segment; next_segment(&header, &segment);) {
+        if (segment.marker == MARKER_POC && !read_poc(coding, segment, error))
+            return false;
+    }
+    return true;
+}
+
+bool band_quantiser(const struct component_coding *coding, uint32_t band,
+                    struct band_quantiser *quantiser) {
+    const uint32_t style = coding->steps[0] & 31, guard_bits = coding->steps[0] >> 5;
+    const uint32_t entry_size = style == STEPS_NONE ? 1 : 2;
+    const uint32_t offset = 1 + entry_size * (style == STEPS_DERIVED ? 0 : band);
+    if (offset + entry_size > coding->steps_size)
+        return false;
+    const uint8_t *entry = coding->steps + offset;
+    quantiser->exponent = entry[0] >> 3;
+    quantiser->mantissa = style == STEPS_NONE ? 0 : big_16(entry) & 0x7FF;
+    /* A derived step doubles with each level from the coarsest to the finest (Equation E-5). */
+    if (style == STEPS_DERIVED && band > 0)
+        quantiser->exponent -= (int32_t)(band - 1) / 3;
+    quantiser->bit_planes = (int32_t)guard_bits + quantiser->exponent - 1;
+    return true;
+}

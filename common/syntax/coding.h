@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How a tile is coded, from the marker segments COD, COC, QCD, QCC, RGN and POC (A.6). */
+#pragma once
+
+#include "common/base/array.h"
+#include "common/syntax/geometry.h"
+#include "common/syntax/segments.h"
+
+/* Table A.19, and T.814's Table A.3. */
+enum block_style {
+    BLOCKS_BYPASS = 0x01,
+    BLOCKS_RESET = 0x02,
+    BLOCKS_TERMINATED = 0x04,
+    BLOCKS_CAUSAL = 0x08,
+    BLOCKS_PREDICTABLE = 0x10,
+    BLOCKS_SEGMENTATION = 0x20,
+    BLOCKS_HT = 0x40,
+    BLOCKS_MIXED = 0x80, /* with BLOCKS_HT: each block is HT or classic, as its packets tell */
+};
+
+struct component_coding {
+    struct partition partition;
+    uint8_t block_style;
+    uint8_t roi_shift;
+    bool reversible;
+    /* Sqcd and the steps after it. They point into the code-stream; see band_quantiser(). */
+    const uint8_t *steps;
+    uint32_t steps_size;
+};
+
+/* The packets of some resolutions, components and layers, which a POC puts in one order. */
+struct progression_volume {
+    enum progression progression;
+    uint32_t first_resolution, end_resolution, first_component, end_component, end_layer;
+};
+
+struct tile_coding {
+    enum progression progression;
+    uint32_t layers;
+    bool colour_transform;
+    ARRAY_OF(struct component_coding) components;
+    ARRAY_OF(struct progression_volume) volumes; /* none unless there is a POC */
+};
+
+void tile_coding_free(struct tile_coding *coding);
+
+bool tile_coding_copy(struct tile_coding *to, const struct tile_coding *from, htj2k_error *error);
+
+/* Whether coding_apply() or coding_add_volumes() reads this marker's segments. */
+bool marker_sets_coding(uint32_t marker);
+
+/* Applies one header's segments, but for POC. Those for one component take precedence over those
+ * for all, wherever they stand. */
+bool coding_apply(struct tile_coding *coding, struct segment_walk header, htj2k_error *error);
+
+/* Appends the volumes of one header's POC segments. */
+bool coding_add_volumes(struct tile_coding *coding, struct segment_walk header, htj2k_error *error);
+
+/* A band's step is 2^(range - exponent) * (1 + mantissa / 2^11), where the range is the component's
+ * depth, and one more for each direction in which the band is high-pass (E.1). */
+struct band_quantiser {
+    int32_t exponent;
+    uint32_t mantissa;
+    int32_t bit_planes; /* Mb, without any shift for a region of interest */
+};
+
+/* Bands are numbered from LL, as in QCD. False if the header has no step for this one. */
+bool band_quantiser(const struct component_coding *coding, uint32_t band,
+                    struct band_quantiser *quantiser);

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the main header and the tile-parts' headers of one code-stream say (Annex A). The bytes may
+ * be anybody's, damaged or cut short: nothing outside them is read. */
+#pragma once
+
+#include "common/syntax/coding.h"
+
+struct component_shape {
+    uint8_t depth;
+    bool is_signed;
+    uint8_t dx, dy;
+};
+
+#define NO_TILE_PART UINT32_MAX
+
+/* Places are in bytes from SOC. */
+struct tile_part_place {
+    uint32_t header, data, end; /* the header's segments start after SOT; the data after SOD */
+    uint32_t tile;
+    uint32_t next;                     /* the same tile's next part, or NO_TILE_PART */
+    uint32_t packed_start, packed_end; /* its share of PPM's packet headers, in `packed` */
+};
+
+struct tile_places {
+    uint32_t first_part, last_part; /* NO_TILE_PART if the code-stream has nothing of the tile */
+    bool own_coding;                /* its headers change the main header's coding */
+    bool has_ppt;
+};
+
+/* It starts as zeros, may read one code-stream after another, and points into the last one. */
+struct headers {
+    const uint8_t *data;
+    uint32_t size;
+    struct segment_walk main; /* the main header's segments */
+
+    uint32_t rsiz;
+    struct canvas canvas;
+    ARRAY_OF(struct component_shape) components;
+    struct tile_coding coding; /* the main header's */
+
+    ARRAY_OF(struct tile_places) tiles;
+    ARRAY_OF(struct tile_part_place) parts; /* in the code-stream's order */
+    bool has_ppm;
+    ARRAY_OF(uint8_t) packed;
+    /* NULL if the tile-parts lead to EOC. Otherwise it says why not, and `parts` has those that
+     * came before the fault. */
+    const char *fault;
+
+    struct tile_coding of_one_tile; /* headers_of_tile()'s result */
+};
+
+void headers_free(struct headers *headers);
+
+/* Reads the main header. `data` starts with SOC, and may go on after EOC. The error is
+ * HTJ2K_ERROR_UNREADABLE for a broken header, and HTJ2K_ERROR_UNSUPPORTED for one that uses Part 2.
+ * Time and memory are in proportion to the header's size. */
+bool headers_read_main(struct headers *headers, const uint8_t *data, size_t size,
+                       htj2k_error *error);
+
+/* Then finds the tile-parts. It fails only if memory runs out or PPM is broken; see `fault`. */
+bool headers_find_parts(struct headers *headers, htj2k_error *error);
+
+/* How a tile is coded, after its own headers. The result is valid until the next call. For a tile
+ * with `own_coding`, the time is in proportion to the number of components. */
+const struct tile_coding *headers_of_tile(struct headers *headers, uint32_t tile,
+                                          htj2k_error *error);
+
+static inline struct segment_walk part_segments(const struct headers *headers, uint32_t part) {
+    const struct tile_part_place *place = &headers->parts.at[part];
+    return (struct segment_walk){headers->data + place->header, headers->data + place->data};
+}
+
+/* Appends the packet headers that PPM or PPT hold for a tile to `packed`, and gives their start.
+ * They go on to the end of `packed`. */
+bool headers_gather_packed(struct headers *headers, uint32_t tile, size_t *start,
+                           htj2k_error *error);

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A code-stream's precincts, their code-blocks and the order of their packets (B.12), as its
+ * headers give them. Code-streams whose SIZ, COD, COC and POC segments agree have the same. */
+#pragma once
+
+#include "common/syntax/headers.h"
+
+/* The blocks that a precinct has in one band, in columns and rows. */
+struct block_count {
+    uint32_t across, down;
+};
+
+struct ordered_precinct {
+    struct precinct precinct;
+    struct block_count bands[3]; /* LL alone; or HL, LH and HH */
+    /* Blocks are numbered through the whole code-stream: by precinct, then by band, then in raster
+     * order. The nodes of their tag trees (B.10.2) are numbered likewise. */
+    uint32_t first_block, first_node;
+    uint32_t layers; /* that have a packet in the order */
+    uint8_t block_style;
+};
+
+struct ordered_packet {
+    uint32_t precinct, layer;
+};
+
+struct ordered_tile {
+    uint32_t first_precinct, end_precinct;
+    uint32_t first_packet, end_packet;
+};
+
+/* It starts as zeros, and may be built again and again. */
+struct packet_order {
+    ARRAY_OF(struct ordered_tile) tiles;
+    ARRAY_OF(struct ordered_precinct) precincts;
+    ARRAY_OF(struct ordered_packet) packets;
+    uint32_t block_count, node_count;
+    ARRAY_OF(struct precinct) of_one_tile; /* working memory */
+};
+
+/* These bound the time and the memory that a header can ask for. Neither may pass 2^30. */
+struct packet_limits {
+    uint32_t precincts, blocks;
+};
+
+/* The tile-parts must have been found. Past a limit, the error is HTJ2K_ERROR_LIMIT. */
+bool packet_order_build(struct packet_order *order, struct headers *headers,
+                        struct packet_limits limits, htj2k_error *error);
+
+void packet_order_free(struct packet_order *order);
+
+/* The nodes of a tag tree over so many blocks. */
+uint32_t tag_tree_nodes(struct block_count blocks);

@@ -1,0 +1,369 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "common/syntax/packet_reader.h"
+
+#include "common/syntax/header_bits.h"
+
+#include <stdlib.h>
+
+#define FIRST_LENGTH_BITS 3
+#define MOST_LENGTH_BITS 32
+#define MOST_PASSES 255
+#define MOST_ZERO_PLANES 255
+#define PASSES_BEFORE_BYPASS 10
+#define PASSES_IN_SET 3
+/* A precinct has at most 2^15 blocks a side. */
+#define MOST_TREE_LEVELS 16
+
+/* An HT block, or one that may be either, is undecided until its first bytes come. */
+enum block_coder_state { CODER_UNDECIDED, CODER_IS_HT, CODER_IS_CLASSIC };
+
+void packet_reader_free(struct packet_reader *reader) {
+    free(reader->pieces.at);
+    free(reader->places.at);
+    free(reader->blocks.at);
+    free(reader->nodes.at);
+}
+
+bool packet_reader_start(struct packet_reader *reader, const struct packet_order *order,
+                         htj2k_error *error) {
+    reader->pieces.count = 0;
+    /* The spare entries give a code-stream without blocks something to clear. */
+    if (!ARRAY_RESIZE(reader->blocks, order->block_count + 1, error) ||
+        !ARRAY_RESIZE(reader->nodes, order->node_count + 1, error) ||
+        !ARRAY_RESERVE(reader->pieces, order->block_count + MOST_PASSES, error))
+        return false;
+    memset(reader->blocks.at, 0, reader->blocks.count * sizeof *reader->blocks.at);
+    memset(reader->nodes.at, 0, reader->nodes.count * sizeof *reader->nodes.at);
+    return true;
+}
+
+/* ---- Tag trees (B.10.2) ---- */
+
+/* Level 0 has a node for each block, and each further level one for every four nodes below. */
+struct tag_tree {
+    uint32_t levels;
+    struct tag_node *first[MOST_TREE_LEVELS];
+    uint32_t across[MOST_TREE_LEVELS];
+};
+
+/* Gives the place after the tree's nodes. */
+static struct tag_node *place_tree(struct tag_tree *tree, struct tag_node *nodes,
+                                   struct block_count size) {
+    for (tree->levels = 0;;
+         size = (struct block_count){(size.across + 1) / 2, (size.down + 1) / 2}) {
+        tree->first[tree->levels] = nodes;
+        tree->across[tree->levels++] = size.across;
+        nodes += size.across * size.down;
+        if (size.across * size.down <= 1)
+            return nodes;
+    }
+}
+
+enum tag { TAG_FIRST_LAYER, TAG_ZERO_PLANES };
+
+CODEC_FN uint32_t *tag_at(const struct tag_tree *tree, enum tag tag, uint32_t level, uint32_t x,
+                          uint32_t y) {
+    struct tag_node *node = tree->first[level] + (y >> level) * tree->across[level] + (x >> level);
+    return tag == TAG_FIRST_LAYER ? &node->first_layer : &node->zero_planes;
+}
+
+/* Gives a block's value if that is under `limit`, and otherwise at least `limit`. Most of a block's
+ * ancestors have been read for an earlier block, so it climbs only as far as it must. */
+CODEC_FN uint32_t read_tag(struct header_bits *bits, const struct tag_tree *tree, enum tag tag,
+                           uint32_t x, uint32_t y, uint32_t limit) {
+    uint32_t level = 1, value = 0;
+    for (; level < tree->levels; level++) {
+        const uint32_t above = *tag_at(tree, tag, level, x, y);
+        if ((above & 1) || above / 2 >= limit) {
+            value = above / 2;
+            break;
+        }
+    }
+    while (level--) {
+        uint32_t *node = tag_at(tree, tag, level, x, y);
+        bool known = false;
+        value = max_u32(value, *node / 2);
+        while (!known && value < limit) {
+            const uint32_t most = min_u32(limit - value, 31), zeros = take_run(bits, 0, most);
+            value += zeros;
+            known = zeros < most;
+        }
+        *node = 2 * value + known;
+    }
+    return value;
+}
+
+/* ---- One block's part of a packet header ---- */
+
+struct header_reader {
+    struct header_bits bits;
+    struct packet_reader *reader;
+    uint32_t layer, style;
+    bool broken; /* a value was impossible */
+};
+
+/* Table B.4: a field of all ones leads on to the next. */
+CODEC_FN uint32_t read_pass_count(struct header_bits *bits) {
+    static const uint8_t widths[] = {1, 1, 2, 5, 7};
+    uint32_t passes = 1;
+    for (size_t i = 0; i < sizeof widths; i++) {
+        const uint32_t value = take_bits(bits, widths[i]);
+        passes += value;
+        if (value != (1U << widths[i]) - 1)
+            break;
+    }
+    return passes;
+}
+
+CODEC_FN uint32_t log2_of(uint32_t passes) {
+    return 31 - leading_zeros(passes);
+}
+
+/* Reads `count` more bits of a length. */
+CODEC_FN uint32_t read_length(struct header_reader *in, uint32_t so_far, uint32_t count) {
+    const uint64_t length = (uint64_t)so_far << min_u32(count, MOST_LENGTH_BITS) |
+                            take_bits(&in->bits, min_u32(count, MOST_LENGTH_BITS));
+    in->broken |= count > MOST_LENGTH_BITS || length > UINT32_MAX;
+    return (uint32_t)length;
+}
+
+CODEC_FN uint32_t length_bits(const struct block_progress *block, uint32_t passes) {
+    return FIRST_LENGTH_BITS + block->more_length_bits + log2_of(passes);
+}
+
+/* There is room for the piece. */
+CODEC_FN void add_piece(struct header_reader *in, uint32_t index, uint32_t passes, uint32_t size) {
+    struct block_progress *block = &in->reader->blocks.at[index];
+    in->reader->pieces.at[in->reader->pieces.count++] =
+        (struct block_piece){.block = index,
+                             .size = size,
+                             .first_pass = block->passes,
+                             .passes = (uint8_t)passes,
+                             .zero_planes = block->zero_planes,
+                             .ht = block->coder == CODER_IS_HT};
+    block->passes += passes;
+}
+
+/* Reads the first length of a block that has had no bytes yet (T.814, B.3). Placeholder passes
+ * share the length of the cleanup pass that ends them. In a code-stream of mixed blocks, an HT
+ * block's length has more than three bits, and the top one is 0. */
+CODEC_FN void read_deciding_length(struct header_reader *in, uint32_t index, uint32_t end) {
+    struct block_progress *block = &in->reader->blocks.at[index];
+    const bool mixed = in->style & BLOCKS_MIXED;
+    const uint32_t last_cleanup = (end - 1) / PASSES_IN_SET * PASSES_IN_SET;
+    uint32_t bits = 0, length = 0;
+    if (last_cleanup >= block->passes) {
+        bits = length_bits(block, last_cleanup + 1 - block->passes);
+        length = read_length(in, 0, bits);
+        const bool looks_ht = block->more_length_bits && length > 1 && log2_of(length) + 1 < bits;
+        if (length && (!mixed || looks_ht)) {
+            block->coder = CODER_IS_HT;
+            block->passes = (uint8_t)last_cleanup;
+            add_piece(in, index, 1, length);
+            return;
+        }
+    }
+    length = read_length(in, length, length_bits(block, end - block->passes) - bits);
+    if (!length) {
+        block->passes = (uint8_t)end;
+        return;
+    }
+    in->broken |= !mixed;
+    block->coder = CODER_IS_CLASSIC;
+    add_piece(in, index, end - block->passes, length);
+}
+
+/* The most passes, from the block's next, that share a length (Table D.9; T.814, B.3). */
+CODEC_FN uint32_t passes_left_in_segment(const struct block_progress *block, uint32_t style) {
+    const uint32_t place_in_set = block->passes % PASSES_IN_SET;
+    if (block->coder == CODER_IS_HT)
+        return place_in_set ? PASSES_IN_SET - place_in_set : 1;
+    if (style & BLOCKS_TERMINATED)
+        return 1;
+    if (!(style & BLOCKS_BYPASS))
+        return MOST_PASSES;
+    if (block->passes < PASSES_BEFORE_BYPASS)
+        return PASSES_BEFORE_BYPASS - block->passes;
+    return place_in_set == 1 ? 2 : 1;
+}
+
+/* Reads what follows the news that a block is in this packet. */
+CODEC_FN void read_block(struct header_reader *in, uint32_t index) {
+    struct block_progress *block = &in->reader->blocks.at[index];
+    const uint32_t end = block->passes + read_pass_count(&in->bits);
+    const uint32_t more_bits = block->more_length_bits + take_run(&in->bits, 1, 31);
+    in->broken |= end > MOST_PASSES || FIRST_LENGTH_BITS + more_bits > MOST_LENGTH_BITS;
+    if (in->broken)
+        return;
+    block->more_length_bits = (uint8_t)more_bits;
+    if (!(in->style & BLOCKS_HT))
+        block->coder = CODER_IS_CLASSIC;
+    if (block->coder == CODER_UNDECIDED)
+        read_deciding_length(in, index, end);
+    while (block->passes < end) {
+        const uint32_t passes =
+            min_u32(end - block->passes, passes_left_in_segment(block, in->style));
+        add_piece(in, index, passes, read_length(in, 0, length_bits(block, passes)));
+    }
+}
+
+/* Gives whether the block is in this packet, and reads its zero bit-planes if it is new. */
+CODEC_FN bool read_inclusion(struct header_reader *in, const struct tag_tree *tree, uint32_t index,
+                             uint32_t x, uint32_t y) {
+    struct block_progress *block = &in->reader->blocks.at[index];
+    if (block->passes)
+        return take_bits(&in->bits, 1);
+    if (read_tag(&in->bits, tree, TAG_FIRST_LAYER, x, y, in->layer + 1) > in->layer)
+        return false;
+    const uint32_t zero_planes = read_tag(&in->bits, tree, TAG_ZERO_PLANES, x, y, MOST_ZERO_PLANES);
+    in->broken |= zero_planes >= MOST_ZERO_PLANES;
+    block->zero_planes = (uint8_t)zero_planes;
+    return true;
+}
+
+/* ---- Packets ---- */
+
+CODEC_FN bool read_header(struct header_reader *in, const struct ordered_precinct *precinct,
+                          htj2k_error *error) {
+    struct packet_reader *reader = in->reader;
+    struct tag_node *nodes = reader->nodes.at + precinct->first_node;
+    uint32_t index = precinct->first_block;
+    if (!take_bits(&in->bits, 1))
+        return true;
+    for (uint32_t b = 0; b < precinct_band_count(&precinct->precinct); b++) {
+        const struct block_count size = precinct->bands[b];
+        struct tag_tree tree;
+        nodes = place_tree(&tree, nodes, size);
+        for (uint32_t y = 0; y < size.down; y++) {
+            for (uint32_t x = 0; x < size.across && !in->broken; x++, index++) {
+                if (!read_inclusion(in, &tree, index, x, y))
+                    continue;
+                if (!ARRAY_RESERVE(reader->pieces, reader->pieces.count + MOST_PASSES, error))
+                    return false;
+                read_block(in, index);
+            }
+        }
+    }
+    return true;
+}
+
+/* Where a tile's packets come from. Their headers lie among the data, unless they are packed. */
+struct tile_source {
+    const struct headers *headers;
+    uint32_t part;
+    struct segment_walk data, packed;
+    bool is_packed;
+};
+
+static void enter_part(struct tile_source *source, uint32_t part) {
+    const struct tile_part_place *place = &source->headers->parts.at[part];
+    source->part = part;
+    source->data = (struct segment_walk){source->headers->data + place->data,
+                                         source->headers->data + place->end};
+}
+
+/* Moves on to the tile's next part while the present one is used up. */
+static void find_data(struct tile_source *source) {
+    while (source->data.at == source->data.end &&
+           source->headers->parts.at[source->part].next != NO_TILE_PART)
+        enter_part(source, source->headers->parts.at[source->part].next);
+}
+
+static void skip_marker(struct segment_walk *walk, enum marker marker, uint32_t size) {
+    if (walk->end - walk->at >= size && walk_is_at(walk, marker))
+        walk->at += size;
+}
+
+static uint32_t position(const struct tile_source *source) {
+    return (uint32_t)(source->data.at - source->headers->data);
+}
+
+/* Gives the pieces from `first` on their places in the packet's body, and drops those that lack
+ * one. */
+static bool place_pieces(struct packet_reader *reader, size_t first, struct tile_source *source) {
+    for (size_t i = first; i < reader->pieces.count; i++) {
+        struct block_piece *piece = &reader->pieces.at[i];
+        if (piece->size > (size_t)(source->data.end - source->data.at)) {
+            reader->pieces.count = i;
+            return false;
+        }
+        piece->offset = position(source);
+        source->data.at += piece->size;
+    }
+    return true;
+}
+
+static bool read_packet(struct packet_reader *reader, struct tile_source *source,
+                        const struct ordered_precinct *precinct, uint32_t layer,
+                        htj2k_error *error) {
+    find_data(source);
+    struct packet_place place = {.start = position(source)};
+    skip_marker(&source->data, MARKER_SOP, SOP_SIZE);
+    place.header = position(source);
+
+    struct segment_walk *header = source->is_packed ? &source->packed : &source->data;
+    struct header_reader in = {.bits = {.data = header->at, .size = header->end - header->at},
+                               .reader = reader,
+                               .layer = layer,
+                               .style = precinct->block_style};
+    const size_t first_piece = reader->pieces.count;
+    if (!read_header(&in, precinct, error))
+        return false;
+    const size_t header_size = header_bits_end(&in.bits);
+    if (in.broken || header_size > in.bits.size) {
+        reader->fault = header_size > in.bits.size ? "the packets of a tile end too soon"
+                                                   : "a packet's header has an impossible value";
+        reader->pieces.count = first_piece;
+        return true;
+    }
+    header->at += header_size;
+    skip_marker(header, MARKER_EPH, MARKER_SIZE);
+    if (!place_pieces(reader, first_piece, source)) {
+        reader->fault = "a packet is longer than what is left of its tile-part";
+        return true;
+    }
+    place.end = position(source);
+    return ARRAY_APPEND(reader->places, place, error);
+}
+
+/* Some encoders keep a constant rate with zeros after the last packet. */
+static bool only_zeros_are_left(struct tile_source *source) {
+    for (find_data(source); source->data.at < source->data.end; find_data(source)) {
+        if (*source->data.at++)
+            return false;
+    }
+    return true;
+}
+
+bool packet_reader_read(struct packet_reader *reader, struct headers *headers,
+                        const struct packet_order *order, uint32_t tile, uint32_t end_packet,
+                        htj2k_error *error) {
+    const struct tile_places *places = &headers->tiles.at[tile];
+    const struct ordered_tile *packets = &order->tiles.at[tile];
+    reader->places.count = 0;
+    reader->fault = NULL;
+    if (places->first_part == NO_TILE_PART) {
+        reader->fault = packets->first_packet < end_packet ? "a tile is missing" : NULL;
+        return true;
+    }
+    struct tile_source source = {.headers = headers,
+                                 .is_packed = headers->has_ppm || places->has_ppt};
+    enter_part(&source, places->first_part);
+    if (source.is_packed) {
+        size_t start;
+        if (!ARRAY_RESERVE(headers->packed, 1, error) ||
+            !headers_gather_packed(headers, tile, &start, error))
+            return false;
+        source.packed = (struct segment_walk){headers->packed.at + start,
+                                              headers->packed.at + headers->packed.count};
+    }
+    for (uint32_t i = packets->first_packet; i < end_packet && !reader->fault; i++) {
+        const struct ordered_packet packet = order->packets.at[i];
+        if (!read_packet(reader, &source, &order->precincts.at[packet.precinct], packet.layer,
+                         error))
+            return false;
+    }
+    if (!reader->fault && end_packet == packets->end_packet && !only_zeros_are_left(&source))
+        reader->fault = "a tile has more bytes than its packets account for";
+    return true;
+}
