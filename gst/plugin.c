@@ -5,10 +5,7 @@
 #include "gst/rtp/depay.h"
 #include "gst/rtp/pay.h"
 
-GST_DEBUG_CATEGORY(cudahtj2k_debug);
-
 static gboolean plugin_init(GstPlugin *plugin) {
-    GST_DEBUG_CATEGORY_INIT(cudahtj2k_debug, "cudahtj2kenc", 0, "HTJ2K encoder");
     /* The parser ranks below jpeg2000parse, which keeps the types that both take. */
     return gst_element_register(plugin, "cudahtj2kenc", GST_RANK_SECONDARY,
                                 gst_cuda_htj2k_enc_get_type()) &&

@@ -1,41 +1,26 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/enc/active_encoder.h"
 
-#include "gst/shared/properties.h"
+#include "gst/enc/enc_properties.h"
 
-struct coder {
-    GstStructure *properties; /* less the live ones */
-    GstVideoInfo info;
-    struct output_choice choice;
-    gboolean splits; /* a frame becomes two fields */
-    guint height;    /* of a code-stream */
-    guint level;     /* as asked for */
-
-    htj2k_encoder *encoder;
-    Hardware *hardware;
-    struct outputs *outputs;
-    gsize capacity; /* of an output, after its prefix */
-    struct prefix prefix;
-    guint64 bitrate;
-};
-
-/* The properties, and what the caps add to them. A field has half of its frame's budget. */
-static htj2k_options *options_for(const struct coder *coder, const GstStructure *properties,
-                                  GError **error) {
-    const GstVideoInfo *info = &coder->info;
-    const guint pictures = coder->choice.fields ? 2 : 1;
+/* The options are the properties and what the caps add to them. A field has half of its frame's
+ * budget. */
+static htj2k_options *options_for(const struct active_encoder *encoder,
+                                  const GstStructure *properties, GError **error) {
+    const GstVideoInfo *info = &encoder->info;
+    const guint pictures = encoder->choice.fields ? 2 : 1;
     const double bits = properties_number(properties, "bits-per-pixel") *
-                        ((double)info->height / (pictures * coder->height));
+                        ((double)info->height / (pictures * encoder->height));
     char bits_text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_autofree char *jobs =
-        g_strdup_printf("%d", properties_int(properties, "async-depth") << coder->splits);
+    g_autofree char *jobs = g_strdup_printf("%d", properties_int(properties, "async-depth") *
+                                                      (int)encoder->jobs_per_frame);
     g_autofree char *rate = g_strdup_printf("%u/%d", info->fps_n * pictures, MAX(info->fps_d, 1));
-    g_autofree char *wrapper = g_strdup_printf("%u", coder->prefix.size);
-    g_autofree char *level = g_strdup_printf("%u", coder->level);
+    g_autofree char *wrapper = g_strdup_printf("%u", encoder->prefix.size);
+    g_autofree char *level = g_strdup_printf("%u", encoder->wanted_level);
     const char *const values[][2] = {
         {"async-depth", jobs},
-        {"mode", coder->choice.reversible ? "reversible" : "irreversible"},
-        {"alpha", coder->choice.alpha ? "keep" : "drop"},
+        {"mode", encoder->choice.reversible ? "reversible" : "irreversible"},
+        {"alpha", encoder->choice.alpha ? "keep" : "drop"},
         {"bits-per-pixel", g_ascii_dtostr(bits_text, sizeof bits_text, bits)},
         {"frame-rate", rate},
         {"wrapper-bytes", wrapper},
@@ -52,7 +37,7 @@ static htj2k_options *options_for(const struct coder *coder, const GstStructure 
     return g_steal_pointer(&options);
 }
 
-/* In bit/s; 0 if there is no rate, or no frame rate to reckon it by. */
+/* The result is in bit/s. It is 0 if there is no rate, or no frame rate to reckon it by. */
 static guint64 bitrate_of(const GstStructure *properties, const GstVideoInfo *info) {
     const guint64 given = 1000 * (guint64)properties_int(properties, "bitrate");
     const double by_pixels = properties_number(properties, "bits-per-pixel") * info->width *
@@ -61,102 +46,171 @@ static guint64 bitrate_of(const GstStructure *properties, const GstVideoInfo *in
     return given && rounded ? MIN(given, rounded) : MAX(given, rounded);
 }
 
-/* Outputs have room for twice the budget, so that few changes of rate need new ones. Frames in
- * flight keep the old ones. */
-static void follow_rate(struct coder *coder, const GstStructure *properties) {
-    coder->bitrate = bitrate_of(properties, &coder->info);
-    const gsize most = htj2k_encoder_max_size(coder->encoder),
-                budget = htj2k_encoder_budget(coder->encoder);
-    if ((budget ? MIN(budget, most) : most) <= coder->capacity)
-        return;
-    g_clear_pointer(&coder->outputs, outputs_unref);
-    coder->capacity = budget ? MIN(2 * budget, most) : most;
-    coder->outputs = outputs_new(coder->hardware, MAX_PREFIX + coder->capacity,
-                                 properties_int(properties, "async-depth") << coder->splits);
+guint active_encoder_depth(const struct active_encoder *encoder) {
+    return properties_int(encoder->properties, "async-depth");
 }
 
-struct coder *coder_open(Hardware *hardware, const GstStructure *properties,
-                         const GstVideoInfo *info, const struct output_choice *choice, guint level,
-                         GError **error) {
-    struct coder coder = {
-        .info = *info,
-        .choice = *choice,
-        .splits = choice->fields && info->interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE,
-        .height = choice->fields ? ((guint)info->height + 1) / 2 : (guint)info->height,
-        .level = level,
-        .hardware = hardware};
-    prefix_build(&coder.prefix, choice, info, coder.height);
-    g_autoptr(htj2k_options) options = options_for(&coder, properties, error);
+guint active_encoder_level(const struct active_encoder *encoder) {
+    return htj2k_encoder_profile_level(encoder->handle);
+}
+
+/* Gives the size that holds any code-stream at `factor` times the present rate. */
+static gsize capacity_for(const struct active_encoder *encoder, guint factor) {
+    const gsize most = htj2k_encoder_max_size(encoder->handle);
+    const gsize budget = htj2k_encoder_budget(encoder->handle);
+    return budget ? MIN(factor * budget, most) : most;
+}
+
+/* Outputs have room for twice the rate, so that few changes of rate need new ones. */
+static void make_outputs(struct active_encoder *encoder) {
+    encoder->capacity = capacity_for(encoder, 2);
+    encoder->outputs = outputs_new(encoder->device, MAX_PREFIX + encoder->capacity,
+                                   active_encoder_depth(encoder) * encoder->jobs_per_frame);
+}
+
+struct active_encoder *active_encoder_open(GstHtj2kDevice *device, const GstStructure *properties,
+                                           const GstVideoInfo *info,
+                                           const struct output_choice *choice, guint level,
+                                           GError **error) {
+    const gboolean splits =
+        choice->fields && info->interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE;
+    struct active_encoder encoder = {.info = *info,
+                                     .choice = *choice,
+                                     .jobs_per_frame = splits ? 2 : 1,
+                                     .height = choice->fields ? ((guint)info->height + 1) / 2
+                                                              : (guint)info->height,
+                                     .wanted_level = level,
+                                     .device = device};
+    prefix_build(&encoder.prefix, choice, info, encoder.height);
+    g_autoptr(htj2k_options) options = options_for(&encoder, properties, error);
     if (!options)
         return NULL;
     htj2k_error cause;
-    coder.encoder = htj2k_encoder_open(hardware->device, info->finfo->name, info->width,
-                                       coder.height, options, &cause);
-    if (!coder.encoder) {
+    encoder.handle = htj2k_encoder_open(device->handle, info->finfo->name, info->width,
+                                        encoder.height, options, &cause);
+    if (!encoder.handle) {
         set_library_error(error, &cause);
         return NULL;
     }
-    coder.properties = properties_without_live(properties);
-    follow_rate(&coder, properties);
-    return g_memdup2(&coder, sizeof coder);
+    gst_object_ref(device);
+    encoder.properties = gst_structure_copy(properties);
+    make_outputs(&encoder);
+    return g_memdup2(&encoder, sizeof encoder);
 }
 
-void coder_close(struct coder *coder) {
-    htj2k_encoder_close(coder->encoder);
-    outputs_unref(coder->outputs);
-    gst_structure_free(coder->properties);
-    g_free(coder);
+void active_encoder_close(struct active_encoder *encoder) {
+    htj2k_encoder_close(encoder->handle);
+    outputs_unref(encoder->outputs);
+    gst_object_unref(encoder->device);
+    gst_structure_free(encoder->properties);
+    g_free(encoder);
 }
 
-gboolean coder_suits(const struct coder *coder, const GstStructure *properties,
-                     const GstVideoInfo *info, const struct output_choice *choice) {
-    g_autoptr(GstStructure) lasting = properties_without_live(properties);
-    return gst_structure_is_equal(lasting, coder->properties) &&
-           gst_video_info_is_equal(info, &coder->info) &&
-           GST_VIDEO_INFO_FIELD_ORDER(info) == GST_VIDEO_INFO_FIELD_ORDER(&coder->info) &&
-           memcmp(choice, &coder->choice, sizeof *choice) == 0;
-}
-
-gboolean coder_apply_live(struct coder *coder, const GstStructure *properties, GError **error) {
-    g_autoptr(htj2k_options) options = options_for(coder, properties, error);
+gboolean active_encoder_reserve(struct active_encoder *encoder, htj2k_memory memory,
+                                GError **error) {
+    htj2k_frame like = HTJ2K_FRAME_INIT;
+    like.memory = memory;
+    like.rows = encoder->jobs_per_frame == 2 ? HTJ2K_ROWS_EVEN : HTJ2K_ROWS_ALL;
+    like.frame_height = encoder->info.height;
+    like.output_capacity = encoder->capacity;
     htj2k_error cause;
-    if (!options)
+    if (!outputs_reserve(encoder->outputs, error))
         return FALSE;
-    if (!htj2k_encoder_update(coder->encoder, options, &cause))
+    if (!htj2k_encoder_reserve(encoder->handle, &like, &cause))
         return set_library_error(error, &cause);
-    follow_rate(coder, properties);
     return TRUE;
 }
 
-guint coder_level(const struct coder *coder) {
-    return htj2k_encoder_profile_level(coder->encoder);
+gboolean active_encoder_suits(const struct active_encoder *encoder, const GstStructure *properties,
+                              const GstVideoInfo *info, const struct output_choice *choice) {
+    g_autoptr(GstStructure) wanted =
+        property_table_without(&encoder_properties, properties, HTJ2K_SCOPE_FRAME);
+    g_autoptr(GstStructure) own =
+        property_table_without(&encoder_properties, encoder->properties, HTJ2K_SCOPE_FRAME);
+    return gst_structure_is_equal(wanted, own) && gst_video_info_is_equal(info, &encoder->info) &&
+           GST_VIDEO_INFO_FIELD_ORDER(info) == GST_VIDEO_INFO_FIELD_ORDER(&encoder->info) &&
+           memcmp(choice, &encoder->choice, sizeof *choice) == 0;
 }
 
-static gboolean start_picture(struct coder *coder, struct coded_frame *coded, htj2k_rows rows,
-                              GstVideoBufferFlags flags, GError **error) {
-    struct picture picture = {NULL, outputs_take(coder->outputs, error), flags};
+static gboolean update_library(struct active_encoder *encoder, const GstStructure *properties,
+                               GError **error) {
+    g_autoptr(htj2k_options) options = options_for(encoder, properties, error);
+    if (!options)
+        return FALSE;
+    htj2k_error cause;
+    if (!htj2k_encoder_update(encoder->handle, options, &cause))
+        return set_library_error(error, &cause);
+    return TRUE;
+}
+
+/* Frames in flight keep the old outputs alive. */
+static gboolean enlarge_outputs(struct active_encoder *encoder, htj2k_memory memory,
+                                GError **error) {
+    struct outputs *old_outputs = encoder->outputs;
+    const gsize old_capacity = encoder->capacity;
+    make_outputs(encoder);
+    if (active_encoder_reserve(encoder, memory, error)) {
+        outputs_unref(old_outputs);
+        return TRUE;
+    }
+    outputs_unref(encoder->outputs);
+    encoder->outputs = old_outputs;
+    encoder->capacity = old_capacity;
+    return FALSE;
+}
+
+gboolean active_encoder_update(struct active_encoder *encoder, const GstStructure *properties,
+                               htj2k_memory memory, GError **error) {
+    if (!update_library(encoder, properties, error))
+        return FALSE;
+    if (capacity_for(encoder, 1) > encoder->capacity && !enlarge_outputs(encoder, memory, error)) {
+        update_library(encoder, encoder->properties, NULL);
+        return FALSE;
+    }
+    gst_structure_free(encoder->properties);
+    encoder->properties = gst_structure_copy(properties);
+    return TRUE;
+}
+
+static htj2k_frame library_frame(const struct mapped_frame *input) {
+    htj2k_frame frame = HTJ2K_FRAME_INIT;
+    frame.memory = input->planes.memory;
+    frame.cuda_stream = input->planes.cuda_stream;
+    frame.left = input->left;
+    frame.top = input->top;
+    for (int p = 0; p < HTJ2K_MAX_PLANES; p++) {
+        frame.planes[p] = input->planes.data[p];
+        frame.strides[p] = input->planes.strides[p];
+    }
+    return frame;
+}
+
+static gboolean start_picture(struct active_encoder *encoder, struct coded_frame *coded,
+                              htj2k_rows rows, GstVideoBufferFlags flags, GError **error) {
+    struct picture picture = {NULL, outputs_take(encoder->outputs, error), flags};
     if (!picture.output)
         return FALSE;
-    htj2k_frame frame = coded->input.frame;
+    htj2k_frame frame = library_frame(&coded->input);
     frame.rows = rows;
-    frame.frame_height = coder->info.height;
+    frame.frame_height = encoder->info.height;
     frame.output = picture.output->data + MAX_PREFIX;
-    frame.output_capacity = coder->capacity;
+    frame.output_capacity = encoder->capacity;
     htj2k_error cause;
-    picture.job = htj2k_encoder_submit(coder->encoder, &frame, 1, &cause);
+    picture.job = htj2k_encoder_submit(encoder->handle, &frame, 1, &cause);
     if (!picture.job) {
         outputs_give_back(picture.output);
         return set_library_error(error, &cause);
     }
-    coded->pictures[coded->count++] = picture;
+    coded->pictures[coded->picture_count++] = picture;
     return TRUE;
 }
 
-static gboolean start_field(struct coder *coder, struct coded_frame *coded, gboolean top,
+static gboolean start_field(struct active_encoder *encoder, struct coded_frame *coded, gboolean top,
                             GError **error) {
-    return start_picture(coder, coded, top ? HTJ2K_ROWS_EVEN : HTJ2K_ROWS_ODD,
-                         top ? GST_VIDEO_BUFFER_FLAG_TOP_FIELD : GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD,
-                         error);
+    if (top)
+        return start_picture(encoder, coded, HTJ2K_ROWS_EVEN, GST_VIDEO_BUFFER_FLAG_TOP_FIELD,
+                             error);
+    return start_picture(encoder, coded, HTJ2K_ROWS_ODD, GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD, error);
 }
 
 /* The caps' field order counts where they have one, else the buffer's flag. A progressive frame in
@@ -169,61 +223,68 @@ static gboolean top_field_first(const GstVideoInfo *info, GstVideoBufferFlags fl
             !(flags & GST_VIDEO_BUFFER_FLAG_INTERLACED));
 }
 
-gboolean coder_start(struct coder *coder, struct coded_frame *coded, GError **error) {
+gboolean active_encoder_start(struct active_encoder *encoder, struct coded_frame *coded,
+                              GError **error) {
+    g_assert(coded->picture_count == 0);
     const GstVideoBufferFlags flags =
-        GST_BUFFER_FLAGS(coded->frame->input_buffer) &
+        GST_BUFFER_FLAGS(coded->queued.frame->input_buffer) &
         (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF |
          GST_VIDEO_BUFFER_FLAG_ONEFIELD);
-    coded->bitrate = coder->bitrate;
-    coded->started = g_get_monotonic_time();
+    coded->bitrate = bitrate_of(encoder->properties, &encoder->info);
+    coded->queued.started = g_get_monotonic_time();
     if (coded->dropped)
         return TRUE;
-    if (!coder->splits)
-        return start_picture(coder, coded, HTJ2K_ROWS_ALL, flags, error);
+    if (encoder->jobs_per_frame == 1)
+        return start_picture(encoder, coded, HTJ2K_ROWS_ALL, flags, error);
     if (flags & GST_VIDEO_BUFFER_FLAG_ONEFIELD)
-        return start_field(coder, coded, (flags & GST_VIDEO_BUFFER_FLAG_TFF) != 0, error);
-    const gboolean top = top_field_first(&coder->info, flags);
-    if (start_field(coder, coded, top, error) && start_field(coder, coded, !top, error))
+        return start_field(encoder, coded, (flags & GST_VIDEO_BUFFER_FLAG_TFF) != 0, error);
+    const gboolean top = top_field_first(&encoder->info, flags);
+    if (start_field(encoder, coded, top, error) && start_field(encoder, coded, !top, error))
         return TRUE;
-    coded_frame_cancel(coded);
+    coded_frame_abandon(coded);
     return FALSE;
+}
+
+gboolean active_encoder_finish(const struct active_encoder *encoder, struct coded_frame *coded,
+                               GError **error) {
+    const guint count = coded->picture_count;
+    size_t sizes[G_N_ELEMENTS(coded->pictures)];
+    for (guint i = 0; i < count; i++) {
+        htj2k_error cause;
+        if (!htj2k_job_result(coded->pictures[i].job, 0, &sizes[i], &cause))
+            return set_library_error(error, &cause);
+    }
+    for (guint i = 0; i < count; i++) {
+        const struct picture *picture = &coded->pictures[i];
+        htj2k_job_release(picture->job);
+        prefix_write(&encoder->prefix, picture->output->data + MAX_PREFIX, sizes[i]);
+        coded->buffers[i] = outputs_to_buffer(picture->output, MAX_PREFIX - encoder->prefix.size,
+                                              encoder->prefix.size + sizes[i]);
+        GST_BUFFER_FLAG_SET(coded->buffers[i], picture->flags);
+    }
+    coded->picture_count = 0;
+    return TRUE;
 }
 
 gboolean coded_frame_wait(struct coded_frame *coded) {
     gboolean slept = FALSE;
-    for (guint i = 0; i < coded->count; i++) {
+    for (guint i = 0; i < coded->picture_count; i++) {
         slept |= !htj2k_job_poll(coded->pictures[i].job);
         htj2k_job_wait(coded->pictures[i].job, NULL);
     }
     return slept;
 }
 
-guint coder_finish(const struct coder *coder, struct coded_frame *coded, GstBuffer *buffers[2],
-                   GError **error) {
-    const guint count = coded->count;
-    size_t sizes[2];
-    for (guint i = 0; i < count; i++) {
-        htj2k_error cause;
-        if (!htj2k_job_result(coded->pictures[i].job, 0, &sizes[i], &cause)) {
-            coded_frame_cancel(coded);
-            return set_library_error(error, &cause);
-        }
-    }
-    for (guint i = 0; i < count; i++) {
-        const struct picture *picture = &coded->pictures[i];
-        htj2k_job_release(picture->job);
-        prefix_write(&coder->prefix, picture->output->data + MAX_PREFIX, sizes[i]);
-        buffers[i] = outputs_to_buffer(picture->output, MAX_PREFIX - coder->prefix.size,
-                                       coder->prefix.size + sizes[i]);
-        GST_BUFFER_FLAG_SET(buffers[i], picture->flags);
-    }
-    coded->count = 0;
-    return count;
+void coded_frame_cancel(struct coded_frame *coded) {
+    for (guint i = 0; i < coded->picture_count; i++)
+        htj2k_job_cancel(coded->pictures[i].job);
 }
 
-void coded_frame_cancel(struct coded_frame *coded) {
-    for (; coded->count; coded->count--) {
-        htj2k_job_release(coded->pictures[coded->count - 1].job);
-        outputs_give_back(coded->pictures[coded->count - 1].output);
+void coded_frame_abandon(struct coded_frame *coded) {
+    coded_frame_cancel(coded);
+    for (guint i = 0; i < coded->picture_count; i++) {
+        htj2k_job_release(coded->pictures[i].job);
+        outputs_give_back(coded->pictures[i].output);
     }
+    coded->picture_count = 0;
 }

@@ -2,30 +2,61 @@
 /* A library encoder for one set of caps and properties, and the frames on their way through it. */
 #pragma once
 
+#include "gst/enc/caps.h"
 #include "gst/enc/prefix.h"
-#include "gst/memory/mapped_input.h"
+#include "gst/memory/mapped_frame.h"
 #include "gst/memory/outputs.h"
+#include "gst/shared/frame_queue.h"
 
-struct coder;
+struct active_encoder {
+    /* Other files may read these three. */
+    GstStructure *properties;
+    GstVideoInfo info; /* It is the picture as cropped. */
+    struct output_choice choice;
 
-/* `info` is the picture as cropped. `level` stands for `profile-level`. */
-struct coder *coder_open(Hardware *hardware, const GstStructure *properties,
-                         const GstVideoInfo *info, const struct output_choice *choice, guint level,
-                         GError **error);
+    guint jobs_per_frame; /* It is 2 if a frame becomes two fields. */
+    guint height;         /* It is a code-stream's, which for a field is not the video's. */
+    guint wanted_level;
+    struct prefix prefix;
+    GstHtj2kDevice *device;
+    htj2k_encoder *handle;
+    struct outputs *outputs;
+    gsize capacity; /* An output has this much room after its prefix. */
+};
 
-/* None of its frames may be started. */
-void coder_close(struct coder *coder);
+/* `level` stands for the property `profile-level`. */
+struct active_encoder *active_encoder_open(GstHtj2kDevice *device, const GstStructure *properties,
+                                           const GstVideoInfo *info,
+                                           const struct output_choice *choice, guint level,
+                                           GError **error);
 
-/* Whether it can stand in for the coder that these would open, once given their live values. */
-gboolean coder_suits(const struct coder *coder, const GstStructure *properties,
-                     const GstVideoInfo *info, const struct output_choice *choice);
+/* None of its frames may still have jobs. */
+void active_encoder_close(struct active_encoder *encoder);
 
-gboolean coder_apply_live(struct coder *coder, const GstStructure *properties, GError **error);
+typedef struct active_encoder ActiveEncoder;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ActiveEncoder, active_encoder_close)
 
-/* That of profile=broadcast; else 0. */
-guint coder_level(const struct coder *coder);
+/* Allocates now what it would otherwise allocate over its first frames, which arrive in `memory`.
+ */
+gboolean active_encoder_reserve(struct active_encoder *encoder, htj2k_memory memory,
+                                GError **error);
 
-/* One code-stream: a frame, or a field of one. */
+/* Tells whether active_encoder_update() can make it the encoder that these would open. */
+gboolean active_encoder_suits(const struct active_encoder *encoder, const GstStructure *properties,
+                              const GstVideoInfo *info, const struct output_choice *choice);
+
+/* Takes over properties that it suits, and reserves any memory that they need. On failure it is
+ * unchanged. Frames may be in flight, and keep the values that they started with. */
+gboolean active_encoder_update(struct active_encoder *encoder, const GstStructure *properties,
+                               htj2k_memory memory, GError **error);
+
+/* Gives the level of profile=broadcast, or 0 with another profile. */
+guint active_encoder_level(const struct active_encoder *encoder);
+
+/* Gives the most frames that may be in flight. */
+guint active_encoder_depth(const struct active_encoder *encoder);
+
+/* A picture is what one code-stream holds: a frame, or a field of one. */
 struct picture {
     htj2k_job *job;
     struct output_block *output;
@@ -33,23 +64,32 @@ struct picture {
 };
 
 struct coded_frame {
-    GstVideoCodecFrame *frame;
-    struct input input;
-    struct picture pictures[2]; /* in time order */
-    guint count;                /* 0 unless it is started */
-    guint64 bitrate;            /* that it is coded at, in bit/s; or 0 */
-    gint64 started;             /* by g_get_monotonic_time() */
-    gboolean dropped;           /* it only keeps its place in the queue */
+    struct queued_frame queued;
+    gboolean dropped; /* It is not coded, and only keeps its place in the queue. */
+    struct mapped_frame input;
+    guint64 bitrate; /* It is coded at this many bit/s, or 0 if there is no rate. */
+
+    struct picture pictures[2]; /* They are in the order of time. */
+    guint picture_count;        /* So many have jobs. */
+
+    GstBuffer *buffers[2]; /* They hold the pictures once those are finished. */
+    gboolean discont;      /* Its next buffer does not follow on from the last one pushed. */
+    gboolean second_field; /* Its second buffer is being pushed. */
 };
 
 /* The frame's input must be mapped, unless it is dropped. */
-gboolean coder_start(struct coder *coder, struct coded_frame *coded, GError **error);
+gboolean active_encoder_start(struct active_encoder *encoder, struct coded_frame *coded,
+                              GError **error);
 
-/* Sleeps until the frame's bytes are there. False if they had been coded before the call. */
+/* Turns the frame's jobs into its buffers. */
+gboolean active_encoder_finish(const struct active_encoder *encoder, struct coded_frame *coded,
+                               GError **error);
+
+/* Sleeps until the frame's jobs end. The result is false if they had ended before the call. */
 gboolean coded_frame_wait(struct coded_frame *coded);
 
-/* These two undo coder_start(). The first gives a buffer for each picture, and their number, or 0.
- */
-guint coder_finish(const struct coder *coder, struct coded_frame *coded, GstBuffer *buffers[2],
-                   GError **error);
+/* Asks the frame's jobs to end early. Another thread may be waiting for them. */
 void coded_frame_cancel(struct coded_frame *coded);
+
+/* Cancels and releases any jobs that the frame has, so that it can be started again. */
+void coded_frame_abandon(struct coded_frame *coded);

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/enc/caps.h"
 
-#include "gst/shared/properties.h"
+#include "gst/enc/enc_log.h"
+#include "gst/enc/enc_properties.h"
+#include "gst/memory/gl_memory.h"
 
 static const char *const type_names[OUTPUT_TYPES] = {TYPE_HTJ2K, TYPE_JPC, TYPE_J2C, TYPE_JPH,
                                                      TYPE_JP2};
@@ -9,10 +11,6 @@ static const char *const type_names[OUTPUT_TYPES] = {TYPE_HTJ2K, TYPE_JPC, TYPE_
 static gboolean suits_coder(enum output_type type, gboolean classic) {
     return classic ? type != OUTPUT_HTJ2K && type != OUTPUT_JPH : type != OUTPUT_JP2;
 }
-
-#define GL_FORMATS                                                                                 \
-    "{ RGBA, BGRA, RGBx, BGRx, ARGB, ABGR, xRGB, xBGR, NV12, NV21, NV16, I420, YV12, Y42B, Y444, " \
-    "GBR, GBRA, AYUV, A420, P010_10LE, P012_LE, P016_LE, ARGB64, GRAY8 }"
 
 #define ANY_SIZE "width=[1, 2147483647], height=[1, 2147483647]"
 
@@ -27,13 +25,6 @@ static const char sink_variants[] =
 #endif
     "video/x-raw, " ANY_SIZE ";"
     "video/x-raw(format:Interlaced), interlace-mode=alternate, " ANY_SIZE;
-
-gboolean caps_format_maps_from_gl(const GstVideoFormatInfo *format) {
-    const char *found = strstr(GL_FORMATS, format->name);
-    while (found && !(found[-1] == ' ' && strchr(", ", found[strlen(format->name)])))
-        found = strstr(found + 1, format->name);
-    return found != NULL;
-}
 
 static void add_format(GValue *formats, const char *name) {
     GValue value = G_VALUE_INIT;

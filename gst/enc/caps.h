@@ -21,9 +21,6 @@ struct output_choice {
 
 GstCaps *caps_sink_template(void);
 
-/* Whether its textures hold the same bytes as its planes do, in a form that CUDA can map. */
-gboolean caps_format_maps_from_gl(const GstVideoFormatInfo *format);
-
 /* The types that the block coder suits; an explicit `mode` fixes the field `reversible`. With NULL,
  * the template. */
 GstCaps *caps_src(const GstStructure *properties);

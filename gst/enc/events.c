@@ -1,67 +1,66 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Events: caps, gaps, flushes and the ends of streams, each in its place among the frames in
- * flight. */
-#include "gst/enc/enc.h"
+#include "gst/enc/events.h"
 
-/* Needs the stream lock, and no frames in flight. Upstream sends refused caps again before each
- * buffer, which is no news. */
+#include "gst/enc/enc_log.h"
+#include "gst/enc/negotiation.h"
+
+/* This needs the stream lock. Upstream sends refused caps again before each buffer, and only the
+ * first refusal is posted. If a flush cuts the negotiation short, the next frame takes it up. */
 static gboolean take_input_caps(GstCudaHtj2kEnc *self, GstCaps *caps) {
-    g_autoptr(GError) error = NULL;
-    const gboolean told = self->refused && gst_caps_is_equal(caps, self->input_caps);
+    GST_INFO_OBJECT(self, "input is %" GST_PTR_FORMAT, caps);
+    frame_queue_drain(&self->queue);
+    if (!gst_video_info_from_caps(&self->input_info, caps))
+        return FALSE;
+    const gboolean told = self->input_refused && gst_caps_is_equal(caps, self->input_caps);
     gst_caps_replace(&self->input_caps, caps);
-    self->refused = !negotiate_for_input(self, TRUE, &error);
-    if (self->refused && !told)
+    self->visible = self->input_info;
+    self->output_is_stale = TRUE;
+    g_autoptr(GError) error = NULL;
+    negotiation_follow_input(self, &error);
+    self->input_refused = error != NULL;
+    if (error && !told)
         POST_ERROR(self, error);
-    return !self->refused;
+    return !error;
 }
 
 static gboolean set_format(GstVideoEncoder *encoder, GstVideoCodecState *state) {
-    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
-    streaming_drain(self);
-    g_clear_pointer(&self->input_state, gst_video_codec_state_unref);
-    self->input_state = gst_video_codec_state_ref(state);
-    self->visible = state->info;
-    return take_input_caps(self, state->caps);
+    return take_input_caps(GST_CUDA_HTJ2K_ENC(encoder), state->caps);
 }
 
-/* The base class keeps quiet about caps that differ only in their HDR fields or kind of memory. */
+/* The base class does not call set_format() for caps that differ only in their HDR fields or their
+ * kind of memory, nor for the last good caps when they return after refused ones. */
 static gboolean handle_caps_event(GstCudaHtj2kEnc *self, GstEvent *event) {
     GstCaps *parsed;
     gst_event_parse_caps(event, &parsed);
     g_autoptr(GstCaps) caps = gst_caps_ref(parsed);
     gboolean accepted = BASE_CLASS->sink_event(GST_VIDEO_ENCODER(self), event);
     GST_VIDEO_ENCODER_STREAM_LOCK(self);
-    if (accepted && !gst_caps_is_equal(caps, self->input_caps)) {
-        GstVideoCodecState *state = self->input_state;
-        streaming_drain(self);
-        /* The base class also keeps its old state when new caps are refused. */
-        accepted = gst_video_info_from_caps(&state->info, caps);
-        self->visible = state->info;
-        accepted = accepted && take_input_caps(self, caps);
-    }
+    if (accepted && self->input_caps && !gst_caps_is_equal(caps, self->input_caps))
+        accepted = take_input_caps(self, caps);
     GST_VIDEO_ENCODER_STREAM_UNLOCK(self);
     return accepted;
 }
 
-/* Pushes the frames in flight, and gives what they met. Needs the stream lock. */
-static GstFlowReturn settle(GstCudaHtj2kEnc *self) {
-    streaming_drain(self);
-    const GstFlowReturn flow = self->flow;
-    self->flow = GST_FLOW_OK;
+/* Pushes the frames in flight, and gives what they met. This needs the stream lock. */
+static GstFlowReturn end_stream(GstCudaHtj2kEnc *self) {
+    frame_queue_drain(&self->queue);
+    const GstFlowReturn flow = frame_queue_take_flow(&self->queue);
+    /* There is no later frame to carry this upstream, where it would become an error. */
+    if (flow == GST_FLOW_NOT_NEGOTIATED)
+        GST_ELEMENT_FLOW_ERROR(self, flow);
     return flow;
 }
 
 static GstFlowReturn finish(GstVideoEncoder *encoder) {
-    const GstFlowReturn flow = settle(GST_CUDA_HTJ2K_ENC(encoder));
-    /* There is no later frame to carry this upstream, where it would become an error. */
-    if (flow == GST_FLOW_NOT_NEGOTIATED)
-        GST_ELEMENT_FLOW_ERROR(encoder, flow);
+    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
+    const GstFlowReturn flow = end_stream(self);
+    if (flow == GST_FLOW_OK)
+        negotiation_review_pending(self);
     return flow;
 }
 
-/* Downstream is still flushing, so the frames in flight are dropped. */
 static gboolean flush(GstVideoEncoder *encoder) {
-    settle(GST_CUDA_HTJ2K_ENC(encoder));
+    frame_queue_flush_stop(&GST_CUDA_HTJ2K_ENC(encoder)->queue);
     return TRUE;
 }
 
@@ -87,7 +86,7 @@ static void forward_sticky_event(GstVideoEncoder *encoder, GstEventType type) {
 static gboolean handle_gap_event(GstCudaHtj2kEnc *self, GstEvent *event) {
     GstVideoEncoder *encoder = GST_VIDEO_ENCODER(self);
     GST_VIDEO_ENCODER_STREAM_LOCK(self);
-    streaming_drain(self);
+    frame_queue_drain(&self->queue);
     GST_VIDEO_ENCODER_STREAM_UNLOCK(self);
     forward_sticky_event(encoder, GST_EVENT_STREAM_START);
     forward_sticky_event(encoder, GST_EVENT_SEGMENT);
@@ -95,14 +94,24 @@ static gboolean handle_gap_event(GstCudaHtj2kEnc *self, GstEvent *event) {
 }
 
 static gboolean sink_event(GstVideoEncoder *encoder, GstEvent *event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_GAP && gst_pad_has_current_caps(encoder->srcpad))
-        return handle_gap_event(GST_CUDA_HTJ2K_ENC(encoder), event);
-    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
-        return handle_caps_event(GST_CUDA_HTJ2K_ENC(encoder), event);
-    if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
-        GST_VIDEO_ENCODER_STREAM_LOCK(encoder);
-        finish(encoder);
-        GST_VIDEO_ENCODER_STREAM_UNLOCK(encoder);
+    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
+    switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_CAPS:
+        return handle_caps_event(self, event);
+    case GST_EVENT_GAP:
+        if (gst_pad_has_current_caps(encoder->srcpad))
+            return handle_gap_event(self, event);
+        break;
+    case GST_EVENT_STREAM_START:
+        GST_VIDEO_ENCODER_STREAM_LOCK(self);
+        end_stream(self);
+        GST_VIDEO_ENCODER_STREAM_UNLOCK(self);
+        break;
+    case GST_EVENT_FLUSH_START:
+        frame_queue_flush_start(&self->queue);
+        break;
+    default:
+        break;
     }
     return BASE_CLASS->sink_event(encoder, event);
 }

@@ -1,61 +1,95 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Frames in flight. The streaming thread starts each; the pusher thread waits for the oldest and
- * pushes it, so that no frame waits for the next to arrive. */
-#include "gst/enc/enc.h"
+#include "gst/enc/streaming.h"
 
-#include "gst/shared/properties.h"
+#include "gst/enc/enc_log.h"
+#include "gst/enc/enc_properties.h"
+#include "gst/enc/negotiation.h"
+#include "gst/enc/recovery.h"
 
-/* Gives up the stream lock, which the pusher needs, until at most `most` frames are in flight. */
-static void wait_for_pusher(GstCudaHtj2kEnc *self, guint most, gboolean until_idle) {
-    g_mutex_lock(&self->queue_lock);
-    const gboolean must_wait = self->in_flight.length > most || (until_idle && self->pushing);
-    if (must_wait)
-        GST_VIDEO_ENCODER_STREAM_UNLOCK(self);
-    while (self->in_flight.length > most || (until_idle && self->pushing))
-        g_cond_wait(&self->queue_changed, &self->queue_lock);
-    g_mutex_unlock(&self->queue_lock);
-    if (must_wait)
-        GST_VIDEO_ENCODER_STREAM_LOCK(self);
+/* ---- Starting a frame, on the streaming thread ---- */
+
+/* Negotiates again if the properties or the crop have changed, or if the last attempt failed. */
+static gboolean prepare_encoder(GstCudaHtj2kEnc *self, GstBuffer *buffer, GError **error) {
+    const gboolean changed = property_store_take_changed(&self->properties);
+    const GstVideoInfo visible = visible_video_info(&self->input_info, buffer);
+    const gboolean resized =
+        visible.width != self->visible.width || visible.height != self->visible.height;
+    if (resized) {
+        frame_queue_drain(&self->queue);
+        self->visible = visible;
+    }
+    if (self->encoder && !changed && !resized)
+        return TRUE;
+    return negotiation_follow_input(self, error);
 }
 
-void streaming_drain(GstCudaHtj2kEnc *self) {
-    wait_for_pusher(self, 0, TRUE);
+/* The result is false with no error if frames are no longer wanted. */
+static gboolean start_frame(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame, GError **error) {
+    if (!frame_queue_is_flowing(&self->queue) || !prepare_encoder(self, frame->input_buffer, error))
+        return FALSE;
+    frame_queue_wait_for_room(&self->queue, active_encoder_depth(self->encoder));
+    if (!frame_queue_is_flowing(&self->queue))
+        return FALSE;
+
+    g_autofree struct coded_frame *coded = g_new0(struct coded_frame, 1);
+    coded->queued.frame = frame;
+    coded->dropped = gst_video_encoder_get_max_encode_time(GST_VIDEO_ENCODER(self), frame) < 0;
+    if (coded->dropped)
+        GST_INFO_OBJECT(self, "dropping the frame at %" GST_TIME_FORMAT ", as qos says it is late",
+                        GST_TIME_ARGS(frame->pts));
+    else if (!mapped_frame_map(&coded->input, self->slot.device, &self->input_info,
+                               frame->input_buffer, GST_MAP_READ, error))
+        return FALSE;
+    if (!active_encoder_start(self->encoder, coded, error)) {
+        mapped_frame_unmap(&coded->input);
+        return FALSE;
+    }
+    frame_queue_add(&self->queue, (struct queued_frame *)g_steal_pointer(&coded));
+    return TRUE;
 }
 
-/* After any other result, the frames still in flight are dropped. */
-static gboolean keeps_flowing(GstFlowReturn flow) {
-    return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED;
+/* The frames before this one go out before `error` does, and may bring an error of their own. */
+static GstFlowReturn refuse_frame(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame,
+                                  const GError *error) {
+    const gboolean halted = !frame_queue_drain(&self->queue) || !self->input_caps;
+    const GstFlowReturn flow = frame_queue_take_flow(&self->queue);
+    if (halted) {
+        gst_video_codec_frame_unref(frame);
+        return GST_FLOW_FLUSHING;
+    }
+    if (error && flow != GST_FLOW_ERROR)
+        POST_ERROR(self, error);
+    GST_DEBUG_OBJECT(self, "dropping the frame at %" GST_TIME_FORMAT ": %s",
+                     GST_TIME_ARGS(frame->pts), error ? error->message : gst_flow_get_name(flow));
+    self->discont = TRUE;
+    gst_video_encoder_finish_frame(GST_VIDEO_ENCODER(self), frame);
+    return error ? GST_FLOW_ERROR : flow;
 }
 
-/* Each field gets half of the frame's time. */
-static GstFlowReturn push_fields(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame,
-                                 GstBuffer *buffers[2]) {
-    GstVideoEncoder *encoder = GST_VIDEO_ENCODER(self);
-    GstClockTime duration = frame->duration;
-    if (!GST_CLOCK_TIME_IS_VALID(duration) && self->visible.fps_n > 0)
-        duration = gst_util_uint64_scale(GST_SECOND, self->visible.fps_d, self->visible.fps_n);
-    const gboolean timed = GST_CLOCK_TIME_IS_VALID(duration);
+static GstFlowReturn handle_frame(GstVideoEncoder *element, GstVideoCodecFrame *frame) {
+    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(element);
+    g_autoptr(GError) error = NULL;
+    const gboolean had_spare = self->slot.spare != NULL;
+    gboolean started = start_frame(self, frame, &error);
+    if (!started && recovery_allows_retry(self, had_spare, &error))
+        started = start_frame(self, frame, &error);
+    if (!started)
+        return refuse_frame(self, frame, error);
 
-    frame->duration = timed ? duration / 2 : GST_CLOCK_TIME_NONE;
-    frame->output_buffer = buffers[0];
-    const GstFlowReturn flow = gst_video_encoder_finish_subframe(encoder, frame);
-
-    frame->pts = timed && GST_CLOCK_TIME_IS_VALID(frame->pts) ? frame->pts + duration / 2
-                                                              : GST_CLOCK_TIME_NONE;
-    frame->dts = frame->pts;
-    frame->duration = timed ? duration - duration / 2 : GST_CLOCK_TIME_NONE;
-    frame->output_buffer = keeps_flowing(flow) ? g_steal_pointer(&buffers[1]) : NULL;
-    gst_clear_buffer(&buffers[1]);
-    self->second_field = TRUE;
-    const GstFlowReturn second = gst_video_encoder_finish_frame(encoder, frame);
-    self->second_field = FALSE;
-    return keeps_flowing(flow) ? second : flow;
+    /* An earlier frame's NOT_LINKED is told once, and not at all if downstream has changed since.
+     */
+    const GstFlowReturn flow = frame_queue_take_flow(&self->queue);
+    if (flow == GST_FLOW_NOT_LINKED && g_atomic_int_get(&self->reconfigure))
+        return GST_FLOW_OK;
+    return flow;
 }
+
+/* ---- Collecting a frame, on the pusher ---- */
 
 /* The base class sends the tags before the next buffer. They hold 32 bits, so a higher rate is left
  * untold. */
 static void update_tags(GstCudaHtj2kEnc *self, guint64 bitrate) {
-    const gboolean classic = properties_classic(self->active);
+    const gboolean classic = properties_classic(self->encoder->properties);
     if (bitrate == self->tagged_bitrate && classic == self->tagged_classic)
         return;
     self->tagged_bitrate = bitrate;
@@ -68,171 +102,158 @@ static void update_tags(GstCudaHtj2kEnc *self, guint64 bitrate) {
     gst_video_encoder_merge_tags(GST_VIDEO_ENCODER(self), tags, GST_TAG_MERGE_REPLACE);
 }
 
-static void set_pushing(GstCudaHtj2kEnc *self, gboolean pushing) {
-    g_mutex_lock(&self->queue_lock);
-    if (pushing)
-        g_queue_pop_head(&self->in_flight);
-    self->pushing = pushing;
-    g_cond_broadcast(&self->queue_changed);
-    g_mutex_unlock(&self->queue_lock);
-}
-
-/* The number of the frame's buffers: 0 if it is dropped, or with an error. */
-static guint collect(GstCudaHtj2kEnc *self, struct coded_frame *coded, GstBuffer *buffers[2],
-                     GError **error) {
-    /* Downstream may change its mind again while the frame is coded anew. */
-    while (g_atomic_int_compare_and_exchange(&self->reconfigure, TRUE, FALSE)) {
-        if (!negotiate_for_downstream(self, error))
-            return 0;
-        coded_frame_wait(coded);
-    }
-    return coder_finish(self->coder, coded, buffers, error);
-}
-
-/* Takes the oldest frame off the queue, and pushes or drops it. Needs the stream lock. */
-static void push_oldest(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
-    g_autoptr(GError) error = NULL;
-    GstBuffer *buffers[2] = {NULL, NULL};
-    guint count = keeps_flowing(self->flow) ? collect(self, coded, buffers, &error) : 0;
-    if (error && negotiate_after_failure(self, &error))
-        count = collect(self, coded, buffers, &error);
-    if (error) {
-        POST_ERROR(self, error);
-        self->flow = GST_FLOW_ERROR;
-    }
-    coded_frame_cancel(coded);
-    input_unmap(&coded->input);
-    GstVideoCodecFrame *frame = coded->frame;
+/* Decides all that pushing the frame needs, as that is done without the stream lock. */
+static void prepare_push(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
+    GstVideoCodecFrame *frame = coded->queued.frame;
+    const GstVideoInfo *info = &self->encoder->info;
     update_tags(self, coded->bitrate);
-    self->discont |= !count || GST_BUFFER_IS_DISCONT(frame->input_buffer);
-    set_pushing(self, TRUE);
-    g_free(coded);
-
-    /* New frames may start while downstream takes its time. Anything more waits for `pushing`. */
-    GST_VIDEO_ENCODER_STREAM_UNLOCK(self);
-    GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame);
-    frame->output_buffer = buffers[0];
-    const GstFlowReturn flow = count == 2
-                                   ? push_fields(self, frame, buffers)
-                                   : gst_video_encoder_finish_frame(GST_VIDEO_ENCODER(self), frame);
-    GST_VIDEO_ENCODER_STREAM_LOCK(self);
-    if (count)
-        self->flow = flow;
-    set_pushing(self, FALSE);
+    coded->discont = self->discont || GST_BUFFER_IS_DISCONT(frame->input_buffer);
+    self->discont = coded->dropped;
+    if (coded->buffers[1] && !GST_CLOCK_TIME_IS_VALID(frame->duration) && info->fps_n > 0)
+        frame->duration = gst_util_uint64_scale(GST_SECOND, info->fps_d, info->fps_n);
 }
 
-/* NULL when the element stops. */
-static struct coded_frame *wait_for_frame(GstCudaHtj2kEnc *self) {
-    g_mutex_lock(&self->queue_lock);
-    while (g_queue_is_empty(&self->in_flight) && !self->stopping)
-        g_cond_wait(&self->queue_changed, &self->queue_lock);
-    struct coded_frame *coded = g_queue_peek_head(&self->in_flight);
-    g_mutex_unlock(&self->queue_lock);
-    return coded;
-}
-
-static gpointer run_pusher(gpointer data) {
-    GstCudaHtj2kEnc *self = data;
-    for (struct coded_frame *coded; (coded = wait_for_frame(self));) {
-        /* A frame that was ready already was held up by downstream, and says nothing of coding. */
-        const gboolean just_done = coded_frame_wait(coded);
-        const GstClockTime took =
-            just_done ? (g_get_monotonic_time() - coded->started) * GST_USECOND : 0;
-        GST_VIDEO_ENCODER_STREAM_LOCK(self);
-        latency_observe(self, took);
-        push_oldest(self, coded);
-        GST_VIDEO_ENCODER_STREAM_UNLOCK(self);
+static GstFlowReturn collect(GstElement *element, struct queued_frame *queued, GstClockTime took) {
+    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(element);
+    struct coded_frame *coded = (struct coded_frame *)queued;
+    g_autoptr(GError) error = NULL;
+    gboolean restarted = FALSE;
+    if (g_atomic_int_compare_and_exchange(&self->reconfigure, TRUE, FALSE) &&
+        !negotiation_follow_downstream(self, &restarted, &error)) {
+        /* If the CPU takes over, it must hear the request too. */
+        g_atomic_int_set(&self->reconfigure, TRUE);
+    } else if (restarted) {
+        return FRAME_QUEUE_RESTARTED;
+    } else if (active_encoder_finish(self->encoder, coded, &error)) {
+        negotiation_observe_latency(self, took);
+        prepare_push(self, coded);
+        return GST_FLOW_OK;
     }
-    return NULL;
+    if (negotiation_survive_failure(self, &error))
+        return FRAME_QUEUE_RESTARTED;
+    POST_ERROR(self, error);
+    self->discont = TRUE;
+    return GST_FLOW_ERROR;
+}
+
+/* ---- Pushing a frame, on the pusher ---- */
+
+/* The base class holds the stream lock from the start of a push until pre_push(), and sends the
+ * events that are due meanwhile. This is the element for which this thread is at that point. */
+static _Thread_local const GstCudaHtj2kEnc *sending_events_for;
+
+gboolean streaming_is_sending_event(const GstCudaHtj2kEnc *self) {
+    return sending_events_for == self;
+}
+
+typedef GstFlowReturn finish_function(GstVideoEncoder *element, GstVideoCodecFrame *frame);
+
+static GstFlowReturn hand_over(GstCudaHtj2kEnc *self, finish_function *finish,
+                               GstVideoCodecFrame *frame, GstBuffer *buffer) {
+    frame->output_buffer = buffer;
+    sending_events_for = self;
+    const GstFlowReturn flow = finish(GST_VIDEO_ENCODER(self), frame);
+    sending_events_for = NULL;
+    return flow;
+}
+
+/* Each field gets half of the frame's time. */
+static GstFlowReturn push_fields(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
+    GstVideoCodecFrame *frame = coded->queued.frame;
+    g_autoptr(GstBuffer) second = coded->buffers[1];
+    const GstClockTime whole = frame->duration;
+    const guint discards = frame_queue_discards(&self->queue);
+    if (GST_CLOCK_TIME_IS_VALID(whole))
+        frame->duration = whole / 2;
+    const GstFlowReturn flow =
+        hand_over(self, gst_video_encoder_finish_subframe, frame, coded->buffers[0]);
+    if (frame_queue_discards(&self->queue) != discards) {
+        gst_video_codec_frame_unref(frame);
+        return GST_FLOW_FLUSHING;
+    }
+    if (!flow_continues(flow)) {
+        hand_over(self, gst_video_encoder_finish_frame, frame, NULL);
+        return flow;
+    }
+
+    if (!GST_CLOCK_TIME_IS_VALID(whole)) {
+        frame->pts = GST_CLOCK_TIME_NONE;
+    } else {
+        frame->duration = whole - whole / 2;
+        if (GST_CLOCK_TIME_IS_VALID(frame->pts))
+            frame->pts += whole / 2;
+    }
+    frame->dts = frame->pts;
+    coded->second_field = TRUE;
+    return hand_over(self, gst_video_encoder_finish_frame, frame, g_steal_pointer(&second));
+}
+
+static GstFlowReturn push(GstElement *element, struct queued_frame *queued) {
+    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(element);
+    struct coded_frame *coded = (struct coded_frame *)queued;
+    gst_video_codec_frame_set_user_data(queued->frame, coded, NULL);
+    GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(queued->frame);
+    if (coded->buffers[1])
+        return push_fields(self, coded);
+    return hand_over(self, gst_video_encoder_finish_frame, queued->frame, coded->buffers[0]);
+}
+
+/* The base class takes a second field for a part of the first, so the flags are set here. */
+static GstFlowReturn pre_push(GstVideoEncoder *element, GstVideoCodecFrame *frame) {
+    struct coded_frame *coded = gst_video_codec_frame_get_user_data(frame);
+    sending_events_for = NULL;
+    GST_BUFFER_FLAG_UNSET(frame->output_buffer, GST_BUFFER_FLAG_DELTA_UNIT);
+    GST_BUFFER_FLAG_SET(frame->output_buffer, GST_BUFFER_FLAG_MARKER);
+    if (coded->discont)
+        GST_BUFFER_FLAG_SET(frame->output_buffer, GST_BUFFER_FLAG_DISCONT);
+    coded->discont = FALSE;
+    return GST_FLOW_OK;
+}
+
+/* A crop has been applied already, and a frame's captions go with its first field only. */
+static gboolean transform_meta(GstVideoEncoder *element, GstVideoCodecFrame *frame, GstMeta *meta) {
+    const struct coded_frame *coded = gst_video_codec_frame_get_user_data(frame);
+    if (meta->info->api == GST_VIDEO_CROP_META_API_TYPE)
+        return FALSE;
+    if (meta->info->api == GST_VIDEO_CAPTION_META_API_TYPE && coded->second_field)
+        return FALSE;
+    return BASE_CLASS->transform_meta(element, frame, meta);
+}
+
+/* ---- The frame queue ---- */
+
+static gboolean wait_for_jobs(struct queued_frame *queued) {
+    return coded_frame_wait((struct coded_frame *)queued);
+}
+
+static void cancel_jobs(struct queued_frame *queued) {
+    coded_frame_cancel((struct coded_frame *)queued);
+}
+
+static void release(struct queued_frame *queued) {
+    struct coded_frame *coded = (struct coded_frame *)queued;
+    coded_frame_abandon(coded);
+    mapped_frame_unmap(&coded->input);
+}
+
+void streaming_init(GstCudaHtj2kEnc *self) {
+    static const struct frame_queue_calls calls = {.wait = wait_for_jobs,
+                                                   .cancel = cancel_jobs,
+                                                   .collect = collect,
+                                                   .release = release,
+                                                   .push = push};
+    frame_queue_init(&self->queue, GST_ELEMENT(self), &self->parent.stream_lock, GST_CAT_DEFAULT,
+                     &calls);
 }
 
 gboolean streaming_start(GstCudaHtj2kEnc *self, GError **error) {
-    self->flow = GST_FLOW_OK;
-    self->stopping = self->discont = FALSE;
+    self->discont = FALSE;
     self->tagged_bitrate = G_MAXUINT64;
-    self->pusher = g_thread_try_new("cudahtj2kenc", run_pusher, self, error);
-    return self->pusher != NULL;
+    return frame_queue_start(&self->queue, error);
 }
 
-void streaming_stop(GstCudaHtj2kEnc *self) {
-    g_mutex_lock(&self->queue_lock);
-    self->stopping = TRUE;
-    g_cond_broadcast(&self->queue_changed);
-    g_mutex_unlock(&self->queue_lock);
-    g_clear_pointer(&self->pusher, g_thread_join);
-}
-
-/* Renegotiates if the properties or the crop changed, or if the last attempt failed. */
-static gboolean prepare_coder(GstCudaHtj2kEnc *self, GstBuffer *buffer, GError **error) {
-    GST_OBJECT_LOCK(self);
-    const gboolean changed = self->properties_changed;
-    self->properties_changed = FALSE;
-    GST_OBJECT_UNLOCK(self);
-
-    const GstVideoInfo visible = input_visible_info(&self->input_state->info, buffer);
-    const gboolean resized =
-        visible.width != self->visible.width || visible.height != self->visible.height;
-    if (resized) {
-        streaming_drain(self);
-        self->visible = visible;
-    }
-    return (self->coder && !changed && !resized) || negotiate_for_input(self, FALSE, error);
-}
-
-static gboolean start_frame(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame, GError **error) {
-    g_autofree struct coded_frame *coded = g_new0(struct coded_frame, 1);
-    coded->frame = frame;
-    /* With `qos`, downstream may have said that it would come too late. */
-    coded->dropped = gst_video_encoder_get_max_encode_time(GST_VIDEO_ENCODER(self), frame) < 0;
-    if (!coded->dropped && !input_map(&coded->input, self->hardware, &self->input_state->info,
-                                      frame->input_buffer, error))
-        return FALSE;
-    if (!coder_start(self->coder, coded, error)) {
-        input_unmap(&coded->input);
-        return FALSE;
-    }
-    g_mutex_lock(&self->queue_lock);
-    g_queue_push_tail(&self->in_flight, g_steal_pointer(&coded));
-    g_cond_broadcast(&self->queue_changed);
-    g_mutex_unlock(&self->queue_lock);
-    return TRUE;
-}
-
-static gboolean start_on_either(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame, GError **error) {
-    if (start_frame(self, frame, error))
-        return TRUE;
-    if (!recovery_applies(self, *error))
-        return FALSE;
-    streaming_drain(self);
-    if (!recovery_applies(self, *error))
-        g_clear_error(error); /* the pusher met the failure too, and has dealt with it */
-    else if (!negotiate_after_failure(self, error))
-        return FALSE;
-    return keeps_flowing(self->flow) && start_frame(self, frame, error);
-}
-
-/* An earlier frame's NOT_LINKED is told once, and not at all if downstream has changed since. */
-static GstFlowReturn report_link(GstCudaHtj2kEnc *self) {
-    const GstFlowReturn flow = g_atomic_int_get(&self->reconfigure) ? GST_FLOW_OK : self->flow;
-    self->flow = GST_FLOW_OK;
-    return flow;
-}
-
-GstFlowReturn streaming_handle_frame(GstVideoEncoder *encoder, GstVideoCodecFrame *frame) {
-    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
-    g_autoptr(GError) error = NULL;
-    if (keeps_flowing(self->flow) && prepare_coder(self, frame->input_buffer, &error)) {
-        wait_for_pusher(self, properties_int(self->active, "async-depth") - 1, FALSE);
-        if (keeps_flowing(self->flow) && start_on_either(self, frame, &error))
-            return report_link(self);
-    }
-
-    /* The frames before this one go out before the error does, and may bring their own. */
-    streaming_drain(self);
-    if (error && self->flow != GST_FLOW_ERROR)
-        POST_ERROR(self, error);
-    const GstFlowReturn flow = error ? GST_FLOW_ERROR : self->flow;
-    self->flow = GST_FLOW_OK;
-    gst_video_encoder_finish_frame(encoder, frame);
-    return flow;
+void streaming_install(GstVideoEncoderClass *klass) {
+    klass->handle_frame = handle_frame;
+    klass->pre_push = pre_push;
+    klass->transform_meta = transform_meta;
 }

@@ -1,24 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Everything that touches gstreamer-cuda. A context is a GstCudaContext, or NULL for none; in a
- * build without that library there never is one. */
+/* The calls into gstreamer-cuda. A context is a GstCudaContext, or NULL for none; in a build
+ * without that library there never is one. */
 #pragma once
 
-#include "gst/shared/library.h"
+#include "gst/memory/frame_planes.h"
 
-/* Finds the pipeline's context, or makes one and announces it. Leaves NULL where CUDA is missing.
- */
-void cuda_context_ensure(GstElement *element, int device_id, GstObject **context);
+/* Finds the pipeline's context for the GPU, or makes one and announces it. A `device_id` of -1
+ * stands for any GPU. The result is a reference, or NULL where CUDA is missing. */
+GstObject *cuda_context_obtain(GstElement *element, int device_id);
 
-void cuda_context_offered(GstElement *element, GstContext *offer, int device_id,
-                          GstObject **context);
 gboolean cuda_context_answer(GstElement *element, GstQuery *query, GstObject *context);
 
-/* The CUcontext. */
+/* Gives the CUcontext. */
 void *cuda_context_handle(GstObject *context);
 
-/* NULL with no context. */
+/* The result is NULL if there is no context. */
 GstBufferPool *cuda_pool_new(GstObject *context);
 
-/* If the buffer is in CUDAMemory, maps it there and sets the frame's memory and stream. */
-gboolean cuda_frame_map(GstObject *context, GstVideoFrame *mapped, const GstVideoInfo *info,
-                        GstBuffer *buffer, htj2k_frame *frame);
+gboolean cuda_holds_buffer(GstBuffer *buffer);
+
+/* If there is a context and the buffer is in CUDAMemory, maps it there and sets the memory and the
+ * stream of `planes`. */
+gboolean cuda_frame_map(GstObject *context, GstVideoFrame *video, const GstVideoInfo *info,
+                        GstBuffer *buffer, GstMapFlags access, struct frame_planes *planes);

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* cuda_memory.h for a build without gstreamer-cuda. */
+/* This stands in for cuda_memory.c in a build without gstreamer-cuda. */
 #include "gst/memory/cuda_memory.h"
 
-void cuda_context_ensure(GstElement *element, int device_id, GstObject **context) {}
-
-void cuda_context_offered(GstElement *element, GstContext *offer, int device_id,
-                          GstObject **context) {}
+GstObject *cuda_context_obtain(GstElement *element, int device_id) {
+    return NULL;
+}
 
 gboolean cuda_context_answer(GstElement *element, GstQuery *query, GstObject *context) {
     return FALSE;
@@ -19,7 +18,11 @@ GstBufferPool *cuda_pool_new(GstObject *context) {
     return NULL;
 }
 
-gboolean cuda_frame_map(GstObject *context, GstVideoFrame *mapped, const GstVideoInfo *info,
-                        GstBuffer *buffer, htj2k_frame *frame) {
+gboolean cuda_holds_buffer(GstBuffer *buffer) {
+    return FALSE;
+}
+
+gboolean cuda_frame_map(GstObject *context, GstVideoFrame *video, const GstVideoInfo *info,
+                        GstBuffer *buffer, GstMapFlags access, struct frame_planes *planes) {
     return FALSE;
 }

@@ -1,6 +1,7 @@
 plugin_sources += files(
   'device_object.c',
-  'mapped_input.c',
+  'device_slot.c',
+  'mapped_frame.c',
   'outputs.c',
 )
 
@@ -11,4 +12,6 @@ else
 endif
 if gst_cuda.found() and gst_gl.found()
   plugin_sources += files('gl_memory.c')
+else
+  plugin_sources += files('gl_memory_absent.c')
 endif

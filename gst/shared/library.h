@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What every file of the plugin uses. */
+/* The library as the elements see it: its header, and its errors as GStreamer's. */
 #pragma once
 
 #include "gst/shared/names.h"
@@ -7,12 +7,9 @@
 
 #include <gst/video/video.h>
 
-GST_DEBUG_CATEGORY_EXTERN(cudahtj2k_debug);
-#define GST_CAT_DEFAULT cudahtj2k_debug
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_options, htj2k_options_free)
 
-/* Passes on a library error. Always false, for `return`. */
+/* Passes on a library error. It always returns false, so that a caller can return its result. */
 static inline gboolean set_library_error(GError **error, const htj2k_error *cause) {
     if (cause->status == HTJ2K_ERROR_INVALID)
         g_set_error_literal(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, cause->message);
@@ -24,6 +21,15 @@ static inline gboolean set_library_error(GError **error, const htj2k_error *caus
     else
         g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, cause->message);
     return FALSE;
+}
+
+static inline gboolean is_out_of_memory(const GError *error) {
+    return g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT);
+}
+
+/* Tells whether the device failed at its work, which other settings would not mend. */
+static inline gboolean is_device_failure(const GError *error) {
+    return g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED);
 }
 
 #define POST_ERROR(element, error)                                                                 \

@@ -1,7 +1,11 @@
 plugin_sources += files(
   'describe.c',
+  'downstream.c',
   'element_helpers.c',
+  'frame_queue.c',
+  'latency.c',
   'presets.c',
   'properties.c',
+  'property_store.c',
   'stats.c',
 )

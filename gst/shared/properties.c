@@ -1,33 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/shared/properties.h"
 
-static const htj2k_choice field_codings[] = {
-    {"auto", "Whole frames, unless the input or downstream needs fields"},
-    {"frame", "A code-stream for each frame"},
-    {"fields", "A code-stream and a buffer for each field"},
-    {0},
-};
-
-static const htj2k_option_info field_coding = {.name = "field-coding",
-                                               .help = "How interlaced video is coded",
-                                               .type = HTJ2K_OPTION_CHOICE,
-                                               .scope = HTJ2K_SCOPE_ENCODER,
-                                               .choices = field_codings};
-
-/* The element works the first two out from the caps, and leaves the third to the GPU. */
-static gboolean is_property(const htj2k_option_info *option) {
-    static const char *const others[] = {"frame-rate", "wrapper-bytes", "max-launch-blocks", NULL};
-    return !g_strv_contains(others, option->name);
+static gboolean is_property(const struct property_table *table, const htj2k_option_info *option) {
+    return !g_strv_contains(table->hidden, option->name);
 }
 
-/* "tile-parts" gets the type GstCudaHtj2kTileParts. Like every type, it is never freed. */
-static GType register_type(const htj2k_option_info *option) {
-    g_autoptr(GString) name = g_string_new("GstCudaHtj2k");
-    for (const char *at = option->name; *at; at++) {
-        if (*at != '-')
-            g_string_append_c(name,
-                              at == option->name || at[-1] == '-' ? g_ascii_toupper(*at) : *at);
-    }
+/* The option "tile-parts" gets a type whose name ends in "TileParts". */
+static char *type_name(const struct property_table *table, const htj2k_option_info *option) {
+    GString *name = g_string_new(table->type_prefix);
+    g_auto(GStrv) words = g_strsplit(option->name, "-", 0);
+    for (char **word = words; *word; word++)
+        g_string_append_printf(name, "%c%s", g_ascii_toupper(**word), *word + 1);
+    return g_string_free(name, FALSE);
+}
+
+/* Like every static type, the result is never freed. */
+static GType register_type(const struct property_table *table, const htj2k_option_info *option) {
+    g_autofree char *name = type_name(table, option);
     guint count = 0;
     while (option->choices[count].name)
         count++;
@@ -40,31 +29,32 @@ static GType register_type(const htj2k_option_info *option) {
         for (guint i = 0; i < count; i++)
             values[i + 1] =
                 (GFlagsValue){1U << i, option->choices[i].name, option->choices[i].name};
-        type = g_flags_register_static(name->str, values); // NOLINT(*.Malloc): the type keeps them
+        type = g_flags_register_static(name, values); // NOLINT(*.Malloc): the type keeps them
     } else {
         GEnumValue *values = g_new0(GEnumValue, count + 1);
         for (guint i = 0; i < count; i++)
             values[i] = (GEnumValue){(int)i, option->choices[i].help, option->choices[i].name};
-        type = g_enum_register_static(name->str, values); // NOLINT(*.Malloc): likewise
+        type = g_enum_register_static(name, values); // NOLINT(*.Malloc): the type keeps them
     }
     gst_type_mark_as_plugin_api(type, 0);
     return type;
 }
 
-static GParamSpec *spec_for(const htj2k_option_info *option) {
+static GParamSpec *spec_for(const struct property_table *table, const htj2k_option_info *option) {
     const char *name = option->name, *help = option->help;
     const GParamFlags flags =
         G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
         (option->scope == HTJ2K_SCOPE_DEVICE ? GST_PARAM_MUTABLE_READY : GST_PARAM_MUTABLE_PLAYING);
-    /* A frame that is coded as fields takes two of the library's jobs. */
-    const int maximum = (int)option->maximum / (g_str_equal(name, "async-depth") ? 2 : 1);
+    int maximum = (int)option->maximum;
+    if (g_str_equal(name, "async-depth"))
+        maximum /= table->jobs_per_frame;
     switch (option->type) {
     case HTJ2K_OPTION_CHOICE:
-        return g_param_spec_enum(name, name, help, register_type(option), (int)option->initial,
-                                 flags);
+        return g_param_spec_enum(name, name, help, register_type(table, option),
+                                 (int)option->initial, flags);
     case HTJ2K_OPTION_FLAGS:
-        return g_param_spec_flags(name, name, help, register_type(option), (guint)option->initial,
-                                  flags);
+        return g_param_spec_flags(name, name, help, register_type(table, option),
+                                  (guint)option->initial, flags);
     case HTJ2K_OPTION_INTEGER:
         return g_param_spec_int(name, name, help, (int)option->minimum, maximum,
                                 (int)option->initial, flags);
@@ -78,62 +68,16 @@ static GParamSpec *spec_for(const htj2k_option_info *option) {
     }
 }
 
-void properties_install(GObjectClass *klass) {
-    guint count = 0;
-    for (; htj2k_option_at(count); count++) {
-        if (is_property(htj2k_option_at(count)))
-            g_object_class_install_property(klass, PROPERTY_FIRST_STORED + count,
-                                            spec_for(htj2k_option_at(count)));
+void property_table_install(const struct property_table *table, GObjectClass *klass,
+                            guint first_id) {
+    g_return_if_fail(table->jobs_per_frame > 0);
+    guint id = first_id;
+    for (gsize i = 0; table->option_at(i); i++) {
+        if (is_property(table, table->option_at(i)))
+            g_object_class_install_property(klass, id++, spec_for(table, table->option_at(i)));
     }
-    g_object_class_install_property(klass, PROPERTY_FIRST_STORED + count, spec_for(&field_coding));
-    g_object_class_install_property(
-        klass, PROPERTY_STATS,
-        g_param_spec_boxed("stats", "stats", "Counters and times since the element last started",
-                           GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
-}
-
-GstStructure *properties_new(GObjectClass *klass) {
-    GstStructure *properties = gst_structure_new_empty("properties");
-    guint count;
-    g_autofree GParamSpec **specs = g_object_class_list_properties(klass, &count);
-    for (guint i = 0; i < count; i++) {
-        if (specs[i]->owner_type == G_OBJECT_CLASS_TYPE(klass) &&
-            (specs[i]->flags & G_PARAM_WRITABLE))
-            gst_structure_set_value(properties, specs[i]->name,
-                                    g_param_spec_get_default_value(specs[i]));
-    }
-    return properties;
-}
-
-int properties_int(const GstStructure *properties, const char *name) {
-    return g_value_get_int(gst_structure_get_value(properties, name));
-}
-
-double properties_number(const GstStructure *properties, const char *name) {
-    return g_value_get_double(gst_structure_get_value(properties, name));
-}
-
-char *properties_lossy_setting(const GstStructure *properties) {
-    if (properties_number(properties, "quality") != 0)
-        return g_strdup_printf("quality=%g", properties_number(properties, "quality"));
-    if (properties_int(properties, "bitrate"))
-        return g_strdup_printf("bitrate=%d", properties_int(properties, "bitrate"));
-    const double bits = properties_number(properties, "bits-per-pixel");
-    return bits != 0 ? g_strdup_printf("bits-per-pixel=%g", bits) : NULL;
-}
-
-const char *properties_choice(const GstStructure *properties, const char *name) {
-    const GValue *value = gst_structure_get_value(properties, name);
-    return g_enum_get_value(g_type_class_peek(G_VALUE_TYPE(value)), g_value_get_enum(value))
-        ->value_nick;
-}
-
-gboolean properties_classic(const GstStructure *properties) {
-    return g_str_equal(properties_choice(properties, "block-coder"), "classic");
-}
-
-gboolean properties_broadcast(const GstStructure *properties) {
-    return g_str_equal(properties_choice(properties, "profile"), "broadcast");
+    for (const htj2k_option_info *option = table->own; option && option->name; option++)
+        g_object_class_install_property(klass, id++, spec_for(table, option));
 }
 
 static char *text_of(const GstStructure *properties, const htj2k_option_info *option) {
@@ -147,24 +91,47 @@ static char *text_of(const GstStructure *properties, const htj2k_option_info *op
     return gst_value_serialize(value);
 }
 
-htj2k_options *properties_to_options(const GstStructure *properties, GError **error) {
+htj2k_options *property_table_to_options(const struct property_table *table,
+                                         const GstStructure *properties, GError **error) {
     htj2k_error cause;
     g_autoptr(htj2k_options) options = htj2k_options_new(&cause);
-    gboolean valid = options != NULL;
-    for (gsize i = 0; valid && htj2k_option_at(i); i++) {
-        if (!is_property(htj2k_option_at(i)))
-            continue;
-        g_autofree char *text = text_of(properties, htj2k_option_at(i));
-        valid = htj2k_options_set(options, htj2k_option_at(i)->name, text, &cause);
+    if (!options) {
+        set_library_error(error, &cause);
+        return NULL;
     }
-    return valid || set_library_error(error, &cause) ? g_steal_pointer(&options) : NULL;
+    for (gsize i = 0; table->option_at(i); i++) {
+        const htj2k_option_info *option = table->option_at(i);
+        if (!is_property(table, option))
+            continue;
+        g_autofree char *text = text_of(properties, option);
+        if (!htj2k_options_set(options, option->name, text, &cause)) {
+            set_library_error(error, &cause);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&options);
 }
 
-GstStructure *properties_without_live(const GstStructure *properties) {
+GstStructure *property_table_without(const struct property_table *table,
+                                     const GstStructure *properties, htj2k_option_scope scope) {
     GstStructure *copy = gst_structure_copy(properties);
-    for (gsize i = 0; htj2k_option_at(i); i++) {
-        if (htj2k_option_at(i)->scope == HTJ2K_SCOPE_FRAME)
-            gst_structure_remove_field(copy, htj2k_option_at(i)->name);
+    for (gsize i = 0; table->option_at(i); i++) {
+        if (table->option_at(i)->scope == scope)
+            gst_structure_remove_field(copy, table->option_at(i)->name);
     }
     return copy;
+}
+
+int properties_int(const GstStructure *properties, const char *name) {
+    return g_value_get_int(gst_structure_get_value(properties, name));
+}
+
+double properties_number(const GstStructure *properties, const char *name) {
+    return g_value_get_double(gst_structure_get_value(properties, name));
+}
+
+const char *properties_choice(const GstStructure *properties, const char *name) {
+    const GValue *value = gst_structure_get_value(properties, name);
+    return g_enum_get_value(g_type_class_peek(G_VALUE_TYPE(value)), g_value_get_enum(value))
+        ->value_nick;
 }

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The `stats` property: the library's statistics, under the same names. */
+/* The `stats` property holds the library's statistics, under the same names. */
 #pragma once
 
-#include "gst/memory/device_object.h"
+#include "gst/shared/library.h"
 
-/* All zeros. */
+GParamSpec *stats_spec(void);
+
+/* Makes a structure in which every statistic is zero. */
 GstStructure *stats_new(void);
 
-/* Adds those of `hardware`, which may be NULL, and gives `stats`. */
-GstStructure *stats_add(GstStructure *stats, const Hardware *hardware);
+/* Adds the device's statistics to `stats`. */
+void stats_add(GstStructure *stats, const htj2k_device *device);
 
-/* Zeroes those whose names have this ending. */
-void stats_reset(GstStructure *stats, const char *ending);
+/* Zeroes the times, and leaves the counters. */
+void stats_reset_timings(GstStructure *stats);

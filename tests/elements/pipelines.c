@@ -163,7 +163,8 @@ static void test_gl(void) {
         g_test_skip("needs OpenGL, and HTJ2K_TEST_GL set to gpu or other");
         return;
     }
-    const char *memory = on_cuda() && g_str_equal(gl, "gpu") ? "a CUDA array" : "host memory";
+    const char *memory =
+        on_cuda() && g_str_equal(gl, "gpu") ? "a CUDA copy of its textures" : "host memory";
     if (!takes_memory("memory:GLMemory"))
         return;
     assert_read_from("gltestsrc num-buffers=3 pattern=mandelbrot ! "
