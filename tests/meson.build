@@ -56,6 +56,7 @@ endif
 #   real-gpu    Only gpu-check runs it on CUDA.
 #   internals   It links the library's objects, to reach what the shared library hides.
 #   gst-cuda    It needs gstreamer-cuda.
+#   gst-gl      It also needs gstreamer-gl, and the plugin sees the functions that it exports.
 #   examples    It runs the programs in examples/.
 #   PATH.c      It needs this source too. The path starts at the top of the tree.
 #   long        It starts before the others.
@@ -94,6 +95,10 @@ foreach folder, listed : folders
     if 'gst-cuda' in words
       dependencies += declare_dependency(compile_args: gst_features, dependencies: gst_cuda)
       buildable = gst_cuda.found()
+    endif
+    if 'gst-gl' in words
+      dependencies += declare_dependency(link_args: '-rdynamic', dependencies: gst_gl)
+      buildable = buildable and gst_gl.found()
     endif
     if buildable
       program = executable(name, sources, dependencies: dependencies)

@@ -231,11 +231,17 @@ static struct active_encoder *find_candidate(GstCudaHtj2kEnc *self, const GstStr
  * and refused ones are harmless once the accepted ones have replaced them. */
 static gboolean offer_caps(GstCudaHtj2kEnc *self, const struct active_encoder *candidate,
                            GError **error) {
+    if (!changes_caps(self, candidate))
+        return send_caps(self, candidate);
+    /* A flush may have cut short an offer of the same caps, which the pad would not send again. */
+    GstPad *src = GST_VIDEO_ENCODER_SRC_PAD(self);
+    g_autoptr(GstCaps) last = gst_pad_get_current_caps(src);
+    g_autoptr(GstEvent) reminder = last ? gst_event_new_caps(last) : NULL;
+    if (reminder)
+        gst_pad_store_sticky_event(src, reminder);
     if (!send_caps(self, candidate))
         return FALSE;
-    if (!changes_caps(self, candidate))
-        return TRUE;
-    g_autoptr(GstPad) refuser = downstream_find_refusal(GST_VIDEO_ENCODER_SRC_PAD(self));
+    g_autoptr(GstPad) refuser = downstream_find_refusal(src);
     if (!refuser)
         return TRUE;
     g_autoptr(GstStructure) description = describe_output(candidate);

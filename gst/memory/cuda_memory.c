@@ -50,7 +50,8 @@ static GstCudaContext *make_and_announce(GstElement *element, guint device_id) {
 
 /* This is the order of search that GstContext prescribes. */
 GstObject *cuda_context_obtain(GstElement *element, int device_id) {
-    if (!gst_cuda_load_library())
+    /* If cuInit() fails inside GStreamer 1.22, that prints a critical, and hangs the next time. */
+    if (!gst_cuda_load_library() || CuInit(0) != CUDA_SUCCESS)
         return NULL;
     gst_cuda_memory_init_once();
     GstCudaContext *context = take_what_was_set(element, device_id);

@@ -164,11 +164,11 @@ static void lay_out_planes(struct request *request, const GstVideoFrame *video) 
 }
 
 static gboolean queue_copies(const struct request *request, CUgraphicsResource *resources) {
-    const int count = (int)request->plane_count;
+    const guint count = request->plane_count;
     if (CuGraphicsMapResources(count, resources, COPY_STREAM) != CUDA_SUCCESS)
         return FALSE;
     gboolean queued = TRUE;
-    for (int p = 0; queued && p < count; p++) {
+    for (guint p = 0; queued && p < count; p++) {
         CUDA_MEMCPY2D plane = request->planes[p];
         plane.dstDevice += request->copy->memory;
         queued = CuGraphicsSubResourceGetMappedArray(&plane.srcArray, resources[p], 0, 0) ==

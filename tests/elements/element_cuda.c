@@ -181,11 +181,62 @@ static void test_no_late_allocation(void) {
         harness_push_picture(harness, picture);
         gst_buffer_unref(harness_pull(harness));
     }
-    const int before = emulator_live_objects();
+    const int before = emulator_allocations_made();
     g_object_set(harness->element, "bitrate", 150, NULL);
     for (int i = 0; i < 12; i++)
         harness_push_picture(harness, picture);
-    g_assert_cmpint(emulator_live_objects(), ==, before);
+    harness_push_eos(harness);
+    g_assert_cmpint(emulator_allocations_made(), ==, before);
+}
+
+/* Whatever a change needs is allocated by the time that its first frame has been accepted. */
+static void test_change_allocates_at_once(void) {
+    if (!cuda_is_emulated()) {
+        g_test_skip("only the emulator counts allocations");
+        return;
+    }
+    static const char *const changes[][2] = {{"bitrate", "900"},
+                                             {"bitrate", "0"},
+                                             {"async-depth", "5"},
+                                             {"field-coding", "fields"},
+                                             {"cpu-stages", "wavelet"}};
+    g_autoptr(Picture) picture = small_picture("GRAY8", 0);
+    g_autoptr(Harness) harness =
+        harness_new_encoder("bitrate=100 async-depth=2 num-resolutions=2", NULL);
+    harness_set_picture_caps(harness, picture, "interlace-mode=interleaved");
+    for (gsize i = 0; i < G_N_ELEMENTS(changes); i++) {
+        gst_util_set_object_arg(G_OBJECT(harness->element), changes[i][0], changes[i][1]);
+        harness_push_picture(harness, picture);
+        const int before = emulator_allocations_made();
+        for (int frame = 0; frame < 10; frame++)
+            harness_push_picture(harness, picture);
+        g_assert_cmpint(emulator_allocations_made(), ==, before);
+    }
+    harness_expect_no_warning(harness);
+}
+
+/* The pipeline is still there, and so is the element. */
+static void test_context_released(void) {
+    g_autoptr(Harness) harness =
+        harness_new_pipeline("videotestsrc num-buffers=2 ! video/x-raw, " VIDEO
+                             " ! cudahtj2kenc name=tested backend=cuda ! fakesink name=out");
+    for (int run = 0; run < 2; run++) {
+        harness_clear(harness);
+        harness_play(harness);
+        harness_wait(harness, 2);
+        g_autoptr(GstMessage) message =
+            gst_bus_pop_filtered(harness->bus, GST_MESSAGE_HAVE_CONTEXT);
+        GstContext *offer;
+        GstObject *context;
+        gst_message_parse_have_context(message, &offer);
+        g_assert_true(gst_structure_get(gst_context_get_structure(offer), GST_CUDA_CONTEXT_TYPE,
+                                        GST_TYPE_CUDA_CONTEXT, &context, NULL));
+        gst_context_unref(offer);
+        gst_clear_message(&message);
+        gst_element_set_state(harness->pipeline, run ? GST_STATE_NULL : GST_STATE_READY);
+        g_assert_cmpint(GST_OBJECT_REFCOUNT_VALUE(context), ==, 1);
+        gst_object_unref(context);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -195,5 +246,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/element-cuda/shared-context", test_shared_context);
     g_test_add_func("/element-cuda/pinned-pool", test_pinned_pool);
     g_test_add_func("/element-cuda/no-late-allocation", test_no_late_allocation);
+    g_test_add_func("/element-cuda/change-allocates-at-once", test_change_allocates_at_once);
+    g_test_add_func("/element-cuda/context-released", test_context_released);
     return g_test_run();
 }

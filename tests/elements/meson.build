@@ -5,9 +5,12 @@ element_programs = {
   'element_frames': ['cpu', 'cuda'],
   'element_modes': ['cpu', 'cuda', 'clang'],
   'element_rate': ['cpu', 'cuda'],
+  'gl_textures': ['cuda', 'gst-cuda', 'gst-gl'],
   'life_cycle': ['cpu', 'cuda', 'threads', 'not-gst-1.28-cuda'],
   'pipelines': ['cpu', 'cuda'],
+  'property_trial': ['cpu', 'threads'],
   'recovery': ['cuda', 'gst-cuda', 'threads'],
+  'stopping': ['cpu', 'cuda', 'threads'],
 }
 
 folders += {'elements': {'programs': element_programs, 'words': ['gst-1.28']}}

@@ -24,6 +24,12 @@ static GstCudaContext *context_of(Harness *harness) {
     return cuda;
 }
 
+typedef void mishap_fn(GstCudaContext *context);
+
+static void hang_gpu(GstCudaContext *context) {
+    emulator_hang(TRUE);
+}
+
 static void break_gpu(GstCudaContext *context) {
     if (cuda_is_emulated()) {
         emulator_fail_call(1, TRUE);
@@ -90,7 +96,8 @@ typedef GstBuffer *source_fn(Harness *harness, const Picture *picture);
 
 /* Frame 0 is coded and held up downstream, and frames 1 to DEPTH are in flight, when the GPU
  * breaks. Frame 2 comes from `source`. */
-static Harness *harness_broken_in_flight(const char *properties, source_fn *source) {
+static Harness *harness_broken_in_flight(const char *properties, source_fn *source,
+                                         mishap_fn *mishap) {
     Harness *harness = harness_new_encoder(properties, NULL);
     harness_set_picture_caps(harness, pictures[0], "");
     g_autoptr(GAsyncQueue) arrivals = g_async_queue_new();
@@ -103,7 +110,7 @@ static Harness *harness_broken_in_flight(const char *properties, source_fn *sour
         g_assert_cmpint(harness_push_buffer(
                             harness, (i == 2 ? source : in_system_memory)(harness, pictures[i])),
                         ==, GST_FLOW_OK);
-    break_gpu(context_of(harness));
+    mishap(context_of(harness));
     gst_pad_remove_probe(pad, probe);
     return harness;
 }
@@ -132,7 +139,8 @@ static void assert_one_message(Harness *harness, GstMessageType type, const char
 }
 
 static void fault_on_auto(void) {
-    g_autoptr(Harness) harness = harness_broken_in_flight("backend=auto", in_system_memory);
+    g_autoptr(Harness) harness =
+        harness_broken_in_flight("backend=auto", in_system_memory, break_gpu);
     for (int i = DEPTH + 1; i < 3 * DEPTH; i++)
         harness_push_picture(harness, pictures[i]);
     for (int i = 0; i < 3 * DEPTH; i++)
@@ -143,7 +151,8 @@ static void fault_on_auto(void) {
 }
 
 static void fault_takes_pixels(void) {
-    g_autoptr(Harness) harness = harness_broken_in_flight("backend=auto", in_cuda_memory);
+    g_autoptr(Harness) harness =
+        harness_broken_in_flight("backend=auto", in_cuda_memory, break_gpu);
     for (int i = 0; i <= DEPTH; i += i == 1 ? 2 : 1)
         pull_frame(harness, i, i == 0 || i == 3);
     assert_one_message(harness, GST_MESSAGE_WARNING, "CUDA's cu",
@@ -151,7 +160,8 @@ static void fault_takes_pixels(void) {
 }
 
 static void fault_on_cuda(void) {
-    g_autoptr(Harness) harness = harness_broken_in_flight("backend=cuda", in_system_memory);
+    g_autoptr(Harness) harness =
+        harness_broken_in_flight("backend=cuda", in_system_memory, break_gpu);
     g_assert_cmpint(harness_push_buffer(harness, buffer_of(pictures[0])), ==, GST_FLOW_ERROR);
     g_assert_cmpuint(gst_harness_buffers_received(harness->pads), ==, 1);
     assert_one_message(harness, GST_MESSAGE_ERROR, "CUDA's cu", ")");
@@ -196,6 +206,104 @@ static void full_at_caps_on_cuda(void) {
     full_at_caps("backend=cuda", GST_MESSAGE_ERROR, "");
 }
 
+/* The GPU has no room for the new values, which is no reason to give it up. */
+static void full_for_change(void) {
+    g_autoptr(Harness) harness = harness_new_encoder("backend=auto async-depth=1", NULL);
+    harness_set_picture_caps(harness, pictures[0], "");
+    harness_push_picture(harness, pictures[0]);
+    pull_frame(harness, 0, TRUE);
+    fill_gpu_memory(context_of(harness));
+    g_object_set(harness->element, "async-depth", 64, NULL);
+    for (int i = 1; i < DEPTH; i++) {
+        harness_push_picture(harness, pictures[i]);
+        pull_frame(harness, i, FALSE);
+    }
+    assert_one_message(harness, GST_MESSAGE_WARNING, "memory", "the last good values stay");
+    g_assert_cmpuint(harness_statistic(harness, "packetize-cpu-runs"), ==, 0);
+}
+
+/* The new value is not to blame, and goes over to the CPU with the stream. */
+static void fault_during_change(void) {
+    g_autoptr(Harness) harness = harness_new_encoder("backend=auto", NULL);
+    harness_set_picture_caps(harness, pictures[0], "");
+    harness_push_picture(harness, pictures[0]);
+    pull_frame(harness, 0, TRUE);
+    break_gpu(context_of(harness));
+    g_object_set(harness->element, "num-resolutions", 2, NULL);
+    harness_push_picture(harness, pictures[1]);
+    harness_expect_like_library(harness, pictures[1], "num-resolutions=2");
+    assert_one_message(harness, GST_MESSAGE_WARNING, "CUDA's cu", "carrying on with the CPU");
+}
+
+/* The GPU still hangs when each of these tests stops its element. */
+static void hang_on_auto(void) {
+    g_autoptr(Harness) harness =
+        harness_broken_in_flight("backend=auto gpu-timeout=1000", in_system_memory, hang_gpu);
+    harness_push_picture(harness, pictures[DEPTH + 1]);
+    for (int i = 0; i <= DEPTH + 1; i++)
+        pull_frame(harness, i, i == 0);
+    assert_one_message(harness, GST_MESSAGE_WARNING, "gpu-timeout", "carrying on with the CPU");
+}
+
+/* Whoever frees CUDA memory waits for the GPU, so the test keeps a reference as a pool would. */
+static GstBuffer *kept_buffer;
+
+static GstBuffer *in_kept_cuda_memory(Harness *harness, const Picture *picture) {
+    kept_buffer = in_cuda_memory(harness, picture);
+    return gst_buffer_ref(kept_buffer);
+}
+
+static void hang_takes_pixels(void) {
+    g_autoptr(Harness) harness =
+        harness_broken_in_flight("backend=auto gpu-timeout=1000", in_kept_cuda_memory, hang_gpu);
+    pull_frame(harness, 0, TRUE);
+    pull_frame(harness, 1, FALSE);
+    pull_frame(harness, 3, TRUE);
+    assert_one_message(harness, GST_MESSAGE_WARNING, "gpu-timeout",
+                       "less 1 frame whose pixels were on the GPU");
+    g_assert_cmpint(harness_push_buffer(harness, gst_buffer_ref(kept_buffer)), ==, GST_FLOW_ERROR);
+}
+
+static void hang_at_stop(void) {
+    g_autoptr(Harness) harness =
+        harness_broken_in_flight("backend=cuda gpu-timeout=1000", in_system_memory, hang_gpu);
+    g_assert_cmpint(gst_element_set_state(harness->element, GST_STATE_NULL), ==,
+                    GST_STATE_CHANGE_SUCCESS);
+    g_assert_cmpuint(gst_harness_buffers_received(harness->pads), <=, 1);
+}
+
+/* `warning` is NULL where there is no GPU to speak of. */
+static void start_without_gpu(const char *properties, const char *warning) {
+    g_autoptr(Harness) harness = harness_new_encoder(properties, NULL);
+    harness_set_picture_caps(harness, pictures[0], "");
+    harness_push_picture(harness, pictures[0]);
+    pull_frame(harness, 0, TRUE);
+    g_assert_cmpuint(harness_statistic(harness, "packetize-cpu-runs"), ==, 1);
+    if (warning)
+        assert_one_message(harness, GST_MESSAGE_WARNING, warning, "carrying on with the CPU");
+    else
+        harness_expect_no_warning(harness);
+}
+
+static void wrong_device_id(void) {
+    start_without_gpu("backend=auto cuda-device-id=99", "cuda-device-id=99");
+}
+
+static void driver_mismatch(void) {
+    g_setenv("CUDA_EMULATOR_FAULT", "mismatch", TRUE);
+    start_without_gpu("backend=auto", "cuInit");
+}
+
+static void no_kernels(void) {
+    g_setenv("CUDA_EMULATOR_FAULT", "no-kernels", TRUE);
+    start_without_gpu("backend=auto", "kernels");
+}
+
+static void no_device(void) {
+    g_setenv("CUDA_VISIBLE_DEVICES", "", TRUE);
+    start_without_gpu("backend=auto", NULL);
+}
+
 static void in_own_process(gconstpointer test) {
     if (!g_test_subprocess()) {
         g_test_trap_subprocess(NULL, PATIENCE * G_USEC_PER_SEC, G_TEST_SUBPROCESS_INHERIT_STDERR);
@@ -208,6 +316,13 @@ static void in_own_process(gconstpointer test) {
     ((GTestFunc)test)();
 }
 
+static void on_emulator_alone(gconstpointer test) {
+    if (cuda_is_emulated())
+        in_own_process(test);
+    else
+        g_test_skip("only the emulator can be made to do this");
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_data_func("/recovery/fault-on-auto", fault_on_auto, in_own_process);
@@ -216,5 +331,14 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/recovery/full-on-auto", full_on_auto, in_own_process);
     g_test_add_data_func("/recovery/full-at-caps-on-auto", full_at_caps_on_auto, in_own_process);
     g_test_add_data_func("/recovery/full-at-caps-on-cuda", full_at_caps_on_cuda, in_own_process);
+    g_test_add_data_func("/recovery/full-for-change", full_for_change, in_own_process);
+    g_test_add_data_func("/recovery/fault-during-change", fault_during_change, in_own_process);
+    g_test_add_data_func("/recovery/wrong-device-id", wrong_device_id, in_own_process);
+    g_test_add_data_func("/recovery/hang-on-auto", hang_on_auto, on_emulator_alone);
+    g_test_add_data_func("/recovery/hang-takes-pixels", hang_takes_pixels, on_emulator_alone);
+    g_test_add_data_func("/recovery/hang-at-stop", hang_at_stop, on_emulator_alone);
+    g_test_add_data_func("/recovery/driver-mismatch", driver_mismatch, on_emulator_alone);
+    g_test_add_data_func("/recovery/no-kernels", no_kernels, on_emulator_alone);
+    g_test_add_data_func("/recovery/no-device", no_device, on_emulator_alone);
     return g_test_run();
 }
