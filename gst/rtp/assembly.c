@@ -1,190 +1,234 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/rtp/assembly.h"
 
+#include "gst/rtp/rtp_log.h"
 #include "gst/shared/element_helpers.h"
 
-#define SEQUENCE_SPAN (1 << 24)
-/* A packet up to this far behind is late or a copy; farther back, the sender has jumped. */
-#define STALE_WINDOW (1 << 15)
-/* So has one that is this far ahead: a gigabyte and more. */
-#define LONGEST_GAP (1 << 20)
+#define GST_CAT_DEFAULT depayloader_log
 
-void assembly_clear(struct assembly *assembly) {
+/* Psot, a tile-part's length, lies this far into its SOT. */
+#define PSOT_AT 6
+
+void assembly_discard(struct assembly *assembly) {
     g_clear_pointer(&assembly->bytes, g_byte_array_unref);
     gst_clear_buffer(&assembly->first_packet);
-    assembly->started = assembly->gap = assembly->dropped = assembly->pads = FALSE;
-    assembly->stale_run = RUN_NONE;
 }
 
-/* `fault` is NULL for plain loss, which is only counted. */
-static void drop(struct assembly *assembly, const char *fault) {
-    g_clear_pointer(&assembly->bytes, g_byte_array_unref);
+void assembly_clear(struct assembly *assembly) {
+    assembly_discard(assembly);
+    assembly->trail = (struct packet_trail){0};
+}
+
+/* Loss is ordinary on a network, so it is counted and logged, but not posted. */
+static void drop(struct assembly *assembly, const char *why) {
+    assembly_discard(assembly);
     assembly->frames_dropped++;
-    assembly->dropped = assembly->discont = TRUE;
-    assembly->gap = FALSE;
-    if (fault)
-        warn_sparingly(assembly->element, &assembly->warnings, "Dropped a frame: %s", fault);
+    assembly->discont = TRUE;
+    assembly->trail.image_dropped = TRUE;
+    assembly->trail.gap = FALSE;
+    GST_WARNING_OBJECT(assembly->element, "Dropped a frame at or after RTP timestamp %u: %s",
+                       assembly->trail.timestamp, why);
+}
+
+static void drop_and_warn(struct assembly *assembly, const char *why) {
+    drop(assembly, why);
+    warn_sparingly(assembly->element, &assembly->warnings, "Dropped a frame: %s", why);
 }
 
 void assembly_finish(struct assembly *assembly) {
     if (assembly->bytes)
-        drop(assembly, NULL);
+        drop(assembly, "its sender stopped before its last packet");
     assembly_clear(assembly);
 }
 
-/* Whether the packet's turn is over. A sender that starts again with old numbers looks the same,
- * and is believed once it has sent a whole frame's packets in turn and begins another. */
-static gboolean is_stale(struct assembly *assembly, GstRTPBuffer *rtp, guint32 sequence,
-                         enum packet_kind kind) {
-    const gboolean in_turn = (sequence - assembly->stale_sequence) % SEQUENCE_SPAN == 1;
-    const enum stale_run run = in_turn ? assembly->stale_run : RUN_NONE;
-    assembly->stale_run = RUN_NONE;
-    if ((assembly->sequence - sequence) % SEQUENCE_SPAN >= STALE_WINDOW ||
-        (gint32)(gst_rtp_buffer_get_timestamp(rtp) - assembly->timestamp) > 0 ||
-        (run == RUN_ENDED && kind != PACKET_BODY))
-        return FALSE;
-    assembly->stale_sequence = sequence;
-    assembly->stale_run = kind != PACKET_BODY ? RUN_BEGUN : run;
-    if (assembly->stale_run && gst_rtp_buffer_get_marker(rtp))
-        assembly->stale_run = RUN_ENDED;
-    return TRUE;
-}
-
-/* False if the packet is to be ignored. Notes any gap before it. */
-static gboolean take_turn(struct assembly *assembly, GstRTPBuffer *rtp,
-                          const struct payload_header *header) {
-    const guint32 sequence = header->high_sequence << 16 | gst_rtp_buffer_get_seq(rtp),
-                  skipped = (sequence - assembly->sequence - 1) % SEQUENCE_SPAN;
-    if (assembly->started) {
-        const gboolean same_sender = gst_rtp_buffer_get_ssrc(rtp) == assembly->ssrc;
-        if (same_sender && is_stale(assembly, rtp, sequence, header->kind))
-            return FALSE;
-        if (!same_sender || skipped >= LONGEST_GAP) {
-            assembly_finish(assembly);
-            assembly->discont = TRUE;
-        } else if (skipped) {
-            assembly->packets_lost += skipped;
-            assembly->gap = assembly->discont = TRUE;
-        }
-    }
-    assembly->ssrc = gst_rtp_buffer_get_ssrc(rtp);
-    assembly->sequence = sequence;
-    return TRUE;
-}
-
-static void begin(struct assembly *assembly, GstRTPBuffer *rtp, const struct payload_header *header,
-                  gboolean may_lack_start) {
-    assembly->dropped = assembly->gap = FALSE;
-    if (header->cached) {
-        drop(assembly, "it uses code-block caching, which is not supported");
+static void begin_image(struct assembly *assembly, const struct received_packet *packet,
+                        gboolean may_lack_start) {
+    struct packet_trail *trail = &assembly->trail;
+    trail->image_dropped = trail->gap = trail->may_have_lost = trail->may_be_cut = FALSE;
+    if (packet->header.cached) {
+        drop_and_warn(assembly, "it uses code-block caching, which is not supported");
         return;
     }
-    /* Most frames are about as long as the last. */
-    assembly->bytes = g_byte_array_sized_new(MIN(assembly->last_size, assembly->limit));
+    /* Most images are about as long as the last. */
+    const guint max_frame_size = assembly->max_frame_size;
+    assembly->bytes = g_byte_array_sized_new(MIN(assembly->last_image_size, max_frame_size));
+    assembly->longest_packet = 0;
     assembly->may_lack_start = may_lack_start;
-    assembly->image = *header;
-    gst_buffer_replace(&assembly->first_packet, rtp->buffer);
+    assembly->first_header = packet->header;
+    gst_buffer_replace(&assembly->first_packet, packet->buffer);
 }
 
-/* Settles which frame the packet belongs to. There are `bytes` afterwards if it is wanted.
- * `opens` if it is surely the first of its frame. */
-static void place(struct assembly *assembly, GstRTPBuffer *rtp, const struct payload_header *header,
-                  gboolean opens) {
-    const gboolean body = header->kind == PACKET_BODY, after_gap = assembly->gap;
-    const gboolean same_image = assembly->started && header->type == assembly->type &&
-                                gst_rtp_buffer_get_timestamp(rtp) == assembly->timestamp;
-    const gboolean same_frame =
-        same_image && (body || (assembly->kind == PACKET_MAIN_WITH_MORE && !(after_gap && opens)));
-    if (assembly->bytes && (after_gap || !same_frame))
-        drop(assembly, after_gap ? NULL : "the next one starts before its marker bit");
+static gboolean is_surely_first(const struct received_packet *packet) {
+    return packet->header.kind == PACKET_ONLY_MAIN || received_packet_starts_with_soc(packet);
+}
 
-    if (same_frame && (assembly->bytes || assembly->dropped)) {
-        assembly->gap = FALSE;
-    } else if (!body) {
-        /* A gap between two whole frames held at least one more, unless it held padding. */
-        if (after_gap && !assembly->dropped && !assembly->pads && opens)
-            drop(assembly, NULL);
-        begin(assembly, rtp, header, !opens && (after_gap || !assembly->started));
-    } else if (after_gap && !(same_image && assembly->pads)) {
-        drop(assembly, NULL); /* its main packets are lost */
-    } else if (!assembly->started) {
-        assembly->dropped = TRUE; /* it began before we listened, and does not count */
-    } else {
-        assembly->pads |= !assembly->dropped;
+static gboolean has_same_time_and_type(const struct packet_trail *trail,
+                                       const struct received_packet *packet) {
+    return trail->started && packet->timestamp == trail->timestamp &&
+           packet->header.type == trail->type;
+}
+
+/* Some senders give several images one timestamp, so the order of packet kinds counts too. */
+static gboolean continues_image(const struct packet_trail *trail,
+                                const struct received_packet *packet) {
+    if (!has_same_time_and_type(trail, packet))
+        return FALSE;
+    if (packet->header.kind == PACKET_BODY)
+        return TRUE;
+    return trail->kind == PACKET_MAIN_WITH_MORE && !(trail->gap && is_surely_first(packet));
+}
+
+/* Whether a gap between two whole images held another, rather than padding or repair packets. */
+static gboolean gap_held_image(const struct packet_trail *trail,
+                               const struct received_packet *packet) {
+    const guint32 step = packet->timestamp - trail->timestamp;
+    if (!trail->shortest_step || image_is_segment(trail->type))
+        return !trail->sender_pads;
+    return step > trail->shortest_step * 3ull / 2;
+}
+
+static void open_image(struct assembly *assembly, const struct received_packet *packet,
+                       gboolean after_loss) {
+    struct packet_trail *trail = &assembly->trail;
+    const gboolean first = is_surely_first(packet);
+    if (trail->gap && first && !trail->image_dropped && gap_held_image(trail, packet))
+        drop(assembly, "all its packets were lost");
+
+    const guint32 step = packet->timestamp - trail->timestamp;
+    if (trail->started && !after_loss && step &&
+        (!trail->shortest_step || step < trail->shortest_step))
+        trail->shortest_step = step;
+    begin_image(assembly, packet, !first && (after_loss || !trail->started));
+}
+
+/* Accounts for a body packet that belongs to no image under way. */
+static void pass_over_body(struct assembly *assembly, const struct received_packet *packet,
+                           gboolean after_loss) {
+    struct packet_trail *trail = &assembly->trail;
+    const gboolean is_padding = trail->sender_pads && has_same_time_and_type(trail, packet);
+    if (!trail->started)
+        trail->image_dropped = TRUE; /* It began before we listened, and does not count. */
+    else if (after_loss && !is_padding)
+        drop(assembly, "its main packets were lost");
+    else if (!trail->image_dropped)
+        trail->sender_pads = TRUE;
+}
+
+/* Settles which image the packet belongs to. If its piece is wanted, `bytes` is there for it. */
+static void place(struct assembly *assembly, const struct received_packet *packet) {
+    struct packet_trail *trail = &assembly->trail;
+    const gboolean continues = continues_image(trail, packet);
+    const gboolean after_loss = trail->gap || (trail->may_have_lost && !continues);
+    if (assembly->bytes && after_loss)
+        drop(assembly, "some of its packets were lost");
+    else if (assembly->bytes && !continues)
+        drop_and_warn(assembly, "the next one starts before its marker bit");
+
+    if (continues && (assembly->bytes || trail->image_dropped))
+        trail->gap = FALSE;
+    else if (packet->header.kind != PACKET_BODY)
+        open_image(assembly, packet, after_loss);
+    else
+        pass_over_body(assembly, packet, after_loss);
+
+    trail->started = TRUE;
+    trail->timestamp = packet->timestamp;
+    trail->kind = packet->header.kind;
+    trail->type = packet->header.type;
+}
+
+/* Returns the number of tile-parts of a whole code-stream, or 0 if the last states no length. */
+static guint count_measured_parts(const struct code_stream *stream) {
+    guint count = 0;
+    for (gsize at = stream->first_part; at < stream->size - MARKER_SIZE; count++) {
+        const guint32 length = GST_READ_UINT32_BE(stream->data + at + PSOT_AT);
+        if (!length)
+            return 0;
+        at += length;
     }
-    assembly->started = TRUE;
-    assembly->timestamp = gst_rtp_buffer_get_timestamp(rtp);
-    assembly->kind = header->kind;
-    assembly->type = header->type;
+    return count;
 }
 
-/* Those with no tags, such as a jitter buffer's reference time, hold for the whole frame. */
-static gboolean copy_meta(GstBuffer *packet, GstMeta **meta, gpointer frame) {
-    const GstMetaInfo *info = (*meta)->info;
-    const char *const *tags = gst_meta_api_type_get_tags(info->api);
-    if (info->transform_func && !(tags && *tags))
-        info->transform_func(frame, *meta, packet, _gst_meta_transform_copy,
-                             &(GstMetaTransformCopy){FALSE, 0, -1});
-    return TRUE;
+static void drop_as_cut(struct assembly *assembly, const char *fault) {
+    g_autofree char *why = g_strdup_printf(
+        "all its packets came, but %s. The longest packet has %zu bytes. " ADVICE_ON_CUT_PACKETS,
+        fault, assembly->longest_packet);
+    drop_and_warn(assembly, why);
 }
 
-/* Padding may lie before SOC and after EOC. */
-static GstBuffer *complete(struct assembly *assembly, struct code_stream *stream) {
+/* Scans the image under way, and drops it unless it is whole. Padding may lie before SOC and after
+ * EOC. */
+static gboolean check_image(struct assembly *assembly, struct code_stream *stream) {
+    const struct packet_trail *trail = &assembly->trail;
     const guint8 *data = assembly->bytes->data;
     const gsize size = assembly->bytes->len;
     const gsize start = stream_find(data, MIN(size, assembly->main_size + START_SIZE));
     if (start >= assembly->main_size) {
-        drop(assembly, assembly->may_lack_start ? NULL : "its main packets hold no SOC and SIZ");
-        return NULL;
+        if (assembly->may_lack_start || trail->may_have_lost)
+            drop(assembly, "its first packets were lost");
+        else
+            drop_and_warn(assembly, "its main packets hold no SOC and SIZ");
+        return FALSE;
     }
-    if (stream_scan(stream, data + start, size - start, G_MAXSIZE) != SCAN_WHOLE) {
-        drop(assembly, stream->fault);
-        return NULL;
-    }
-    GstBuffer *frame =
-        gst_buffer_new_wrapped_full(0, assembly->bytes->data, size, start, stream->size,
-                                    assembly->bytes, (GDestroyNotify)g_byte_array_unref);
-    assembly->bytes = NULL;
-    GST_BUFFER_PTS(frame) = GST_BUFFER_DTS(frame) = GST_BUFFER_PTS(assembly->first_packet);
-    gst_buffer_foreach_meta(assembly->first_packet, copy_meta, frame);
-    gst_clear_buffer(&assembly->first_packet);
-    if (assembly->discont)
-        GST_BUFFER_FLAG_SET(frame, GST_BUFFER_FLAG_DISCONT);
-    assembly->discont = FALSE;
-    assembly->last_size = size;
-    assembly->frames_complete++;
-    return frame;
+
+    const gboolean whole = stream_scan(stream, data + start, size - start, G_MAXSIZE) == SCAN_WHOLE;
+    /* Only the stated length of a single tile-part proves that no packet is missing. */
+    if (trail->may_have_lost && (!whole || count_measured_parts(stream) != 1))
+        drop(assembly, "a loss was reported among its packets");
+    else if (!whole)
+        drop_as_cut(assembly, stream->fault);
+    else if (trail->may_be_cut && !count_measured_parts(stream))
+        drop_as_cut(assembly, "with stray bytes between them, and it states no length to check");
+    return assembly->bytes != NULL;
 }
 
-GstBuffer *assembly_add(struct assembly *assembly, GstRTPBuffer *rtp, struct code_stream *stream) {
-    const guint size = gst_rtp_buffer_get_payload_len(rtp);
-    if (!size) { /* RTP's own padding, which takes a number but has no ESEQ */
-        if (gst_rtp_buffer_get_ssrc(rtp) == assembly->ssrc &&
-            gst_rtp_buffer_get_seq(rtp) == (guint16)(assembly->sequence + 1))
-            assembly->sequence++;
-        return NULL;
+/* A meta with no tags, such as a jitter buffer's reference time, holds for the whole image. */
+static gboolean copy_meta(GstBuffer *packet, GstMeta **meta, gpointer image) {
+    const GstMetaInfo *info = (*meta)->info;
+    const char *const *tags = gst_meta_api_type_get_tags(info->api);
+    if (info->transform_func && !(tags && *tags))
+        info->transform_func(image, *meta, packet, _gst_meta_transform_copy,
+                             &(GstMetaTransformCopy){FALSE, 0, -1});
+    return TRUE;
+}
+
+static GstBuffer *take_image(struct assembly *assembly, const struct code_stream *stream) {
+    GByteArray *bytes = g_steal_pointer(&assembly->bytes);
+    GstBuffer *image =
+        gst_buffer_new_wrapped_full(0, bytes->data, bytes->len, stream->data - bytes->data,
+                                    stream->size, bytes, (GDestroyNotify)g_byte_array_unref);
+    GST_BUFFER_PTS(image) = GST_BUFFER_DTS(image) = GST_BUFFER_PTS(assembly->first_packet);
+    gst_buffer_foreach_meta(assembly->first_packet, copy_meta, image);
+    gst_clear_buffer(&assembly->first_packet);
+    if (assembly->discont)
+        GST_BUFFER_FLAG_SET(image, GST_BUFFER_FLAG_DISCONT);
+    assembly->discont = FALSE;
+    assembly->last_image_size = bytes->len;
+    assembly->frames_complete++;
+    return image;
+}
+
+GstBuffer *assembly_add(struct assembly *assembly, const struct received_packet *packet,
+                        guint missing, struct code_stream *stream) {
+    g_assert(packet->content == CONTENT_PIECE);
+    if (missing) {
+        GST_INFO_OBJECT(assembly->element, "Lost %u packets before number %u", missing,
+                        packet->sequence);
+        assembly->packets_lost += missing;
+        assembly->trail.gap = assembly->discont = TRUE;
     }
-    const guint8 *payload = gst_rtp_buffer_get_payload(rtp);
-    struct payload_header header;
-    const gsize skip = payload_header_read(&header, payload, size);
-    if (!skip || header.type == IMAGE_EXTENSION) {
-        warn_sparingly(assembly->element, &assembly->warnings, "Dropped a packet: %s",
-                       skip ? "its image type is an extension" : "it is shorter than its header");
-        return NULL;
-    }
-    if (!take_turn(assembly, rtp, &header))
-        return NULL;
-    place(assembly, rtp, &header,
-          header.kind == PACKET_ONLY_MAIN ||
-              (size - skip >= MARKER_SIZE && big_16(payload + skip) == MARKER_SOC));
+    place(assembly, packet);
     if (!assembly->bytes)
         return NULL;
-    if (assembly->bytes->len + (size - skip) > assembly->limit) {
-        drop(assembly, "it is longer than max-frame-size");
+    if (assembly->bytes->len + packet->piece_size > assembly->max_frame_size) {
+        drop_and_warn(assembly, "it is longer than max-frame-size");
         return NULL;
     }
-    g_byte_array_append(assembly->bytes, payload + skip, (guint)(size - skip));
-    if (header.kind != PACKET_BODY)
+    g_byte_array_append(assembly->bytes, packet->piece, (guint)packet->piece_size);
+    assembly->longest_packet = MAX(assembly->longest_packet, packet->size);
+    if (packet->header.kind != PACKET_BODY)
         assembly->main_size = assembly->bytes->len;
-    return gst_rtp_buffer_get_marker(rtp) ? complete(assembly, stream) : NULL;
+    if (!packet->marker || !check_image(assembly, stream))
+        return NULL;
+    return take_image(assembly, stream);
 }

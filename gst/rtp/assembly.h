@@ -1,49 +1,63 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Puts RTP packets together into code-streams. One is whole only if all its packets came in turn,
- * and its own lengths lead from SOC to EOC. */
+/* Puts the packets that the intake takes together into code-streams. A code-stream is whole only if
+ * none of its packets is missing, and its own lengths lead from SOC to EOC. */
 #pragma once
 
-#include "gst/rtp/payload_header.h"
+#include "common/syntax/scan.h"
+#include "gst/rtp/received_packet.h"
 
-#include <gst/rtp/rtp.h>
+/* The advice that ends each warning about bytes that are missing from packets. */
+#define ADVICE_ON_CUT_PACKETS                                                                      \
+    "If the link cuts packets short, lower the payloader's mtu; SRT carries at most 1316 bytes"
 
-enum stale_run { RUN_NONE, RUN_BEGUN, RUN_ENDED };
-
-struct assembly {
-    GstElement *element; /* posts the warnings */
-    _Atomic guint limit;
-    _Atomic guint64 frames_complete, frames_dropped, packets_lost;
-    guint64 warnings;
-
-    /* The last packet that was taken */
+/* What is known of the sender's packets so far. It is all zeros before the first. */
+struct packet_trail {
     gboolean started;
-    guint32 ssrc, sequence, timestamp;
+
+    /* These are from the last packet. */
+    guint32 timestamp;
     enum packet_kind kind;
     enum image_type type;
 
-    gboolean gap;     /* packets are missing that no dropped frame accounts for yet */
-    gboolean dropped; /* the last packet's frame was */
-    gboolean pads;    /* this sender puts packets of padding between frames */
-    gboolean discont; /* since the last whole frame */
+    guint32 shortest_step;  /* It is the least time from an image to the next, or 0 if unknown. */
+    gboolean gap;           /* Packets are missing that no dropped image accounts for yet. */
+    gboolean image_dropped; /* The last packet's image has been dropped. */
+    gboolean sender_pads;   /* The sender puts packets of padding between images. */
 
-    /* Old packets that come in turn, with no new one between them */
-    enum stale_run stale_run;
-    guint32 stale_sequence;
+    /* These are signs of damage that sequence numbers do not show, since the image began. */
+    gboolean may_have_lost; /* Something upstream has reported a loss, and renumbered the rest. */
+    gboolean may_be_cut;    /* Stray bytes have come, which may be the ends of packets. */
+};
 
-    /* The frame under way, if there are `bytes` */
+struct assembly {
+    GstElement *element; /* It posts the warnings. */
+    _Atomic guint max_frame_size;
+    _Atomic guint64 frames_complete, frames_dropped, packets_lost;
+    guint64 warnings;
+
+    struct packet_trail trail;
+    gboolean discont; /* Something was lost since the last whole image. */
+    gsize last_image_size;
+
+    /* These describe the image under way. There is none while `bytes` is NULL. */
     GByteArray *bytes;
-    gsize main_size, last_size;
+    gsize main_size; /* This many of the bytes came in main packets. */
+    gsize longest_packet;
     gboolean may_lack_start;
-    struct payload_header image;
+    struct payload_header first_header;
     GstBuffer *first_packet;
 };
 
-/* Gives the code-stream that this packet completes, or NULL. `stream` then points into it, and
- * `image` is its first packet's header. */
-GstBuffer *assembly_add(struct assembly *assembly, GstRTPBuffer *rtp, struct code_stream *stream);
+/* Adds a packet, before which `missing` others were lost. Returns the code-stream that it
+ * completes, or NULL. `stream` then points into that, and `first_header` still describes it. */
+GstBuffer *assembly_add(struct assembly *assembly, const struct received_packet *packet,
+                        guint missing, struct code_stream *stream);
 
-/* At the end of the input: an unfinished frame counts as dropped. */
-void assembly_finish(struct assembly *assembly);
+/* Forgets the image under way, which does not count as dropped. */
+void assembly_discard(struct assembly *assembly);
 
-/* Forgets the sender and any unfinished frame, but not the counts. */
+/* Forgets the sender too, but keeps the counts. */
 void assembly_clear(struct assembly *assembly);
+
+/* Counts an unfinished image as dropped, and forgets the sender. */
+void assembly_finish(struct assembly *assembly);

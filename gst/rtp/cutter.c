@@ -46,8 +46,8 @@ static void cut_precinct(struct cutter *cutter, const struct precinct *precinct,
     }
 }
 
-void cut_stream(GArray *pieces, const struct code_stream *stream, struct payload_header image,
-                gsize room, gboolean want_resync) {
+gboolean cut_stream(GArray *pieces, const struct code_stream *stream, struct payload_header image,
+                    gsize room, gboolean want_resync) {
     g_autoptr(GArray) precincts = g_array_new(FALSE, FALSE, sizeof(struct precinct));
     const guint count = want_resync && packets_locate(precincts, stream) ? precincts->len : 0;
     struct cutter cutter = {g_array_set_size(pieces, 0), stream, room, 0, image};
@@ -60,4 +60,5 @@ void cut_stream(GArray *pieces, const struct code_stream *stream, struct payload
     }
     while (cutter.at < stream->size)
         cut(&cutter, stream->size);
+    return count > 0;
 }

@@ -11,5 +11,5 @@ struct piece {
 
 /* Fills an array of struct piece, each of at most `room` bytes, which is more than an SOP. `image`
  * has the type and the colour. Resync points are marked if they are wanted and can be found. */
-void cut_stream(GArray *pieces, const struct code_stream *stream, struct payload_header image,
-                gsize room, gboolean want_resync);
+gboolean cut_stream(GArray *pieces, const struct code_stream *stream, struct payload_header image,
+                    gsize room, gboolean want_resync);

@@ -1,21 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A packet passes the intake and the assembly before the base class sees it. The base class would
+ * warn of every invalid packet without limit, and take a slower path's copies for discontinuities.
+ * It is left to make the segment, keep its statistics, and push. */
 #include "gst/rtp/depay.h"
 
 #include "gst/rtp/assembly.h"
+#include "gst/rtp/intake.h"
+#include "gst/rtp/rtp_log.h"
 #include "gst/rtp/signalling.h"
 #include "gst/shared/element_helpers.h"
 
-/* Over 13 Gbit/s at 25 frames a second, and more than lossless UHD can need. */
+#define GST_CAT_DEFAULT depayloader_log
+
+/* This allows over 13 Gbit/s at 25 frames a second, which is more than lossless UHD can need. */
 #define DEFAULT_MAX_FRAME_SIZE (64 << 20)
 
 enum { PROP_MAX_FRAME_SIZE = 1, PROP_FRAMES_COMPLETE, PROP_FRAMES_DROPPED, PROP_PACKETS_LOST };
 
 typedef struct {
     GstRTPBaseDepayload parent;
+    GstPadChainFunction base_chain;
+    struct intake *intake; /* It is too large for a GObject to hold. */
     struct assembly assembly;
-    GstStructure *parameters;
-    GstStructure *description; /* what the present caps came from */
-    GstFlowReturn flow;        /* of negotiation */
+    GstBuffer *finished;       /* This image waits for the base class to ask for it. */
+    GstStructure *parameters;  /* These are the input caps. */
+    GstStructure *description; /* The present output caps were made from this. */
 } GstRtpJ2kSclDepay;
 
 typedef GstRTPBaseDepayloadClass GstRtpJ2kSclDepayClass;
@@ -25,46 +34,170 @@ G_DEFINE_TYPE(GstRtpJ2kSclDepay, gst_rtp_j2k_scl_depay, GST_TYPE_RTP_BASE_DEPAYL
 #define BASE_CLASS GST_RTP_BASE_DEPAYLOAD_CLASS(gst_rtp_j2k_scl_depay_parent_class)
 
 static gboolean set_caps(GstRTPBaseDepayload *base, GstCaps *caps) {
+    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)base;
+    GST_DEBUG_OBJECT(self, "Input caps: %" GST_PTR_FORMAT, caps);
     base->clock_rate = CLOCK_RATE;
-    gst_structure_take(&((GstRtpJ2kSclDepay *)base)->parameters,
-                       gst_structure_copy(gst_caps_get_structure(caps, 0)));
+    gst_structure_take(&self->parameters, gst_structure_copy(gst_caps_get_structure(caps, 0)));
     return TRUE;
 }
 
-static GstBuffer *process_rtp_packet(GstRTPBaseDepayload *base, GstRTPBuffer *rtp) {
-    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)base;
-    struct code_stream stream;
-    g_autoptr(GstBuffer) frame = assembly_add(&self->assembly, rtp, &stream);
-    if (!frame)
-        return NULL;
-    const struct payload_header *image = &self->assembly.image;
-    g_autoptr(GstStructure) known = video_of_parameters(self->parameters, image);
-    g_autoptr(GstStructure) description = stream_describe(&stream, known);
-    self->flow = stream_negotiate(base->srcpad, description, NULL, &self->description);
-    if (self->flow != GST_FLOW_OK)
-        return NULL;
-    GST_BUFFER_DURATION(frame) = video_picture_period(description);
-    GST_BUFFER_FLAG_SET(frame, GST_BUFFER_FLAG_MARKER | flags_of_image(image->type));
-    return g_steal_pointer(&frame);
+static GstFlowReturn negotiate(GstRtpJ2kSclDepay *self, const GstStructure *description) {
+    if (!self->description || !gst_structure_is_equal(self->description, description))
+        GST_INFO_OBJECT(self, "The video is now %" GST_PTR_FORMAT, description);
+    return stream_negotiate(self->parent.srcpad, description, NULL, &self->description);
 }
 
-/* The base class has no way to return a failed negotiation, so the next packet does. */
-static GstPadProbeReturn return_failure(GstPad *pad, GstPadProbeInfo *info, gpointer element) {
-    GstRtpJ2kSclDepay *self = element;
-    if (self->flow != GST_FLOW_NOT_NEGOTIATED)
-        return GST_PAD_PROBE_OK;
-    gst_mini_object_unref(GST_PAD_PROBE_INFO_DATA(info));
-    GST_PAD_PROBE_INFO_FLOW_RETURN(info) = self->flow;
-    self->flow = GST_FLOW_OK;
-    return GST_PAD_PROBE_HANDLED;
+/* Adds a packet to the image under way, and sets `finished` if that completes it. */
+static GstFlowReturn assemble(GstRtpJ2kSclDepay *self, const struct received_packet *packet,
+                              guint missing) {
+    struct code_stream stream;
+    g_autoptr(GstBuffer) image = assembly_add(&self->assembly, packet, missing, &stream);
+    if (!image)
+        return GST_FLOW_OK;
+    const struct payload_header *header = &self->assembly.first_header;
+    g_autoptr(GstStructure) known = video_of_parameters(self->parameters, header);
+    g_autoptr(GstStructure) description = stream_describe(&stream, known);
+    const GstFlowReturn flow = negotiate(self, description);
+    if (flow != GST_FLOW_OK)
+        return flow;
+    GST_BUFFER_DURATION(image) = video_picture_period(description);
+    GST_BUFFER_FLAG_SET(image, GST_BUFFER_FLAG_MARKER | flags_of_image(header->type));
+    GST_LOG_OBJECT(self, "Completed %zu bytes of image type %d, with RTP timestamp %u", stream.size,
+                   header->type, packet->timestamp);
+    self->finished = g_steal_pointer(&image);
+    return GST_FLOW_OK;
+}
+
+static void greet_sender(GstRtpJ2kSclDepay *self, const struct received_packet *packet) {
+    GST_INFO_OBJECT(self, "Following SSRC %u with payload type %u, from number %u and timestamp %u",
+                    packet->ssrc, packet->payload_type, packet->sequence, packet->timestamp);
+    self->assembly.discont |= self->assembly.trail.started;
+    assembly_finish(&self->assembly);
+}
+
+static void warn_of_unreadable(GstRtpJ2kSclDepay *self, const struct received_packet *packet) {
+    warn_sparingly(self, &self->assembly.warnings, "Dropped a packet: %s",
+                   packet->content == CONTENT_EXTENSION
+                       ? "its image type is an extension"
+                       : "it is shorter than its header. " ADVICE_ON_CUT_PACKETS);
+}
+
+/* Acts on the intake's verdict. Returns whether the packet has a place in the sender's sequence. */
+static gboolean receive(GstRtpJ2kSclDepay *self, const struct received_packet *packet,
+                        GstFlowReturn *flow) {
+    guint missing;
+    const enum verdict verdict = intake_judge(self->intake, packet, &missing);
+    /* Where packets are renumbered, this flag may be all that is left of a gap. */
+    if ((verdict == VERDICT_NEXT || verdict == VERDICT_FILLER) &&
+        GST_BUFFER_IS_DISCONT(packet->buffer) &&
+        self->intake->numbering.kind == NUMBERING_REWRITTEN)
+        self->assembly.trail.may_have_lost = TRUE;
+
+    switch (verdict) {
+    case VERDICT_NEW_SENDER:
+        greet_sender(self, packet);
+        G_GNUC_FALLTHROUGH;
+    case VERDICT_NEXT:
+        *flow = assemble(self, packet, missing);
+        return TRUE;
+    case VERDICT_REPEAT:
+        GST_DEBUG_OBJECT(self, "Ignored a repeat of the image at timestamp %u", packet->timestamp);
+        assembly_discard(&self->assembly);
+        return TRUE;
+    case VERDICT_FILLER:
+        GST_TRACE_OBJECT(self, "Packet %u carries no video", packet->sequence);
+        return TRUE;
+    case VERDICT_OLD:
+        GST_LOG_OBJECT(self, "Ignored packet %u, which is a copy or late", packet->sequence);
+        break;
+    case VERDICT_STRAY:
+        GST_DEBUG_OBJECT(self, "Ignored stray packet %u of SSRC %u", packet->sequence,
+                         packet->ssrc);
+        self->assembly.trail.may_be_cut = TRUE;
+        break;
+    case VERDICT_UNREADABLE:
+        warn_of_unreadable(self, packet);
+        break;
+    }
+    return FALSE;
+}
+
+/* Returns whether the base class is to see the buffer. */
+static gboolean inspect(GstRtpJ2kSclDepay *self, GstBuffer *buffer, GstFlowReturn *flow) {
+    GstRTPBuffer rtp = GST_RTP_BUFFER_INIT;
+    if (!gst_rtp_buffer_map(buffer, GST_MAP_READ, &rtp)) {
+        self->assembly.trail.may_be_cut = TRUE;
+        warn_sparingly(self, &self->assembly.warnings,
+                       "Dropped %zu bytes that are no RTP packet, but may be the end of "
+                       "one. " ADVICE_ON_CUT_PACKETS,
+                       gst_buffer_get_size(buffer));
+        return FALSE;
+    }
+    const struct received_packet packet = received_packet_read(&rtp);
+    const gboolean in_sequence = receive(self, &packet, flow);
+    gst_rtp_buffer_unmap(&rtp);
+    return in_sequence;
+}
+
+static GstFlowReturn chain(GstPad *pad, GstObject *element, GstBuffer *buffer) {
+    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)element;
+    GstFlowReturn flow = GST_FLOW_OK;
+    /* With no caps, the base class posts the error. */
+    if (self->parameters && (!inspect(self, buffer, &flow) || flow != GST_FLOW_OK)) {
+        gst_buffer_unref(buffer);
+        return flow;
+    }
+    flow = self->base_chain(pad, element, buffer);
+    /* The base class skips what looks old by 16 bits, as after a restart or a long outage. */
+    if (self->finished)
+        flow = gst_rtp_base_depayload_push(&self->parent, g_steal_pointer(&self->finished));
+    return flow;
+}
+
+static GstFlowReturn chain_list(GstPad *pad, GstObject *element, GstBufferList *list) {
+    GstFlowReturn flow = GST_FLOW_OK;
+    for (guint i = 0; i < gst_buffer_list_length(list) && flow == GST_FLOW_OK; i++)
+        flow = chain(pad, element, gst_buffer_ref(gst_buffer_list_get(list, i)));
+    gst_buffer_list_unref(list);
+    return flow;
+}
+
+static GstBuffer *process_rtp_packet(GstRTPBaseDepayload *base, GstRTPBuffer *rtp) {
+    return g_steal_pointer(&((GstRtpJ2kSclDepay *)base)->finished);
+}
+
+/* rtpulpfecdec closes the gaps that it cannot mend, so that only this event tells of them. */
+static gboolean packet_lost(GstRTPBaseDepayload *base, GstEvent *event) {
+    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)base;
+    if (!gst_structure_has_field(gst_event_get_structure(event), "seqnum")) {
+        GST_INFO_OBJECT(self, "Upstream reports a loss that the packets' numbers will not show");
+        self->assembly.trail.may_have_lost = TRUE;
+        self->intake->numbering.kind = NUMBERING_REWRITTEN;
+    }
+    return BASE_CLASS->packet_lost(base, event);
+}
+
+static void forget_sender(GstRtpJ2kSclDepay *self) {
+    assembly_clear(&self->assembly);
+    memset(self->intake, 0, sizeof *self->intake);
 }
 
 static gboolean handle_event(GstRTPBaseDepayload *base, GstEvent *event) {
     GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)base;
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
-        assembly_clear(&self->assembly);
-    else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
+    switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_SEGMENT:
+        event = segment_event_in_time(event);
+        break;
+    case GST_EVENT_EOS:
         assembly_finish(&self->assembly);
+        forget_sender(self);
+        break;
+    case GST_EVENT_FLUSH_STOP:
+        forget_sender(self);
+        break;
+    default:
+        break;
+    }
     return BASE_CLASS->handle_event(base, event);
 }
 
@@ -73,13 +206,13 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     struct assembly *assembly = &self->assembly;
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
         assembly->frames_complete = assembly->frames_dropped = assembly->packets_lost = 0;
-        assembly->warnings = assembly->discont = 0;
-        self->flow = GST_FLOW_OK;
+        assembly->warnings = 0;
+        assembly->discont = FALSE;
     }
     const GstStateChangeReturn result =
         GST_ELEMENT_CLASS(BASE_CLASS)->change_state(element, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
-        assembly_clear(assembly);
+        forget_sender(self);
         gst_clear_structure(&self->parameters);
         gst_clear_structure(&self->description);
     }
@@ -87,28 +220,46 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
-    ((GstRtpJ2kSclDepay *)object)->assembly.limit = g_value_get_uint(value);
+    g_assert(id == PROP_MAX_FRAME_SIZE);
+    ((GstRtpJ2kSclDepay *)object)->assembly.max_frame_size = g_value_get_uint(value);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
     struct assembly *assembly = &((GstRtpJ2kSclDepay *)object)->assembly;
-    if (id == PROP_MAX_FRAME_SIZE)
-        g_value_set_uint(value, assembly->limit);
-    else
-        g_value_set_uint64(value, id == PROP_FRAMES_COMPLETE  ? assembly->frames_complete
-                                  : id == PROP_FRAMES_DROPPED ? assembly->frames_dropped
-                                                              : assembly->packets_lost);
+    switch (id) {
+    case PROP_MAX_FRAME_SIZE:
+        g_value_set_uint(value, assembly->max_frame_size);
+        break;
+    case PROP_FRAMES_COMPLETE:
+        g_value_set_uint64(value, assembly->frames_complete);
+        break;
+    case PROP_FRAMES_DROPPED:
+        g_value_set_uint64(value, assembly->frames_dropped);
+        break;
+    case PROP_PACKETS_LOST:
+        g_value_set_uint64(value, assembly->packets_lost);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
+}
+
+static void finalize(GObject *object) {
+    g_free(((GstRtpJ2kSclDepay *)object)->intake);
+    G_OBJECT_CLASS(BASE_CLASS)->finalize(object);
 }
 
 static void gst_rtp_j2k_scl_depay_init(GstRtpJ2kSclDepay *self) {
+    self->intake = g_new0(struct intake, 1);
     self->assembly.element = GST_ELEMENT(self);
-    self->assembly.limit = DEFAULT_MAX_FRAME_SIZE;
-    gst_pad_add_probe(self->parent.sinkpad,
-                      GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, return_failure,
-                      self, NULL);
+    self->assembly.max_frame_size = DEFAULT_MAX_FRAME_SIZE;
+    self->base_chain = GST_PAD_CHAINFUNC(self->parent.sinkpad);
+    gst_pad_set_chain_function(self->parent.sinkpad, chain);
+    gst_pad_set_chain_list_function(self->parent.sinkpad, chain_list);
 }
 
 static void gst_rtp_j2k_scl_depay_class_init(GstRtpJ2kSclDepayClass *klass) {
+    rtp_log_init();
     GParamSpec *specs[] = {
         [PROP_MAX_FRAME_SIZE] = max_frame_size_spec(DEFAULT_MAX_FRAME_SIZE),
         [PROP_FRAMES_COMPLETE] =
@@ -118,6 +269,7 @@ static void gst_rtp_j2k_scl_depay_class_init(GstRtpJ2kSclDepayClass *klass) {
         [PROP_PACKETS_LOST] =
             counter_spec("packets-lost", "Packets lost", "Packets that did not come in their turn"),
     };
+    G_OBJECT_CLASS(klass)->finalize = finalize;
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
     g_object_class_install_properties(G_OBJECT_CLASS(klass), G_N_ELEMENTS(specs), specs);
@@ -131,5 +283,6 @@ static void gst_rtp_j2k_scl_depay_class_init(GstRtpJ2kSclDepayClass *klass) {
 
     klass->set_caps = set_caps;
     klass->process_rtp_packet = process_rtp_packet;
+    klass->packet_lost = packet_lost;
     klass->handle_event = handle_event;
 }

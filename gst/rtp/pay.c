@@ -2,20 +2,27 @@
 #include "gst/rtp/pay.h"
 
 #include "gst/rtp/cutter.h"
+#include "gst/rtp/field_turns.h"
+#include "gst/rtp/pacer.h"
+#include "gst/rtp/rtp_log.h"
 #include "gst/rtp/signalling.h"
+#include "gst/rtp/time_grid.h"
 #include "gst/shared/element_helpers.h"
 
 #include <gst/rtp/rtp.h>
 
-/* Packets in a list. A paced one fits many times into Linux's default socket buffer; the others
- * are short enough for the first packets to leave while the last are still to be made. */
+#define GST_CAT_DEFAULT payloader_log
+
+/* These are the packets in a list. A paced list fits many times into Linux's default socket buffer.
+ * The others are short enough for the first packets to leave while the last are still being made.
+ */
 #define PACED_BURST 16
 #define BURST 256
-/* Nothing interrupts a wait, so even a still picture is not spread over longer than this. */
+/* Spreading a picture delays it, so even a still one is not spread over longer than this. */
 #define LONGEST_SPREAD (100 * GST_MSECOND)
 
-/* The RFC has no interlaced frames, so fields come first, and an encoder that can will choose them.
- */
+/* The RFC has no interlaced frames. Fields come first in these caps, so that an encoder that can
+ * make them will. */
 #define CARRIED ", interlace-mode={ progressive, alternate }; "
 #define SINK_CAPS TYPE_HTJ2K CARRIED TYPE_JPC CARRIED TYPE_HTJ2K "; " TYPE_JPC
 
@@ -25,165 +32,198 @@ typedef struct {
     GstRTPBasePayload parent;
     _Atomic double pacing;
     _Atomic gboolean resync_points, segmented;
-    guint64 warnings;
+    struct pacer pacer;
 
-    GstStructure *input, *parameters;
+    /* The rest belongs to the streaming thread. */
+    guint64 warnings;
+    GstStructure *input;      /* These are the input caps. */
+    GstStructure *parameters; /* These are what the output caps announce. */
     GArray *pieces;
-    gboolean started;
-    guint32 sequence;          /* the next packet's; 24 bits of it are sent */
-    enum image_type last_type; /* of the last code-stream */
-    GstClockTime last_pts;
-    GstClockTime next_pts; /* for a buffer that has none */
+    gboolean has_sent;
+    guint32 next_sequence; /* Its low 24 bits are the next packet's number. */
+    GstClockTime next_pts; /* This is for a buffer that has no time. */
+    struct time_grid grid;
+    struct field_turns turns;
+
+    gboolean sends_segments;        /* This follows `segmented`, but only between frames. */
+    GstClockTime first_segment_pts; /* It is valid until the second segment has been sent. */
+    GstBuffer *early_segment;       /* This bottom segment waits for the top one of its frame. */
 } GstRtpJ2kSclPay;
 
 typedef GstRTPBasePayloadClass GstRtpJ2kSclPayClass;
 
 G_DEFINE_TYPE(GstRtpJ2kSclPay, gst_rtp_j2k_scl_pay, GST_TYPE_RTP_BASE_PAYLOAD)
 
-/* Gives the video's description, or NULL if downstream refuses it. */
+#define BASE_CLASS GST_RTP_BASE_PAYLOAD_CLASS(gst_rtp_j2k_scl_pay_parent_class)
+
+/* Brings the output caps up to date. Returns the video's description, or NULL if downstream refuses
+ * it. `stream` is NULL before the first code-stream. */
 static GstStructure *announce(GstRtpJ2kSclPay *self, const struct code_stream *stream) {
     g_autoptr(GstStructure) video =
         stream ? stream_describe(stream, self->input) : gst_structure_copy(self->input);
-    if (self->segmented)
-        gst_structure_set(video, SEGMENTED, G_TYPE_BOOLEAN, TRUE, NULL);
+    gst_structure_set(video, SEGMENTED, G_TYPE_BOOLEAN, self->sends_segments, NULL);
     g_autoptr(GstStructure) parameters = parameters_of_video(video, stream);
-    if (!self->parameters || !gst_structure_is_equal(parameters, self->parameters)) {
-        if (!gst_rtp_base_payload_set_outcaps_structure(&self->parent, parameters))
-            return NULL;
-        gst_structure_take(&self->parameters, g_steal_pointer(&parameters));
+    if (self->parameters && gst_structure_is_equal(parameters, self->parameters))
+        return g_steal_pointer(&video);
+
+    if (!gst_rtp_base_payload_set_outcaps_structure(&self->parent, parameters)) {
+        GST_WARNING_OBJECT(self, "Downstream did not take %" GST_PTR_FORMAT, parameters);
+        return NULL;
     }
+    GST_INFO_OBJECT(self, "Announced %" GST_PTR_FORMAT, parameters);
+    gst_structure_take(&self->parameters, g_steal_pointer(&parameters));
     return g_steal_pointer(&video);
+}
+
+static gboolean wants_segments(GstRtpJ2kSclPay *self) {
+    return self->segmented || video_is_segmented(self->input);
 }
 
 static gboolean set_caps(GstRTPBasePayload *base, GstCaps *caps) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)base;
+    GST_DEBUG_OBJECT(self, "Input caps: %" GST_PTR_FORMAT, caps);
     gst_structure_take(&self->input, gst_structure_copy(gst_caps_get_structure(caps, 0)));
     if (field_is(self->input, "sampling", "BGR") || field_is(self->input, "sampling", "BGRA"))
         warn_sparingly(self, &self->warnings,
                        "RFC 9828 cannot signal BGR order; receivers will swap red and blue");
+    if (self->segmented && !video_has_fields(self->input))
+        warn_sparingly(self, &self->warnings,
+                       "segmented=true needs fields (interlace-mode=alternate); these frames are "
+                       "sent whole");
     /* Later caps wait for their first code-stream, which completes them. */
     if (self->parameters)
         return TRUE;
+    self->sends_segments = wants_segments(self);
     g_autoptr(GstStructure) video = announce(self, NULL);
     return video != NULL;
 }
 
-/* The caps' order and the buffer's flags count where there are any. Otherwise fields take turns. */
-static enum image_type image_type_of(const GstRtpJ2kSclPay *self, const GstStructure *video,
-                                     GstBuffer *buffer) {
-    if (!video_has_fields(video))
-        return IMAGE_FRAME;
-    const gboolean psf = field_is(self->parameters, "signal", "psf"),
-                   bff = field_is(self->parameters, "signal", "bff"),
-                   ordered = gst_structure_has_field(self->parameters, "signal");
-    const gboolean after_first = self->last_type & 1,
-                   after_top = flags_of_image(self->last_type) == GST_VIDEO_BUFFER_FLAG_TOP_FIELD;
-    const gboolean top = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_ONEFIELD)
-                             ? GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF)
-                         : after_first ? !after_top
-                                       : !bff;
-    if (psf)
-        return top ? IMAGE_FIRST_SEGMENT : IMAGE_SECOND_SEGMENT;
-    /* A lost field is no change of order. */
-    const gboolean resumes = GST_BUFFER_IS_DISCONT(buffer) && self->last_type != IMAGE_FRAME;
-    if (ordered   ? top == bff
-        : resumes ? top == (after_first != after_top)
-                  : after_first && top != after_top)
-        return top ? IMAGE_SECOND_FIELD_TOP : IMAGE_SECOND_FIELD_BOTTOM;
-    return top ? IMAGE_FIRST_FIELD_TOP : IMAGE_FIRST_FIELD_BOTTOM;
-}
-
-/* The base class has the low 16 bits: the last packet's, or the next's if it has just set them. */
+/* The base class keeps the low 16 bits. They are the last packet's, unless it has just chosen a
+ * number to start from. */
 static void follow_sequence(GstRtpJ2kSclPay *self) {
-    if (!self->started || self->parent.seqnum != (guint16)(self->sequence - 1))
-        self->sequence = (self->sequence & ~0xFFFFu) | self->parent.seqnum;
-    self->started = TRUE;
+    if (!self->has_sent || self->parent.seqnum != (guint16)(self->next_sequence - 1))
+        self->next_sequence = (self->next_sequence & ~0xFFFFu) | self->parent.seqnum;
 }
 
-static GstBuffer *packet_of(GstRtpJ2kSclPay *self, GstBuffer *input, guint index) {
-    struct piece *piece = &g_array_index(self->pieces, struct piece, index);
-    GstBuffer *packet =
-        gst_rtp_base_payload_allocate_output_buffer(&self->parent, PAYLOAD_HEADER_SIZE, 0, 0);
-    guint8 header[PAYLOAD_HEADER_SIZE];
-    const gboolean last = index + 1 == self->pieces->len;
-    piece->header.high_sequence = (guint8)(self->sequence++ >> 16);
-    payload_header_write(header, &piece->header);
-    gst_buffer_fill(packet, gst_buffer_get_size(packet) - sizeof header, header, sizeof header);
-    gst_buffer_copy_into(packet, input, GST_BUFFER_COPY_MEMORY, piece->offset, piece->size);
+static void set_marker(GstBuffer *packet) {
     GstRTPBuffer rtp = GST_RTP_BUFFER_INIT;
-    if (last && gst_rtp_buffer_map(packet, GST_MAP_WRITE, &rtp)) {
+    if (gst_rtp_buffer_map(packet, GST_MAP_WRITE, &rtp)) {
         gst_rtp_buffer_set_marker(&rtp, TRUE);
         gst_rtp_buffer_unmap(&rtp);
-        GST_BUFFER_FLAG_SET(packet, GST_BUFFER_FLAG_MARKER);
     }
-    if (!index && GST_BUFFER_IS_DISCONT(input))
+    GST_BUFFER_FLAG_SET(packet, GST_BUFFER_FLAG_MARKER);
+}
+
+static GstBuffer *make_packet(GstRtpJ2kSclPay *self, GstBuffer *input, guint index) {
+    struct piece *piece = &g_array_index(self->pieces, struct piece, index);
+    guint8 header[PAYLOAD_HEADER_SIZE];
+    piece->header.high_sequence = (guint8)(self->next_sequence >> 16);
+    payload_header_write(header, &piece->header);
+    self->next_sequence++;
+    self->has_sent = TRUE;
+
+    GstBuffer *packet =
+        gst_rtp_base_payload_allocate_output_buffer(&self->parent, sizeof header, 0, 0);
+    gst_buffer_fill(packet, gst_buffer_get_size(packet) - sizeof header, header, sizeof header);
+    gst_buffer_copy_into(packet, input, GST_BUFFER_COPY_MEMORY, piece->offset, piece->size);
+    if (index == 0 && GST_BUFFER_IS_DISCONT(input))
         GST_BUFFER_FLAG_SET(packet, GST_BUFFER_FLAG_DISCONT);
+    if (index + 1 == self->pieces->len)
+        set_marker(packet);
     return packet;
 }
 
-/* Lists leave at even steps over `spread`, counted from when downstream took the first. Their DTS
- * say the same, for a sink that synchronises behind a queue. The PTS makes the RTP timestamp. */
-static GstFlowReturn send_pieces(GstRtpJ2kSclPay *self, GstBuffer *input, GstClockTime pts,
-                                 GstClockTime spread) {
-    const guint count = self->pieces->len, burst = spread ? PACED_BURST : BURST;
-    GstFlowReturn flow = GST_FLOW_OK;
-    gint64 start = 0;
-    follow_sequence(self);
-    for (guint first = 0; first < count && flow == GST_FLOW_OK; first += burst) {
-        const GstClockTime delay = gst_util_uint64_scale(spread, first, count);
-        GstBufferList *list = gst_buffer_list_new_sized(burst);
-        for (guint i = first; i < MIN(first + burst, count); i++) {
-            GstBuffer *packet = packet_of(self, input, i);
-            GST_BUFFER_PTS(packet) = pts;
-            if (GST_BUFFER_PTS_IS_VALID(input))
-                GST_BUFFER_DTS(packet) = GST_BUFFER_PTS(input) + delay;
-            gst_buffer_list_add(list, packet);
-        }
-        const gint64 early = start + (gint64)GST_TIME_AS_USECONDS(delay) - g_get_monotonic_time();
-        if (early > 0)
-            g_usleep(early);
-        flow = gst_rtp_base_payload_push_list(&self->parent, list);
-        start = first ? start : g_get_monotonic_time();
-    }
-    return flow;
+/* The time over which the packets of this buffer are to leave. */
+static GstClockTime spread_of(GstRtpJ2kSclPay *self, const GstBuffer *input) {
+    if (!GST_BUFFER_DURATION_IS_VALID(input))
+        return 0;
+    const double spread = self->pacing * (double)GST_BUFFER_DURATION(input);
+    return (GstClockTime)MIN(spread, LONGEST_SPREAD);
 }
 
-/* RTP timestamps must advance, also when a file of code-streams comes with none. */
-static GstClockTime time_of(GstRtpJ2kSclPay *self, const GstBuffer *input, GstClockTime period) {
-    const GstClockTime pts =
-        GST_BUFFER_PTS_IS_VALID(input) ? GST_BUFFER_PTS(input) : self->next_pts;
-    self->next_pts =
-        pts + (GST_CLOCK_TIME_IS_VALID(period) ? period : GST_SECOND / ASSUMED_FRAME_RATE);
+/* Lists leave at even steps, counted from when downstream took the first. Their DTS say the same,
+ * for a sink that synchronises behind a queue. The base class makes the RTP timestamp of `pts`. */
+static GstFlowReturn send_pieces(GstRtpJ2kSclPay *self, GstBuffer *input, GstClockTime pts) {
+    const GstClockTime spread = spread_of(self, input);
+    const guint count = self->pieces->len;
+    const guint burst = spread ? PACED_BURST : BURST;
+    follow_sequence(self);
+    for (guint first = 0; first < count; first += burst) {
+        const GstClockTime delay = gst_util_uint64_scale(spread, first, count);
+        const double speed = ABS(self->parent.segment.rate);
+        if (delay && !pacer_wait(&self->pacer, (GstClockTime)((double)delay / speed)))
+            return GST_FLOW_FLUSHING;
+
+        GstBufferList *list = gst_buffer_list_new_sized(burst);
+        for (guint i = first; i < MIN(first + burst, count); i++) {
+            GstBuffer *packet = make_packet(self, input, i);
+            GST_BUFFER_PTS(packet) = pts;
+            GST_BUFFER_DTS(packet) = GST_BUFFER_PTS(input) + delay;
+            gst_buffer_list_add(list, packet);
+        }
+        const GstFlowReturn flow = gst_rtp_base_payload_push_list(&self->parent, list);
+        if (flow != GST_FLOW_OK)
+            return flow;
+        if (first == 0 && spread)
+            pacer_start(&self->pacer);
+    }
+    return GST_FLOW_OK;
+}
+
+static GstClockTime period_of(const GstBuffer *input) {
+    if (GST_BUFFER_DURATION_IS_VALID(input))
+        return GST_BUFFER_DURATION(input);
+    return GST_SECOND / ASSUMED_FRAME_RATE;
+}
+
+/* Returns the PTS from which the base class will make the image's RTP timestamp. */
+static GstClockTime stamp(GstRtpJ2kSclPay *self, const GstBuffer *input, enum image_type type) {
+    const GstClockTime partner_pts = self->first_segment_pts;
+    GstClockTime pts = GST_BUFFER_PTS(input);
+    self->first_segment_pts = GST_CLOCK_TIME_NONE;
+    /* Both segments of a frame have the time of the first, even if that one never came. */
+    if (type == IMAGE_SECOND_SEGMENT) {
+        const GstClockTime period = period_of(input);
+        if (GST_CLOCK_TIME_IS_VALID(partner_pts) && pts < partner_pts + 2 * period)
+            return partner_pts;
+        pts -= MIN(pts, period);
+    }
+    pts = time_grid_place(&self->grid, &self->parent, self->input, pts);
+    if (type == IMAGE_FIRST_SEGMENT)
+        self->first_segment_pts = pts;
     return pts;
 }
 
-static GstFlowReturn send_stream(GstRtpJ2kSclPay *self, GstBuffer *input,
-                                 const struct code_stream *stream) {
-    g_autoptr(GstStructure) video = announce(self, stream);
-    if (!video)
-        return GST_PAD_IS_FLUSHING(self->parent.srcpad) ? GST_FLOW_FLUSHING
-                                                        : GST_FLOW_NOT_NEGOTIATED;
-    struct payload_header image = {.type = image_type_of(self, video, input)};
-    image.has_colour = signalled_colour(video, &image.colour);
-    const guint headers =
-        PAYLOAD_HEADER_SIZE +
-        gst_rtp_buffer_calc_header_len(gst_rtp_base_payload_get_source_count(&self->parent, input));
-    cut_stream(self->pieces, stream, image, MAX(self->parent.mtu, headers + SOP_SIZE + 2) - headers,
-               self->resync_points);
-
-    const GstClockTime period = GST_BUFFER_DURATION_IS_VALID(input) ? GST_BUFFER_DURATION(input)
-                                                                    : video_picture_period(video);
-    const GstClockTime pts = time_of(self, input, period);
-    /* Both segments of a frame have its timestamp. */
-    if (image.type != IMAGE_SECOND_SEGMENT || self->last_type != IMAGE_FIRST_SEGMENT)
-        self->last_pts = pts;
-    self->last_type = image.type;
-    const double spread = GST_CLOCK_TIME_IS_VALID(period) ? self->pacing * (double)period : 0;
-    return send_pieces(self, input, self->last_pts, (GstClockTime)MIN(spread, LONGEST_SPREAD));
+/* The bytes of code-stream that fit into a packet. The cutter needs room for more than an SOP. */
+static gsize room_in_packet(GstRtpJ2kSclPay *self, GstBuffer *input) {
+    const guint sources = gst_rtp_base_payload_get_source_count(&self->parent, input);
+    const guint headers = gst_rtp_buffer_calc_header_len(sources) + PAYLOAD_HEADER_SIZE;
+    return MAX(self->parent.mtu, headers + SOP_SIZE + MARKER_SIZE) - headers;
 }
 
-static GstFlowReturn handle_buffer(GstRTPBasePayload *base, GstBuffer *buffer) {
-    GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)base;
+static GstFlowReturn send_stream(GstRtpJ2kSclPay *self, GstBuffer *input,
+                                 const struct code_stream *stream, enum image_type type) {
+    g_autoptr(GstStructure) video = announce(self, stream);
+    if (!video && GST_PAD_IS_FLUSHING(self->parent.srcpad))
+        return GST_FLOW_FLUSHING;
+    if (!video)
+        return GST_FLOW_NOT_NEGOTIATED;
+
+    struct payload_header image = {.type = type};
+    image.has_colour = signalled_colour(video, &image.colour);
+    const gboolean has_resync_points =
+        cut_stream(self->pieces, stream, image, room_in_packet(self, input), self->resync_points);
+    const GstClockTime pts = stamp(self, input, type);
+    GST_LOG_OBJECT(self,
+                   "Sending %zu bytes of image type %d at %" GST_TIME_FORMAT
+                   ", in %u packets %s resync points",
+                   stream->size, type, GST_TIME_ARGS(pts), self->pieces->len,
+                   has_resync_points ? "with" : "without");
+    return send_pieces(self, input, pts);
+}
+
+/* Takes the buffer. */
+static GstFlowReturn send_image(GstRtpJ2kSclPay *self, GstBuffer *buffer, enum image_type type) {
     g_autoptr(GstBuffer) input = buffer;
     GstMapInfo map;
     if (!gst_buffer_map(input, &map, GST_MAP_READ)) {
@@ -192,67 +232,216 @@ static GstFlowReturn handle_buffer(GstRTPBasePayload *base, GstBuffer *buffer) {
     }
     struct code_stream stream;
     GstFlowReturn flow = GST_FLOW_OK;
-    if (stream_scan(&stream, map.data, map.size, G_MAXSIZE) != SCAN_WHOLE)
+    if (stream_scan(&stream, map.data, map.size, G_MAXSIZE) == SCAN_WHOLE) {
+        flow = send_stream(self, input, &stream, type);
+        if (flow == GST_FLOW_OK && !all_zeros(map.data + stream.size, map.size - stream.size))
+            warn_sparingly(self, &self->warnings,
+                           "Left out %zu bytes after EOC; htj2kparse would part the code-streams",
+                           map.size - stream.size);
+    } else {
         warn_sparingly(self, &self->warnings,
                        "Dropped a buffer that is no whole code-stream (htj2kparse makes them): %s",
                        stream.fault);
-    else if ((flow = send_stream(self, input, &stream)) == GST_FLOW_OK &&
-             !all_zeros(map.data + stream.size, map.size - stream.size))
-        warn_sparingly(self, &self->warnings,
-                       "Left out %zu bytes after EOC; htj2kparse would part the code-streams",
-                       map.size - stream.size);
+    }
     gst_buffer_unmap(input, &map);
     return flow;
 }
 
+/* Sends a bottom segment whose top one will not come. It takes the place after that one. */
+static GstFlowReturn send_lone_segment(GstRtpJ2kSclPay *self) {
+    GstBuffer *bottom = g_steal_pointer(&self->early_segment);
+    if (!bottom)
+        return GST_FLOW_OK;
+    GST_INFO_OBJECT(self, "A frame lacks its top segment");
+    GST_BUFFER_PTS(bottom) += period_of(bottom);
+    return send_image(self, bottom, IMAGE_SECOND_SEGMENT);
+}
+
+/* Sends a top segment and then the bottom one that came before it, each at the other's time. */
+static GstFlowReturn send_segments_swapped(GstRtpJ2kSclPay *self, GstBuffer *top) {
+    g_autoptr(GstBuffer) bottom = g_steal_pointer(&self->early_segment);
+    const GstClockTime later = GST_BUFFER_PTS(top);
+    GST_BUFFER_PTS(top) = GST_BUFFER_PTS(bottom);
+    GST_BUFFER_PTS(bottom) = later;
+    GST_BUFFER_FLAG_SET(top, GST_BUFFER_FLAGS(bottom) & GST_BUFFER_FLAG_DISCONT);
+    GST_BUFFER_FLAG_UNSET(bottom, GST_BUFFER_FLAG_DISCONT);
+    const GstFlowReturn flow = send_image(self, top, IMAGE_FIRST_SEGMENT);
+    if (flow != GST_FLOW_OK)
+        return flow;
+    return send_image(self, g_steal_pointer(&bottom), IMAGE_SECOND_SEGMENT);
+}
+
+/* The RFC wants a frame's top segment first, whichever comes first here. Takes the buffer. */
+static GstFlowReturn send_segment(GstRtpJ2kSclPay *self, GstBuffer *input, struct field field) {
+    if (!field.is_top && field.is_first) {
+        self->early_segment = input;
+        return GST_FLOW_OK;
+    }
+    if (!field.is_top)
+        return send_image(self, input, IMAGE_SECOND_SEGMENT);
+    if (self->early_segment)
+        return send_segments_swapped(self, input);
+    if (!field.is_first) /* Its bottom one never came, but has the frame's time. */
+        GST_BUFFER_PTS(input) -= MIN(GST_BUFFER_PTS(input), period_of(input));
+    return send_image(self, input, IMAGE_FIRST_SEGMENT);
+}
+
+/* Takes the buffer. */
+static GstFlowReturn send_field(GstRtpJ2kSclPay *self, GstBuffer *buffer) {
+    g_autoptr(GstBuffer) input = buffer;
+    const struct field field = field_turns_next(&self->turns, self->input, input);
+    if (!field.completes_frame) {
+        const GstFlowReturn flow = send_lone_segment(self);
+        if (flow != GST_FLOW_OK)
+            return flow;
+        self->sends_segments = wants_segments(self);
+    }
+    if (self->sends_segments)
+        return send_segment(self, g_steal_pointer(&input), field);
+    return send_image(self, g_steal_pointer(&input), image_type_of_field(field));
+}
+
+/* RTP timestamps must advance, even when a file of code-streams comes with no times. */
+static void complete_times(GstRtpJ2kSclPay *self, GstBuffer *input) {
+    if (!GST_BUFFER_DURATION_IS_VALID(input))
+        GST_BUFFER_DURATION(input) = video_picture_period(self->input);
+    if (!GST_BUFFER_PTS_IS_VALID(input))
+        GST_BUFFER_PTS(input) = GST_BUFFER_DTS(input);
+    if (!GST_BUFFER_PTS_IS_VALID(input)) {
+        const GstClockTime next = MAX(self->next_pts, self->parent.segment.start);
+        GST_BUFFER_PTS(input) = time_grid_place(&self->grid, &self->parent, self->input, next);
+    }
+    self->next_pts = GST_BUFFER_PTS(input) + period_of(input);
+}
+
+static gboolean is_outside_segment(const GstRtpJ2kSclPay *self, const GstBuffer *input) {
+    const GstClockTime pts = GST_BUFFER_PTS(input);
+    return self->parent.segment.format == GST_FORMAT_TIME &&
+           !gst_segment_clip(&self->parent.segment, GST_FORMAT_TIME, pts, pts + period_of(input),
+                             NULL, NULL);
+}
+
+static GstFlowReturn handle_buffer(GstRTPBasePayload *base, GstBuffer *buffer) {
+    GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)base;
+    GstBuffer *input = gst_buffer_make_writable(buffer); /* A copy shares the bytes. */
+    complete_times(self, input);
+    /* Such a buffer has no running time to make a timestamp of. */
+    if (is_outside_segment(self, input)) {
+        GST_DEBUG_OBJECT(self, "Dropped a buffer outside the segment, at %" GST_TIME_FORMAT,
+                         GST_TIME_ARGS(GST_BUFFER_PTS(input)));
+        if (video_has_fields(self->input))
+            field_turns_next(&self->turns, self->input, input);
+        gst_buffer_unref(input);
+        return GST_FLOW_OK;
+    }
+    if (video_has_fields(self->input))
+        return send_field(self, input);
+    return send_image(self, input, IMAGE_FRAME);
+}
+
+static void forget_position(GstRtpJ2kSclPay *self) {
+    gst_clear_buffer(&self->early_segment);
+    self->first_segment_pts = GST_CLOCK_TIME_NONE;
+    self->next_pts = 0;
+    self->grid = (struct time_grid){0};
+    self->turns = (struct field_turns){0};
+}
+
 static gboolean sink_event(GstRTPBasePayload *base, GstEvent *event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
-        ((GstRtpJ2kSclPay *)base)->last_type = IMAGE_FRAME;
-    return GST_RTP_BASE_PAYLOAD_CLASS(gst_rtp_j2k_scl_pay_parent_class)->sink_event(base, event);
+    GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)base;
+    switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_FLUSH_START:
+        pacer_set_flushing(&self->pacer, TRUE);
+        break;
+    case GST_EVENT_FLUSH_STOP:
+        pacer_set_flushing(&self->pacer, FALSE);
+        forget_position(self);
+        break;
+    case GST_EVENT_SEGMENT:
+        event = segment_event_in_time(event);
+        G_GNUC_FALLTHROUGH;
+    case GST_EVENT_CAPS:
+    case GST_EVENT_EOS:
+        send_lone_segment(self);
+        break;
+    default:
+        break;
+    }
+    return BASE_CLASS->sink_event(base, event);
 }
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)element;
+    pacer_change_state(&self->pacer, transition);
     const GstStateChangeReturn result =
-        GST_ELEMENT_CLASS(gst_rtp_j2k_scl_pay_parent_class)->change_state(element, transition);
+        GST_ELEMENT_CLASS(BASE_CLASS)->change_state(element, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+        forget_position(self);
         gst_clear_structure(&self->input);
         gst_clear_structure(&self->parameters);
-        self->warnings = self->next_pts = self->sequence = self->started = 0;
-        self->last_type = IMAGE_FRAME;
+        self->warnings = 0;
+        self->next_sequence = 0;
+        self->has_sent = FALSE;
     }
     return result;
 }
 
+static gboolean set_clock(GstElement *element, GstClock *clock) {
+    pacer_set_clock(&((GstRtpJ2kSclPay *)element)->pacer, clock);
+    return GST_ELEMENT_CLASS(BASE_CLASS)->set_clock(element, clock);
+}
+
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)object;
-    if (id == PROP_PACING)
+    switch (id) {
+    case PROP_PACING:
         self->pacing = g_value_get_double(value);
-    else
-        *(id == PROP_SEGMENTED ? &self->segmented : &self->resync_points) =
-            g_value_get_boolean(value);
+        break;
+    case PROP_RESYNC_POINTS:
+        self->resync_points = g_value_get_boolean(value);
+        break;
+    case PROP_SEGMENTED:
+        self->segmented = g_value_get_boolean(value);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)object;
-    if (id == PROP_PACING)
+    switch (id) {
+    case PROP_PACING:
         g_value_set_double(value, self->pacing);
-    else
-        g_value_set_boolean(value, id == PROP_SEGMENTED ? self->segmented : self->resync_points);
+        break;
+    case PROP_RESYNC_POINTS:
+        g_value_set_boolean(value, self->resync_points);
+        break;
+    case PROP_SEGMENTED:
+        g_value_set_boolean(value, self->segmented);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
 }
 
 static void finalize(GObject *object) {
-    g_array_unref(((GstRtpJ2kSclPay *)object)->pieces);
-    G_OBJECT_CLASS(gst_rtp_j2k_scl_pay_parent_class)->finalize(object);
+    GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)object;
+    pacer_clear(&self->pacer);
+    g_array_unref(self->pieces);
+    G_OBJECT_CLASS(BASE_CLASS)->finalize(object);
 }
 
 static void gst_rtp_j2k_scl_pay_init(GstRtpJ2kSclPay *self) {
     self->resync_points = TRUE;
     self->pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
+    pacer_init(&self->pacer);
+    forget_position(self);
     gst_rtp_base_payload_set_options(&self->parent, "video", TRUE, ENCODING_NAME, CLOCK_RATE);
 }
 
 static void gst_rtp_j2k_scl_pay_class_init(GstRtpJ2kSclPayClass *klass) {
+    rtp_log_init();
     const GParamFlags flags =
         G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
@@ -277,6 +466,7 @@ static void gst_rtp_j2k_scl_pay_class_init(GstRtpJ2kSclPayClass *klass) {
 
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     element_class->change_state = change_state;
+    element_class->set_clock = set_clock;
     gst_element_class_set_static_metadata(element_class, "RTP JPEG 2000 SCL payloader",
                                           "Codec/Payloader/Network/RTP",
                                           "Puts JPEG 2000 into RTP packets (RFC 9828)", AUTHOR);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The eight bytes that RFC 9828 puts between the RTP header and a piece of a code-stream. */
+/* The eight bytes that RFC 9828 puts between the RTP header and a piece of a code-stream. Names in
+ * capitals are the RFC's. */
 #pragma once
 
 #include "gst/shared/describe.h"
@@ -9,10 +10,12 @@
 #define ENCODING_NAME "JPEG2000-SCL"
 #define RTP_CAPS "application/x-rtp, media=video, clock-rate=90000, encoding-name=" ENCODING_NAME
 
-/* MH. Main packets carry the code-stream up to its first SOD, and body packets the rest. */
+/* The values of MH. Main packets carry the code-stream up to its first SOD, and body packets carry
+ * the rest. */
 enum packet_kind { PACKET_BODY, PACKET_MAIN_WITH_MORE, PACKET_LAST_MAIN, PACKET_ONLY_MAIN };
 
-/* TP */
+/* The values of TP. An image is what one code-stream holds: a frame, a field, or a segment. The two
+ * segments of a progressive frame are its top and bottom fields, in that order. */
 enum image_type {
     IMAGE_FRAME,
     IMAGE_FIRST_FIELD_TOP,
@@ -24,26 +27,30 @@ enum image_type {
     IMAGE_EXTENSION,
 };
 
-/* P, PTSTAMP, R and QUAL are written as 0, and not read. */
+static inline gboolean image_is_segment(enum image_type type) {
+    return type == IMAGE_FIRST_SEGMENT || type == IMAGE_SECOND_SEGMENT;
+}
+
+/* P, PTSTAMP, R and QUAL are written as 0, and are not read. */
 struct payload_header {
     enum packet_kind kind;
     enum image_type type;
-    guint8 high_sequence; /* ESEQ: bits 16 to 23 of the sequence number */
+    guint8 high_sequence; /* ESEQ holds bits 16 to 23 of the sequence number. */
 
-    /* Main packets */
-    guint order;         /* ORDH: 1 more than COD's progression order, or 0 with no resync points */
-    gboolean has_colour; /* S */
-    gboolean cached;     /* C: empty code-blocks stand for those of earlier frames */
+    /* Only main packets have these. */
+    guint order;         /* ORDH is COD's progression order plus 1, or 0 with no resync points. */
+    gboolean has_colour; /* S says that `colour` is valid. */
+    gboolean cached;     /* C says that empty code-blocks stand for those of earlier frames. */
     struct h273 colour;
 
-    /* Body packets; only written */
-    guint resolution;    /* RES: 7 for the full size, 6 for half, and so on; 0 for any */
-    gboolean has_resync; /* ORDB */
-    guint position;      /* POS */
-    guint32 precinct;    /* PID */
+    /* Only body packets have these, and they are written but not read. */
+    guint resolution;    /* RES is 7 for the full size, 6 for half, and so on, or 0 for any. */
+    gboolean has_resync; /* ORDB says that a precinct starts in this packet. */
+    guint position;      /* POS is where the precinct's packet header starts in the payload. */
+    guint32 precinct;    /* PID names the precinct. */
 };
 
-void payload_header_write(guint8 *to, const struct payload_header *header);
+void payload_header_write(guint8 to[PAYLOAD_HEADER_SIZE], const struct payload_header *header);
 
-/* Gives the header's size with its extension, or 0 if there are fewer bytes than that. */
-gsize payload_header_read(struct payload_header *header, const guint8 *from, gsize size);
+/* Returns the header's size with its extension, or 0 if there are fewer bytes than that. */
+gsize payload_header_read(struct payload_header *header, const guint8 *from, guint size);

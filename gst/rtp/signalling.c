@@ -3,7 +3,7 @@
 
 #define MAX_FRAME_RATE 1e6
 
-/* The values of `pixel`. Only RGB may have full range. */
+/* These are the values of `pixel`. Only RGB may have full range. */
 static const struct pixel_format {
     const char *name, *sampling;
     struct h273 colour;
@@ -19,16 +19,28 @@ static const struct pixel_format {
     {"ycbcr422hlg", "YCbCr-4:2:2", {9, 18, 9, FALSE}},
 };
 
-static gboolean bottom_first(enum image_type type) {
+gboolean video_is_segmented(const GstStructure *video) {
+    gboolean segmented;
+    return gst_structure_get_boolean(video, SEGMENTED, &segmented) && segmented;
+}
+
+static gboolean is_bottom_first(enum image_type type) {
     return type == IMAGE_FIRST_FIELD_BOTTOM || type == IMAGE_SECOND_FIELD_TOP;
 }
 
 GstVideoBufferFlags flags_of_image(enum image_type type) {
-    if (type == IMAGE_FRAME)
+    switch (type) {
+    case IMAGE_FIRST_FIELD_TOP:
+    case IMAGE_SECOND_FIELD_TOP:
+    case IMAGE_FIRST_SEGMENT:
+        return GST_VIDEO_BUFFER_FLAG_TOP_FIELD;
+    case IMAGE_FIRST_FIELD_BOTTOM:
+    case IMAGE_SECOND_FIELD_BOTTOM:
+    case IMAGE_SECOND_SEGMENT:
+        return GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD;
+    default:
         return 0;
-    const gboolean first = type & 1;
-    return first != bottom_first(type) ? GST_VIDEO_BUFFER_FLAG_TOP_FIELD
-                                       : GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD;
+    }
 }
 
 gboolean signalled_colour(const GstStructure *video, struct h273 *colour) {
@@ -43,19 +55,20 @@ gboolean signalled_colour(const GstStructure *video, struct h273 *colour) {
     return TRUE;
 }
 
-/* H.273 has four code points for BT.709's curve. */
-static guint usual_transfer(guint code) {
-    return code == 6 || code == 14 || code == 15 ? 1 : code;
-}
-
+/* The packets must carry the very code points of the format that is announced. So bt2020-10 has no
+ * name, although its transfer, 14, is the same curve as the 1 of ycbcr422wcg. */
 static const char *pixel_of(const GstStructure *video) {
     struct h273 colour;
-    for (gsize i = 0; signalled_colour(video, &colour) && i < G_N_ELEMENTS(pixel_formats); i++) {
+    if (!signalled_colour(video, &colour))
+        return NULL;
+    const gboolean is_rgb = colour.matrix == 0;
+    if (colour.full_range && !is_rgb)
+        return NULL;
+    for (gsize i = 0; i < G_N_ELEMENTS(pixel_formats); i++) {
         const struct pixel_format *format = &pixel_formats[i];
         if (field_is(video, "sampling", format->sampling) &&
             colour.primaries == format->colour.primaries &&
-            usual_transfer(colour.transfer) == format->colour.transfer &&
-            colour.matrix == format->colour.matrix && (!colour.full_range || !colour.matrix))
+            colour.transfer == format->colour.transfer && colour.matrix == format->colour.matrix)
             return format->name;
     }
     return NULL;
@@ -72,13 +85,15 @@ static const char *sample_of(const struct code_stream *stream) {
 }
 
 static const char *signal_of(const GstStructure *video) {
-    gboolean segmented = FALSE;
-    gst_structure_get_boolean(video, SEGMENTED, &segmented);
-    return !video_has_fields(video)                               ? "prog"
-           : segmented                                            ? "psf"
-           : field_is(video, "field-order", "top-field-first")    ? "tff"
-           : field_is(video, "field-order", "bottom-field-first") ? "bff"
-                                                                  : NULL;
+    if (!video_has_fields(video))
+        return "prog";
+    if (video_is_segmented(video))
+        return "psf";
+    if (field_is(video, "field-order", "top-field-first"))
+        return "tff";
+    if (field_is(video, "field-order", "bottom-field-first"))
+        return "bff";
+    return NULL;
 }
 
 static void set_if_any(GstStructure *parameters, const char *name, const char *value) {
@@ -104,15 +119,18 @@ GstStructure *parameters_of_video(const GstStructure *video, const struct code_s
     return parameters;
 }
 
-/* SDP gives strings, but caps that are typed by hand turn into numbers. 0 if there is none. */
+/* Returns 0 if there is no such number. SDP gives strings, but caps typed by hand hold numbers. */
 static double number_in(const GstStructure *parameters, const char *name) {
     const GValue *value = gst_structure_get_value(parameters, name);
+    if (!value)
+        return 0;
+    if (G_VALUE_HOLDS_STRING(value)) {
+        const char *text = g_value_get_string(value);
+        return text ? g_ascii_strtod(text, NULL) : 0;
+    }
     g_auto(GValue) number = G_VALUE_INIT;
-    if (value && G_VALUE_HOLDS_STRING(value))
-        return g_value_get_string(value) ? g_ascii_strtod(g_value_get_string(value), NULL) : 0;
-    return value && g_value_transform(value, g_value_init(&number, G_TYPE_DOUBLE))
-               ? g_value_get_double(&number)
-               : 0;
+    g_value_init(&number, G_TYPE_DOUBLE);
+    return g_value_transform(value, &number) ? g_value_get_double(&number) : 0;
 }
 
 static void set_frame_rate(GstStructure *video, double rate) {
@@ -132,8 +150,8 @@ GstStructure *video_of_parameters(const GstStructure *parameters,
                                             fields ? "alternate" : "progressive", NULL);
     if (fields)
         set_if_any(video, "field-order",
-                   bottom_first(image->type) ? "bottom-field-first" : "top-field-first");
-    if (image->type >= IMAGE_FIRST_SEGMENT)
+                   is_bottom_first(image->type) ? "bottom-field-first" : "top-field-first");
+    if (image_is_segment(image->type))
         gst_structure_set(video, SEGMENTED, G_TYPE_BOOLEAN, TRUE, NULL);
     const double height = number_in(parameters, "height");
     if (height >= 1 && height <= G_MAXINT)

@@ -6,8 +6,9 @@
 #define LARGEST_LIMIT (1 << 30)
 
 void warn_sparingly(gpointer element, guint64 *count, const char *format, ...) {
-    ++*count;
-    if (*count > ALWAYS_POSTED && *count & (*count - 1))
+    *count += 1;
+    const gboolean is_power_of_two = (*count & (*count - 1)) == 0;
+    if (*count > ALWAYS_POSTED && !is_power_of_two)
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -17,11 +18,11 @@ void warn_sparingly(gpointer element, guint64 *count, const char *format, ...) {
                         ("Warning number %" G_GUINT64_FORMAT, *count));
 }
 
-GParamSpec *max_frame_size_spec(guint usual) {
+GParamSpec *max_frame_size_spec(guint default_size) {
     return g_param_spec_uint(
         "max-frame-size", "Maximum frame size",
         "The most bytes to hold for one code-stream; a longer one is dropped", 1, LARGEST_LIMIT,
-        usual, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING);
+        default_size, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING);
 }
 
 GParamSpec *counter_spec(const char *name, const char *nick, const char *blurb) {
@@ -29,12 +30,28 @@ GParamSpec *counter_spec(const char *name, const char *nick, const char *blurb) 
                                G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
 }
 
+static void add_pad(GstElementClass *klass, const char *name, GstPadDirection direction,
+                    const char *text) {
+    g_autoptr(GstCaps) caps = gst_caps_from_string(text);
+    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_element_class_add_pad_template(klass,
+                                       gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
+}
+
 void add_pads(GstElementClass *klass, const char *sink_caps, const char *src_caps) {
-    for (int sink = 0; sink < 2; sink++) {
-        g_autoptr(GstCaps) caps = gst_caps_from_string(sink ? sink_caps : src_caps);
-        GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-        gst_element_class_add_pad_template(
-            klass, gst_pad_template_new(sink ? "sink" : "src", sink ? GST_PAD_SINK : GST_PAD_SRC,
-                                        GST_PAD_ALWAYS, caps));
-    }
+    add_pad(klass, "src", GST_PAD_SRC, src_caps);
+    add_pad(klass, "sink", GST_PAD_SINK, sink_caps);
+}
+
+GstEvent *segment_event_in_time(GstEvent *event) {
+    const GstSegment *given;
+    gst_event_parse_segment(event, &given);
+    if (given->format == GST_FORMAT_TIME)
+        return event;
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    GstEvent *in_time = gst_event_new_segment(&segment);
+    gst_event_set_seqnum(in_time, gst_event_get_seqnum(event));
+    gst_event_unref(event);
+    return in_time;
 }

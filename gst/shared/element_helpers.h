@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the elements that read code-streams have in common. */
+/* Small things that the elements that read code-streams have in common. */
 #pragma once
 
 #include "gst/shared/names.h"
@@ -10,7 +10,15 @@
  * only those numbered by a power of two are posted. */
 void warn_sparingly(gpointer element, guint64 *count, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-GParamSpec *max_frame_size_spec(guint usual);
+/* Makes the property max-frame-size. */
+GParamSpec *max_frame_size_spec(guint default_size);
+
+/* Makes a read-only property of 64 bits. The strings must be static. */
 GParamSpec *counter_spec(const char *name, const char *nick, const char *blurb);
 
+/* Adds the templates of one sink pad and one source pad, which are always there. */
 void add_pads(GstElementClass *klass, const char *sink_caps, const char *src_caps);
+
+/* Takes a segment event, and returns it if it counts time. For any other, such as a file source's
+ * in bytes, it returns an endless segment from time 0. */
+GstEvent *segment_event_in_time(GstEvent *event);

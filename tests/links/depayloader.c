@@ -273,10 +273,12 @@ static void test_endless_frame(void) {
 
 static void test_refusal(void) {
     g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, "image/x-jpc, width=1");
-    struct sender sender = {0};
-    push_all(harness, frame(&sender, samples->pdata[0]));
+    GPtrArray *packets = frame(&(struct sender){0}, samples->pdata[0]);
+    g_autoptr(GBytes) last = g_ptr_array_steal_index(packets, packets->len - 1);
+    push_all(harness, packets);
+    g_assert_cmpint(gst_harness_push(harness->pads, gst_buffer_new_wrapped_bytes(last)), ==,
+                    GST_FLOW_NOT_NEGOTIATED);
     harness_expect_error(harness, "does not take", "width=(int)46");
-    g_assert_cmpint(gst_harness_push(harness->pads, gst_buffer_new()), ==, GST_FLOW_NOT_NEGOTIATED);
 }
 
 /* netsim cannot be seeded, but the odds that none of 3,000 packets is lost are 1 in 10^13. */

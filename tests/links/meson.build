@@ -2,8 +2,10 @@
 link_programs = {
   'contribution': ['cpu', 'once', 'examples'],
   'depayloader': ['cpu'],
+  'depayloader_paths': ['cpu'],
   'parser': ['cpu'],
   'payloader': ['cpu'],
+  'payloader_signal': ['cpu', 'threads'],
   'recipes': ['cpu', 'once'],
 }
 

@@ -53,7 +53,7 @@ static void test_colour(void) {
     } cases[] = {
         {"I420", HT_CAPS ", colorimetry=bt709", 0x40010101, RTP_CAPS ", pixel=ycbcr420sdr"},
         {"v210", HT_CAPS ", colorimetry=bt2100-hlg", 0x40091209, RTP_CAPS ", pixel=ycbcr422hlg"},
-        {"v210", HT_CAPS ", colorimetry=bt2020-10", 0x40090E09, RTP_CAPS ", pixel=ycbcr422wcg"},
+        {"v210", HT_CAPS ", colorimetry=bt2020-10", 0x40090E09, RTP_CAPS},
         {"RGB", HT_CAPS ", colorimetry=sRGB", 0x41010D00, RTP_CAPS ", sample=(string)8"},
         {"I420", "image/x-jpc", 0, RTP_CAPS ", width=(string)16"},
     };
@@ -246,6 +246,7 @@ static void test_paced_lists_without_copies(void) {
     g_autoptr(Harness) harness = harness_new("rtpj2ksclpay pacing=0.5 mtu=100", HT_CAPS, NULL);
     g_autoptr(GBytes) stream = sample_ht("Y444", 64, 64, 0, "");
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(gint64));
+    gst_harness_use_systemclock(harness->pads);
     gst_pad_add_probe(harness->element->srcpads->data,
                       GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, note_list, times,
                       NULL);

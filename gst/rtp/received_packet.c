@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/rtp/received_packet.h"
+
+#include "common/syntax/scan.h"
+
+struct received_packet received_packet_read(GstRTPBuffer *rtp) {
+    struct received_packet packet = {
+        .buffer = rtp->buffer,
+        .size = gst_buffer_get_size(rtp->buffer),
+        .ssrc = gst_rtp_buffer_get_ssrc(rtp),
+        .timestamp = gst_rtp_buffer_get_timestamp(rtp),
+        .sequence = gst_rtp_buffer_get_seq(rtp),
+        .payload_type = gst_rtp_buffer_get_payload_type(rtp),
+        .marker = gst_rtp_buffer_get_marker(rtp),
+        .content = CONTENT_NONE,
+    };
+    const guint size = gst_rtp_buffer_get_payload_len(rtp);
+    const guint8 *payload = size ? gst_rtp_buffer_get_payload(rtp) : NULL;
+    if (!payload)
+        return packet;
+
+    const gsize header_size = payload_header_read(&packet.header, payload, size);
+    if (!header_size) {
+        packet.content = CONTENT_TOO_SHORT;
+    } else if (packet.header.type == IMAGE_EXTENSION) {
+        packet.content = CONTENT_EXTENSION;
+    } else {
+        packet.content = CONTENT_PIECE;
+        packet.piece = payload + header_size;
+        packet.piece_size = size - header_size;
+    }
+    return packet;
+}
+
+static gboolean is_main(const struct received_packet *packet) {
+    return packet->content == CONTENT_PIECE && packet->header.kind != PACKET_BODY;
+}
+
+gboolean received_packet_starts_with_soc(const struct received_packet *packet) {
+    return is_main(packet) && packet->piece_size >= MARKER_SIZE &&
+           GST_READ_UINT16_BE(packet->piece) == MARKER_SOC;
+}
+
+gboolean received_packet_holds_start(const struct received_packet *packet) {
+    if (received_packet_starts_with_soc(packet))
+        return TRUE;
+    return is_main(packet) && stream_find(packet->piece, packet->piece_size) < packet->piece_size;
+}
