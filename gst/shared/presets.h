@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* GstPreset, as GStreamer's default does it but for three things: a preset holds only the element's
- * own properties, its values arrive together, and text comes back as it was. */
+/* GstPreset for an element. Files are found, merged and saved as GStreamer does it. Loading is
+ * stricter: either all of a preset's values arrive, together, or none does and a message says which
+ * line is at fault. */
 #pragma once
 
-#include "gst/shared/library.h"
+#include <gst/gst.h>
 
 void presets_init(GstPresetInterface *interface);

@@ -23,9 +23,13 @@ void property_store_clear(struct property_store *store) {
     g_mutex_clear(&store->lock);
 }
 
+/* NULL is stored as empty text, because a preset would leave it out. */
 void property_store_set(struct property_store *store, const GParamSpec *spec, const GValue *value) {
     g_mutex_lock(&store->lock);
-    gst_structure_set_value(store->set, spec->name, value);
+    if (G_VALUE_HOLDS_STRING(value) && !g_value_get_string(value))
+        gst_structure_set(store->set, spec->name, G_TYPE_STRING, "", NULL);
+    else
+        gst_structure_set_value(store->set, spec->name, value);
     g_mutex_unlock(&store->lock);
 }
 

@@ -8,6 +8,7 @@ element_programs = {
   'gl_textures': ['cuda', 'gst-cuda', 'gst-gl'],
   'life_cycle': ['cpu', 'cuda', 'threads', 'not-gst-1.28-cuda'],
   'pipelines': ['cpu', 'cuda'],
+  'presets': ['cpu'],
   'property_trial': ['cpu', 'threads'],
   'recovery': ['cuda', 'gst-cuda', 'threads'],
   'stopping': ['cpu', 'cuda', 'threads'],
