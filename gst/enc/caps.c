@@ -2,17 +2,11 @@
 #include "gst/enc/caps.h"
 
 #include "gst/enc/enc_log.h"
-#include "gst/enc/enc_properties.h"
+#include "gst/enc/format_order.h"
+#include "gst/enc/neighbours.h"
 #include "gst/memory/gl_memory.h"
 
-static const char *const type_names[OUTPUT_TYPES] = {TYPE_HTJ2K, TYPE_JPC, TYPE_J2C, TYPE_JPH,
-                                                     TYPE_JP2};
-
-static gboolean suits_coder(enum output_type type, gboolean classic) {
-    return classic ? type != OUTPUT_HTJ2K && type != OUTPUT_JPH : type != OUTPUT_JP2;
-}
-
-#define ANY_SIZE "width=[1, 2147483647], height=[1, 2147483647]"
+#define ANY_SIZE "width=" GST_VIDEO_SIZE_RANGE ", height=" GST_VIDEO_SIZE_RANGE
 
 /* Sizes are unbounded here so that the encoder, and not a failed link, explains its limits. GPU
  * memory comes first, so that a producer that has both stays on the GPU. */
@@ -26,272 +20,175 @@ static const char sink_variants[] =
     "video/x-raw, " ANY_SIZE ";"
     "video/x-raw(format:Interlaced), interlace-mode=alternate, " ANY_SIZE;
 
-static void add_format(GValue *formats, const char *name) {
-    GValue value = G_VALUE_INIT;
-    g_value_set_static_string(g_value_init(&value, G_TYPE_STRING), name);
-    gst_value_list_append_and_take_value(formats, &value);
+static const char *name_at(const GPtrArray *formats, guint index) {
+    const GstVideoFormatInfo *format = formats->pdata[index];
+    return format->name;
 }
 
-static GstCaps *sink_caps_with(const GValue *formats) {
-    if (gst_value_list_get_size(formats) == 0)
-        return gst_caps_new_empty();
-    g_autoptr(GstCaps) variants = gst_caps_from_string(sink_variants);
-    g_autoptr(GstCaps) wanted = gst_caps_from_string("video/x-raw(ANY)");
-    gst_caps_set_value(wanted, "format", formats);
-    return gst_caps_intersect_full(variants, wanted, GST_CAPS_INTERSECT_FIRST);
-}
-
-GstCaps *caps_sink_template(void) {
-    g_auto(GValue) formats = G_VALUE_INIT;
-    g_value_init(&formats, GST_TYPE_LIST);
-    for (gsize i = 0; htj2k_format_at(i); i++)
-        add_format(&formats, htj2k_format_at(i));
-    return sink_caps_with(&formats);
-}
-
-GstCaps *caps_src(const GstStructure *properties) {
-    const char *mode = properties ? properties_choice(properties, "mode") : "auto";
-    GstCaps *caps = gst_caps_new_empty();
-    for (int type = 0; type < OUTPUT_TYPES; type++) {
-        if (properties && !suits_coder(type, properties_classic(properties)))
-            continue;
-        g_autofree char *text =
-            g_strdup_printf("%s, alignment=frame, sampling={ YCbCr-4:2:0, YCbCr-4:2:2, "
-                            "YCbCr-4:4:4, YCbCrA-4:4:4:4, YCbCrA-4:2:0:4, RGB, RGBA, GRAYSCALE }, "
-                            "colorspace={ sYUV, sRGB, GRAY }, num-components={ 3, 4, 1 }, "
-                            "reversible=(boolean)%s, " ANY_SIZE,
-                            type_names[type],
-                            g_str_equal(mode, "auto")         ? "{ true, false }"
-                            : g_str_equal(mode, "reversible") ? "true"
-                                                              : "false");
-        gst_caps_append(caps, gst_caps_from_string(text));
+/* Returns raw video of these formats, in any memory. There must be at least one format. */
+static GstCaps *any_video_of(const GPtrArray *formats) {
+    g_assert(formats->len > 0);
+    g_auto(GValue) names = G_VALUE_INIT;
+    gst_value_list_init(&names, formats->len);
+    for (guint i = 0; i < formats->len; i++) {
+        GValue name = G_VALUE_INIT;
+        g_value_set_static_string(g_value_init(&name, G_TYPE_STRING), name_at(formats, i));
+        gst_value_list_append_and_take_value(&names, &name);
     }
+    GstCaps *caps = gst_caps_new_empty_simple("video/x-raw");
+    gst_caps_set_features_simple(caps, gst_caps_features_new_any());
+    gst_caps_set_value(caps, "format",
+                       formats->len > 1 ? &names : gst_value_list_get_value(&names, 0));
     return caps;
 }
 
-/* GStreamer has no name for 4:2:0 with alpha. Ours keeps it from elements that cannot carry it. */
-static const char *sampling_of(const GstVideoFormatInfo *format, gboolean alpha) {
-    if (GST_VIDEO_FORMAT_INFO_IS_GRAY(format))
-        return "GRAYSCALE";
-    if (GST_VIDEO_FORMAT_INFO_IS_RGB(format))
-        return alpha ? "RGBA" : "RGB";
-    if (format->h_sub[1])
-        return alpha ? "YCbCrA-4:2:0:4" : "YCbCr-4:2:0";
-    if (format->w_sub[1])
-        return "YCbCr-4:2:2";
-    return alpha ? "YCbCrA-4:4:4:4" : "YCbCr-4:4:4";
+/* Limits `caps` to the formats, in their order. It also makes `format` the first field:
+ * videoconvert scores no format at all if it finds that field between the size and others. */
+static GstCaps *limit_to_formats(GstCaps *caps, const GPtrArray *formats) {
+    g_autoptr(GstCaps) wanted = any_video_of(formats);
+    return gst_caps_intersect_full(wanted, caps, GST_CAPS_INTERSECT_FIRST);
 }
 
-GstStructure *caps_describe(const struct output_choice *choice, const GstVideoFormatInfo *format) {
-    const gboolean grey = GST_VIDEO_FORMAT_INFO_IS_GRAY(format);
-    return gst_structure_new(type_names[choice->type], "alignment", G_TYPE_STRING, "frame",
-                             "sampling", G_TYPE_STRING, sampling_of(format, choice->alpha),
-                             "colorspace", G_TYPE_STRING,
-                             grey                                   ? "GRAY"
-                             : GST_VIDEO_FORMAT_INFO_IS_RGB(format) ? "sRGB"
-                                                                    : "sYUV",
-                             "num-components", G_TYPE_INT, grey ? 1 : 3 + choice->alpha,
-                             "reversible", G_TYPE_BOOLEAN, choice->reversible, NULL);
+static GstCaps *limit_to_format(GstCaps *caps, const GstVideoFormatInfo *format) {
+    g_autoptr(GPtrArray) formats = g_ptr_array_new();
+    g_ptr_array_add(formats, (gpointer)format);
+    return limit_to_formats(caps, formats);
 }
 
-/* One or both values of a yes-or-no decision, the preferred one first. */
-struct leeway {
-    gboolean preferred, either;
-};
-
-struct search {
-    const GstVideoFormatInfo *format;
-    const GstVideoInfo *info; /* NULL while only the format is known */
-    gboolean classic, broadcast;
-    guint level;
-    struct leeway alpha, fields, reversible;
-};
-
-/* A caps filter adds these two fields to the stream's own, so they must be true of it. */
-static gboolean agree_on_profile(const GstStructure *downstream, const struct search *search,
-                                 guint *level) {
-    g_autoptr(GstStructure) offer =
-        gst_structure_new(gst_structure_get_name(downstream), "profile", G_TYPE_INT,
-                          search->broadcast ? RSIZ_BROADCAST
-                          : search->classic ? RSIZ_CLASSIC
-                                            : RSIZ_HT,
-                          NULL);
-    if (!gst_structure_can_intersect(offer, downstream))
-        return FALSE;
-    return !gst_structure_has_field(downstream, "main-level") ||
-           (search->broadcast && gst_structure_get_uint(downstream, "main-level", level) &&
-            *level && (!search->level || *level == search->level));
+static GstCaps *sink_caps_of(const GPtrArray *formats) {
+    g_autoptr(GstCaps) variants = gst_caps_from_string(sink_variants);
+    return limit_to_formats(variants, formats);
 }
 
-static gboolean accepts(const GstStructure *downstream, const struct search *search,
-                        struct output_choice *choice) {
-    if (!suits_coder(choice->type, search->classic) ||
-        (downstream && !gst_structure_has_name(downstream, type_names[choice->type])))
-        return FALSE;
-    g_autoptr(GstStructure) offer = caps_describe(choice, search->format);
-    const GstVideoInfo *info = search->info;
-    if (info)
-        gst_structure_set(offer, "width", G_TYPE_INT, info->width, "height", G_TYPE_INT,
-                          info->height, "framerate", GST_TYPE_FRACTION,
-                          info->flags & GST_VIDEO_FLAG_VARIABLE_FPS ? 0 : info->fps_n, info->fps_d,
-                          "interlace-mode", G_TYPE_STRING,
-                          choice->fields ? "alternate"
-                                         : gst_video_interlace_mode_to_string(info->interlace_mode),
-                          NULL);
-    return !downstream || (gst_structure_can_intersect(offer, downstream) &&
-                           (!info || agree_on_profile(downstream, search, &choice->level)));
+GstCaps *caps_sink_template(void) {
+    g_autoptr(GPtrArray) formats = format_order_list();
+    return sink_caps_of(formats);
 }
 
-/* Downstream's order counts first, then the element's own. */
-static gboolean find_output(struct output_choice *choice, const struct search *search,
-                            const GstCaps *downstream) {
-    const gboolean any = gst_caps_is_any(downstream);
-    for (guint i = 0; i < (any ? 1 : gst_caps_get_size(downstream)); i++) {
-        for (int n = 0; n < 8 * OUTPUT_TYPES; n++) {
-            const int other_mode = n / OUTPUT_TYPES & 1, other_fields = n / OUTPUT_TYPES >> 1 & 1,
-                      other_alpha = n / OUTPUT_TYPES >> 2;
-            if (other_mode > search->reversible.either || other_fields > search->fields.either ||
-                other_alpha > search->alpha.either)
-                continue;
-            *choice =
-                (struct output_choice){n % OUTPUT_TYPES, search->reversible.preferred ^ other_mode,
-                                       search->alpha.preferred ^ other_alpha,
-                                       search->fields.preferred ^ other_fields, search->level};
-            if (accepts(any ? NULL : gst_caps_get_structure(downstream, i), search, choice))
-                return TRUE;
-        }
+#define WHOLE_FRAMES ", interlace-mode={ progressive, interleaved, mixed };"
+
+GstCaps *caps_query_downstream(GstVideoEncoder *encoder) {
+    GstPad *pad = GST_VIDEO_ENCODER_SRC_PAD(encoder);
+    g_autoptr(GstCaps) caps = gst_pad_peer_query_caps(pad, NULL);
+    if (!neighbours_mistake_fields(pad))
+        return g_steal_pointer(&caps);
+    g_autoptr(GstCaps) frames =
+        gst_caps_from_string(TYPE_HTJ2K WHOLE_FRAMES TYPE_JPC WHOLE_FRAMES TYPE_J2C WHOLE_FRAMES
+                                 TYPE_JPH WHOLE_FRAMES TYPE_JP2 WHOLE_FRAMES);
+    return gst_caps_intersect_full(caps, frames, GST_CAPS_INTERSECT_FIRST);
+}
+
+/* Pads are linked in the NULL state, when properties may still change and nobody can be told of a
+ * conflict. An encoder outside any bin is not being linked, only asked. */
+static gboolean is_being_linked(GstVideoEncoder *encoder) {
+    GST_OBJECT_LOCK(encoder);
+    const gboolean linking = GST_OBJECT_PARENT(encoder) && GST_STATE(encoder) == GST_STATE_NULL;
+    GST_OBJECT_UNLOCK(encoder);
+    return linking;
+}
+
+static GstCaps *filtered(GstCaps *caps, GstCaps *filter) {
+    return filter ? gst_caps_intersect_full(caps, filter, GST_CAPS_INTERSECT_FIRST)
+                  : gst_caps_ref(caps);
+}
+
+static GstCaps *filtered_template(GstVideoEncoder *encoder, GstCaps *filter) {
+    g_autoptr(GstCaps) all = gst_pad_get_pad_template_caps(GST_VIDEO_ENCODER_SINK_PAD(encoder));
+    return filtered(all, filter);
+}
+
+/* Returns the nearest format upstream that needs converting, or NULL. */
+static const GstVideoFormatInfo *format_to_convert(GstVideoEncoder *encoder, GPtrArray *formats) {
+    g_autoptr(GArray) upstream = neighbours_upstream_formats(GST_VIDEO_ENCODER_SINK_PAD(encoder));
+    for (guint i = 0; i < upstream->len; i++) {
+        const GstVideoFormatInfo *format =
+            gst_video_format_get_info(g_array_index(upstream, GstVideoFormat, i));
+        if (!g_ptr_array_find(formats, format, NULL))
+            return format;
     }
-    return FALSE;
+    return NULL;
 }
 
-/* False if the profile refuses the format. Changes the options' `alpha`. */
-static gboolean alpha_leeway(struct leeway *leeway, htj2k_options *options, const char *alpha,
-                             const GstVideoFormatInfo *format, htj2k_error *cause) {
-    htj2k_options_set(options, "alpha", alpha, NULL);
-    if (!htj2k_options_check_format(options, format->name, cause))
-        return FALSE;
-    htj2k_options_set(options, "alpha", "keep", NULL);
-    leeway->preferred = format->n_components == 4 && !g_str_equal(alpha, "drop") &&
-                        htj2k_options_check_format(options, format->name, NULL);
-    leeway->either = leeway->preferred && g_str_equal(alpha, "auto");
-    return TRUE;
+/* Returns the formats in the sizes, rates and colours that downstream takes. */
+static GstCaps *offer_formats(GstVideoEncoder *encoder, GPtrArray *formats, GstCaps *filter) {
+    g_autoptr(GstCaps) unsized = sink_caps_of(formats);
+    /* The proxy leaks its caps whenever it finds that downstream takes nothing, so it gets no
+     * filter. */
+    g_autoptr(GstCaps) sized = gst_video_encoder_proxy_getcaps(encoder, unsized, NULL);
+    g_autoptr(GstCaps) offer = filtered(sized, filter);
+    const GstVideoFormatInfo *source = format_to_convert(encoder, formats);
+    if (!source)
+        return limit_to_formats(offer, formats);
+    format_order_by_closeness(formats, source);
+    GST_DEBUG_OBJECT(encoder, "%s upstream needs converting, and %s is the closest format",
+                     source->name, name_at(formats, 0));
+    /* A caps filter on the way reorders a list of formats, but keeps the order of structures. */
+    return gst_caps_merge(limit_to_format(offer, formats->pdata[0]),
+                          limit_to_formats(offer, formats));
 }
 
-/* Bad properties and a clash of modes narrow nothing here, so that they get to be explained. */
-GstCaps *caps_sink(const GstStructure *properties, const GstCaps *downstream) {
-    g_autoptr(htj2k_options) options = properties_to_options(properties, NULL);
-    if (!options)
-        return caps_sink_template();
-    g_auto(GValue) formats = G_VALUE_INIT;
-    g_value_init(&formats, GST_TYPE_LIST);
-    for (gsize i = 0; htj2k_format_at(i); i++) {
-        struct search search = {
-            .format = gst_video_format_get_info(gst_video_format_from_string(htj2k_format_at(i))),
-            .classic = properties_classic(properties),
-            .reversible = {TRUE, TRUE}};
-        struct output_choice choice;
-        htj2k_error cause;
-        if (!alpha_leeway(&search.alpha, options, properties_choice(properties, "alpha"),
-                          search.format, &cause))
-            GST_INFO("not offering %s: %s", search.format->name, cause.message);
-        else if (find_output(&choice, &search, downstream))
-            add_format(&formats, htj2k_format_at(i));
+/* No format suits both the properties and downstream. The input that there is may stay, or any may
+ * come, so that the encoder gets to refuse it with the reason. */
+static GstCaps *offer_despite_conflict(GstVideoEncoder *encoder, GstCaps *filter) {
+    g_autoptr(GstCaps) all = filtered_template(encoder, filter);
+    g_autoptr(GstCaps) current = gst_pad_get_current_caps(GST_VIDEO_ENCODER_SINK_PAD(encoder));
+    GstVideoInfo info;
+    if (current && gst_video_info_from_caps(&info, current))
+        return limit_to_format(all, info.finfo);
+    return g_steal_pointer(&all);
+}
+
+/* Upstream has nothing that the encoder takes now, and will fail without sending any caps. This is
+ * no error, because upstream may only be trying one of several things. */
+static void warn_of_refusal(GstVideoEncoder *encoder, const GstStructure *properties,
+                            const GstCaps *downstream, GstCaps *filter) {
+    g_autoptr(GstCaps) wanted = filtered_template(encoder, filter);
+    if (gst_caps_is_empty(wanted) || gst_pad_has_current_caps(GST_VIDEO_ENCODER_SINK_PAD(encoder)))
+        return;
+    wanted = gst_caps_fixate(wanted);
+    const char *name = gst_structure_get_string(gst_caps_get_structure(wanted, 0), "format");
+    const GstVideoFormatInfo *format =
+        gst_video_format_get_info(gst_video_format_from_string(name));
+    g_autoptr(GError) error = NULL;
+    if (!caps_check_format(format, properties, downstream, &error)) {
+        GST_ELEMENT_WARNING(encoder, CORE, NEGOTIATION,
+                            ("%s. With videoconvert before the encoder, %s would be converted",
+                             error->message, name),
+                            ("upstream offers %" GST_PTR_FORMAT, filter));
+        return;
     }
-    return sink_caps_with(&formats);
-}
-
-static gboolean field_leeway(struct leeway *leeway, const char *coding, const GstVideoInfo *info,
-                             GError **error) {
-    const gboolean alternate = info->interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE;
-    if (alternate && g_str_equal(coding, "frame")) {
-        g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-                    "field-coding=frame conflicts with the input, which comes as separate fields "
-                    "(interlace-mode=alternate)");
-        return FALSE;
-    }
-    const gboolean woven = GST_VIDEO_INFO_IS_INTERLACED(info) && !alternate;
-    *leeway = (struct leeway){alternate || (woven && g_str_equal(coding, "fields")),
-                              woven && g_str_equal(coding, "auto")};
-    return TRUE;
-}
-
-static gboolean check_mode(gboolean reversible, const char *mode, const char *lossy,
-                           GError **error) {
-    const char *theirs = reversible ? "true" : "false";
-    if (!g_str_equal(mode, "auto") && reversible != g_str_equal(mode, "reversible"))
-        g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-                    "mode=%s conflicts with reversible=%s in the caps downstream", mode, theirs);
-    else if (g_str_equal(mode, "auto") && reversible && lossy)
-        g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-                    "%s conflicts with reversible=true in the caps downstream", lossy);
-    else
-        return TRUE;
-    return FALSE;
-}
-
-#define PROFILE_HINT                                                                               \
-    ". In caps, profile=256 and main-level need the property profile=broadcast, and main-level "   \
-    "must be a (uint) that agrees with profile-level"
-
-gboolean caps_choose_output(struct output_choice *choice, const GstStructure *properties,
-                            const GstVideoInfo *info, const GstCaps *downstream, GError **error) {
-    g_autoptr(htj2k_options) options = properties_to_options(properties, error);
-    const char *mode = properties_choice(properties, "mode");
-    g_autofree char *lossy = properties_lossy_setting(properties);
-    struct search search = {
-        .format = info->finfo,
-        .info = info,
-        .classic = properties_classic(properties),
-        .broadcast = properties_broadcast(properties),
-        .level = properties_int(properties, "profile-level"),
-        .reversible = {g_str_equal(mode, "auto") ? !lossy : g_str_equal(mode, "reversible"), TRUE}};
-    htj2k_error cause;
-    if (!options ||
-        !field_leeway(&search.fields, properties_choice(properties, "field-coding"), info, error))
-        return FALSE;
-    if (!alpha_leeway(&search.alpha, options, properties_choice(properties, "alpha"), info->finfo,
-                      &cause))
-        return set_library_error(error, &cause);
-
-    /* An explicit mode tries the other one only to find out whether that is the obstacle. */
-    search.reversible.either = g_str_equal(mode, "auto") && !lossy;
-    if (find_output(choice, &search, downstream))
-        return TRUE;
-    search.reversible.either = TRUE;
-    if (find_output(choice, &search, downstream))
-        return check_mode(choice->reversible, mode, lossy, error);
-
-    g_autofree char *theirs = gst_caps_to_string(downstream);
-    g_set_error(
-        error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
-        "%dx%d %s %s video with block-coder=%s, alpha=%s and field-coding=%s becomes %s "
-        "with sampling=%s, which downstream does not take; it takes %s%s",
-        info->width, info->height, gst_video_interlace_mode_to_string(info->interlace_mode),
-        info->finfo->name, properties_choice(properties, "block-coder"),
-        properties_choice(properties, "alpha"), properties_choice(properties, "field-coding"),
-        search.classic ? "classic JPEG 2000" : "HTJ2K",
-        sampling_of(info->finfo, search.alpha.preferred), theirs,
-        strstr(theirs, "profile=(int)2") || strstr(theirs, "main-level=") ? PROFILE_HINT : "");
-    return FALSE;
+    GST_ELEMENT_WARNING(
+        encoder, CORE, NEGOTIATION,
+        ("The input's size, rate or colours need videoscale, videorate or "
+         "videoconvert before the encoder, as downstream takes only %" GST_PTR_FORMAT,
+         downstream),
+        ("upstream offers %" GST_PTR_FORMAT, filter));
 }
 
 GstCaps *caps_get_sink(GstVideoEncoder *encoder, const GstStructure *properties, GstCaps *filter) {
-    g_autoptr(GstCaps) downstream =
-        gst_pad_peer_query_caps(GST_VIDEO_ENCODER_SRC_PAD(encoder), NULL);
-    g_autoptr(GstCaps) formats = caps_sink(properties, downstream);
-    /* The proxy leaks its caps whenever it finds that downstream takes nothing, so it gets no
-     * filter. */
-    g_autoptr(GstCaps) sized = gst_caps_is_empty(formats)
-                                   ? gst_caps_ref(formats)
-                                   : gst_video_encoder_proxy_getcaps(encoder, formats, NULL);
-    return filter ? gst_caps_intersect(sized, filter) : gst_caps_ref(sized);
+    if (is_being_linked(encoder))
+        return filtered_template(encoder, filter);
+    g_autoptr(GstCaps) downstream = caps_query_downstream(encoder);
+    g_autoptr(GPtrArray) formats = format_order_list();
+    caps_keep_codable(formats, properties, downstream);
+    if (formats->len == 0) {
+        GST_INFO_OBJECT(encoder, "no format suits the properties and %" GST_PTR_FORMAT, downstream);
+        return offer_despite_conflict(encoder, filter);
+    }
+    GstCaps *offer = offer_formats(encoder, formats, filter);
+    if (gst_caps_is_empty(offer))
+        warn_of_refusal(encoder, properties, downstream, filter);
+    GST_LOG_OBJECT(encoder, "offering %" GST_PTR_FORMAT, offer);
+    return offer;
 }
 
 void caps_answer_src_query(GstVideoEncoder *encoder, const GstStructure *properties,
                            GstQuery *query) {
+    g_autoptr(GstCaps) possible = caps_src(properties);
+    if (is_being_linked(encoder))
+        possible = gst_caps_merge(possible, caps_src(NULL));
     GstCaps *filter;
     gst_query_parse_caps(query, &filter);
-    g_autoptr(GstCaps) possible = caps_src(properties);
     g_autoptr(GstCaps) result =
         filter ? gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST)
                : gst_caps_ref(possible);

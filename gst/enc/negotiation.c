@@ -85,7 +85,7 @@ static gboolean send_caps(GstCudaHtj2kEnc *self, const struct active_encoder *en
 
 static gboolean choose(GstCudaHtj2kEnc *self, const GstStructure *properties,
                        struct output_choice *choice, GError **error) {
-    g_autoptr(GstCaps) downstream = gst_pad_peer_query_caps(GST_VIDEO_ENCODER_SRC_PAD(self), NULL);
+    g_autoptr(GstCaps) downstream = caps_query_downstream(GST_VIDEO_ENCODER(self));
     GST_DEBUG_OBJECT(self, "downstream takes %" GST_PTR_FORMAT, downstream);
     return caps_choose_output(choice, properties, &self->visible, downstream, error);
 }
@@ -98,7 +98,7 @@ static gboolean choose_same(GstCudaHtj2kEnc *self, const GstStructure *propertie
     GstStructure *description = gst_structure_copy(self->accepted.description);
     gst_structure_remove_fields(description, "profile", "main-level", NULL);
     g_autoptr(GstCaps) same = gst_caps_new_full(description, NULL);
-    g_autoptr(GstCaps) downstream = gst_pad_peer_query_caps(GST_VIDEO_ENCODER_SRC_PAD(self), NULL);
+    g_autoptr(GstCaps) downstream = caps_query_downstream(GST_VIDEO_ENCODER(self));
     g_autoptr(GstCaps) allowed = gst_caps_intersect(downstream, same);
     return caps_choose_output(choice, properties, &self->visible, allowed, NULL);
 }

@@ -4,6 +4,7 @@ plugin_sources += files(
   'element_helpers.c',
   'frame_queue.c',
   'latency.c',
+  'pad_walk.c',
   'preset_value.c',
   'presets.c',
   'properties.c',

@@ -1,5 +1,6 @@
 # tests/meson.build explains the words.
 element_programs = {
+  'conflicts': ['cpu'],
   'element_classic': ['cpu', 'cuda'],
   'element_cuda': ['cuda', 'gst-cuda'],
   'element_frames': ['cpu', 'cuda'],

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the encoder needs to know of the elements around it, and caps queries do not tell. These
+ * functions only follow links and send no query, so they are safe while a query is being answered.
+ */
+#pragma once
+
+#include <gst/video/video.h>
+
+/* Returns the GstVideoFormats of the raw video that flows towards `sink_pad`, nearest first. */
+GArray *neighbours_upstream_formats(GstPad *sink_pad);
+
+/* Tells whether the code-streams from `source_pad` reach a muxer or a payloader that knows nothing
+ * of interlacing. Such an element accepts fields, and then takes each for a whole frame. */
+gboolean neighbours_mistake_fields(GstPad *source_pad);
