@@ -38,6 +38,8 @@ typedef struct {
     guint64 warnings;
     GstStructure *input;      /* These are the input caps. */
     GstStructure *parameters; /* These are what the output caps announce. */
+    struct precinct_finder precincts;
+    gboolean lacked_resync_points; /* The log has already said why the last image had none. */
     GArray *pieces;
     gboolean has_sent;
     guint32 next_sequence; /* Its low 24 bits are the next packet's number. */
@@ -201,6 +203,18 @@ static gsize room_in_packet(GstRtpJ2kSclPay *self, GstBuffer *input) {
     return MAX(self->parent.mtu, headers + SOP_SIZE + MARKER_SIZE) - headers;
 }
 
+/* Returns NULL if the code-stream is to go without resync points. */
+static const struct precinct_finder *find_precincts(GstRtpJ2kSclPay *self,
+                                                    const struct code_stream *stream) {
+    if (!self->resync_points)
+        return NULL;
+    const char *obstacle = precinct_finder_read(&self->precincts, stream->data, stream->size);
+    if (obstacle && !self->lacked_resync_points)
+        GST_INFO_OBJECT(self, "A code-stream goes without resync points: %s", obstacle);
+    self->lacked_resync_points = obstacle != NULL;
+    return obstacle ? NULL : &self->precincts;
+}
+
 static GstFlowReturn send_stream(GstRtpJ2kSclPay *self, GstBuffer *input,
                                  const struct code_stream *stream, enum image_type type) {
     g_autoptr(GstStructure) video = announce(self, stream);
@@ -211,14 +225,11 @@ static GstFlowReturn send_stream(GstRtpJ2kSclPay *self, GstBuffer *input,
 
     struct payload_header image = {.type = type};
     image.has_colour = signalled_colour(video, &image.colour);
-    const gboolean has_resync_points =
-        cut_stream(self->pieces, stream, image, room_in_packet(self, input), self->resync_points);
+    cut_stream(self->pieces, stream, image, room_in_packet(self, input),
+               find_precincts(self, stream));
     const GstClockTime pts = stamp(self, input, type);
-    GST_LOG_OBJECT(self,
-                   "Sending %zu bytes of image type %d at %" GST_TIME_FORMAT
-                   ", in %u packets %s resync points",
-                   stream->size, type, GST_TIME_ARGS(pts), self->pieces->len,
-                   has_resync_points ? "with" : "without");
+    GST_LOG_OBJECT(self, "Sending %zu bytes of image type %d in %u packets, at %" GST_TIME_FORMAT,
+                   stream->size, type, self->pieces->len, GST_TIME_ARGS(pts));
     return send_pieces(self, input, pts);
 }
 
@@ -379,6 +390,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
         forget_position(self);
         gst_clear_structure(&self->input);
         gst_clear_structure(&self->parameters);
+        precinct_finder_clear(&self->precincts);
+        self->lacked_resync_points = FALSE;
         self->warnings = 0;
         self->next_sequence = 0;
         self->has_sent = FALSE;
