@@ -1,6 +1,14 @@
 # shellcheck shell=bash
-# Sourced by tests/run: gets other people's tools for the tests to check against, and tells the tests
-# where they are. Whatever cannot be had is left out, and the tests that need it say so.
+# Sourced by tests/run and .ci/run, at the top of the tree. It installs the packages that the tests
+# need, gets other people's tools for them to check against, and tells them where those are. A tool
+# that cannot be had is left out, and the tests that need it say so.
+
+# shellcheck source=examples/packages.sh
+. examples/packages.sh
+install_packages "${build_packages[@]}" g++ clang libclang-rt-dev libopenjp2-7-dev python3-venv \
+    gstreamer1.0-gl libegl1 libegl-mesa0 libgl1-mesa-dri git xz-utils ffmpeg gstreamer1.0-libav \
+    grokj2k-tools python3-gi gir1.2-gstreamer-1.0
+[[ $(uname -m) != x86_64 ]] || install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 
 peers=${XDG_CACHE_HOME:-$HOME/.cache}/gst-cudahtj2k
 mkdir -p "$peers"

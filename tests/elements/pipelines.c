@@ -125,7 +125,7 @@ static gboolean takes_memory(const char *feature) {
     g_autoptr(GstCaps) caps = gst_caps_from_string(text);
     const gboolean takes = gst_element_factory_can_sink_any_caps(factory, caps);
     if (!takes)
-        g_test_skip_printf("needs a build with %s", feature);
+        test_lacks(feature);
     return takes;
 }
 
@@ -160,7 +160,7 @@ static void test_gl(void) {
     static const char *const formats[] = {"RGBA", "BGRx", "NV12", "I420"};
     const char *gl = g_getenv("HTJ2K_TEST_GL");
     if (!gl || !*gl) {
-        g_test_skip("needs OpenGL, and HTJ2K_TEST_GL set to gpu or other");
+        test_lacks("OpenGL");
         return;
     }
     const char *memory =

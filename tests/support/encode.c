@@ -31,8 +31,20 @@ void test_init(int *argc, char ***argv) {
     test_init_fuzzer();
 }
 
+static gboolean is_excused(const char *what) {
+    const char *list = g_getenv("HTJ2K_TEST_EXCUSED");
+    g_auto(GStrv) patterns = g_strsplit(list ? list : "", ",", 0);
+    for (char **pattern = patterns; *pattern; pattern++) {
+        if (g_pattern_match_simple(*pattern, what))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 void test_lacks(const char *what) {
-    if (g_getenv("HTJ2K_TEST_STRICT"))
+    if (is_excused(what))
+        g_test_skip_printf("needs %s, which is excused in this build", what);
+    else if (g_getenv("HTJ2K_TEST_STRICT"))
         g_test_fail_printf("needs %s", what);
     else
         g_test_skip_printf("needs %s", what);
@@ -41,14 +53,18 @@ void test_lacks(const char *what) {
 gboolean have_element(const char *name) {
 #ifdef UNDER_ASAN
     if (g_str_equal(name, "mpegtsmux")) {
-        g_test_skip("mpegtsmux leaks");
+        g_test_skip("mpegtsmux leaks, so it cannot run under ASan");
         return FALSE;
     }
 #endif
     g_autoptr(GstElementFactory) factory = gst_element_factory_find(name);
-    if (!factory)
-        g_test_skip_printf("needs the element %s", name);
-    return factory != NULL;
+    if (factory)
+        return TRUE;
+    if (g_str_has_prefix(name, "nv"))
+        g_test_skip_printf("needs %s, and so a GPU", name);
+    else
+        test_lacks(name);
+    return FALSE;
 }
 
 GStrv test_photographs(void) {

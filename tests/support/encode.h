@@ -48,10 +48,11 @@ void test_init(int *argc, char ***argv);
 /* Starts GStreamer alone. */
 void test_init_fuzzer(void);
 
-/* Skips the test for want of something. CI has everything, so there it fails. */
+/* Skips the test for want of something. CI has everything, so in strict mode the test fails, unless
+ * `what` matches one of the patterns in the environment's HTJ2K_TEST_EXCUSED. */
 void test_lacks(const char *what);
 
-/* Skips the test if GStreamer has no such element. */
+/* Calls test_lacks() if GStreamer has no such element. NVIDIA's codecs are only ever skipped. */
 gboolean have_element(const char *name);
 
 /* The paths that the environment's HTJ2K_TEST_PHOTOS lists, with colons between. */
