@@ -28,3 +28,16 @@ foreach name, command : pins
     depends: plugin,
   )
 endforeach
+
+if emulated
+  test(
+    'release-digests-cuda',
+    compare,
+    args: [files('digests.txt'), digests],
+    env: test_env + {'HTJ2K_TEST_BACKEND': 'cuda'},
+    protocol: 'tap',
+    suite: 'once',
+    timeout: 300,
+    depends: emulated_drivers,
+  )
+endif
