@@ -70,6 +70,9 @@ static void test_starts_and_stops(void) {
                                   pauses % 2 ? GST_STATE_PAUSED : GST_STATE_PLAYING);
         gst_element_set_state(harness->pipeline, i % 2 ? GST_STATE_READY : GST_STATE_NULL);
         assert_frames_from(harness, expected, 0);
+        /* The message that announces a CUDA context holds it, and only NULL empties the bus. */
+        for (GstMessage *message; (message = gst_bus_pop(harness->bus));)
+            gst_message_unref(message);
         objects = i ? objects : emulator_live_objects();
         threads = i ? threads : thread_count();
         g_assert_cmpint(emulator_live_objects(), <=, objects);
