@@ -17,6 +17,7 @@ subdir('codec')
 subdir('syntax')
 subdir('device')
 subdir('encode')
+subdir('library')
 
 syntax_library = static_library(
   'syntax',

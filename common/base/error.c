@@ -23,6 +23,12 @@ bool error_prefix(htj2k_error *error, const char *kind, size_t index) {
     return false;
 }
 
+bool fail_for_frame(htj2k_error *error, size_t index, size_t count) {
+    if (count > 1)
+        error_prefix(error, "frame", index);
+    return false;
+}
+
 void *allocate(size_t size, htj2k_error *error) {
     void *memory = calloc(1, size ? size : 1);
     if (!memory)

@@ -4,6 +4,10 @@ syntax_sources += files(
 )
 
 library_sources += files(
+  'cores.c',
+  'counters.c',
+  'host_state.c',
+  'option_table.c',
   'pool.c',
-  'statistics.c',
+  'sized.c',
 )

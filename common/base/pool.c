@@ -2,35 +2,28 @@
 #include "common/base/pool.h"
 
 #include "common/base/error.h"
+#include "common/base/host_state.h"
 
-#include <sched.h>
+#include <assert.h>
 #include <stdlib.h>
 
 struct pool {
     pthread_mutex_t lock;
     pthread_cond_t has_items, task_ended;
-    struct task *tasks; /* oldest first */
+    struct task *tasks; /* The oldest comes first. */
     bool closing;
     uint32_t thread_count;
     pthread_t threads[];
 };
 
-uint32_t pool_thread_count(int threads) {
-    cpu_set_t cores;
-    if (threads > 0)
-        return threads;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 /* A phase of one item wakes nobody: the thread that ended the last phase is free for it. */
 static void enter_phase(struct pool *pool, struct task *task, uint32_t items) {
     task->items = items;
     task->started = task->ended = 0;
-    if (task->items) {
-        if (task->items > 1)
-            pthread_cond_broadcast(&pool->has_items);
+    if (items > 1)
+        pthread_cond_broadcast(&pool->has_items);
+    if (items)
         return;
-    }
     struct task **link = &pool->tasks;
     while (*link && *link != task)
         link = &(*link)->next;
@@ -69,7 +62,11 @@ static void *serve(void *argument) {
     return NULL;
 }
 
+/* A new thread inherits its maker's floating-point modes and blocked signals. */
 struct pool *pool_open(uint32_t threads, htj2k_error *error) {
+    assert(threads > 0);
+    USE_DEFAULT_FLOATS();
+    BLOCK_SIGNALS();
     struct pool *pool = allocate(sizeof *pool + threads * sizeof *pool->threads, error);
     if (!pool)
         return NULL;
@@ -91,6 +88,7 @@ void pool_close(struct pool *pool) {
     if (!pool)
         return;
     pthread_mutex_lock(&pool->lock);
+    assert(!pool->tasks);
     pool->closing = true;
     pthread_cond_broadcast(&pool->has_items);
     pthread_mutex_unlock(&pool->lock);

@@ -12,31 +12,31 @@
 struct task {
     void (*run)(void *context, uint32_t item);
     /* Moves to the next phase and gives its number of items, or 0 to end the task. It must be
-     * quick. NULL for a task of one phase. */
+     * quick. It is NULL for a task of one phase. */
     uint32_t (*next_phase)(void *context);
     void *context;
     const atomic_bool *cancelled; /* Once this is true, no more items start. It may be NULL. */
 
-    uint32_t items; /* in the present phase; the caller sets it for a task of one phase */
+    uint32_t items; /* These are the present phase's. The caller sets it for a task of one phase. */
 
-    /* The pool's own. */
+    /* Only the pool uses the rest. */
     struct task *next;
     uint32_t started, ended;
 };
 
 struct pool;
 
-/* The option `threads` as a number: 0 stands for the cores that this process may use. */
-uint32_t pool_thread_count(int threads);
-
+/* The threads take none of the host's signals, and compute in the default floating-point modes. */
 struct pool *pool_open(uint32_t threads, htj2k_error *error);
 
-/* No task may be running. */
+/* No task may be running. The pool may be NULL. */
 void pool_close(struct pool *pool);
 
 void pool_start(struct pool *pool, struct task *task);
+
 /* Ends the tasks that have been cancelled, without waiting for their turn. */
 void pool_drop_cancelled(struct pool *pool);
+
 bool pool_done(struct pool *pool, const struct task *task);
 void pool_wait(struct pool *pool, const struct task *task);
 

@@ -1,5 +1,6 @@
 library_sources += files(
   'device.c',
+  'device_options.c',
   'frame_memory.c',
   'job.c',
 )

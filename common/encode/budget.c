@@ -17,7 +17,7 @@ struct allowance {
 };
 
 static struct allowance allowance_of(const struct settings *settings) {
-    const struct htj2k_options *options = &settings->options;
+    const struct encode_options *options = &settings->options;
     struct allowance allowance = {UINT64_MAX, ""};
     if (options->bits_per_pixel != 0) {
         allowance.bytes =
@@ -59,7 +59,7 @@ static uint32_t empty_size(const struct plan *plan, uint32_t header_size) {
 
 bool budget_resolve(struct frame_params *params, const struct settings *settings,
                     const struct plan *plan, htj2k_error *error) {
-    const struct htj2k_options *options = &settings->options;
+    const struct encode_options *options = &settings->options;
     params->budget = (struct budget){0};
     if (!options_have_rate(options))
         return true;

@@ -1,21 +1,55 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The public encoder's life. */
 #include "common/encode/encoder.h"
 
 #include "common/base/error.h"
+#include "common/base/host_state.h"
+#include "common/encode/cpu/cpu_backend.h"
 #include "common/encode/params.h"
 #include "common/encode/plan.h"
 
 #include <stdlib.h>
 
-/* More would only wait for the CPU's threads or for the link. */
+/* More would only wait for the CPU's threads or for copies. */
 #define MAX_ROUTER_THREADS 4
 
+bool encoder_check(const htj2k_encoder *encoder, htj2k_error *error) {
+    return check_given(encoder, "encoder", error) && device_check(encoder->device, error);
+}
+
+bool encoder_check_memory(const htj2k_encoder *encoder, const struct picture *picture,
+                          htj2k_error *error) {
+    if (encoder->gpu.state)
+        return true;
+    if (picture->output.in_cuda)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "the CPU back end cannot write CUDA memory");
+    if (picture->input.memory != HTJ2K_MEMORY_HOST)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "the CPU back end cannot read CUDA memory");
+    if (picture->input.cuda_stream)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "the CPU back end cannot follow a CUDA stream");
+    return true;
+}
+
+bool encoder_prefers_cpu(const htj2k_encoder *encoder, size_t count) {
+    const struct settings *settings = &encoder->settings;
+    return encoder->device->options.backend == BACKEND_AUTO && !settings->options.cpu_stages &&
+           settings_samples(settings) * count <= MOST_SAMPLES_FOR_CPU;
+}
+
+struct run encoder_run(const htj2k_encoder *encoder, htj2k_stage first, htj2k_stage last,
+                       struct picture *picture) {
+    return (struct run){.first = first,
+                        .last = last,
+                        .params = &encoder->params,
+                        .pictures = picture,
+                        .count = 1,
+                        .timed = encoder->settings.options.collect_timings};
+}
+
+/* ---- Life ---- */
+
 htj2k_encoder *encoder_new(htj2k_device *device, htj2k_error *error) {
-    if (!device) {
-        error_set(error, HTJ2K_ERROR_INVALID, "the device is NULL");
+    if (!device_check(device, error))
         return NULL;
-    }
     htj2k_encoder *encoder = allocate(sizeof *encoder, error);
     if (encoder) {
         encoder->device = device;
@@ -24,49 +58,39 @@ htj2k_encoder *encoder_new(htj2k_device *device, htj2k_error *error) {
     return encoder;
 }
 
-bool encoder_prefers_cpu(const htj2k_encoder *encoder, size_t count) {
-    const struct settings *settings = &encoder->settings;
-
-    return encoder->device->automatic && !settings->options.cpu_stages &&
-           settings_samples(settings) * count <= MOST_SAMPLES_FOR_CPU;
-}
-
-static bool open_side(htj2k_encoder *encoder, struct side *side, struct side device,
-                      htj2k_error *error) {
-    side->backend = device.backend;
-    side->state = device.backend->open_encoder(device.state, &encoder->settings, &encoder->plan,
-                                               &encoder->device->statistics, error);
+static bool open_side(htj2k_encoder *encoder, struct side *side,
+                      const struct encoder_backend *backend, htj2k_error *error) {
+    side->backend = backend;
+    side->state = backend->open(encoder->device, &encoder->settings, &encoder->plan, error);
     return side->state;
 }
 
 bool encoder_open_sides(htj2k_encoder *encoder, bool for_stages, htj2k_error *error) {
-    const htj2k_device *device = encoder->device;
+    htj2k_device *device = encoder->device;
     const uint32_t workspaces = encoder->settings.options.async_depth;
-    encoder->jobs = allocate(workspaces * sizeof *encoder->jobs, error);
-    if (!encoder->jobs)
+    if (!job_set_open(&encoder->jobs, device, workspaces, sizeof(struct encode_job), error))
         return false;
-    for (; encoder->workspaces < workspaces; encoder->workspaces++) {
-        encoder->jobs[encoder->workspaces].encoder = encoder;
-        encoder->jobs[encoder->workspaces].workspace = encoder->workspaces;
-    }
-    encoder->cpu_stages = device->gpu.state ? encoder->settings.options.cpu_stages : ALL_STAGES;
-    if (device->gpu.state && encoder->cpu_stages && !for_stages) {
+    encoder->cpu_stages = device->gpu ? encoder->settings.options.cpu_stages : ALL_STAGES;
+    if (device->gpu && encoder->cpu_stages && !for_stages) {
         encoder->router = pool_open(min_u32(workspaces, MAX_ROUTER_THREADS), error);
         if (!encoder->router)
             return false;
     }
     const bool needs_cpu = for_stages || encoder->cpu_stages || encoder_prefers_cpu(encoder, 1);
-    return (!needs_cpu || open_side(encoder, &encoder->cpu, device->cpu, error)) &&
-           (!device->gpu.state || open_side(encoder, &encoder->gpu, device->gpu, error));
+    if (needs_cpu && !open_side(encoder, &encoder->cpu, &cpu_backend, error))
+        return false;
+    return !device->gpu || open_side(encoder, &encoder->gpu, device->platform.gpu_encoder, error);
 }
 
 htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *format, uint32_t width,
                                   uint32_t height, const htj2k_options *options,
                                   htj2k_error *error) {
+    USE_DEFAULT_FLOATS();
     htj2k_encoder *encoder = encoder_new(device, error);
-    if (encoder)
-        encoder->opening = options_or_defaults(options);
-    if (encoder && settings_resolve(&encoder->settings, options, format, width, height, error) &&
+    if (!encoder)
+        return NULL;
+    encoder->opening = options_or_defaults(options);
+    if (settings_resolve(&encoder->settings, options, format, width, height, error) &&
         plan_build(&encoder->plan, &encoder->settings, error) &&
         params_build(&encoder->params, &encoder->settings, &encoder->plan, error) &&
         encoder_open_sides(encoder, false, error))
@@ -76,31 +100,36 @@ htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *format, uint
 }
 
 void htj2k_encoder_close(htj2k_encoder *encoder) {
-    if (!encoder)
+    if (!encoder_check(encoder, NULL))
         return;
-    for (htj2k_job *job = encoder->jobs; job && job < encoder->jobs + encoder->workspaces; job++) {
-        if (job->in_use)
-            htj2k_job_release(job);
-        free(job->run.pictures);
-        free(job->stream);
+    USE_DEFAULT_FLOATS();
+    job_set_release(&encoder->jobs);
+    for (uint32_t i = 0; i < encoder->jobs.count; i++) {
+        free(encoder_job(encoder, i)->run.pictures);
+        free(encoder_job(encoder, i)->code_stream);
     }
+    job_set_close(&encoder->jobs);
     pool_close(encoder->router);
     if (encoder->gpu.state)
-        encoder->gpu.backend->close_encoder(encoder->gpu.state);
+        encoder->gpu.backend->close(encoder->gpu.state);
     if (encoder->cpu.state)
-        encoder->cpu.backend->close_encoder(encoder->cpu.state);
+        encoder->cpu.backend->close(encoder->cpu.state);
     plan_free(&encoder->plan);
     htj2k_device_close(encoder->device);
-    free(encoder->jobs);
     free(encoder);
 }
 
+/* ---- Rates and sizes ---- */
+
 bool htj2k_encoder_update(htj2k_encoder *encoder, const htj2k_options *options,
                           htj2k_error *error) {
-    const struct htj2k_options wanted = options_or_defaults(options);
+    if (!encoder_check(encoder, error))
+        return false;
+    USE_DEFAULT_FLOATS();
     struct settings changed = encoder->settings;
     struct frame_params params;
-    if (!options_update(&changed.options, &encoder->opening, &wanted, error) ||
+    if (!options_update(options, &encode_option_table, &changed.options, &encoder->opening,
+                        "an encoder", error) ||
         !settings_check_mode(&changed, error) ||
         !params_build(&params, &changed, &encoder->plan, error))
         return false;
@@ -110,14 +139,16 @@ bool htj2k_encoder_update(htj2k_encoder *encoder, const htj2k_options *options,
 }
 
 size_t htj2k_encoder_max_size(const htj2k_encoder *encoder) {
-    return max_stream_size(&encoder->plan, &encoder->params.budget);
+    return encoder ? max_stream_size(&encoder->plan, &encoder->params.budget) : 0;
 }
 
 size_t htj2k_encoder_budget(const htj2k_encoder *encoder) {
+    if (!encoder)
+        return 0;
     const struct budget *budget = &encoder->params.budget;
     return max_u32(budget->bytes, budget->padded_size);
 }
 
 uint32_t htj2k_encoder_profile_level(const htj2k_encoder *encoder) {
-    return encoder->settings.options.profile_level;
+    return encoder ? encoder->settings.options.profile_level : 0;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A job's launches, for the caller to read. They come from the code that makes the real ones. */
 #include "common/base/error.h"
+#include "common/base/host_state.h"
 #include "common/encode/route.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 /* The launches are walked twice: first to count them, then, once allocated, to list them. */
 struct listing {
     htj2k_launch_plan totals;
-    size_t frame; /* of a split route, whose frames run one by one */
+    size_t frame; /* A split route's frames run one by one, and this is the present one. */
     htj2k_launch *launches;
 };
 
@@ -22,27 +23,37 @@ static bool add_launch(void *context, const htj2k_launch *launch) {
         listing->launches[totals->launch_count] = copy;
     totals->launch_count++;
     totals->waves = copy.wave + 1;
-    /* HTJ2K_MAX_BATCH frames of under 2^32 items in under 2^8 kernels: these cannot overflow. */
+    /* HTJ2K_MAX_BATCH frames of under 2^32 items in under 2^8 kernels cannot overflow these. */
     totals->items += copy.items;
     totals->blocks += copy.blocks;
     return true;
 }
 
-static void walk(const htj2k_encoder *encoder, size_t count, struct listing *listing) {
-    const bool split = encoder->cpu_stages;
-    listing->totals = (htj2k_launch_plan){0};
-    for (listing->frame = 0; listing->frame < (split ? count : 1); listing->frame++) {
-        struct run run = {.params = &encoder->params, .count = split ? 1 : count};
-        for (; run.first <= HTJ2K_STAGE_PACKETIZE; run.first = run.last + 1) {
-            run.last = stretch_end(encoder->cpu_stages, run.first, HTJ2K_STAGE_PACKETIZE);
-            if (!(encoder->cpu_stages >> run.first & 1))
-                encoder->gpu.backend->list_launches(encoder->gpu.state, &run, add_launch, listing);
-        }
+static void walk_route(const htj2k_encoder *encoder, size_t count, struct listing *listing) {
+    struct run run = {.params = &encoder->params, .count = count};
+    for (; run.first <= HTJ2K_STAGE_PACKETIZE; run.first = run.last + 1) {
+        run.last = stretch_end(encoder->cpu_stages, run.first, HTJ2K_STAGE_PACKETIZE);
+        if (!mask_has_stage(encoder->cpu_stages, run.first))
+            encoder->gpu.backend->list_launches(encoder->gpu.state, &run, add_launch, listing);
     }
+}
+
+static void walk(const htj2k_encoder *encoder, size_t count, struct listing *listing) {
+    listing->totals = (htj2k_launch_plan){0};
+    listing->frame = 0;
+    if (!encoder->cpu_stages) {
+        walk_route(encoder, count, listing);
+        return;
+    }
+    for (; listing->frame < count; listing->frame++)
+        walk_route(encoder, 1, listing);
 }
 
 htj2k_launch_plan *htj2k_launch_plan_new(const htj2k_encoder *encoder, size_t count,
                                          htj2k_error *error) {
+    if (!encoder_check(encoder, error))
+        return NULL;
+    USE_DEFAULT_FLOATS();
     if (count < 1 || count > HTJ2K_MAX_BATCH) {
         error_set(error, HTJ2K_ERROR_INVALID, "a job has from 1 to %d frames, not %zu",
                   HTJ2K_MAX_BATCH, count);

@@ -67,7 +67,7 @@ static uint8_t *write_cap(uint8_t *at, const struct settings *settings, const st
 }
 
 static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {
-    const struct htj2k_options *options = &settings->options;
+    const struct encode_options *options = &settings->options;
     const uint32_t sizes = options->precincts.given ? settings->levels + 1 : 0;
     at = put_segment_start(at, MARKER_COD, 14 + sizes);
     at = put_number(at, options->precincts.given | options->sop << 1 | options->eph << 2, 1);

@@ -10,10 +10,13 @@ library_sources += files(
   'profiles.c',
   'quantiser.c',
   'route.c',
+  'run.c',
   'settings.c',
   'stage_arrays.c',
   'stage_blocks.c',
   'stages.c',
+  'statistics.c',
+  'submit.c',
   'tile_geometry.c',
   'vlc_tables.c',
 )

@@ -3,16 +3,9 @@
 
 #include "common/base/error.h"
 
-#include <locale.h>
-#include <stdio.h>
+#include <assert.h>
 #include <stdlib.h>
 
-static const htj2k_choice backends[] = {
-    {"auto", "CUDA if it works and is the faster, else the CPU"},
-    {"cuda", "CUDA, or an error"},
-    {"cpu", "The CPU"},
-    {0},
-};
 static const htj2k_choice stages[] = {
     {"deinterleave", "Unpacking pixels"},
     {"colour", "The colour transform"},
@@ -80,28 +73,73 @@ static const htj2k_choice profiles[] = {
     {0},
 };
 
-struct option {
-    htj2k_option_info info;
-    size_t offset, size;
-};
+static const char *skip_spaces(const char *text) {
+    return text + strspn(text, " \t");
+}
 
-#define OPTION(field, name, help, type, scope, ...)                                                \
-    {                                                                                              \
-        {name, help, HTJ2K_OPTION_##type, HTJ2K_SCOPE_##scope, __VA_ARGS__},                       \
-            offsetof(struct htj2k_options, field), sizeof(((struct htj2k_options *)NULL)->field)   \
+/* Moves past one of the characters in `any`, if that comes next. */
+static bool skip_one_of(const char **text, const char *any) {
+    if (!**text || !strchr(any, **text))
+        return false;
+    ++*text;
+    return true;
+}
+
+/* Reads a power of two and moves past it, if that comes next. */
+static bool parse_precinct_side(const char **text, uint8_t *log2) {
+    char *end;
+    const long side = strtol(*text, &end, 10);
+    if (side < 2 || side > 1L << MAX_PRECINCT_LOG2 || (side & (side - 1)))
+        return false;
+    *log2 = (uint8_t)trailing_zeros((uint32_t)side);
+    *text = skip_spaces(end);
+    return true;
+}
+
+static bool parse_precinct_sizes(const char *text, struct precincts *sizes) {
+    for (int r = 0; r <= MAX_LEVELS; r++) {
+        if (r > 0 && !*text) {
+            sizes->width[r] = sizes->width[r - 1];
+            sizes->height[r] = sizes->height[r - 1];
+            continue;
+        }
+        if (r > 0 && !skip_one_of(&text, ","))
+            return false;
+        if (!parse_precinct_side(&text, &sizes->width[r]) || !skip_one_of(&text, "xX") ||
+            !parse_precinct_side(&text, &sizes->height[r]))
+            return false;
     }
-#define RANGE(initial, minimum, maximum) initial, minimum, maximum, NULL
-#define ONE_OF(choices) 0, 0, 0, choices
+    return !*text;
+}
 
-static const struct option table[] = {
-    OPTION(backend, "backend", "Where to encode", CHOICE, DEVICE, ONE_OF(backends)),
-    OPTION(cuda_device_id, "cuda-device-id",
-           "The GPU to use (-1: that of a shared context, else the first)", INTEGER, DEVICE,
-           RANGE(-1, -1, INT32_MAX)),
-    OPTION(threads, "threads",
-           "CPU threads that encode, or that copy frames for CUDA (0: one for each core, or up to "
-           "16 with CUDA)",
-           INTEGER, DEVICE, RANGE(0, 0, 256)),
+static bool parse_precincts(const char *text, void *value, htj2k_error *error) {
+    struct precincts *sizes = value;
+    sizes->given = *skip_spaces(text) != '\0';
+    if (sizes->given && !parse_precinct_sizes(text, sizes))
+        return FAIL(error, HTJ2K_ERROR_INVALID,
+                    "precincts must be up to %d sizes such as 128x128,256x256, each side a "
+                    "power of two from 2 to %d, not \"%s\"",
+                    MAX_LEVELS + 1, 1 << MAX_PRECINCT_LOG2, text);
+    return true;
+}
+
+/* Empty text, and a numerator of 0, stand for none. */
+static bool parse_frame_rate(const char *text, void *value, htj2k_error *error) {
+    char *end;
+    const long long numerator = strtoll(text, &end, 10);
+    const long long denominator = end != text && *end == '/' ? strtoll(end + 1, &end, 10) : 1;
+    if (*skip_spaces(end) || numerator < 0 || numerator > UINT32_MAX || denominator < 1 ||
+        denominator > UINT32_MAX)
+        return FAIL(
+            error, HTJ2K_ERROR_INVALID,
+            "frame-rate must be a whole number or a fraction such as 60000/1001, not \"%s\"", text);
+    *(struct fraction *)value = (struct fraction){(uint32_t)numerator, (uint32_t)denominator};
+    return true;
+}
+
+#define OPTION(...) OPTION_ROW(struct encode_options, __VA_ARGS__)
+
+static const struct option_row rows[] = {
     OPTION(async_depth, "async-depth", "The most frames in flight; in the library, jobs", INTEGER,
            ENCODER, RANGE(4, 1, 128)),
     OPTION(cpu_stages, "cpu-stages", "Stages that run on the CPU though there is a GPU", FLAGS,
@@ -129,7 +167,7 @@ static const struct option table[] = {
     OPTION(effort, "effort", "How hard irreversible HT coding works for each byte", CHOICE, ENCODER,
            ONE_OF(efforts)),
     OPTION(frame_rate, "frame-rate", "Code-streams a second, such as 50 or 60000/1001, for bitrate",
-           TEXT, FRAME, RANGE(0, 0, 0)),
+           TEXT, FRAME, PARSED_BY(parse_frame_rate)),
     OPTION(wrapper_bytes, "wrapper-bytes",
            "Bytes of each frame's budget that the caller uses outside the code-stream", INTEGER,
            FRAME, RANGE(0, 0, INT32_MAX)),
@@ -151,7 +189,7 @@ static const struct option table[] = {
     OPTION(precincts, "precincts",
            "Precinct sizes such as 128x128,256x256: lowest resolution first, the last repeating "
            "(empty: the profile's, else one for each resolution)",
-           TEXT, ENCODER, RANGE(0, 0, 0)),
+           TEXT, ENCODER, PARSED_BY(parse_precincts)),
     OPTION(tile_parts, "tile-parts", "How tiles are divided", CHOICE, ENCODER, ONE_OF(tile_parts)),
     OPTION(tlm, "tlm", "Write tile-part lengths (TLM)", BOOLEAN, ENCODER, RANGE(0, 0, 1)),
     OPTION(plt, "plt", "Write packet lengths (PLT)", BOOLEAN, ENCODER, RANGE(0, 0, 1)),
@@ -164,213 +202,30 @@ static const struct option table[] = {
     OPTION(profile_level, "profile-level",
            "The level of profile=broadcast (0: the lowest that the first rate allows)", INTEGER,
            ENCODER, RANGE(0, 0, MAX_PROFILE_LEVEL)),
-    OPTION(gpu_timeout, "gpu-timeout",
-           "Milliseconds after which a GPU that does not answer counts as failed (0: never)",
-           INTEGER, DEVICE, RANGE(10000, 0, INT32_MAX)),
 };
 
-#define OPTION_COUNT (sizeof table / sizeof *table)
-
-const htj2k_option_info *htj2k_option_at(size_t index) {
-    return index < OPTION_COUNT ? &table[index].info : NULL;
-}
-
-const htj2k_option_info *option_named(const char *name, htj2k_error *error) {
-    for (size_t i = 0; name && i < OPTION_COUNT; i++) {
-        if (strcmp(table[i].info.name, name) == 0)
-            return &table[i].info;
-    }
-    error_set(error, HTJ2K_ERROR_INVALID, "there is no option \"%s\"", name ? name : "");
-    return NULL;
-}
+const struct option_table encode_option_table = {rows, sizeof rows / sizeof *rows};
 
 const char *stage_name(htj2k_stage stage) {
+    assert(stage <= HTJ2K_STAGE_PACKETIZE);
     return stages[stage].name;
 }
 
-static void *field_of(htj2k_options *options, const htj2k_option_info *info) {
-    return (char *)options + ((const struct option *)info)->offset;
+const char *profile_name(enum profile profile) {
+    assert(profile <= PROFILE_BROADCAST);
+    return profiles[profile].name;
 }
 
-static void store_number(htj2k_options *options, const htj2k_option_info *info, double value) {
-    if (info->type == HTJ2K_OPTION_NUMBER)
-        *(double *)field_of(options, info) = value;
-    else
-        *(int *)field_of(options, info) = (int)value;
+struct encode_options options_or_defaults(const htj2k_options *options) {
+    struct encode_options values = {0};
+    options_read(options, &encode_option_table, &values);
+    return values;
 }
 
-struct htj2k_options options_or_defaults(const htj2k_options *options) {
-    if (options)
-        return *options;
-    struct htj2k_options defaults = {0};
-    for (size_t i = 0; i < OPTION_COUNT; i++) {
-        if (table[i].info.type != HTJ2K_OPTION_TEXT)
-            store_number(&defaults, &table[i].info, table[i].info.initial);
-    }
-    return defaults;
-}
-
-bool options_update(struct htj2k_options *options, const struct htj2k_options *opening,
-                    const struct htj2k_options *from, htj2k_error *error) {
-    for (const struct option *option = table; option < table + OPTION_COUNT; option++) {
-        const char *value = (const char *)from + option->offset;
-        if (!(from->given >> (option - table) & 1))
-            continue;
-        if (option->info.scope == HTJ2K_SCOPE_FRAME)
-            memcpy((char *)options + option->offset, value, option->size);
-        if (option->info.scope == HTJ2K_SCOPE_ENCODER &&
-            memcmp((const char *)opening + option->offset, value, option->size) != 0)
-            return FAIL(error, HTJ2K_ERROR_INVALID, "%s cannot change once an encoder is open",
-                        option->info.name);
-    }
-    return true;
-}
-
-enum rate_control options_rate_control(const struct htj2k_options *options) {
+enum rate_control options_rate_control(const struct encode_options *options) {
     if (!options_have_rate(options))
         return RATE_CONTROL_QUALITY;
     if (options->rate_control != RATE_CONTROL_AUTO)
         return options->rate_control;
     return options->quality == 0 ? RATE_CONTROL_CAPPED : RATE_CONTROL_QUALITY;
-}
-
-htj2k_options *htj2k_options_new(htj2k_error *error) {
-    htj2k_options *options = allocate(sizeof *options, error);
-    if (options)
-        *options = options_or_defaults(NULL);
-    return options;
-}
-
-void htj2k_options_free(htj2k_options *options) {
-    free(options);
-}
-
-static bool parse_choice(const char *name, const htj2k_choice *choices, const char *text,
-                         double *value, htj2k_error *error) {
-    char names[128] = "";
-    for (int i = 0; choices[i].name; i++) {
-        if (strcmp(choices[i].name, text) == 0) {
-            *value = i;
-            return true;
-        }
-        const size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", choices[i].name);
-    }
-    return FAIL(error, HTJ2K_ERROR_INVALID, "%s must be one of %s, not \"%s\"", name, names, text);
-}
-
-static bool parse_number(const htj2k_option_info *info, const char *text, double *value,
-                         htj2k_error *error) {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return FAIL(error, HTJ2K_ERROR_MEMORY, "out of host memory while reading %s", info->name);
-    char *end;
-    *value = strtod_l(text, &end, plain);
-    freelocale(plain);
-
-    const bool whole = info->type == HTJ2K_OPTION_INTEGER;
-    if (end != text && !*end && *value >= info->minimum && *value <= info->maximum &&
-        (!whole || *value == floor(*value)))
-        return true;
-    return FAIL(error, HTJ2K_ERROR_INVALID, "%s must be a %snumber from %.0f to %.0f, not \"%s\"",
-                info->name, whole ? "whole " : "", info->minimum, info->maximum, text);
-}
-
-static bool parse_flags(const htj2k_option_info *info, const char *text, double *value,
-                        htj2k_error *error) {
-    int mask = 0;
-    for (bool more = *text && strcmp(text, "none") != 0; more;) {
-        const size_t length = strcspn(text, "+");
-        char name[32];
-        double index;
-        snprintf(name, sizeof name, "%.*s", (int)(length < sizeof name ? length : sizeof name),
-                 text);
-        if (!parse_choice(info->name, info->choices, name, &index, error))
-            return false;
-        mask |= 1 << (int)index;
-        more = text[length] == '+';
-        text += length + more;
-    }
-    *value = mask;
-    return true;
-}
-
-static const char *skip_spaces(const char *text) {
-    return text + strspn(text, " \t");
-}
-
-/* Reads a power of two and moves past it; false if there is none. */
-static bool parse_precinct_side(const char **text, uint8_t *log2) {
-    char *end;
-    const long side = strtol(*text, &end, 10);
-    if (side < 2 || side > 1L << MAX_PRECINCT_LOG2 || (side & (side - 1)))
-        return false;
-    *log2 = (uint8_t)trailing_zeros((uint32_t)side);
-    *text = skip_spaces(end);
-    return true;
-}
-
-static bool parse_precincts(const char *text, struct precincts *result, htj2k_error *error) {
-    const char *at = skip_spaces(text);
-    struct precincts sizes = {.given = *at != '\0'};
-    for (int r = 0; r <= MAX_LEVELS && sizes.given; r++) {
-        if (r > 0 && !*at) {
-            sizes.width[r] = sizes.width[r - 1];
-            sizes.height[r] = sizes.height[r - 1];
-        } else if ((r > 0 && *at++ != ',') || !parse_precinct_side(&at, &sizes.width[r]) ||
-                   (*at++ | ('x' ^ 'X')) != 'x' || !parse_precinct_side(&at, &sizes.height[r]) ||
-                   (r == MAX_LEVELS && *at)) {
-            return FAIL(error, HTJ2K_ERROR_INVALID,
-                        "precincts must be up to %d sizes such as 128x128,256x256, each side a "
-                        "power of two from 2 to %d, not \"%s\"",
-                        MAX_LEVELS + 1, 1 << MAX_PRECINCT_LOG2, text);
-        }
-    }
-    *result = sizes;
-    return true;
-}
-
-/* Empty text, and a numerator of 0, stand for none. */
-static bool parse_frame_rate(const char *text, struct fraction *result, htj2k_error *error) {
-    char *end;
-    const long long numerator = strtoll(text, &end, 10);
-    const long long denominator = end != text && *end == '/' ? strtoll(end + 1, &end, 10) : 1;
-    if (*skip_spaces(end) || numerator < 0 || numerator > UINT32_MAX || denominator < 1 ||
-        denominator > UINT32_MAX)
-        return FAIL(
-            error, HTJ2K_ERROR_INVALID,
-            "frame-rate must be a whole number or a fraction such as 60000/1001, not \"%s\"", text);
-    *result = (struct fraction){(uint32_t)numerator, (uint32_t)denominator};
-    return true;
-}
-
-static bool parse_value(htj2k_options *options, const htj2k_option_info *info, const char *value,
-                        htj2k_error *error) {
-    static const htj2k_choice booleans[] = {{"false", NULL}, {"true", NULL}, {0}};
-    if (field_of(options, info) == &options->precincts)
-        return parse_precincts(value, &options->precincts, error);
-    if (field_of(options, info) == &options->frame_rate)
-        return parse_frame_rate(value, &options->frame_rate, error);
-
-    const htj2k_choice *choices = info->type == HTJ2K_OPTION_BOOLEAN ? booleans : info->choices;
-    double number = 0;
-    if (info->type == HTJ2K_OPTION_FLAGS ? !parse_flags(info, value, &number, error)
-        : choices                        ? !parse_choice(info->name, choices, value, &number, error)
-                                         : !parse_number(info, value, &number, error))
-        return false;
-    store_number(options, info, number);
-    return true;
-}
-
-bool htj2k_options_set(htj2k_options *options, const char *name, const char *value,
-                       htj2k_error *error) {
-    const htj2k_option_info *info = option_named(name, error);
-    if (!info)
-        return false;
-    if (!options || !value)
-        return FAIL(error, HTJ2K_ERROR_INVALID, "setting %s needs options and a value", name);
-    if (!parse_value(options, info, value, error))
-        return false;
-    options->given |= (uint64_t)1 << ((const struct option *)info - table);
-    return true;
 }

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The values behind htj2k_options. docs/element.md explains each. */
+/* The encoder's options. docs/element.md explains each. */
 #pragma once
 
+#include "common/base/option_table.h"
 #include "common/encode/math/tables.h"
-#include "htj2k.h"
 
-enum backend_choice { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU };
 enum mode { MODE_AUTO, MODE_REVERSIBLE, MODE_IRREVERSIBLE };
 enum block_coder { CODER_HT, CODER_CLASSIC };
 enum tune { TUNE_PSNR, TUNE_VISUAL };
@@ -25,7 +24,7 @@ enum profile { PROFILE_NONE, PROFILE_IMF, PROFILE_DICOM_RPCL, PROFILE_RFC9828, P
 #define MAX_PRECINCT_LOG2 15
 #define MAX_PROFILE_LEVEL 11
 
-/* log2 of the size at each resolution, lowest first. */
+/* This holds log2 of the size at each resolution, from the lowest. */
 struct precincts {
     bool given;
     uint8_t width[MAX_LEVELS + 1], height[MAX_LEVELS + 1];
@@ -36,9 +35,7 @@ struct fraction {
 };
 
 /* Choices and booleans are ints, so that one parser serves them all. */
-struct htj2k_options {
-    uint64_t given; /* a bit for each row of the table that has been set; only updates read it */
-    int backend, cuda_device_id, threads, gpu_timeout;
+struct encode_options {
     int async_depth, cpu_stages, collect_timings, max_launch_blocks;
     int block_coder, mode, tune;
     double quality, bits_per_pixel;
@@ -50,23 +47,18 @@ struct htj2k_options {
     struct precincts precincts;
 };
 
-/* A copy of `options`, or the defaults if that is NULL. */
-struct htj2k_options options_or_defaults(const htj2k_options *options);
+extern const struct option_table encode_option_table;
 
-/* Takes over the options of HTJ2K_SCOPE_FRAME that have been set in `from`. Those of
- * HTJ2K_SCOPE_ENCODER that have been set must be as in `opening`. */
-bool options_update(struct htj2k_options *options, const struct htj2k_options *opening,
-                    const struct htj2k_options *from, htj2k_error *error);
+/* Gives the encoder's options as they are set in `options`, which may be NULL. */
+struct encode_options options_or_defaults(const htj2k_options *options);
 
-static inline bool options_have_rate(const struct htj2k_options *options) {
+static inline bool options_have_rate(const struct encode_options *options) {
     return options->bitrate || options->bits_per_pixel != 0;
 }
 
-/* Never automatic. With no rate, it is always RATE_CONTROL_QUALITY. */
-enum rate_control options_rate_control(const struct htj2k_options *options);
+/* Gives the rate control in force, which is never automatic. With no rate it is by quality. */
+enum rate_control options_rate_control(const struct encode_options *options);
 
-/* As `cpu-stages` names it. */
+/* These give the names that the options `cpu-stages` and `profile` use. */
 const char *stage_name(htj2k_stage stage);
-
-/* NULL and an error if there is none of that name. */
-const htj2k_option_info *option_named(const char *name, htj2k_error *error);
+const char *profile_name(enum profile profile);

@@ -8,7 +8,7 @@
 
 bool params_build(struct frame_params *params, const struct settings *settings,
                   const struct plan *plan, htj2k_error *error) {
-    const struct htj2k_options *options = &settings->options;
+    const struct encode_options *options = &settings->options;
     const double qfactor = options->quality != 0 ? options->quality : DEFAULT_QFACTOR;
     *params = (struct frame_params){0};
     if (options_rate_control(options) == RATE_CONTROL_QUALITY)

@@ -2,7 +2,7 @@
 /* Settings to a frame's parameters: its steps, its main header and its budget. */
 #pragma once
 
-#include "common/device/frame_memory.h"
+#include "common/encode/run.h"
 
 /* Leaves the planes to be filled in. */
 bool params_build(struct frame_params *params, const struct settings *settings,

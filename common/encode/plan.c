@@ -140,7 +140,7 @@ static void add_block(struct builder *builder, struct area area, struct rect rec
 static bool add_grid(struct builder *builder, uint32_t tile, struct precinct precinct,
                      uint32_t band) {
     const struct settings *settings = builder->settings;
-    const struct htj2k_options *options = &settings->options;
+    const struct encode_options *options = &settings->options;
     struct plan *plan = builder->plan;
     const uint32_t c = precinct.component, r = precinct.resolution;
     const uint32_t level = band_level(settings->levels, band);
@@ -287,7 +287,7 @@ static bool allocate_tables(struct builder *builder, htj2k_error *error) {
 }
 
 bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error *error) {
-    const struct htj2k_options *options = &settings->options;
+    const struct encode_options *options = &settings->options;
     *plan = (struct plan){.packing = settings->format->packing,
                           .components = settings->components,
                           .reversible = settings->reversible,

@@ -8,7 +8,7 @@
 
 static bool require(const struct settings *settings, bool kept, const char *rule,
                     htj2k_error *error) {
-    const char *name = option_named("profile", NULL)->choices[settings->options.profile].name;
+    const char *name = profile_name(settings->options.profile);
     return kept || FAIL(error, HTJ2K_ERROR_INVALID, "profile=%s needs %s", name, rule);
 }
 
@@ -79,7 +79,7 @@ static bool require_usual_precincts(struct settings *settings, htj2k_error *erro
 
 /* SMPTE ST 2067-21, Annex I, as Netflix's Photon checks it. Depths up to 16 keep B within 21. */
 static bool apply_imf(struct settings *settings, htj2k_error *error) {
-    struct htj2k_options *options = &settings->options;
+    struct encode_options *options = &settings->options;
     options->tlm = true;
     const uint32_t side = max_u32(settings->width, settings->height), levels = settings->levels;
     const uint32_t most_levels = side <= 2048 ? 5 : side <= 4096 ? 6 : 7;
@@ -156,7 +156,7 @@ static int broadcast_level(const struct settings *settings) {
 
 /* The single-tile profile of T.800's Amendment 3, as Grok checks it. */
 static bool apply_broadcast(struct settings *settings, htj2k_error *error) {
-    struct htj2k_options *options = &settings->options;
+    struct encode_options *options = &settings->options;
     options->tlm = true;
     if (!options->profile_level)
         options->profile_level = broadcast_level(settings);
@@ -174,7 +174,7 @@ static bool apply_broadcast(struct settings *settings, htj2k_error *error) {
 
 /* Receivers and muxers take the level for the whole stream, so a new rate must keep within it. */
 bool profile_check_rate(const struct settings *settings, htj2k_error *error) {
-    const struct htj2k_options *options = &settings->options;
+    const struct encode_options *options = &settings->options;
     if (options->profile != PROFILE_BROADCAST)
         return !options->profile_level ||
                FAIL(error, HTJ2K_ERROR_INVALID, "profile-level needs profile=broadcast");

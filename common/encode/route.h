@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Routes that pass between the CPU and the GPU. */
+/* Routes that pass between the CPU and the GPU. A stretch is a part of one that stays on one side.
+ */
 #pragma once
 
 #include "common/encode/encoder.h"
 
-/* The last stage of the stretch that starts at `first`, stays on one side, and ends by `last`. */
+/* Gives the last stage of the stretch that starts at `first` and ends by `last`. */
 htj2k_stage stretch_end(uint32_t cpu_stages, htj2k_stage first, htj2k_stage last);
 
 /* Runs the stages on the run's one picture, each on its side, and waits for them. Data from before
@@ -13,6 +14,11 @@ htj2k_stage stretch_end(uint32_t cpu_stages, htj2k_stage first, htj2k_stage last
 bool route_run(htj2k_encoder *encoder, uint32_t workspace, const struct run *run,
                htj2k_error *error);
 
-/* Does that for each frame of a job, on one of the encoder's router threads. Its state is the
- * encoder. */
-extern const struct runner split_runner;
+/* These three run each frame of a job in that way, on one of the encoder's router threads. */
+bool route_start(struct encode_job *job, htj2k_error *error);
+bool route_poll(const struct encode_job *job);
+bool route_wait(const struct encode_job *job, htj2k_error *error);
+
+/* Allocates what such a job of the run's one picture would. It first waits for the workspace. */
+bool route_reserve(htj2k_encoder *encoder, uint32_t workspace, const struct run *run,
+                   htj2k_error *error);

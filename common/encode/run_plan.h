@@ -2,8 +2,8 @@
 /* The passes over a frame that make up a run of stages. Both back ends fuse stages alike. */
 #pragma once
 
-#include "common/device/backend.h"
 #include "common/encode/math/choice.h"
+#include "common/encode/run.h"
 
 struct run_plan {
     bool unpack, colour; /* one pass, into the planes, that does either or both */

@@ -24,7 +24,7 @@ bool settings_choose_quads(const struct settings *settings) {
 /* Rate control goes round these stages, and effort=best quantises by the block coder's costs. */
 bool settings_check_split(const struct settings *settings, uint32_t stages, const char *what,
                           htj2k_error *error) {
-    const struct htj2k_options *options = &settings->options;
+    const struct encode_options *options = &settings->options;
     const uint32_t last_three = stages >> HTJ2K_STAGE_QUANTISE;
     const bool best = settings_choose_quads(settings);
     if (last_three == 0 || last_three == 7 || (!best && !options_have_rate(options)))
@@ -40,7 +40,7 @@ bool settings_check_split(const struct settings *settings, uint32_t stages, cons
 }
 
 bool settings_check_mode(const struct settings *settings, htj2k_error *error) {
-    const struct htj2k_options *options = &settings->options;
+    const struct encode_options *options = &settings->options;
     const double value = options->quality != 0 ? options->quality
                          : options->bitrate    ? options->bitrate
                                                : options->bits_per_pixel;
@@ -71,7 +71,7 @@ static bool check_size(uint32_t width, uint32_t height, htj2k_error *error) {
     return true;
 }
 
-static bool check_blocks(const struct htj2k_options *options, htj2k_error *error) {
+static bool check_blocks(const struct encode_options *options, htj2k_error *error) {
     const int width = options->block_width, height = options->block_height;
     if ((width & (width - 1)) || (height & (height - 1)) || width * height > MAX_BLOCK_SAMPLES)
         return FAIL(error, HTJ2K_ERROR_INVALID,
@@ -82,7 +82,7 @@ static bool check_blocks(const struct htj2k_options *options, htj2k_error *error
 }
 
 static bool resolve_tiles(struct settings *settings, htj2k_error *error) {
-    struct htj2k_options *options = &settings->options;
+    struct encode_options *options = &settings->options;
     if (!options->tile_width || options->tile_width > (int)settings->width)
         options->tile_width = (int)settings->width;
     if (!options->tile_height || options->tile_height > (int)settings->height)
@@ -97,7 +97,7 @@ static bool resolve_tiles(struct settings *settings, htj2k_error *error) {
     return true;
 }
 
-static bool resolve_packets(struct htj2k_options *options, htj2k_error *error) {
+static bool resolve_packets(struct encode_options *options, htj2k_error *error) {
     if (options->order == ORDER_AUTO)
         options->order = ORDER_LRCP;
     if (!options->precincts.given) {
@@ -137,7 +137,7 @@ bool settings_resolve(struct settings *settings, const htj2k_options *options, c
                       uint32_t width, uint32_t height, htj2k_error *error) {
     if (!resolve_format(settings, options, format, error) || !check_size(width, height, error))
         return false;
-    struct htj2k_options *own = &settings->options;
+    struct encode_options *own = &settings->options;
     settings->width = width;
     settings->height = height;
     settings->levels = (own->num_resolutions ? own->num_resolutions : DEFAULT_RESOLUTIONS) - 1;

@@ -9,7 +9,7 @@
 #define MAX_TILES 65535U
 
 struct settings {
-    struct htj2k_options options;
+    struct encode_options options;
     const struct format *format;
     uint32_t width, height;
     uint32_t components; /* the format's, less a dropped alpha */

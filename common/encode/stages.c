@@ -2,12 +2,15 @@
 /* htj2k_stages: an encoder of one workspace, whose working memory the caller's arrays pass through.
  */
 #include "common/base/error.h"
+#include "common/base/host_state.h"
+#include "common/base/sized.h"
 #include "common/encode/math/steps.h"
 #include "common/encode/params.h"
 #include "common/encode/plan.h"
 #include "common/encode/quantiser.h"
 #include "common/encode/route.h"
 #include "common/encode/stage_arrays.h"
+#include "common/encode/statistics.h"
 #include "common/encode/tile_geometry.h"
 
 #include <stdlib.h>
@@ -18,7 +21,7 @@
 
 struct band {
     htj2k_band_info info;
-    uint32_t first, pitch; /* in work.coefs */
+    uint32_t first, pitch; /* These place it in work.coefs. */
 };
 
 struct htj2k_stages {
@@ -105,10 +108,11 @@ static bool describe(htj2k_stages *stages, htj2k_error *error) {
     }
     describe_tiles(stages);
     stages->blocks = allocate(stages->encoder->plan.block_count * sizeof *stages->blocks, error);
-    stages->bands =
-        stages->blocks ? allocate(stages->band_count * sizeof *stages->bands, error) : NULL;
+    stages->bands = allocate(stages->band_count * sizeof *stages->bands, error);
+    if (!stages->blocks || !stages->bands)
+        return false;
     describe_tiles(stages);
-    return stages->bands;
+    return true;
 }
 
 static bool open_encoder(htj2k_encoder *encoder, const char *format, uint32_t width,
@@ -125,6 +129,7 @@ static bool open_encoder(htj2k_encoder *encoder, const char *format, uint32_t wi
 
 htj2k_stages *htj2k_stages_open(htj2k_device *device, const char *format, uint32_t width,
                                 uint32_t height, const htj2k_options *options, htj2k_error *error) {
+    USE_DEFAULT_FLOATS();
     htj2k_stages *stages = allocate(sizeof *stages, error);
     if (!stages)
         return NULL;
@@ -148,27 +153,27 @@ void htj2k_stages_close(htj2k_stages *stages) {
 }
 
 const htj2k_plane_info *htj2k_stages_plane_at(const htj2k_stages *stages, size_t index) {
-    return index < stages->encoder->plan.components ? &stages->planes[index] : NULL;
+    return stages && index < stages->encoder->plan.components ? &stages->planes[index] : NULL;
 }
 
 const htj2k_band_info *htj2k_stages_band_at(const htj2k_stages *stages, size_t index) {
-    return index < stages->band_count ? &stages->bands[index].info : NULL;
+    return stages && index < stages->band_count ? &stages->bands[index].info : NULL;
 }
 
 const htj2k_block_info *htj2k_stages_block_at(const htj2k_stages *stages, size_t index) {
-    return index < stages->encoder->plan.block_count ? &stages->blocks[index] : NULL;
+    return stages && index < stages->encoder->plan.block_count ? &stages->blocks[index] : NULL;
 }
 
 size_t htj2k_stages_band_count(const htj2k_stages *stages) {
-    return stages->band_count;
+    return stages ? stages->band_count : 0;
 }
 
 size_t htj2k_stages_block_count(const htj2k_stages *stages) {
-    return stages->encoder->plan.block_count;
+    return stages ? stages->encoder->plan.block_count : 0;
 }
 
 size_t htj2k_stages_max_size(const htj2k_stages *stages) {
-    return htj2k_encoder_max_size(stages->encoder);
+    return stages ? htj2k_encoder_max_size(stages->encoder) : 0;
 }
 
 /* ---- Running ---- */
@@ -182,37 +187,58 @@ static enum form form_before(uint32_t stage) {
     return forms[stage];
 }
 
-static bool check_count(const char *side, const char *what, const void *list, size_t count,
+/* `role` is "input" or "output". */
+static bool check_count(const char *role, const char *what, const void *list, size_t count,
                         size_t needed, htj2k_error *error) {
-    return (list && count == needed) ||
-           FAIL(error, HTJ2K_ERROR_INVALID, "this run's %s is %zu %s, but %zu are given", side,
-                needed, what, list ? count : 0);
+    const size_t given = list ? count : 0;
+    if (given != needed)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "this run's %s is %zu %s, but %zu are given", role,
+                    needed, what, given);
+    return true;
 }
 
-static bool check_data(const htj2k_stages *stages, const char *side, const htj2k_stage_data *data,
-                       enum form form, htj2k_error *error) {
-    const struct plan *plan = &stages->encoder->plan;
-    if (!data || data->struct_size != sizeof *data)
-        return FAIL(error, HTJ2K_ERROR_INVALID, "the %s must start from HTJ2K_STAGE_DATA_INIT",
-                    side);
-    if (form == FORM_FRAME)
-        return data->frame || FAIL(error, HTJ2K_ERROR_INVALID,
-                                   "this run's %s is a frame, but none is given", side);
-    if (form == FORM_SEGMENTS)
-        return check_count(side, "segments", data->segments, data->segment_count, plan->block_count,
-                           error);
-    const bool planes = form == FORM_PLANES;
-    const htj2k_array *arrays = planes ? data->planes : data->bands;
-    const size_t count = planes ? data->plane_count : data->band_count;
-    if (!check_count(side, planes ? "planes" : "bands", arrays, count,
-                     planes ? plan->components : stages->band_count, error))
+static bool check_planes(const htj2k_stages *stages, const char *role, const htj2k_stage_data *data,
+                         htj2k_error *error) {
+    if (!check_count(role, "planes", data->planes, data->plane_count,
+                     stages->encoder->plan.components, error))
         return false;
-    for (size_t i = 0; i < count; i++) {
-        if (!check_array(arrays[i], planes ? stages->planes[i].width : stages->bands[i].info.width,
-                         error))
-            return error_prefix(error, planes ? "plane" : "band", i);
+    for (size_t i = 0; i < data->plane_count; i++) {
+        if (!check_array(data->planes[i], stages->planes[i].width, error))
+            return error_prefix(error, "plane", i);
     }
     return true;
+}
+
+static bool check_bands(const htj2k_stages *stages, const char *role, const htj2k_stage_data *data,
+                        htj2k_error *error) {
+    if (!check_count(role, "bands", data->bands, data->band_count, stages->band_count, error))
+        return false;
+    for (size_t i = 0; i < data->band_count; i++) {
+        if (!check_array(data->bands[i], stages->bands[i].info.width, error))
+            return error_prefix(error, "band", i);
+    }
+    return true;
+}
+
+/* Copies the caller's struct to `data`, and checks the field that holds this form. */
+static bool read_data(const htj2k_stages *stages, const char *role, const htj2k_stage_data *given,
+                      enum form form, htj2k_stage_data *data, htj2k_error *error) {
+    if (!sized_read(data, sizeof *data, given, 0, "HTJ2K_STAGE_DATA_INIT", error))
+        return false;
+    switch (form) {
+    case FORM_PLANES:
+        return check_planes(stages, role, data, error);
+    case FORM_BANDS:
+        return check_bands(stages, role, data, error);
+    case FORM_SEGMENTS:
+        return check_count(role, "segments", data->segments, data->segment_count,
+                           stages->encoder->plan.block_count, error);
+    default:
+        if (!data->frame)
+            return FAIL(error, HTJ2K_ERROR_INVALID, "this run's %s is a frame, but none is given",
+                        role);
+        return true;
+    }
 }
 
 static struct region tile_region(const htj2k_stages *stages, const struct transform *t) {
@@ -230,90 +256,148 @@ static struct region band_region(const htj2k_stages *stages, const struct band *
                            band->info.height};
 }
 
-/* The limits keep the arithmetic from overflowing. The RCT's differences need twice the range. */
-static bool load(const htj2k_stages *stages, htj2k_stage stage, const htj2k_stage_data *data,
-                 htj2k_error *error) {
+static bool reads_floats(const htj2k_stages *stages, htj2k_stage stage) {
+    return !stages->encoder->plan.reversible &&
+           (stage == HTJ2K_STAGE_WAVELET || stage == HTJ2K_STAGE_QUANTISE);
+}
+
+/* The ranges keep the arithmetic from overflowing. After the colour transform a plane may have
+ * twice the range, which the RCT's differences need. */
+static bool load_planes(const htj2k_stages *stages, htj2k_stage stage, const htj2k_array *planes,
+                        htj2k_error *error) {
     const struct plan *plan = &stages->encoder->plan;
-    const enum form form = form_before(stage);
-    const bool floats =
-        !plan->reversible && (stage == HTJ2K_STAGE_WAVELET || stage == HTJ2K_STAGE_QUANTISE);
-    for (uint32_t i = 0; form == FORM_PLANES && i < plan->level_transforms[1]; i++) {
+    for (uint32_t i = 0; i < plan->level_transforms[1]; i++) {
         const struct transform *t = &plan->transforms[i];
-        const struct value_range range = {
-            floats, 1 << (stages->planes[t->component].depth - (stage == HTJ2K_STAGE_COLOUR))};
-        if (!load_array(tile_region(stages, t), tile_array(stages, data->planes, t), range, error))
+        const uint32_t depth = stages->planes[t->component].depth;
+        const uint32_t bits = stage == HTJ2K_STAGE_COLOUR ? depth - 1 : depth;
+        const struct value_range range = {reads_floats(stages, stage), 1 << bits};
+        if (!load_array(tile_region(stages, t), tile_array(stages, planes, t), range, error))
             return error_prefix(error, "plane", t->component);
     }
-    for (size_t i = 0; form == FORM_BANDS && i < stages->band_count; i++) {
+    return true;
+}
+
+static bool load_bands(const htj2k_stages *stages, htj2k_stage stage, const htj2k_array *bands,
+                       htj2k_error *error) {
+    const bool floats = reads_floats(stages, stage);
+    for (size_t i = 0; i < stages->band_count; i++) {
         const struct band *band = &stages->bands[i];
-        const struct value_range range = {floats,
-                                          MAX_QUOTIENT * (floats ? (double)band->info.step : 1)};
-        if (!load_array(band_region(stages, band),
-                        array_from(data->bands[i], band->info.width, 0, 0), range, error))
+        const double step = floats ? (double)band->info.step : 1;
+        if (!load_array(band_region(stages, band), array_from(bands[i], band->info.width, 0, 0),
+                        (struct value_range){floats, MAX_QUOTIENT * step}, error))
             return error_prefix(error, "band", i);
     }
-    for (uint32_t i = 0; form == FORM_SEGMENTS && i < plan->block_count; i++) {
-        if (!load_segment(plan, stages->work, i, &data->segments[i], stages->blocks[i].max_size,
-                          stages->bands[stages->blocks[i].band].info.bit_planes, error))
+    return true;
+}
+
+static bool load_segments(const htj2k_stages *stages, const htj2k_segment *segments,
+                          htj2k_error *error) {
+    const struct plan *plan = &stages->encoder->plan;
+    for (uint32_t i = 0; i < plan->block_count; i++) {
+        const htj2k_block_info *block = &stages->blocks[i];
+        if (!load_segment(plan, stages->work, i, &segments[i], block->max_size,
+                          stages->bands[block->band].info.bit_planes, error))
             return error_prefix(error, "block", i);
     }
     return true;
 }
 
-static bool store(const htj2k_stages *stages, enum form form, const htj2k_stage_data *data,
+/* Puts what the stage reads into working memory. A frame is read where it is. */
+static bool load(const htj2k_stages *stages, htj2k_stage stage, const htj2k_stage_data *data,
+                 htj2k_error *error) {
+    switch (form_before(stage)) {
+    case FORM_PLANES:
+        return load_planes(stages, stage, data->planes, error);
+    case FORM_BANDS:
+        return load_bands(stages, stage, data->bands, error);
+    case FORM_SEGMENTS:
+        return load_segments(stages, data->segments, error);
+    default:
+        return true;
+    }
+}
+
+/* Takes what the stage has written out of working memory. Every segment gets its size, even after
+ * one has not fitted. */
+static bool store(const htj2k_stages *stages, htj2k_stage stage, const htj2k_stage_data *data,
                   htj2k_error *error) {
     const struct plan *plan = &stages->encoder->plan;
-    for (uint32_t i = 0; form == FORM_PLANES && i < plan->level_transforms[1]; i++)
-        store_array(tile_array(stages, data->planes, &plan->transforms[i]),
-                    tile_region(stages, &plan->transforms[i]));
-    for (size_t i = 0; form == FORM_BANDS && i < stages->band_count; i++)
-        store_array(array_from(data->bands[i], stages->bands[i].info.width, 0, 0),
-                    band_region(stages, &stages->bands[i]));
     bool stored = true;
-    for (uint32_t i = 0; form == FORM_SEGMENTS && i < plan->block_count; i++)
-        stored &= store_segment(&data->segments[i], plan, stages->work, i, stored ? error : NULL);
+    switch (form_before(stage + 1)) {
+    case FORM_PLANES:
+        for (uint32_t i = 0; i < plan->level_transforms[1]; i++)
+            store_array(tile_array(stages, data->planes, &plan->transforms[i]),
+                        tile_region(stages, &plan->transforms[i]));
+        break;
+    case FORM_BANDS:
+        for (size_t i = 0; i < stages->band_count; i++)
+            store_array(array_from(data->bands[i], stages->bands[i].info.width, 0, 0),
+                        band_region(stages, &stages->bands[i]));
+        break;
+    case FORM_SEGMENTS:
+        for (uint32_t i = 0; i < plan->block_count; i++)
+            stored &=
+                store_segment(&data->segments[i], plan, stages->work, i, stored ? error : NULL);
+        break;
+    case FORM_FRAME:
+        break;
+    }
     return stored;
 }
 
+static bool admit(const htj2k_encoder *encoder, const struct run *run, htj2k_error *error) {
+    const struct side gpu = encoder->gpu;
+    if (!encoder_check_memory(encoder, run->pictures, error))
+        return false;
+    return !gpu.state || gpu.backend->admit(gpu.state, 0, run, error);
+}
+
+/* The two frames may name different streams, so each is admitted in turn. */
 static bool take_frames(const htj2k_encoder *encoder, const struct run *run,
                         const htj2k_stage_data *in, const htj2k_stage_data *out,
                         htj2k_error *error) {
     struct picture *picture = run->pictures;
-    const struct side gpu = encoder->gpu;
+    htj2k_frame frame;
     if (run->last == HTJ2K_STAGE_PACKETIZE) {
-        if (!output_from_frame(&picture->output, out->frame, error))
+        if (!frame_read(&frame, out->frame, 0, error) ||
+            !output_from_frame(&picture->output, &frame, error))
             return false;
-        picture->input.cuda_stream = out->frame->cuda_stream;
+        picture->input.cuda_stream = frame.cuda_stream;
+        if (!admit(encoder, run, error))
+            return false;
     }
-    /* The output's stream, and then the input's. */
-    return encoder_check_memory(encoder, picture, error) &&
-           (!gpu.state || gpu.backend->admit(gpu.state, 0, run, error)) &&
-           (run->first != HTJ2K_STAGE_DEINTERLEAVE ||
-            input_from_frame(&picture->input, &encoder->settings, in->frame, error)) &&
-           encoder_check_memory(encoder, picture, error) &&
-           (!gpu.state || gpu.backend->admit(gpu.state, 0, run, error));
+    if (run->first != HTJ2K_STAGE_DEINTERLEAVE)
+        return true;
+    return frame_read(&frame, in->frame, 0, error) &&
+           input_from_frame(&picture->input, &encoder->settings, &frame, error) &&
+           admit(encoder, run, error);
 }
 
 bool htj2k_stages_run(htj2k_stages *stages, htj2k_stage first, htj2k_stage last,
                       const htj2k_stage_data *in, htj2k_stage_data *out, htj2k_error *error) {
-    htj2k_encoder *encoder = stages->encoder;
+    if (!check_given(stages, "htj2k_stages", error) || !encoder_check(stages->encoder, error))
+        return false;
     if ((unsigned)last > HTJ2K_STAGE_PACKETIZE || (unsigned)first > (unsigned)last)
         return FAIL(error, HTJ2K_ERROR_INVALID, "there is no run of stages from %d to %d", first,
                     last);
+    USE_DEFAULT_FLOATS();
+    htj2k_encoder *encoder = stages->encoder;
     struct picture picture = {0};
-    const struct run run = {first,    last, &encoder->params,
-                            &picture, 1,    encoder->settings.options.collect_timings,
-                            NULL};
+    const struct run run = encoder_run(encoder, first, last, &picture);
+    htj2k_stage_data input, output;
     if (!settings_check_split(&encoder->settings, stage_mask(first, last), "this run", error) ||
-        !check_data(stages, "input", in, form_before(first), error) ||
-        !check_data(stages, "output", out, form_before(last + 1), error) ||
-        !take_frames(encoder, &run, in, out, error) || !load(stages, first, in, error))
+        !read_data(stages, "input", in, form_before(first), &input, error) ||
+        !read_data(stages, "output", out, form_before(last + 1), &output, error) ||
+        !take_frames(encoder, &run, &input, &output, error) || !load(stages, first, &input, error))
         return false;
-    statistics_tally(&encoder->device->statistics, TALLY_ATTEMPTS, &encoder->plan,
-                     stage_mask(first, last), 1);
+
+    struct counters *counters = &encoder->device->encoding;
+    statistics_tally(counters, TALLY_ATTEMPTS, &encoder->plan, stage_mask(first, last), 1);
     if (!route_run(encoder, 0, &run, error))
         return false;
-    count_outcome(encoder, &picture);
-    out->size = picture.outcome.bad_block || picture.outcome.full_block ? 0 : picture.outcome.size;
-    return check_outcome(&picture, error) && store(stages, form_before(last + 1), out, error);
+    statistics_count_outcome(counters, &picture);
+    const struct outcome outcome = picture.outcome;
+    output.size = outcome.bad_block || outcome.full_block ? 0 : outcome.size;
+    sized_write(out, 0, &output, sizeof output);
+    return check_outcome(&picture, error) && store(stages, last, &output, error);
 }

@@ -26,6 +26,22 @@ extern "C" {
 
 #define HTJ2K_API __attribute__((visibility("default")))
 
+/* ---- Version ---- */
+
+#define HTJ2K_VERSION_MAJOR 1
+#define HTJ2K_VERSION_MINOR 0
+#define HTJ2K_VERSION_PATCH 0
+
+/* Makes one number of a version, which is larger for each later release. */
+#define HTJ2K_MAKE_VERSION(major, minor, patch) ((major) << 16 | (minor) << 8 | (patch))
+
+/* This is the version of the header that a program is compiled with. */
+#define HTJ2K_VERSION                                                                              \
+    HTJ2K_MAKE_VERSION(HTJ2K_VERSION_MAJOR, HTJ2K_VERSION_MINOR, HTJ2K_VERSION_PATCH)
+
+/* Gives the HTJ2K_VERSION of the library that is running, which may be later than the header's. */
+HTJ2K_API uint32_t htj2k_version(void);
+
 /* ---- Errors ---- */
 
 typedef enum htj2k_status {
@@ -97,7 +113,11 @@ HTJ2K_API bool htj2k_options_set(htj2k_options *options, const char *name, const
 
 typedef struct htj2k_device htj2k_device;
 
-typedef enum htj2k_backend { HTJ2K_BACKEND_CUDA = 1, HTJ2K_BACKEND_CPU } htj2k_backend;
+typedef enum htj2k_backend {
+    HTJ2K_BACKEND_NONE,
+    HTJ2K_BACKEND_CUDA,
+    HTJ2K_BACKEND_CPU
+} htj2k_backend;
 
 /* Opens the back end that the option `backend` asks for. `cuda_context` is the CUcontext to work
  * in, which must outlive the device, or NULL for the primary context of `cuda-device-id`.

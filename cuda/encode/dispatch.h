@@ -1,20 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Putting a run's launches on its workspace's stream, and timing them. The GPU's context must be
- * current. */
+/* Putting a run's launches on its workspace's stream. The GPU's context must be current. */
 #pragma once
 
 #include "cuda/encode/workspace.h"
 
-/* One whole frame is a graph, which is quicker to start. Anything else is launched kernel by
- * kernel. */
+/* Loads the encoder's module of kernels, unless the GPU has it already. */
+bool dispatch_load_kernels(struct gpu *gpu, htj2k_error *error);
+
+/* Builds now the graph that a run of all stages would start, if it would start one. */
+bool dispatch_prepare(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
+                      const struct run *run, htj2k_error *error);
+
+/* Queues the workspace's run, with time marks if it is timed. */
 bool dispatch_run(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
                   htj2k_error *error);
-
-/* Once the run is done, adds its times to the statistics. */
-bool dispatch_collect_times(const struct cuda_encoder *encoder,
-                            const struct cuda_workspace *workspace, htj2k_error *error);
-
-/* Graphs hold the addresses of the workspace's memory, so they go before that moves. */
-void dispatch_forget_graphs(const struct cuda_encoder *encoder, struct cuda_workspace *workspace);
-
-void dispatch_close(const struct cuda_encoder *encoder, struct cuda_workspace *workspace);

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "common/device/backend.h"
+#include "common/encode/run.h"
 #include "cuda/encode/kernel_args.h"
 
 /* What every supported GPU gives a CTA on request. */

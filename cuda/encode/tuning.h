@@ -33,12 +33,5 @@
 /* Bytes that a lane has under way while the code-stream is gathered. */
 #define GATHER_BATCH 16
 
-/* With async-depth=1, how long a waiting thread polls before it sleeps. */
-#define MOST_POLLING_MICROSECONDS 1000
-
 /* Code-streams that one call to the driver copies to the host. */
 #define DELIVERIES_PER_CALL 64
-
-/* Copying from pageable memory: the most threads, and the bytes that one takes at a time. */
-#define MAX_STAGING_THREADS 16
-#define STAGING_SHARE (512 * 1024)

@@ -3,13 +3,11 @@
 
 #include "common/base/error.h"
 #include "common/encode/plan.h"
-#include "cuda/encode/dispatch.h"
+#include "cuda/runtime/launch.h"
 
 #include <stdlib.h>
 
-static void *allocate_work(void *memory, size_t size, htj2k_error *error) {
-    return allocations_add(memory, size, error);
-}
+/* ---- The plan's tables ---- */
 
 /* The first workspace's stream carries the copy; the legacy stream would wait for other users'
  * work. */
@@ -41,8 +39,8 @@ static bool upload_strips(struct cuda_encoder *encoder, const struct plan *plan,
     return copy;
 }
 
-bool tables_open(struct cuda_encoder *encoder, const struct plan *plan, htj2k_error *error) {
-    encoder->memory.gpu = encoder->gpu;
+static bool upload_tables(struct cuda_encoder *encoder, const struct plan *plan,
+                          htj2k_error *error) {
     for (uint32_t level = 0; level < plan_transform_levels(plan); level++) {
         if (!upload_strips(encoder, plan, level, error))
             return false;
@@ -56,52 +54,88 @@ bool tables_open(struct cuda_encoder *encoder, const struct plan *plan, htj2k_er
            UPLOAD(parts, plan->part_count);
 }
 
-void tables_close(struct cuda_encoder *encoder) {
-    allocations_free(&encoder->memory);
+/* ---- Working memory ---- */
+
+/* Graphs hold the addresses of the workspace's memory, so they go before that moves. */
+static void forget_graphs(struct gpu *gpu, struct cuda_workspace *workspace) {
+    graph_free(gpu, &workspace->graphs[0]);
+    graph_free(gpu, &workspace->graphs[1]);
+}
+
+static void *add_allocation(void *memory, size_t size, htj2k_error *error) {
+    return allocations_add(memory, size, error);
+}
+
+static bool allocate_work(struct cuda_workspace *workspace, const struct plan *plan, size_t frames,
+                          htj2k_error *error) {
+    struct allocations *memory = &workspace->memory;
+    allocations_free(memory);
+    workspace->work_frames = 0;
+    if (!gpu_answers(memory->gpu, error))
+        return false;
+    workspace->headers =
+        allocations_add(memory, frames * plan->block_count * sizeof *workspace->headers, error);
+    if (!workspace->headers)
+        return false;
+    workspace->symbols = allocations_add(memory, frames * plan->symbol_units * SYMBOL_UNIT, error);
+    if (!workspace->symbols ||
+        !plan_allocate_work(plan, frames, &workspace->work, add_allocation, memory, error))
+        return false;
+    workspace->work_frames = (uint32_t)frames;
+    return true;
 }
 
 bool workspace_make_room(struct cuda_encoder *encoder, struct cuda_workspace *workspace,
                          size_t count, htj2k_error *error) {
-    const struct plan *plan = encoder->launcher.plan;
     const uint32_t frames = wave_frames(&encoder->launcher, count);
     const size_t mail = count * sizeof(struct mailbox);
     if (frames > workspace->work_frames || mail > workspace->mailboxes.size)
-        dispatch_forget_graphs(encoder, workspace);
-    if (frames > workspace->work_frames) {
-        allocations_free(&workspace->memory);
-        workspace->work_frames = 0;
-        workspace->headers =
-            allocations_add(&workspace->memory,
-                            (size_t)frames * plan->block_count * sizeof *workspace->headers, error);
-        workspace->symbols =
-            workspace->headers
-                ? allocations_add(&workspace->memory,
-                                  (size_t)frames * plan->symbol_units * SYMBOL_UNIT, error)
-                : NULL;
-        if (!workspace->symbols || !plan_allocate_work(plan, frames, &workspace->work,
-                                                       allocate_work, &workspace->memory, error))
-            return false;
-        workspace->work_frames = frames;
-    }
+        forget_graphs(encoder->gpu, workspace);
+    if (frames > workspace->work_frames &&
+        !allocate_work(workspace, encoder->launcher.plan, frames, error))
+        return false;
     return buffer_grow(encoder->gpu, &workspace->mailboxes, mail, error);
 }
 
-bool workspace_open(struct cuda_encoder *encoder, struct cuda_workspace *workspace,
-                    htj2k_error *error) {
-    workspace->memory.gpu = encoder->gpu;
-    workspace->mailboxes.pinned = workspace->upload.staged.pinned = true;
-    return stream_open(&workspace->stream, encoder->gpu, error) &&
-           workspace_make_room(encoder, workspace, 1, error);
+/* ---- Life ---- */
+
+/* cp.async needs rows that all start alike within a CHUNK, and strip_reader.cuh needs little-endian
+ * samples that do not cross a 32-bit word. */
+static struct row_alignment alignment_for(const struct plan *plan) {
+    const struct component first = plan->component[0];
+    if (first.depth <= 8 || plan->packing == PACKING_BIG)
+        return (struct row_alignment){CHUNK, 1};
+    return (struct row_alignment){CHUNK, first.step == 16 ? 2 : 4};
 }
 
-void workspace_close(struct cuda_encoder *encoder, struct cuda_workspace *workspace) {
+bool workspaces_open(struct cuda_encoder *encoder, const struct plan *plan, htj2k_error *error) {
+    encoder->memory.gpu = encoder->gpu;
+    for (uint32_t i = 0; i < encoder->workspace_count; i++) {
+        struct cuda_workspace *workspace = &encoder->workspaces[i];
+        workspace->memory.gpu = encoder->gpu;
+        workspace->mailboxes.pinned = true;
+        if (!stream_open(&workspace->stream, encoder->gpu, error) ||
+            !transfers_open(&workspace->transfers, &workspace->stream, &encoder->stager,
+                            alignment_for(plan), error) ||
+            !workspace_make_room(encoder, workspace, 1, error))
+            return false;
+    }
+    return upload_tables(encoder, plan, error);
+}
+
+/* The streams go first, since each freeing looks at every stream that is left. */
+void workspaces_close(struct cuda_encoder *encoder) {
     struct gpu *gpu = encoder->gpu;
-    dispatch_close(encoder, workspace);
-    stream_close(&workspace->stream);
-    buffer_free(gpu, &workspace->upload.device);
-    buffer_free(gpu, &workspace->upload.staged);
-    buffer_free(gpu, &workspace->code_streams);
-    buffer_free(gpu, &workspace->mailboxes);
-    free(workspace->upload.transfers);
-    allocations_free(&workspace->memory);
+    for (uint32_t i = 0; i < encoder->workspace_count; i++)
+        stream_close(&encoder->workspaces[i].stream);
+    for (uint32_t i = 0; i < encoder->workspace_count; i++) {
+        struct cuda_workspace *workspace = &encoder->workspaces[i];
+        transfers_close(&workspace->transfers);
+        buffer_free(gpu, &workspace->code_streams);
+        buffer_free(gpu, &workspace->mailboxes);
+        allocations_free(&workspace->memory);
+        forget_graphs(gpu, workspace);
+        time_marks_free(&workspace->marks, gpu);
+    }
+    allocations_free(&encoder->memory);
 }

@@ -1,57 +1,48 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A CUDA encoder: the tables that its workspaces share, and each workspace's stream and memory. */
+/* A CUDA encoder: the tables that its workspaces share, and each workspace's stream and memory. The
+ * calls here need the GPU's context to be current. */
 #pragma once
 
 #include "cuda/encode/launches.h"
-#include "cuda/runtime/upload.h"
+#include "cuda/runtime/time_marks.h"
+#include "cuda/runtime/transfer.h"
 
-/* From this event to the next, the time goes to `statistic`. */
-struct time_mark {
-    CUevent event;
-    enum statistic statistic;
-};
-
+/* All of its memory grows to what the largest run so far has needed. */
 struct cuda_workspace {
     struct gpu_stream stream;
     struct run run;
 
-    /* All memory grows to what the largest run so far has needed. */
-    struct allocations memory; /* for the three below */
+    struct allocations memory; /* It holds the next three, for a wave of `work_frames`. */
     struct work work;
     struct header_string *headers;
     uint8_t *symbols;
     uint32_t work_frames;
-    struct buffer mailboxes;    /* one for each frame of a run */
-    struct buffer code_streams; /* on their way to the host */
-    struct upload upload;
 
-    /* dispatch.c's own. */
-    CUfunction functions[KERNEL_COUNT];
-    CUgraphExec graphs[2]; /* without and with a budget */
-    struct time_mark *marks;
-    size_t mark_count, marks_made;
+    struct buffer mailboxes;    /* Each frame of a run has one. */
+    struct buffer code_streams; /* These are on their way to the host. */
+    struct transfers transfers;
+
+    CUfunction kernels[KERNEL_COUNT]; /* Each is found when it is first needed. */
+    CUgraphExec graphs[2];            /* A lone frame's are kept, without a budget and with one. */
+    struct time_marks marks;
 };
 
 struct cuda_encoder {
     struct gpu *gpu;
-    struct statistics *statistics;
+    struct counters *counters;
     struct stager stager;
     struct launcher launcher;
     struct allocations memory;
-    struct plan plan; /* with device addresses */
+    struct plan plan; /* This copy holds device addresses. */
     const struct strip *strips[MAX_LEVELS][STRIP_HEIGHTS];
     uint32_t workspace_count;
     struct cuda_workspace workspaces[];
 };
 
-/* All of these need the GPU's context to be current. */
-
-/* tables_close() and workspace_close() are due whether opening succeeds or not. */
-bool tables_open(struct cuda_encoder *encoder, const struct plan *plan, htj2k_error *error);
-void tables_close(struct cuda_encoder *encoder);
-bool workspace_open(struct cuda_encoder *encoder, struct cuda_workspace *workspace,
-                    htj2k_error *error);
-void workspace_close(struct cuda_encoder *encoder, struct cuda_workspace *workspace);
+/* Opens the encoder's workspaces and uploads its tables. Closing is due whether this succeeds or
+ * not. */
+bool workspaces_open(struct cuda_encoder *encoder, const struct plan *plan, htj2k_error *error);
+void workspaces_close(struct cuda_encoder *encoder);
 
 /* Grows the working memory and the mailboxes for a run of so many frames. */
 bool workspace_make_room(struct cuda_encoder *encoder, struct cuda_workspace *workspace,

@@ -22,10 +22,9 @@
     X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuPointerGetAttributes) \
     X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync) X(cuStreamCreate) \
     X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamQuery) X(cuStreamWaitEvent) \
-    X(cuEventCreate) \
-    X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) X(cuGraphCreate) \
-    X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) \
-    X(cuGraphExecDestroy) X(cuGraphLaunch) X(cuLaunchKernel) X(cuEventElapsedTime) \
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) \
+    X(cuEventElapsedTime) X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphAddKernelNode) \
+    X(cuGraphInstantiateWithFlags) X(cuGraphExecDestroy) X(cuGraphLaunch) X(cuLaunchKernel) \
     NEWER_CALLS(X)
 // clang-format on
 
@@ -44,10 +43,10 @@ void driver_unload(struct driver *driver);
 bool driver_check(const struct driver *driver, CUresult result, const char *call,
                   htj2k_error *error);
 
-/* Makes a call; false, and an error that names the call, if it fails. */
+/* Makes a call. If that fails, it gives false and an error that names the call. */
 #define CU(driver, error, name, ...) driver_check(driver, (driver)->name(__VA_ARGS__), #name, error)
 
-/* The plan's tables hold device addresses as pointers. */
+/* The structs that kernels read hold device addresses as pointers. */
 static inline CUdeviceptr device_address(const void *pointer) {
     return (CUdeviceptr)(uintptr_t)pointer;
 }

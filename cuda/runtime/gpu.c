@@ -2,13 +2,9 @@
 #include "cuda/runtime/gpu.h"
 
 #include "common/base/error.h"
-#include "common/encode/options.h"
 
-#include <stdio.h>
+#include <assert.h>
 #include <stdlib.h>
-
-/* kernels.cu, compiled and turned into an array by the build. */
-extern const unsigned long long kernels_fatbin[];
 
 bool gpu_answers(const struct gpu *gpu, htj2k_error *error) {
     if (gpu->hung)
@@ -43,35 +39,30 @@ static bool retain_primary(struct gpu *gpu, int id, htj2k_error *error) {
     return gpu->primary;
 }
 
-static bool load_kernels(struct gpu *gpu, char *description, size_t size, htj2k_error *error) {
-    const struct driver *cu = &gpu->cu;
-    char name[128];
-    int major, minor, columns, rows;
-    if (!CU(cu, error, cuCtxGetDevice, &gpu->device) ||
-        !CU(cu, error, cuDeviceGetName, name, sizeof name, gpu->device) ||
-        !CU(cu, error, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-            gpu->device) ||
-        !CU(cu, error, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-            gpu->device) ||
-        !CU(cu, error, cuDeviceGetAttribute, &columns, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
-            gpu->device) ||
-        !CU(cu, error, cuDeviceGetAttribute, &rows, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
-            gpu->device))
-        return false;
-    gpu->grid_columns = columns;
-    gpu->grid_rows = rows;
-    snprintf(description, size, "CUDA (%s)", name);
-
-    const CUresult result = cu->cuModuleLoadData(&gpu->module, kernels_fatbin);
-    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
-        return FAIL(error, HTJ2K_ERROR_CUDA,
-                    "this build has no kernels for the %s (compute capability %d.%d)", name, major,
-                    minor);
-    return driver_check(cu, result, "cuModuleLoadData", error);
+static bool get_attribute(const struct gpu *gpu, CUdevice_attribute attribute, int *value,
+                          htj2k_error *error) {
+    return CU(&gpu->cu, error, cuDeviceGetAttribute, value, attribute, gpu->device);
 }
 
-void *gpu_open(const htj2k_options *options, void *cuda_context, char *description, size_t size,
-               bool *absent, htj2k_error *error) {
+static bool identify(struct gpu *gpu, htj2k_error *error) {
+    if (!gpu_enter(gpu, error))
+        return false;
+    int columns = 0, rows = 0;
+    const bool known =
+        CU(&gpu->cu, error, cuCtxGetDevice, &gpu->device) &&
+        CU(&gpu->cu, error, cuDeviceGetName, gpu->name, sizeof gpu->name, gpu->device) &&
+        get_attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &gpu->major, error) &&
+        get_attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &gpu->minor, error) &&
+        get_attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, &columns, error) &&
+        get_attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &rows, error);
+    gpu_leave(gpu);
+    gpu->grid_columns = columns;
+    gpu->grid_rows = rows;
+    return known;
+}
+
+struct gpu *gpu_open(const struct device_options *options, void *cuda_context, bool *absent,
+                     htj2k_error *error) {
     struct gpu *gpu = allocate(sizeof *gpu, error);
     if (!gpu)
         return NULL;
@@ -79,28 +70,16 @@ void *gpu_open(const htj2k_options *options, void *cuda_context, char *descripti
     gpu->threads = options->threads;
     gpu->timeout = options->gpu_timeout;
     pthread_mutex_init(&gpu->lock, NULL);
-    bool ready =
-        driver_load(&gpu->cu, absent, error) &&
-        (cuda_context || retain_primary(gpu, max_i32(options->cuda_device_id, 0), error)) &&
-        gpu_enter(gpu, error);
-    if (ready) {
-        ready = load_kernels(gpu, description, size, error);
-        gpu_leave(gpu);
-    }
-    if (ready)
+    const int id = options->cuda_device_id < 0 ? 0 : options->cuda_device_id;
+    if (driver_load(&gpu->cu, absent, error) && (cuda_context || retain_primary(gpu, id, error)) &&
+        identify(gpu, error))
         return gpu;
     gpu_close(gpu);
     return NULL;
 }
 
-void gpu_close(void *state) {
-    struct gpu *gpu = state;
-    if (gpu->module && !gpu->hung) {
-        const bool entered = gpu_enter(gpu, NULL);
-        gpu->cu.cuModuleUnload(gpu->module);
-        if (entered)
-            gpu_leave(gpu);
-    }
+void gpu_close(struct gpu *gpu) {
+    assert(!gpu->streams && !gpu->modules);
     if (gpu->primary && !gpu->hung)
         gpu->cu.cuDevicePrimaryCtxRelease(gpu->device);
     driver_unload(&gpu->cu);

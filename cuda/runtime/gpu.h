@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* An open GPU: its context, and the kernels loaded into that. */
+/* An open GPU: the driver, and the context that we work in. */
 #pragma once
 
+#include "common/device/device_options.h"
 #include "cuda/runtime/driver.h"
 
 #include <pthread.h>
@@ -11,25 +12,34 @@ struct gpu {
     struct driver cu;
     CUdevice device;
     CUcontext context;
-    bool primary; /* the context is the primary one, retained here */
-    CUmodule module;
-    uint32_t grid_columns, grid_rows; /* the most CTAs */
-    int threads;                      /* the option */
-    int timeout;
+    bool primary; /* The context is the primary one, and is retained here. */
+    char name[128];
+    int major, minor;                 /* These are its compute capability. */
+    uint32_t grid_columns, grid_rows; /* A launch may have at most so many thread blocks. */
+    int threads, timeout;             /* These are the options `threads` and `gpu-timeout`. */
+
+    /* A wait has run out of time. From then on nothing is queued, waited for or freed. */
     atomic_bool hung;
-    pthread_mutex_t lock;
+
+    pthread_mutex_t lock; /* It guards the two lists. */
     struct gpu_stream *streams;
+    struct gpu_module *modules;
 };
 
-/* These four are the device half of struct backend. */
-void *gpu_open(const htj2k_options *options, void *cuda_context, char *description, size_t size,
-               bool *absent, htj2k_error *error);
-void gpu_close(void *state);
+/* A failure sets `absent` if its cause is that the machine has no driver or no GPU. */
+struct gpu *gpu_open(const struct device_options *options, void *cuda_context, bool *absent,
+                     htj2k_error *error);
 
-/* Bracket all other use of the driver: the calling thread may have any context current. Whatever
- * releases something is tried even if entering fails. */
+/* Its streams must be closed and its modules unloaded. */
+void gpu_close(struct gpu *gpu);
+
+/* These two bracket all other use of the driver, since the calling thread may have any context
+ * current. Whatever releases something is tried even if entering fails. */
 bool gpu_enter(const struct gpu *gpu, htj2k_error *error);
 void gpu_leave(const struct gpu *gpu);
 
+/* Fails once the GPU has been given up as hung. */
 bool gpu_answers(const struct gpu *gpu, htj2k_error *error);
+
+/* The event may be NULL. */
 void gpu_destroy_event(const struct gpu *gpu, CUevent event);

@@ -23,7 +23,7 @@ void *gpu_alloc(struct gpu *gpu, bool pinned, size_t size, htj2k_error *error) {
 }
 
 void gpu_free(struct gpu *gpu, bool pinned, void *memory) {
-    if (!memory || !streams_drain(gpu))
+    if (!memory || !streams_drain(gpu, NULL))
         return;
     if (pinned)
         gpu->cu.cuMemFreeHost(memory);

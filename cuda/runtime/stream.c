@@ -102,6 +102,20 @@ void stream_close(struct gpu_stream *stream) {
         gpu->cu.cuStreamDestroy(stream->handle);
 }
 
+bool stream_enter(struct gpu_stream *stream, htj2k_error *error) {
+    if (gpu_enter(stream->gpu, error))
+        return true;
+    stream_finish(stream, NULL);
+    return false;
+}
+
+bool stream_leave(struct gpu_stream *stream, bool succeeded) {
+    if (!succeeded)
+        stream_finish(stream, NULL);
+    gpu_leave(stream->gpu);
+    return succeeded;
+}
+
 bool stream_follow(struct gpu_stream *stream, CUstream producer, htj2k_error *error) {
     const struct driver *cu = &stream->gpu->cu;
     return CU(cu, error, cuEventRecord, stream->producer_ready, producer) &&
@@ -150,7 +164,7 @@ bool stream_copy(struct gpu_stream *stream, bool to_gpu, void *to, const void *f
 }
 
 /* Other threads may keep a stream busy for ever, so the wait is for an event. */
-bool streams_drain(struct gpu *gpu) {
+bool streams_drain(struct gpu *gpu, htj2k_error *error) {
     if (!gpu->timeout)
         return true;
     pthread_mutex_lock(&gpu->lock);
@@ -160,5 +174,5 @@ bool streams_drain(struct gpu *gpu) {
             wait_for((struct wait){stream, stream->drained, microseconds_now(), 0}, NULL);
     }
     pthread_mutex_unlock(&gpu->lock);
-    return !gpu->hung;
+    return gpu_answers(gpu, error);
 }

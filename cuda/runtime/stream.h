@@ -10,13 +10,18 @@ struct gpu_stream {
     CUstream handle;
     CUevent producer_ready, done, drained;
     atomic_uint waves;     /* The work now queued may take `gpu-timeout` so many times. */
-    int64_t waiting_since; /* When `done` was first found unreached, in microseconds; or 0. */
+    int64_t waiting_since; /* `done` was first found unreached at this time, unless it is 0. */
     struct gpu_stream *next;
 };
 
 /* The stream must be zeroed beforehand, and closed even if opening fails. */
 bool stream_open(struct gpu_stream *stream, struct gpu *gpu, htj2k_error *error);
 void stream_close(struct gpu_stream *stream);
+
+/* These two bracket work on the stream, as gpu_enter() and gpu_leave() do. After a failure they
+ * leave nothing running, since that might use the caller's memory. Leaving gives `succeeded`. */
+bool stream_enter(struct gpu_stream *stream, htj2k_error *error);
+bool stream_leave(struct gpu_stream *stream, bool succeeded);
 
 /* Makes the stream's later work wait for the work that is now queued on `producer`. */
 bool stream_follow(struct gpu_stream *stream, CUstream producer, htj2k_error *error);
@@ -42,7 +47,7 @@ bool stream_finish(struct gpu_stream *stream, htj2k_error *error);
 bool stream_copy(struct gpu_stream *stream, bool to_gpu, void *to, const void *from, size_t size,
                  htj2k_error *error);
 
-/* Waits for the work that is now on all of the GPU's streams, and tells whether the GPU still
+/* Waits for the work that is now on all of the GPU's streams, and fails if the GPU no longer
  * answers. Call it before a driver call that waits for the GPU with no time limit, as freeing does.
  * Any thread may call it. */
-bool streams_drain(struct gpu *gpu);
+bool streams_drain(struct gpu *gpu, htj2k_error *error);

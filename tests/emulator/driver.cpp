@@ -5,7 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <vector>
+#include <map>
+#include <string>
 
 struct CUmod_st {};
 
@@ -27,7 +28,19 @@ bool has_fault(const char *name) {
     return fault && strcmp(fault, name) == 0;
 }
 
+std::map<std::string, CUfunc_st> &all_kernels() {
+    static std::map<std::string, CUfunc_st> kernels;
+    return kernels;
+}
+
 } // namespace
+
+emulated_module::emulated_module(std::initializer_list<CUfunc_st> kernels) {
+    for (const CUfunc_st &kernel : kernels) {
+        if (!all_kernels().emplace(kernel.name, kernel).second)
+            broken_rule("two kernels share a name");
+    }
+}
 
 /* Makes the nth call from now fail; 0 for none. Gives what was left of the last such count. A
  * failure that sticks drops all queued work and fails every later call, until this is called again.
@@ -121,11 +134,18 @@ DRIVER_API cuDeviceGetName(char *name, int len, CUdevice) {
 }
 
 DRIVER_API cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice) {
-    return answer(pi, attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
-                      : attrib == CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT      ? 512
-                      : attrib == CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X         ? MAX_GRID_COLUMNS
-                      : attrib == CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y         ? MAX_GRID_ROWS
-                                                                             : 0);
+    switch (attrib) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        return answer(pi, 9);
+    case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT:
+        return answer(pi, 512);
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
+        return answer(pi, MAX_GRID_COLUMNS);
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
+        return answer(pi, MAX_GRID_ROWS);
+    default:
+        return answer(pi, 0);
+    }
 }
 
 DRIVER_API cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice) {
@@ -201,7 +221,8 @@ DRIVER_API cuModuleUnload(CUmodule hmod) {
 }
 
 DRIVER_API cuModuleGetFunction(CUfunction *hfunc, CUmodule, const char *name) {
-    return find_kernel(name) ? answer(hfunc, find_kernel(name)) : CUDA_ERROR_NOT_FOUND;
+    const auto found = all_kernels().find(name);
+    return found == all_kernels().end() ? CUDA_ERROR_NOT_FOUND : answer(hfunc, &found->second);
 }
 
 DRIVER_API cuFuncSetAttribute(CUfunction, CUfunction_attribute, int) {

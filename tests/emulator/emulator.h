@@ -11,6 +11,7 @@
 #include <cuda.h>
 #include <functional>
 #include <mutex>
+#include <vector>
 
 #define DRIVER_API extern "C" __attribute__((visibility("default"))) CUresult
 
@@ -23,7 +24,29 @@ struct CUctx_st {
 
 struct CUfunc_st {
     const char *name;
-    void (*body)(kernel_args);
+    size_t argument_size;
+    std::function<void(const void *)> body;
+};
+
+/* Describes a kernel, whatever the type of its one argument. */
+template <typename Argument>
+CUfunc_st describe_kernel(const char *name, void (*body)(Argument)) {
+    return {name, sizeof(Argument),
+            [body](const void *argument) { body(*static_cast<const Argument *>(argument)); }};
+}
+
+#define KERNEL_ROW(kernel) describe_kernel(#kernel, kernel),
+
+/* Each module has a file that includes its .cu file and defines a static one of these. A loaded
+ * module finds every kernel of them all, so no two may share a name. */
+struct emulated_module {
+    emulated_module(std::initializer_list<CUfunc_st> kernels);
+};
+
+struct kernel_launch {
+    const CUfunc_st *kernel;
+    std::vector<uint8_t> argument;
+    uint32_t ctas, rows, warps_per_cta, shared_per_warp;
 };
 
 /* ---- driver.cpp ---- */
@@ -70,9 +93,4 @@ void abandon_all_streams();
 
 /* ---- warp.cpp ---- */
 
-void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas, uint32_t rows,
-                uint32_t warps_per_cta);
-
-/* ---- kernels.cpp ---- */
-
-CUfunc_st *find_kernel(const char *name);
+void run_kernel(const kernel_launch &launch);

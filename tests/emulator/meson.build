@@ -1,6 +1,14 @@
 emulator = shared_library(
   'cuda',
-  files('driver.cpp', 'gstreamer_names.c', 'kernels.cpp', 'memory.cpp', 'streams.cpp', 'warp.cpp'),
+  files(
+    'driver.cpp',
+    'encode_module.cpp',
+    'gstreamer_names.c',
+    'memory.cpp',
+    'probe_module.cpp',
+    'streams.cpp',
+    'warp.cpp',
+  ),
   include_directories: common_includes,
   # Kernels reinterpret memory freely, and hold nvcc's pragmas. Fibers do not mix with shadow stacks,
   # the processor's or TSan's.

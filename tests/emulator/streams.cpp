@@ -25,13 +25,6 @@ struct mark {
     uint64_t done;
 };
 
-struct kernel_node {
-    CUfunction kernel;
-    kernel_args args;
-    uint32_t ctas, rows, warps_per_cta;
-    std::vector<CUgraphNode> after;
-};
-
 /* By handle; a context's legacy stream is filed under the context. */
 std::map<void *, std::shared_ptr<queue>> queues;
 
@@ -86,16 +79,26 @@ std::shared_ptr<queue> queue_of(CUstream stream) {
     return legacy;
 }
 
-bool is_valid(const kernel_node &node, uint32_t shared) {
-    return node.ctas && node.ctas <= MAX_GRID_COLUMNS && node.rows && node.rows <= MAX_GRID_ROWS &&
-           node.warps_per_cta <= WARPS_PER_CTA &&
-           shared >= node.warps_per_cta * node.args.shared_per_warp && shared <= 64 * 1024;
+kernel_launch launch_of(CUfunction kernel, uint32_t ctas, uint32_t rows, uint32_t threads,
+                        uint32_t shared, void **arguments) {
+    const auto *argument = static_cast<const uint8_t *>(arguments[0]);
+    const uint32_t warps = threads / WARP_SIZE;
+    return {kernel, {argument, argument + kernel->argument_size},
+            ctas,   rows,
+            warps,  warps ? shared / warps : 0};
 }
 
-void run_nodes(CUcontext context, const std::vector<kernel_node> &nodes) {
+bool is_valid(const kernel_launch &launch) {
+    return launch.ctas && launch.ctas <= MAX_GRID_COLUMNS && launch.rows &&
+           launch.rows <= MAX_GRID_ROWS && launch.warps_per_cta &&
+           launch.warps_per_cta <= WARPS_PER_CTA &&
+           launch.warps_per_cta * launch.shared_per_warp <= 64 * 1024;
+}
+
+void run_launches(CUcontext context, const std::vector<kernel_launch> &launches) {
     with_device_memory(context, [&] {
-        for (const kernel_node &node : nodes)
-            run_kernel(*node.kernel, node.args, node.ctas, node.rows, node.warps_per_cta);
+        for (const kernel_launch &launch : launches)
+            run_kernel(launch);
     });
 }
 
@@ -124,7 +127,10 @@ struct CUevent_st {
     mark recorded;
 };
 
-struct CUgraphNode_st : kernel_node {};
+struct CUgraphNode_st {
+    kernel_launch launch;
+    std::vector<CUgraphNode> after;
+};
 
 struct CUgraph_st {
     std::deque<CUgraphNode_st> nodes;
@@ -132,7 +138,7 @@ struct CUgraph_st {
 
 struct CUgraphExec_st {
     CUcontext context;
-    std::vector<kernel_node> in_order;
+    std::vector<kernel_launch> in_order;
 };
 
 CUresult enqueue(CUstream stream, std::function<void()> work) {
@@ -257,15 +263,12 @@ DRIVER_API cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
                                 const CUgraphNode *dependencies, size_t numDependencies,
                                 const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
     ENTER_CALL(true);
-    const kernel_node node = {nodeParams->func,
-                              *static_cast<const kernel_args *>(nodeParams->kernelParams[0]),
-                              nodeParams->gridDimX,
-                              nodeParams->gridDimY,
-                              nodeParams->blockDimX / WARP_SIZE,
-                              {dependencies, dependencies + numDependencies}};
-    if (!is_valid(node, nodeParams->sharedMemBytes))
+    const kernel_launch launch =
+        launch_of(nodeParams->func, nodeParams->gridDimX, nodeParams->gridDimY,
+                  nodeParams->blockDimX, nodeParams->sharedMemBytes, nodeParams->kernelParams);
+    if (!is_valid(launch))
         return CUDA_ERROR_INVALID_VALUE;
-    hGraph->nodes.push_back({node});
+    hGraph->nodes.push_back({launch, {dependencies, dependencies + numDependencies}});
     *phGraphNode = &hGraph->nodes.back();
     return CUDA_SUCCESS;
 }
@@ -281,7 +284,7 @@ DRIVER_API cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
             &node);
     CUgraphExec_st graph = {current_context(), {}};
     for (CUgraphNode node : order)
-        graph.in_order.push_back(*node);
+        graph.in_order.push_back(node->launch);
     return create(phGraphExec, graph);
 }
 
@@ -291,20 +294,17 @@ DRIVER_API cuGraphExecDestroy(CUgraphExec hGraphExec) {
 
 DRIVER_API cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
     ENTER_CALL(true);
-    return enqueue(hStream, [graph = *hGraphExec] { run_nodes(graph.context, graph.in_order); });
+    return enqueue(hStream, [graph = *hGraphExec] { run_launches(graph.context, graph.in_order); });
 }
 
 DRIVER_API cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned,
                           unsigned blockDimX, unsigned, unsigned, unsigned sharedMemBytes,
                           CUstream hStream, void **kernelParams, void **) {
     ENTER_CALL(true);
-    const kernel_node node = {f,
-                              *static_cast<const kernel_args *>(kernelParams[0]),
-                              gridDimX,
-                              gridDimY,
-                              blockDimX / WARP_SIZE,
-                              {}};
-    if (!is_valid(node, sharedMemBytes))
+    const kernel_launch launch =
+        launch_of(f, gridDimX, gridDimY, blockDimX, sharedMemBytes, kernelParams);
+    if (!is_valid(launch))
         return CUDA_ERROR_INVALID_VALUE;
-    return enqueue(hStream, [node, context = current_context()] { run_nodes(context, {node}); });
+    return enqueue(hStream,
+                   [launch, context = current_context()] { run_launches(context, {launch}); });
 }

@@ -55,8 +55,7 @@ struct fiber {
 /* driver_lock guards all of this. */
 fiber lanes[WARP_SIZE];
 stack scheduler;
-const CUfunc_st *running;
-const kernel_args *arguments;
+const kernel_launch *running;
 uint8_t *shared;
 uint32_t values[2][WARP_SIZE], rounds; /* a round's values are read during the next */
 std::minstd_rand shuffler;
@@ -89,7 +88,7 @@ void switch_to(stack &from, stack &to) {
 [[noreturn]] void lane_main() {
     arrive(nullptr, &scheduler);
     for (;;) {
-        running->body(*arguments);
+        running->kernel->body(running->argument.data());
         this_lane().returned = true;
         switch_to(this_lane().own, scheduler);
     }
@@ -132,7 +131,9 @@ const uint32_t *warp_exchange(exchange_kind kind, uint32_t value) {
     return round;
 }
 
-uint8_t *warp_shared(uint32_t) {
+uint8_t *warp_shared(uint32_t bytes_per_warp) {
+    if (bytes_per_warp > running->shared_per_warp)
+        broken_rule("a kernel used more shared memory than its launch gave it");
     return shared;
 }
 
@@ -154,15 +155,14 @@ void land_copies(uint32_t pending) {
         memcpy(lane.copies.front().to, lane.copies.front().from, CHUNK);
 }
 
-void run_kernel(const CUfunc_st &kernel, const kernel_args &args, uint32_t ctas, uint32_t rows,
-                uint32_t warps_per_cta) {
+void run_kernel(const kernel_launch &launch) {
+    const uint32_t ctas = launch.ctas, warps_per_cta = launch.warps_per_cta;
     blockDim.x = warps_per_cta * WARP_SIZE;
-    std::vector<uint32_t> warps(size_t{ctas} * rows * warps_per_cta);
+    std::vector<uint32_t> warps(size_t{ctas} * launch.rows * warps_per_cta);
     std::iota(warps.begin(), warps.end(), 0);
     std::shuffle(warps.begin(), warps.end(), shuffler);
-    std::vector<uint8_t> memory(args.shared_per_warp);
-    running = &kernel;
-    arguments = &args;
+    std::vector<uint8_t> memory(launch.shared_per_warp);
+    running = &launch;
     shared = memory.data();
     for (const uint32_t warp : warps) {
         std::fill(memory.begin(), memory.end(), JUNK);

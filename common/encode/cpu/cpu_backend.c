@@ -2,26 +2,22 @@
 /* The CPU back end: a job is a task on the device's pool of threads, with a phase for each stage of
  * each frame.
  */
-#include "common/device/backend.h"
+#include "common/encode/cpu/cpu_backend.h"
 
 #include "common/base/error.h"
-#include "common/base/pool.h"
 #include "common/encode/cpu/cpu_stages.h"
 #include "common/encode/math/search.h"
 #include "common/encode/params.h"
 #include "common/encode/plan.h"
 #include "common/encode/run_plan.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#define HOST_ALIGNMENT 64
-#define HUGE_PAGE ((size_t)2 << 20)
-
+/* A picture's phases, in order. Rate control goes back to earlier ones. */
 enum phase {
+    PHASE_BEGIN, /* Nothing has been done yet. */
     PHASE_PLANES,
-    PHASE_LEVELS, /* one for each */
+    PHASE_LEVELS, /* Each wavelet level has a phase. */
     PHASE_QUANTISE = PHASE_LEVELS + MAX_LEVELS,
     PHASE_SURVEY,
     PHASE_FIRST_ROUND,
@@ -48,7 +44,7 @@ struct cpu_workspace {
     struct run run;
     struct run_plan passes;
     size_t picture;
-    uint32_t phase, next_phase;
+    uint32_t phase;
 };
 
 struct cpu_encoder {
@@ -74,38 +70,21 @@ const struct cpu_isa *cpu_isa_at(size_t index) {
     return index == 0 ? &baseline : NULL;
 }
 
-/* The device is its threads, which start with the first encoder that needs them. */
-static void *open_device(const htj2k_options *options, void *cuda_context, char *description,
-                         size_t size, bool *absent, htj2k_error *error) {
-    struct lazy_pool *device = allocate(sizeof *device, error);
-    if (!device)
-        return NULL;
-    lazy_pool_init(device, pool_thread_count(options->threads));
-    snprintf(description, size, "CPU (%s, %u thread%s)", cpu_isa_at(0)->name, device->threads,
-             device->threads == 1 ? "" : "s");
-    return device;
+const char *cpu_backend_name(void) {
+    return cpu_isa_at(0)->name;
 }
 
-static void close_device(void *device) {
-    lazy_pool_close(device);
-    free(device);
-}
+/* ---- Doing a phase ---- */
 
-/* Each row of a block lies in another small page, so large arrays ask for huge ones. */
-static void *alloc_host(void *device, size_t size, htj2k_error *error) {
-    const bool large = size >= 2 * HUGE_PAGE;
-    void *memory;
-    if (posix_memalign(&memory, large ? HUGE_PAGE : HOST_ALIGNMENT, size) == 0) {
-        if (large)
-            madvise(memory, size, MADV_HUGEPAGE);
-        return memory;
-    }
-    error_set(error, HTJ2K_ERROR_MEMORY, "out of host memory: %zu bytes are needed", size);
-    return NULL;
-}
-
-static void free_host(void *device, void *memory) {
-    free(memory);
+static enum strip_task strip_task_of(const struct cpu_workspace *workspace) {
+    const struct run_plan *passes = &workspace->passes;
+    if (workspace->phase == PHASE_PLANES && !passes->unpack)
+        return STRIP_COLOUR;
+    if (workspace->phase == PHASE_PLANES)
+        return passes->colour ? STRIP_UNPACK_AND_COLOUR : STRIP_UNPACK;
+    if (workspace->phase == PHASE_LEVELS && passes->from_pixels)
+        return STRIP_FROM_PIXELS;
+    return STRIP_FROM_COEFS;
 }
 
 static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
@@ -115,10 +94,7 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
     const struct run_plan *passes = &workspace->passes;
     switch (workspace->phase) {
     case PHASE_PLANES:
-        encoder->isa->transform_strip(plan, work,
-                                      !passes->unpack  ? STRIP_COLOUR
-                                      : passes->colour ? STRIP_UNPACK_AND_COLOUR
-                                                       : STRIP_UNPACK,
+        encoder->isa->transform_strip(plan, work, strip_task_of(workspace),
                                       encoder->strips[0][piece]);
         break;
     case PHASE_QUANTISE:
@@ -128,9 +104,12 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
         first_round(plan, work);
         break;
     case PHASE_BLOCKS:
-        if (block_is_due(&work->params->round, piece))
-            (plan->classic ? encoder->isa->code_classic_block
-                           : encoder->isa->code_block)(plan, work, passes->way, piece);
+        if (!block_is_due(&work->params->round, piece))
+            break;
+        if (plan->classic)
+            encoder->isa->code_classic_block(plan, work, passes->way, piece);
+        else
+            encoder->isa->code_block(plan, work, passes->way, piece);
         break;
     case PHASE_REVIEW:
         review_blocks(plan, work);
@@ -145,6 +124,8 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
         sum_packet_sizes(plan, work);
         if (passes->search)
             next_round(plan, work);
+        if (!passes->search || work->params->round.settled)
+            report_size(work->params, stream_size(plan, work));
         break;
     case PHASE_GATHER_PACKETS:
         gather_packet(plan, work, piece, work->params->output);
@@ -153,10 +134,7 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
         gather_block(plan, work, piece, work->params->output);
         break;
     default:
-        encoder->isa->transform_strip(plan, work,
-                                      workspace->phase == PHASE_LEVELS && passes->from_pixels
-                                          ? STRIP_FROM_PIXELS
-                                          : STRIP_FROM_COEFS,
+        encoder->isa->transform_strip(plan, work, strip_task_of(workspace),
                                       encoder->strips[workspace->phase - PHASE_LEVELS][piece]);
     }
 }
@@ -177,6 +155,8 @@ static void run_share(void *context, uint32_t share) {
     for (uint32_t i = first; i < end; i++)
         run_piece(workspace, i);
 }
+
+/* ---- Choosing the next phase ---- */
 
 static bool phase_is_wanted(const struct cpu_workspace *workspace, uint32_t phase) {
     const struct run_plan *passes = &workspace->passes;
@@ -209,33 +189,41 @@ static void begin_picture(struct cpu_workspace *workspace, size_t index) {
     struct picture *picture = &workspace->run.pictures[index];
     struct frame_params *params = workspace->work.params;
     workspace->picture = index;
-    workspace->next_phase = 0;
+    workspace->phase = PHASE_BEGIN;
     params_for_picture(params, workspace->run.params, picture, &picture->outcome);
-    for (uint32_t p = 0;
-         workspace->run.first == HTJ2K_STAGE_DEINTERLEAVE && p < picture->input.plane_count; p++)
-        params->planes[p] = input_in_place(&picture->input.planes[p]);
+    if (workspace->run.first == HTJ2K_STAGE_DEINTERLEAVE) {
+        for (uint32_t p = 0; p < picture->input.plane_count; p++)
+            params->planes[p] = plane_of_rows(caller_plane_rows(&picture->input.planes[p]));
+    }
     *workspace->work.survey = (struct survey){0};
+}
+
+/* Gives PHASE_COUNT once the picture is finished. */
+static uint32_t phase_to_follow(const struct cpu_workspace *workspace) {
+    const struct round *round = &workspace->work.params->round;
+    if (workspace->phase == PHASE_REVIEW && !round->same_scale)
+        return PHASE_BLOCKS;
+    if (workspace->phase == PHASE_SIZES && workspace->passes.search && !round->settled)
+        return workspace->passes.cut ? PHASE_CUT : PHASE_BLOCKS;
+    uint32_t phase = workspace->phase + 1;
+    while (phase < PHASE_COUNT && !phase_is_wanted(workspace, phase))
+        phase++;
+    return phase;
 }
 
 static uint32_t next_phase(void *context) {
     struct cpu_workspace *workspace = context;
-    if (workspace->next_phase == PHASE_SIZES + 1 && workspace->passes.search &&
-        !workspace->work.params->round.settled)
-        workspace->next_phase = workspace->passes.cut ? PHASE_CUT : PHASE_BLOCKS;
-    else if (workspace->next_phase == PHASE_REVIEW + 1 && !workspace->work.params->round.same_scale)
-        workspace->next_phase = PHASE_BLOCKS;
-    if (workspace->next_phase == PHASE_SIZES + 1)
-        report_size(workspace->work.params,
-                    stream_size(workspace->encoder->plan, &workspace->work));
-    do {
-        if (workspace->next_phase == PHASE_COUNT && workspace->picture + 1 == workspace->run.count)
+    for (;;) {
+        workspace->phase = phase_to_follow(workspace);
+        if (workspace->phase != PHASE_COUNT)
+            return share_count(workspace);
+        if (workspace->picture + 1 == workspace->run.count)
             return 0;
-        if (workspace->next_phase == PHASE_COUNT)
-            begin_picture(workspace, workspace->picture + 1);
-        workspace->phase = workspace->next_phase++;
-    } while (!phase_is_wanted(workspace, workspace->phase));
-    return share_count(workspace);
+        begin_picture(workspace, workspace->picture + 1);
+    }
 }
+
+/* ---- The back end ---- */
 
 static void close_encoder(void *state) {
     struct cpu_encoder *encoder = state;
@@ -277,14 +265,18 @@ static bool plan_phases(struct cpu_encoder *encoder, htj2k_error *error) {
     return true;
 }
 
-static void *open_encoder(void *device, const struct settings *settings, const struct plan *plan,
-                          struct statistics *statistics, htj2k_error *error) {
+static void *allocate_work(void *unused, size_t size, htj2k_error *error) {
+    return allocate_aligned(size, error);
+}
+
+static void *open_encoder(htj2k_device *device, const struct settings *settings,
+                          const struct plan *plan, htj2k_error *error) {
     const uint32_t workspaces = settings->options.async_depth;
     struct cpu_encoder *encoder =
         allocate(sizeof *encoder + workspaces * sizeof *encoder->workspaces, error);
     if (!encoder)
         return NULL;
-    *encoder = (struct cpu_encoder){.pool = lazy_pool_get(device, error),
+    *encoder = (struct cpu_encoder){.pool = lazy_pool_get(&device->cpu_threads, error),
                                     .plan = plan,
                                     .isa = cpu_isa_at(0),
                                     .workspace_count = workspaces};
@@ -294,7 +286,7 @@ static void *open_encoder(void *device, const struct settings *settings, const s
         workspace->encoder = encoder;
         workspace->task =
             (struct task){.run = run_share, .next_phase = next_phase, .context = workspace};
-        ready = plan_allocate_work(plan, 1, &workspace->work, alloc_host, NULL, error);
+        ready = plan_allocate_work(plan, 1, &workspace->work, allocate_work, NULL, error);
     }
     if (ready)
         return encoder;
@@ -332,14 +324,12 @@ static void drop_cancelled(void *state) {
     pool_drop_cancelled(((struct cpu_encoder *)state)->pool);
 }
 
-const struct backend cpu_backend = {
-    .drop_cancelled = drop_cancelled,
-    .open_device = open_device,
-    .close_device = close_device,
-    .alloc_host = alloc_host,
-    .free_host = free_host,
-    .open_encoder = open_encoder,
-    .close_encoder = close_encoder,
+const struct encoder_backend cpu_backend = {
+    .open = open_encoder,
+    .close = close_encoder,
     .work = work_of_workspace,
-    .runner = {start, poll_workspace, wait_for_workspace},
+    .start = start,
+    .poll = poll_workspace,
+    .wait = wait_for_workspace,
+    .drop_cancelled = drop_cancelled,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "common/device/device.h"
+#include "common/encode/statistics.h"
 
 #define TALLIES_OF(name) name "-attempts", name "-gpu-dispatches", name "-cpu-runs"
 
@@ -15,8 +15,11 @@ static const char *const names[] = {
 // clang-format on
 
 _Static_assert(sizeof names / sizeof *names == STATISTICS, "a name for each statistic");
+_Static_assert(STATISTICS <= MAX_COUNTERS, "a counter for each statistic");
 
-void statistics_tally(struct statistics *statistics, enum tally tally, const struct plan *plan,
+const struct counter_table encode_counter_table = {names, STATISTICS, STATISTIC_TIMES};
+
+void statistics_tally(struct counters *counters, enum tally tally, const struct plan *plan,
                       uint32_t stages, size_t pictures) {
     const struct {
         bool done;
@@ -30,33 +33,27 @@ void statistics_tally(struct statistics *statistics, enum tally tally, const str
         {true, OPERATION_PACKETIZE},
     };
     for (htj2k_stage stage = 0; stage <= HTJ2K_STAGE_PACKETIZE; stage++) {
-        if ((stages >> stage & 1) && by_stage[stage].done)
-            statistics_add(statistics, by_stage[stage].operation * TALLIES + tally, pictures);
+        if (mask_has_stage(stages, stage) && by_stage[stage].done)
+            counters_add(counters, by_stage[stage].operation * TALLIES + tally, pictures);
+    }
+}
+
+void statistics_count_outcome(struct counters *counters, const struct picture *picture) {
+    if (picture->outcome.size && check_outcome(picture, NULL)) {
+        counters_add(counters, STATISTIC_FRAMES, 1);
+        counters_add(counters, STATISTIC_BYTES, picture->outcome.size);
     }
 }
 
 enum statistic statistic_for_time(htj2k_stage first, htj2k_stage last) {
-    return first == last                 ? STATISTIC_TIMES + first
-           : last == HTJ2K_STAGE_COLOUR  ? STATISTIC_TIME_TO_COLOUR
-           : last == HTJ2K_STAGE_WAVELET ? STATISTIC_TIME_TO_WAVELET
-                                         : STATISTIC_TIME_TO_BLOCK_CODE;
-}
-
-const char *htj2k_statistic_at(size_t index) {
-    return index < STATISTICS ? names[index] : NULL;
-}
-
-bool htj2k_device_statistic(const htj2k_device *device, const char *name, uint64_t *value) {
-    for (size_t i = 0; name && i < STATISTICS; i++) {
-        if (strcmp(names[i], name) == 0) {
-            *value = device->statistics.values[i];
-            return true;
-        }
+    if (first == last)
+        return STATISTIC_TIMES + first;
+    switch (last) {
+    case HTJ2K_STAGE_COLOUR:
+        return STATISTIC_TIME_TO_COLOUR;
+    case HTJ2K_STAGE_WAVELET:
+        return STATISTIC_TIME_TO_WAVELET;
+    default:
+        return STATISTIC_TIME_TO_BLOCK_CODE;
     }
-    return false;
-}
-
-void htj2k_device_reset_timings(htj2k_device *device) {
-    for (size_t i = STATISTIC_TIMES; i < STATISTICS; i++)
-        device->statistics.values[i] = 0;
 }
