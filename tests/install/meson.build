@@ -13,3 +13,20 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 test('layer-faults', find_program('layer_faults'), protocol: 'tap', suite: 'once', timeout: 120)
+
+# The program at the top of library.md is built from the page itself.
+page_source = custom_target(
+  input: meson.project_source_root() / 'docs/library.md',
+  output: 'page_program.c',
+  command: ['sed', '-n', '/^```c$/,/^```$/{/^```/!p}', '@INPUT@'],
+  capture: true,
+)
+test(
+  'manual',
+  executable('manual', 'manual.c', dependencies: support),
+  args: [meson.project_source_root(), executable('page_program', page_source, dependencies: htj2k)],
+  env: test_env,
+  protocol: 'tap',
+  suite: 'once',
+  depends: emulated_drivers,
+)
