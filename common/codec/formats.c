@@ -25,7 +25,10 @@
 #define PACKED_422(step, depth, y, cb, cr) \
     AT(step, depth, y), {0, 2 * (step), cb, depth, 1, 0}, {0, 2 * (step), cr, depth, 1, 0}
 
-/* The everyday formats come first: the element offers them in this order. */
+/* A pixel is four 16-bit words. The arguments say which word holds each component. */
+#define WORDS(a, b, c, alpha) PACKED(64, 16, 16 * (a), 16 * (b), 16 * (c)), AT(64, 16, 16 * (alpha))
+
+/* The names and layouts are GStreamer's. A format's index is public, so new ones go at the end. */
 static const struct format formats[] = {
     {"I420",        MODEL_YUV,  PACKING_LITTLE, 3, {YUV(8, 1, 1)}},
     {"NV12",        MODEL_YUV,  PACKING_LITTLE, 3, {SEMI(8, 8, 0, 1, 1)}},
@@ -70,10 +73,47 @@ static const struct format formats[] = {
     {"GBR_12LE",    MODEL_RGB,  PACKING_LITTLE, 3, {GBR(12)}},
     {"P016_LE",     MODEL_YUV,  PACKING_LITTLE, 3, {SEMI(16, 16, 0, 1, 1)}},
     {"Y444_16LE",   MODEL_YUV,  PACKING_LITTLE, 3, {YUV(16, 0, 0)}},
-    {"ARGB64",      MODEL_RGB,  PACKING_LITTLE, 4, {PACKED(64, 16, 16, 32, 48), AT(64, 16, 0)}},
+    {"ARGB64",      MODEL_RGB,  PACKING_LITTLE, 4, {WORDS(1, 2, 3, 0)}},
     {"GRAY8",       MODEL_GREY, PACKING_LITTLE, 1, {FULL(0, 8)}},
     {"GRAY16_LE",   MODEL_GREY, PACKING_LITTLE, 1, {FULL(0, 16)}},
     {"GRAY16_BE",   MODEL_GREY, PACKING_BIG,    1, {FULL(0, 16)}},
+    {"YVYU",        MODEL_YUV,  PACKING_LITTLE, 3, {PACKED_422(16, 8, 0, 24, 8)}},
+    {"VUYA",        MODEL_YUV,  PACKING_LITTLE, 4, {PACKED(32, 8, 16, 8, 0), AT(32, 8, 24)}},
+    {"AV12",        MODEL_YUV,  PACKING_LITTLE, 4, {SEMI(8, 8, 0, 1, 1), FULL(2, 8)}},
+    {"A422",        MODEL_YUV,  PACKING_LITTLE, 4, {YUV(8, 1, 0), FULL(3, 8)}},
+    {"A444",        MODEL_YUV,  PACKING_LITTLE, 4, {YUV(8, 0, 0), FULL(3, 8)}},
+    {"RGBP",        MODEL_RGB,  PACKING_LITTLE, 3, {FULL(0, 8), FULL(1, 8), FULL(2, 8)}},
+    {"BGRP",        MODEL_RGB,  PACKING_LITTLE, 3, {FULL(2, 8), FULL(1, 8), FULL(0, 8)}},
+    {"A420_10LE",   MODEL_YUV,  PACKING_LITTLE, 4, {YUV(10, 1, 1), FULL(3, 10)}},
+    {"A422_10LE",   MODEL_YUV,  PACKING_LITTLE, 4, {YUV(10, 1, 0), FULL(3, 10)}},
+    {"Y410",        MODEL_YUV,  PACKING_LITTLE, 4, {PACKED(32, 10, 10, 0, 20), AT(32, 2, 30)}},
+    {"GBRA_10LE",   MODEL_RGB,  PACKING_LITTLE, 4, {GBR(10), FULL(3, 10)}},
+    {"RGB10x2_LE",  MODEL_RGB,  PACKING_LITTLE, 3, {PACKED(32, 10, 0, 10, 20)}},
+    {"BGR10x2_LE",  MODEL_RGB,  PACKING_LITTLE, 3, {PACKED(32, 10, 20, 10, 0)}},
+    {"GRAY10_LE16", MODEL_GREY, PACKING_LITTLE, 1, {FULL(0, 10)}},
+    {"Y212_LE",     MODEL_YUV,  PACKING_LITTLE, 3, {PACKED_422(32, 12, 4, 20, 52)}},
+    {"Y412_LE",     MODEL_YUV,  PACKING_LITTLE, 4, {PACKED(64, 12, 20, 4, 36), AT(64, 12, 52)}},
+    {"A420_12LE",   MODEL_YUV,  PACKING_LITTLE, 4, {YUV(12, 1, 1), FULL(3, 12)}},
+    {"A422_12LE",   MODEL_YUV,  PACKING_LITTLE, 4, {YUV(12, 1, 0), FULL(3, 12)}},
+    {"A444_12LE",   MODEL_YUV,  PACKING_LITTLE, 4, {YUV(12, 0, 0), FULL(3, 12)}},
+    {"GBRA_12LE",   MODEL_RGB,  PACKING_LITTLE, 4, {GBR(12), FULL(3, 12)}},
+    {"v216",        MODEL_YUV,  PACKING_LITTLE, 3, {PACKED_422(32, 16, 16, 0, 32)}},
+    {"Y216_LE",     MODEL_YUV,  PACKING_LITTLE, 3, {PACKED_422(32, 16, 0, 16, 48)}},
+    {"Y444_16BE",   MODEL_YUV,  PACKING_BIG,    3, {YUV(16, 0, 0)}},
+    {"AYUV64",      MODEL_YUV,  PACKING_LITTLE, 4, {WORDS(1, 2, 3, 0)}},
+    {"Y416_LE",     MODEL_YUV,  PACKING_LITTLE, 4, {WORDS(1, 0, 2, 3)}},
+    {"A420_16LE",   MODEL_YUV,  PACKING_LITTLE, 4, {YUV(16, 1, 1), FULL(3, 16)}},
+    {"A422_16LE",   MODEL_YUV,  PACKING_LITTLE, 4, {YUV(16, 1, 0), FULL(3, 16)}},
+    {"A444_16LE",   MODEL_YUV,  PACKING_LITTLE, 4, {YUV(16, 0, 0), FULL(3, 16)}},
+    {"GBR_16LE",    MODEL_RGB,  PACKING_LITTLE, 3, {GBR(16)}},
+    {"RGBA64_LE",   MODEL_RGB,  PACKING_LITTLE, 4, {WORDS(0, 1, 2, 3)}},
+    {"RGBA64_BE",   MODEL_RGB,  PACKING_BIG,    4, {WORDS(0, 1, 2, 3)}},
+    {"BGRA64_LE",   MODEL_RGB,  PACKING_LITTLE, 4, {WORDS(2, 1, 0, 3)}},
+    {"BGRA64_BE",   MODEL_RGB,  PACKING_BIG,    4, {WORDS(2, 1, 0, 3)}},
+    {"ARGB64_LE",   MODEL_RGB,  PACKING_LITTLE, 4, {WORDS(1, 2, 3, 0)}},
+    {"ARGB64_BE",   MODEL_RGB,  PACKING_BIG,    4, {WORDS(1, 2, 3, 0)}},
+    {"ABGR64_LE",   MODEL_RGB,  PACKING_LITTLE, 4, {WORDS(3, 2, 1, 0)}},
+    {"ABGR64_BE",   MODEL_RGB,  PACKING_BIG,    4, {WORDS(3, 2, 1, 0)}},
 };
 // clang-format on
 

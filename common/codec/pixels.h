@@ -5,6 +5,7 @@
 #include "common/codec/portable.h"
 
 #define MAX_COMPONENTS 4
+#define ALPHA_COMPONENT 3
 
 /* Where a component's samples lie. A row is a string of bits, and sample x starts at bit
  * x * step + offset. No sample spans more than two bytes. */

@@ -52,7 +52,7 @@ static const char *yuv_sampling(guint dx, guint dy, gboolean alpha) {
         const char *names[2];
     } samplings[] = {
         {1, 1, {"YCbCr-4:4:4", "YCbCrA-4:4:4:4"}},
-        {2, 1, {"YCbCr-4:2:2"}},
+        {2, 1, {"YCbCr-4:2:2", "YCbCrA-4:2:2:4"}},
         {2, 2, {"YCbCr-4:2:0", "YCbCrA-4:2:0:4"}},
         {4, 1, {"YCbCr-4:1:1"}},
         {4, 4, {"YCbCr-4:1:0"}},

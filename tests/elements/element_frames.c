@@ -12,10 +12,10 @@ static void assert_round_trip(const Picture *picture, GstBuffer *buffer) {
 
 static void test_every_format(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (gsize i = 0; htj2k_format_at(i); i++) {
-        g_test_message("%s", htj2k_format_at(i));
+    for (gsize i = 0; known_format_at(i); i++) {
+        g_test_message("%s", known_format_at(i));
         g_autoptr(Picture) picture =
-            picture_new(htj2k_format_at(i), i % 7 ? 115 : 1, i % 5 ? 25 : 1, CONTENT_NOISE, random);
+            picture_new(known_format_at(i), i % 7 ? 115 : 1, i % 5 ? 25 : 1, CONTENT_NOISE, random);
         assert_round_trip(picture, buffer_of(picture));
     }
 }

@@ -94,7 +94,7 @@ static GBytes *try_encode(htj2k_encoder *encoder, htj2k_frame frame, gsize capac
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     struct bytes bytes = {data, size};
-    const char *format = htj2k_format_at(next_byte(&bytes) % format_count());
+    const char *format = known_format_at(next_byte(&bytes) % format_count());
     const int width = (int)next_byte(&bytes) % 72, height = (int)next_byte(&bytes) % 40;
     htj2k_frame frame = HTJ2K_FRAME_INIT;
     frame.left = next_byte(&bytes) % 32;

@@ -21,10 +21,10 @@ static void test_random(void) {
 /* Several strips each way, and rows that start anywhere in a group of packed pixels. */
 static void test_every_format(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (gsize i = 0; htj2k_format_at(i); i++) {
-        g_test_message("%s", htj2k_format_at(i));
+    for (gsize i = 0; known_format_at(i); i++) {
+        g_test_message("%s", known_format_at(i));
         g_autoptr(Picture) picture =
-            picture_new(htj2k_format_at(i), 523, 19, CONTENT_NOISE, random);
+            picture_new(known_format_at(i), 523, 19, CONTENT_NOISE, random);
         g_autoptr(GBytes) stream = encode(gpu, picture, "num-resolutions=3 tile-width=277");
         g_autoptr(Image) expected = image_of(picture);
         assert_exact(stream, expected);

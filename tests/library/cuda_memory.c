@@ -39,10 +39,10 @@ static void test_device_memory(void) {
     static const struct {
         gsize alignment, offset;
     } layouts[] = {{256, 0}, {16, 4}, {16, 3}, {1, 0}};
-    for (gsize i = 0; htj2k_format_at(i); i++) {
-        g_autoptr(Picture) picture = noise(htj2k_format_at(i), 37, 22);
+    for (gsize i = 0; known_format_at(i); i++) {
+        g_autoptr(Picture) picture = noise(known_format_at(i), 37, 22);
         for (gsize j = 0; j < G_N_ELEMENTS(layouts); j++) {
-            g_test_message("%s, layout %zu", htj2k_format_at(i), j);
+            g_test_message("%s, layout %zu", known_format_at(i), j);
             const htj2k_frame frame =
                 frame_on_device(picture, layouts[j].alignment, layouts[j].offset);
             assert_codes_parts(picture, frame, (int)(i + 7 * j) % 29);

@@ -117,8 +117,8 @@ static GBytes *encode_with_padding(const Picture *picture, int filling) {
 /* Rows of 48 pixels fill their strides in every format, so the padding follows at once. */
 static void test_row_padding(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
-    for (gsize i = 0; htj2k_format_at(i); i++) {
-        g_autoptr(Picture) picture = picture_new(htj2k_format_at(i), 48, 3, CONTENT_NOISE, random);
+    for (gsize i = 0; known_format_at(i); i++) {
+        g_autoptr(Picture) picture = picture_new(known_format_at(i), 48, 3, CONTENT_NOISE, random);
         g_autoptr(Image) source = image_of(picture);
         g_autoptr(GBytes) zeros = encode_with_padding(picture, 0x00);
         g_autoptr(GBytes) ones = encode_with_padding(picture, 0xFF);

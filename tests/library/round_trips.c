@@ -62,13 +62,18 @@ static gboolean has_tile_without_chroma(int side, int tile_side, guint subsample
     return subsampled && side > 1 && (tile_side == 1 || (side % tile_side == 1 && side % 2 == 0));
 }
 
-/* FFmpeg also loses its place among the precincts of tiles in CPRL order. */
-static gboolean past_ffmpeg(const struct random_case *drawn) {
+/* FFmpeg and Grok lose their place among the precincts of tiles in CPRL order. */
+static gboolean has_tiled_cprl_precincts(const struct random_case *drawn) {
     const GstVideoInfo *info = &drawn->picture->info;
     const gboolean tiled = drawn->tile_width < info->width || drawn->tile_height < info->height;
+    return tiled && strstr(drawn->options, "cprl") && strstr(drawn->options, "precincts");
+}
+
+static gboolean past_ffmpeg(const struct random_case *drawn) {
+    const GstVideoInfo *info = &drawn->picture->info;
     return has_tile_without_chroma(info->width, drawn->tile_width, info->finfo->w_sub[1]) ||
            has_tile_without_chroma(info->height, drawn->tile_height, info->finfo->h_sub[1]) ||
-           (tiled && strstr(drawn->options, "cprl") && strstr(drawn->options, "precincts"));
+           has_tiled_cprl_precincts(drawn);
 }
 
 static void test_ffmpeg(void) {
@@ -116,7 +121,7 @@ static void test_older_decoders(void) {
             g_autoptr(Image) decoded = ffmpeg_decode(ffmpeg, stream, source);
             assert_agrees(decoded, stream, &drawn);
         }
-        if (!drawn.picture->info.finfo->w_sub[1]) {
+        if (!drawn.picture->info.finfo->w_sub[1] && !has_tiled_cprl_precincts(&drawn)) {
             g_autoptr(Image) decoded = grok_decode(stream);
             assert_agrees(decoded, stream, &drawn);
         }

@@ -186,9 +186,18 @@ void assert_same_bytes(GBytes *a, GBytes *b) {
                     g_bytes_get_size(b));
 }
 
+const char *known_format_at(gsize index) {
+    for (gsize i = 0; htj2k_format_at(i); i++) {
+        const char *name = htj2k_format_at(i);
+        if (gst_video_format_from_string(name) != GST_VIDEO_FORMAT_UNKNOWN && index-- == 0)
+            return name;
+    }
+    return NULL;
+}
+
 gsize format_count(void) {
     gsize count = 1;
-    while (htj2k_format_at(count))
+    while (known_format_at(count))
         count++;
     return count;
 }
@@ -222,7 +231,7 @@ static void draw_packet_options(GRand *random, GString *options) {
 
 struct random_case random_case_new(guint32 seed, int largest) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    const char *format = htj2k_format_at(seed % format_count());
+    const char *format = known_format_at(seed % format_count());
     const int width = random_side(random, largest), height = random_side(random, largest);
     const enum content content = g_rand_int_range(random, 0, CONTENT_COUNT);
 

@@ -91,6 +91,8 @@ void assert_decodes_to(GBytes *stream, const Image *source);
 
 void assert_same_bytes(GBytes *a, GBytes *b);
 
+/* These two count only the formats that the running GStreamer has too. */
+const char *known_format_at(gsize index);
 gsize format_count(void);
 
 /* A seeded draw from all formats and code-stream options, with sides of up to `largest`. */

@@ -48,6 +48,8 @@ static void unpack(const struct plan *plan, const struct frame_params *params, u
         unpack_words(out, in, count, 2, c);
     else if (c.depth > 8 && step == 32)
         unpack_words(out, in, count, 4, c);
+    else if (c.depth > 8 && step == 64)
+        unpack_words(out, in, count, 8, c);
     else
         for (int32_t i = 0; i < count; i++)
             out[i] = read_sample(row, sample_bit(plan->packing, c, first + i), c.depth,

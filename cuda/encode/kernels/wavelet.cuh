@@ -127,6 +127,14 @@ DEVICE_FN void transform_strip(const frame_args &args, strip area, const transfo
         slide_down<Reversible, Source, Inputs, false>(args, area, t);
 }
 
+template <bool Reversible, int Inputs>
+DEVICE_FN void transform_pixels(const frame_args &args, strip area, const transform &t) {
+    if (args.plan.packing == PACKING_BIG)
+        transform_strip<Reversible, FROM_BIG_ENDIAN, Inputs>(args, area, t);
+    else
+        transform_strip<Reversible, FROM_LITTLE_ENDIAN, Inputs>(args, area, t);
+}
+
 enum level_kind { FIRST_LEVEL, FIRST_LEVEL_COLOUR, LATER_LEVEL };
 
 template <bool Reversible, level_kind Kind>
@@ -135,17 +143,12 @@ DEVICE_FN void transform_level(const frame_args &args) {
         return;
     const strip area = args.strips[warp_index(args)];
     const transform t = args.plan.transforms[area.transform];
-    constexpr int inputs = Kind == FIRST_LEVEL_COLOUR ? 3 : 1;
-    if (inputs == 3 && (t.component == 1 || t.component == 2))
-        return;
     if (Kind == LATER_LEVEL)
         transform_strip<Reversible, FROM_COEFS, 1>(args, area, t);
-    else if (args.plan.packing == PACKING_BIG) /* no such format has alpha */
-        transform_strip<Reversible, FROM_BIG_ENDIAN, inputs>(args, area, t);
-    else if (inputs == 3 && t.component == 3)
-        transform_strip<Reversible, FROM_LITTLE_ENDIAN, 1>(args, area, t);
-    else
-        transform_strip<Reversible, FROM_LITTLE_ENDIAN, inputs>(args, area, t);
+    else if (Kind == FIRST_LEVEL || t.component == ALPHA_COMPONENT)
+        transform_pixels<Reversible, 1>(args, area, t);
+    else if (t.component == 0) /* This warp does the other two colours as well. */
+        transform_pixels<Reversible, 3>(args, area, t);
 }
 
 KERNEL(first_level_53) {
