@@ -5,6 +5,8 @@
 #define WRAP 65536
 /* No link sends that many packets in less time than this, in units of the RTP clock. */
 #define QUICKEST_WRAP (CLOCK_RATE / 10)
+/* A number this close to the last is taken at its word. One that is farther may have wrapped. */
+#define NEARBY 64
 
 void numbering_start(struct numbering *numbering, const struct received_packet *packet) {
     *numbering = (struct numbering){.sequence = packet->sequence,
@@ -29,22 +31,26 @@ static struct steps steps_to(const struct numbering *numbering,
     return steps;
 }
 
-/* Whether to believe the 24 bits where the 16 bits tell another story. */
 static gboolean trusts_24_bits(enum numbering_kind kind, const struct steps *steps) {
+    const gboolean agree = steps->by_16_bits == steps->by_24_bits;
+    if (agree && ABS(steps->by_16_bits) <= NEARBY)
+        return TRUE;
     if (kind == NUMBERING_REWRITTEN)
         return FALSE;
     if (ABS(steps->high) > 1)
         return TRUE;
+    if (kind == NUMBERING_UNKNOWN && agree)
+        return steps->by_24_bits < 0 || steps->time >= 0;
     if (kind == NUMBERING_UNKNOWN)
         return steps->by_24_bits > 0 && steps->time > QUICKEST_WRAP;
     /* Renumbering may begin at any time. It shows as a wrap that leaves ESEQ as it was. */
     const gboolean wrapped_alone = steps->by_16_bits > 0 && steps->high == 0 && steps->time >= 0;
-    return !wrapped_alone;
+    return agree || !wrapped_alone;
 }
 
 gint32 numbering_distance(const struct numbering *numbering, const struct received_packet *packet) {
     const struct steps steps = steps_to(numbering, packet);
-    if (steps.by_16_bits == steps.by_24_bits || trusts_24_bits(numbering->kind, &steps))
+    if (trusts_24_bits(numbering->kind, &steps))
         return steps.by_24_bits;
     if (ABS(steps.high) > 1)
         return steps.high * WRAP + steps.by_16_bits;
@@ -82,10 +88,8 @@ void numbering_take(struct numbering *numbering, const struct received_packet *p
 }
 
 gboolean numbering_take_filler(struct numbering *numbering, guint16 sequence) {
-    /* The bound keeps a slow path's fillers, whose numbers may have wrapped, out of the count. */
-    enum { FARTHEST_FILLER = 64 };
     const guint16 step = sequence - numbering->last_filler;
-    if (step == 0 || step > FARTHEST_FILLER)
+    if (step == 0 || step > NEARBY)
         return FALSE;
     numbering->fillers++;
     numbering->last_filler = sequence;

@@ -169,6 +169,20 @@ static void test_no_repeat_after_joining(void) {
     expect_no_more(receiver, 0, 0);
 }
 
+/* The slow path is 40,000 packets behind, which renumbered packets cannot show. */
+static void test_slow_path_seems_ahead(void) {
+    g_autoptr(GPtrArray) slow = send(PAYLOADER "ssrc=1 seqnum-offset=26000 timestamp-offset=0", 0);
+    g_autoptr(GPtrArray) fast =
+        send(PAYLOADER "ssrc=1 seqnum-offset=464 timestamp-offset=90000", FRAMES);
+    g_autoptr(Harness) receiver = receiver_new();
+    for (guint i = 0; i < FRAMES; i++) {
+        deliver(receiver, fast->pdata[i]);
+        deliver(receiver, slow->pdata[i]);
+    }
+    expect_images(receiver, FRAMES, 2 * FRAMES);
+    expect_no_more(receiver, 0, 0);
+}
+
 /* Only the pictures tell this sender's second start from a slow path. */
 static void test_restart_with_the_same_numbers(void) {
     g_autoptr(GPtrArray) before = send(FIXED, 0), after = send(FIXED, FRAMES);
@@ -262,6 +276,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/paths/fast-path-loses-and-stops", test_fast_path_loses_and_stops);
     g_test_add_func("/paths/two-paths-and-a-new-sender", test_two_paths_and_a_new_sender);
     g_test_add_func("/paths/no-repeat-after-joining", test_no_repeat_after_joining);
+    g_test_add_func("/paths/slow-path-seems-ahead", test_slow_path_seems_ahead);
     g_test_add_func("/paths/restart-with-the-same-numbers", test_restart_with_the_same_numbers);
     g_test_add_func("/paths/same-stream-much-later", test_same_stream_much_later);
     g_test_add_func("/paths/strays-break-no-frame", test_strays_break_no_frame);
