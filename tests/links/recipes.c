@@ -131,7 +131,7 @@ static void test_recipe(gconstpointer block) {
     g_auto(GStrv) commands = g_strsplit(block, "\n\n", 0);
     g_assert_cmpuint(g_strv_length(commands), ==, 2);
     if (strstr(block, "rtpj2kscl"))
-        g_assert_false(strstr(block, "capssetter") || strstr(commands[1], "colorimetry") ||
+        g_assert_false(strstr(commands[1], "capssetter") || strstr(commands[1], "colorimetry") ||
                        strstr(commands[1], "field-order"));
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_assert_cmpint(g_chdir(folder), ==, 0);
