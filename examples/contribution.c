@@ -9,11 +9,13 @@
 #include <locale.h>
 
 enum {
-    PICTURES = 5,   /* made beforehand, and sent in turn */
-    HISTORY = 4096, /* frames that the sender remembers */
-    WARM_UP = 8,    /* frames that do not count, while the encoder allocates */
+    PICTURES = 5,   /* So many are made beforehand, and sent in turn. */
+    HISTORY = 4096, /* The sender remembers so many frames. */
+    WARM_UP = 8,    /* These first frames do not count, since the encoder is still allocating. */
     RTP_CLOCK = 90000,
 };
+
+enum { STATUS_DAMAGED = 1, STATUS_ERROR, STATUS_TOO_SLOW };
 
 /* How long the receiver may be silent before what is missing counts as lost. */
 #define PATIENCE (2 * G_TIME_SPAN_SECOND)
@@ -48,7 +50,8 @@ static struct {
         gint64 due;
         guint64 checksum;
     } history[HISTORY];
-    guint64 coded, passed; /* frames that left the encoder; frames received or known to be lost */
+    guint64 coded;  /* So many frames have left the encoder. */
+    guint64 passed; /* So many have arrived, or are known to be lost. */
     guint64 changed;
     gint64 last_news;
     struct tally second, whole;
@@ -108,7 +111,7 @@ static GstPadProbeReturn on_received(GstPad *pad, GstPadProbeInfo *info, gpointe
 
 static G_NORETURN void fail(const char *message) {
     g_printerr("%s\n", message);
-    exit(2);
+    exit(STATUS_ERROR);
 }
 
 static void check_bus(GstElement *pipeline) {
@@ -169,7 +172,7 @@ static GstBuffer *noise(void) {
     return gst_buffer_new_wrapped(pixels, words * sizeof *pixels);
 }
 
-/* Until that many frames have been coded, and have arrived or stayed away. */
+/* Waits until that many frames have been coded, and have arrived or stayed away. */
 static void await_frames(guint64 frames) {
     for (gboolean done = FALSE; !done; g_usleep(1000)) {
         check_bus(state.sender);
@@ -199,8 +202,8 @@ static gpointer report_each_second(gpointer stop) {
         g_mutex_lock(&state.lock);
         const struct tally tally = state.second;
         /* In a silent second, all that was sent is missing. */
-        const guint64 due = MAX(tally.frames ? state.passed : state.coded, WARM_UP) - WARM_UP,
-                      lost = due - state.whole.frames;
+        const guint64 due = tally.frames ? state.passed : state.coded;
+        const guint64 lost = MAX(due, WARM_UP) - WARM_UP - state.whole.frames;
         state.second = (struct tally){0};
         g_mutex_unlock(&state.lock);
         g_print("%3" G_GINT64_FORMAT " s: ", second);
@@ -221,6 +224,16 @@ static void send_frame(GstElement *camera, GstBuffer *const *pictures, guint64 n
     check_bus(state.receiver);
 }
 
+static gboolean within(double value, double least, double most) {
+    return value >= least && value <= most;
+}
+
+static gboolean options_are_valid(void) {
+    return within(width, 1, 8192) && within(height, 1, 8192) && within(rate, 1, 1000) &&
+           within(mtu, 28, 65507) && within(pacing, 0, 1) && bitrate > 0 && seconds > 0 &&
+           socket_buffer >= 0;
+}
+
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");
     GError *error = NULL;
@@ -228,9 +241,7 @@ int main(int argc, char **argv) {
     g_option_context_add_main_entries(context, options, NULL);
     if (!g_option_context_parse(context, &argc, &argv, &error))
         fail(error->message);
-    if (argc > 1 || MIN(MIN(width, height), MIN(bitrate, seconds)) < 1 || rate < 1 || rate > 1000 ||
-        MAX(width, height) > 8192 || mtu < 28 || mtu > 65507 || !(pacing >= 0 && pacing <= 1) ||
-        socket_buffer < 0)
+    if (argc > 1 || !options_are_valid())
         fail("Sides are 1 to 8192, the rate 1 to 1000, the MTU 28 to 65507, pacing 0 to 1, and the "
              "rest positive; see --help.");
     gst_init(NULL, NULL);
@@ -264,5 +275,7 @@ int main(int argc, char **argv) {
     const gboolean slow = state.whole.worst_latency > G_TIME_SPAN_SECOND;
     g_print(", %" G_GUINT64_FORMAT " changed%s\n", state.changed,
             slow ? "; too slow for this host" : "");
-    return lost || state.changed ? 1 : slow ? 3 : 0;
+    if (lost || state.changed)
+        return STATUS_DAMAGED;
+    return slow ? STATUS_TOO_SLOW : 0;
 }

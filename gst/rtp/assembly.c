@@ -19,19 +19,23 @@ void assembly_clear(struct assembly *assembly) {
     assembly->trail = (struct packet_trail){0};
 }
 
-/* Loss is ordinary on a network, so it is counted and logged, but not posted. */
-static void drop(struct assembly *assembly, const char *why) {
+static void count_as_dropped(struct assembly *assembly) {
     assembly_discard(assembly);
     assembly->frames_dropped++;
     assembly->discont = TRUE;
     assembly->trail.image_dropped = TRUE;
     assembly->trail.gap = FALSE;
+}
+
+/* Loss is ordinary on a network, so it is counted and logged, but not posted. */
+static void drop(struct assembly *assembly, const char *why) {
+    count_as_dropped(assembly);
     GST_WARNING_OBJECT(assembly->element, "Dropped a frame at or after RTP timestamp %u: %s",
                        assembly->trail.timestamp, why);
 }
 
 static void drop_and_warn(struct assembly *assembly, const char *why) {
-    drop(assembly, why);
+    count_as_dropped(assembly);
     warn_sparingly(assembly->element, &assembly->warnings, "Dropped a frame: %s", why);
 }
 

@@ -5,17 +5,19 @@
 /* GstBaseParse and GByteArray count in 32 bits. */
 #define LARGEST_LIMIT (1 << 30)
 
-void warn_sparingly(gpointer element, guint64 *count, const char *format, ...) {
-    *count += 1;
-    const gboolean is_power_of_two = (*count & (*count - 1)) == 0;
-    if (*count > ALWAYS_POSTED && !is_power_of_two)
-        return;
+void warn_sparingly_in(GstDebugCategory *category, gpointer element, guint64 *count,
+                       const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    GST_ELEMENT_WARNING(element, STREAM, DECODE, ("%s", text),
-                        ("Warning number %" G_GUINT64_FORMAT, *count));
+    GST_CAT_WARNING_OBJECT(category, element, "%s", text);
+
+    *count += 1;
+    const gboolean is_power_of_two = (*count & (*count - 1)) == 0;
+    if (*count <= ALWAYS_POSTED || is_power_of_two)
+        GST_ELEMENT_WARNING(element, STREAM, DECODE, ("%s", text),
+                            ("Warning number %" G_GUINT64_FORMAT, *count));
 }
 
 GParamSpec *max_frame_size_spec(guint default_size) {

@@ -6,9 +6,11 @@
 
 #include <gst/gst.h>
 
-/* Posts a warning, and counts it. A bad sender must not fill the bus, so after the first sixteen
- * only those numbered by a power of two are posted. */
-void warn_sparingly(gpointer element, guint64 *count, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Logs a warning in the caller's debug category, counts it, and posts it. A bad sender must not
+ * fill the bus, so after the first sixteen only those numbered by a power of two are posted. */
+#define warn_sparingly(...) warn_sparingly_in(GST_CAT_DEFAULT, __VA_ARGS__)
+void warn_sparingly_in(GstDebugCategory *category, gpointer element, guint64 *count,
+                       const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 /* Makes the property max-frame-size. */
 GParamSpec *max_frame_size_spec(guint default_size);

@@ -233,27 +233,36 @@ static void test_new_senders(void) {
 }
 
 static void test_bad_frames(void) {
-    static const char *const warnings[] = {
-        "before its lengths say",  "no SOC",    "caching", "extension",
-        "shorter than its header", "marker bit"};
-    g_autoptr(GBytes) overlong =
-        patched(samples->pdata[0], find_segment(samples->pdata[0], 0xFF90) + 6, 1 << 30, 4);
-    for (int fault = 0; fault < (int)G_N_ELEMENTS(warnings); fault++) {
+    /* Each case changes one byte of the first packet or of the last. */
+    static const struct {
+        gboolean in_last;
+        guint at, value;
+        const char *warning;
+    } cases[] = {
+        {FALSE, HEADERS_SIZE, 0, "no SOC"}, {FALSE, 16, 0xA0, "caching"},
+        {FALSE, 12, 0x78, "extension"},     {FALSE, 13, 0x70, "shorter than its header"},
+        {TRUE, 1, 0x60, "marker bit"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, NULL);
         struct sender sender = {0};
         pass_frame(harness, &sender, samples->pdata[2]);
-        GPtrArray *packets = frame(&sender, fault ? samples->pdata[0] : overlong);
-        gpointer *place = &packets->pdata[fault == 5 ? packets->len - 1 : 0];
+        GPtrArray *packets = frame(&sender, samples->pdata[0]);
+        gpointer *place = &packets->pdata[cases[i].in_last ? packets->len - 1 : 0];
         g_autoptr(GBytes) good = *place;
-        *place = fault == 1   ? patched(good, HEADERS_SIZE, 0, 1)
-                 : fault == 2 ? patched(good, 16, 0xA0, 1)
-                 : fault == 3 ? patched(good, 12, 0x78, 1)
-                 : fault == 4 ? patched(good, 13, 0x70, 1)
-                 : fault == 5 ? patched(good, 1, 0x60, 1)
-                              : g_bytes_ref(good);
+        *place = patched(good, cases[i].at, cases[i].value, 1);
         push_all(harness, packets);
-        check_recovery(harness, &sender, warnings[fault]);
+        check_recovery(harness, &sender, cases[i].warning);
     }
+}
+
+static void test_wrong_length(void) {
+    g_autoptr(GBytes) overlong =
+        patched(samples->pdata[0], find_segment(samples->pdata[0], 0xFF90) + 6, 1 << 30, 4);
+    g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS, NULL);
+    struct sender sender = {0};
+    push_all(harness, frame(&sender, overlong));
+    check_recovery(harness, &sender, "before its lengths say");
 }
 
 static void test_endless_frame(void) {
@@ -313,6 +322,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/depayloader/copies", test_copies);
     g_test_add_func("/depayloader/new-senders", test_new_senders);
     g_test_add_func("/depayloader/bad-frames", test_bad_frames);
+    g_test_add_func("/depayloader/wrong-length", test_wrong_length);
     g_test_add_func("/depayloader/endless-frame", test_endless_frame);
     g_test_add_func("/depayloader/refusal", test_refusal);
     g_test_add_func("/depayloader/bad-network", test_bad_network);

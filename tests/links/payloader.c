@@ -80,9 +80,10 @@ static void check_fields(const char *element, const char *caps, const char *pari
     g_autoptr(GBytes) stream = sample_ht("I420", 16, 16, 0, "");
     for (guint i = 0; parities[i]; i++) {
         GstBuffer *field = gst_buffer_new_wrapped_bytes(stream);
-        GST_BUFFER_FLAG_SET(field, parities[i] == 't'   ? GST_VIDEO_BUFFER_FLAG_TOP_FIELD
-                                   : parities[i] == 'b' ? GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD
-                                                        : 0);
+        if (parities[i] == 't')
+            GST_BUFFER_FLAG_SET(field, GST_VIDEO_BUFFER_FLAG_TOP_FIELD);
+        else if (parities[i] == 'b')
+            GST_BUFFER_FLAG_SET(field, GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD);
         GST_BUFFER_PTS(field) = i * FRAME_TIME / 2;
         g_assert_cmpint(gst_harness_push(harness->pads, field), ==, GST_FLOW_OK);
         g_autoptr(GPtrArray) packets = harness_pull_all(harness);
@@ -132,7 +133,9 @@ static void test_many_main_packets(void) {
         gsize at = 0, size = 0;
         for (guint i = 0; i < packets->len; i++, at += size) {
             size = g_bytes_get_size(packets->pdata[i]) - HEADERS_SIZE;
-            const guint kind = at >= header_size ? 0 : at + size < header_size ? 1 : 2;
+            guint kind = 0; /* This is MH. */
+            if (at < header_size)
+                kind = at + size < header_size ? 1 : 2;
             g_assert_cmpuint(size + HEADERS_SIZE, <=, mtu);
             g_assert_cmpuint(word(packets, i, 0) >> 30, ==, kind);
             g_assert_true(!kind || word(packets, i, 1) == 0x40010101);
@@ -235,6 +238,28 @@ static void test_no_resync_points(void) {
     g_assert_cmphex(word(packets, 1, 0) >> 8, ==, 0);
 }
 
+/* A flat grey picture of this side in blocks of 4x4. Its one JPEG 2000 packet is empty. */
+static GBytes *empty_picture(guint32 side) {
+    g_autoptr(GBytes) model =
+        sample_ht("GRAY8", 4, 4, 0, "num-resolutions=1 block-width=4 block-height=4");
+    const guint sot = find_segment(model, 0xFF90);
+    GByteArray *bytes = g_byte_array_append(g_byte_array_new(), g_bytes_get_data(model, NULL), sot);
+    static const guint sides_in_siz[] = {8, 12, 24, 28}; /* the picture's, then the tile's */
+    for (gsize i = 0; i < G_N_ELEMENTS(sides_in_siz); i++)
+        GST_WRITE_UINT32_BE(bytes->data + sides_in_siz[i], side);
+    static const guint8 rest[] = {0xFF, 0x90, 0, 10,   0,    0, 0,    0,   0,
+                                  15,   0,    1, 0xFF, 0x93, 0, 0xFF, 0xD9};
+    return g_byte_array_free_to_bytes(g_byte_array_append(bytes, rest, sizeof rest));
+}
+
+/* A few bytes must not make the payloader set aside memory for millions of blocks. */
+static void test_too_many_blocks(void) {
+    g_autoptr(GArray) allowed = resync_points(empty_picture(2048), 1);
+    g_assert_cmpuint(allowed->len, ==, 1);
+    g_autoptr(GArray) refused = resync_points(empty_picture(4096), 0);
+    g_assert_cmpuint(refused->len, ==, 0);
+}
+
 static GstPadProbeReturn note_list(GstPad *pad, GstPadProbeInfo *info, gpointer times) {
     g_assert_true(GST_PAD_PROBE_INFO_TYPE(info) & GST_PAD_PROBE_TYPE_BUFFER_LIST);
     g_array_append_val((GArray *)times, (gint64){g_get_monotonic_time()});
@@ -293,6 +318,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/payloader/resync-points", test_resync_points);
     g_test_add_func("/payloader/top-to-bottom", test_top_to_bottom);
     g_test_add_func("/payloader/no-resync-points", test_no_resync_points);
+    g_test_add_func("/payloader/too-many-blocks", test_too_many_blocks);
     g_test_add_func("/payloader/paced-lists-without-copies", test_paced_lists_without_copies);
     g_test_add_func("/payloader/bad-buffers", test_bad_buffers);
     g_test_add_func("/payloader/bare-fields", test_bare_fields);

@@ -9,28 +9,30 @@
 /* The RTP header and the payload header together have this size. */
 #define HEADERS_SIZE 20
 
-/* From this project's encoder; the picture differs with the seed. */
+/* Makes a code-stream with this project's encoder. The picture differs with the seed. */
 GBytes *sample_ht(const char *format, int width, int height, guint32 seed, const char *options);
 
-/* Classic JPEG 2000, from OpenJPEG: 4:2:2 of 90x70 with four resolutions and 16x16 blocks. */
+/* OpenJPEG makes these classic samples: 4:2:2 of 90x70, with four resolutions and 16x16 blocks. */
 struct classic {
     int block_style, order, layers, tile_side, origin;
     gboolean precincts, markers; /* SOP and EPH */
 };
 GBytes *sample_classic(struct classic options);
 
-/* These take their argument. With Psot = 0 in the last tile-part; and behind a jp2c box header. */
+/* Takes a code-stream, and returns it with no length in its last tile-part (Psot = 0). */
 GBytes *unmeasured(GBytes *stream);
+
+/* Takes a code-stream, and returns it behind a jp2c box header. */
 GBytes *boxed(GBytes *stream);
 
-/* One of each shape, as GBytes: HT ones, then CLASSIC_SAMPLES others. */
+/* Returns one GBytes of each shape. The HT ones come first, and then CLASSIC_SAMPLES others. */
 #define CLASSIC_SAMPLES 4
 GPtrArray *samples_new(void);
 
-/* The offset of the first such marker in the main header, or of the first SOT. */
+/* Returns the offset of the first such marker in the main header, or of the first SOT. */
 gsize find_segment(GBytes *stream, guint marker);
 
-/* A copy with a big-endian number written over it. */
+/* Returns a copy with a big-endian number written over it. */
 GBytes *patched(GBytes *stream, gsize at, guint32 value, int size);
 
 void append_bytes(GByteArray *to, GBytes *bytes);

@@ -17,7 +17,6 @@ static struct {
     GMutex lock;
     GCond arrived;
     struct side sent, received;
-
 } wire;
 
 guint free_port(void) {
@@ -93,7 +92,6 @@ void run_link(GstElement *sender, GstElement *receiver) {
     GstElement *sink = element_among(sender, "udpsink srtsink"),
                *source = element_among(receiver, "udpsrc srtsrc");
     if (source) {
-
         wire.sent.datagrams = wire.received.datagrams = 0;
         gst_pad_add_probe(sink->sinkpads->data,
                           GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, on_send, NULL,

@@ -4,10 +4,11 @@
 
 #include <gst/gst.h>
 
-/* A UDP port of 127.0.0.1 that was free a moment ago. */
+/* Returns a UDP port of 127.0.0.1 that was free a moment ago. */
 guint free_port(void);
 
-/* The pipeline's first element of these kinds, which have spaces between; not a new reference. */
+/* Returns the pipeline's first element of one of these kinds, without a new reference. The kinds
+ * have spaces between them. */
 GstElement *element_among(GstElement *pipeline, const char *kinds);
 
 /* Both end in the NULL state. No packet is lost, whatever the socket buffers and the load. */
