@@ -2,6 +2,7 @@
 #include "common/encode/settings.h"
 
 #include "common/base/error.h"
+#include "common/base/host_state.h"
 #include "common/encode/profiles.h"
 
 #define DEFAULT_RESOLUTIONS 6
@@ -129,6 +130,7 @@ static bool resolve_format(struct settings *settings, const htj2k_options *optio
 
 bool htj2k_options_check_format(const htj2k_options *options, const char *format,
                                 htj2k_error *error) {
+    USE_DEFAULT_FLOATS();
     struct settings settings;
     return resolve_format(&settings, options, format, error);
 }

@@ -4,14 +4,21 @@
  * Open a device, open an encoder on it for one format and size, then submit frames, one or many at
  * a time. Each submission is a job: wait for it, read its results and release it. Every device
  * writes the same bytes for the same input and options. htj2k_stages.h runs parts of the encoder on
- * the caller's own arrays, and docs/library.md is the reference for both.
+ * the caller's own arrays, and docs/library.md is the manual for both.
  *
- * Errors: a call that can fail returns false or NULL and fills in `error`, which may be NULL.
- * The library never prints or aborts.
+ * Errors: a call that can fail returns false or NULL and fills in `error`, which may be NULL. The
+ * library never prints or aborts. Given a NULL object, a call that can fail does so, a call that
+ * only reads gives zero, and a call that frees does nothing.
  *
- * Threads: a device may be used from any number of threads. One thread at a time may submit to an
- * encoder or update it; meanwhile other threads may poll, wait for and release its jobs, one
- * thread to a job.
+ * Threads: the comment on each type says which threads may use it.
+ *
+ * The host program: no call changes the calling thread's floating-point modes, signal mask or CUDA
+ * context, and none depends on them. The library's threads take no signals. In the child of a
+ * fork(), calls that work with the parent's objects fail, and closing those does nothing.
+ *
+ * Later releases: a struct that starts with `struct_size` may gain fields at its end. The library
+ * reads the fields that a caller's struct lacks as zero, and accepts fields that it does not know
+ * as long as they are zero. All entries of an array must have the same `struct_size`.
  */
 #ifndef HTJ2K_H
 #define HTJ2K_H
@@ -28,6 +35,7 @@ extern "C" {
 
 /* ---- Version ---- */
 
+/* These three numbers make up the version of this header. */
 #define HTJ2K_VERSION_MAJOR 1
 #define HTJ2K_VERSION_MINOR 0
 #define HTJ2K_VERSION_PATCH 0
@@ -44,122 +52,149 @@ HTJ2K_API uint32_t htj2k_version(void);
 
 /* ---- Errors ---- */
 
+/* A status says what kind of failure a call had. Later releases may add more at the end. */
 typedef enum htj2k_status {
     HTJ2K_OK,
-    HTJ2K_ERROR_INVALID,     /* a bad argument or option, or options that conflict */
-    HTJ2K_ERROR_LIMIT,       /* the picture is past one of the encoder's limits */
-    HTJ2K_ERROR_MEMORY,      /* out of host or device memory, or of threads */
-    HTJ2K_ERROR_CUDA,        /* CUDA is missing, or one of its calls failed */
-    HTJ2K_ERROR_BUSY,        /* `async-depth` jobs are unreleased, or a job is not ready */
-    HTJ2K_ERROR_OUTPUT_SIZE, /* the code-stream does not fit the frame's output */
-    HTJ2K_ERROR_RANGE,       /* a sample or coefficient is too large for its stage */
-    HTJ2K_ERROR_CANCELLED,   /* htj2k_job_cancel() was called */
-    HTJ2K_ERROR_UNREADABLE,  /* the data is no code-stream, or its headers are broken */
-    HTJ2K_ERROR_UNSUPPORTED, /* the code-stream is valid, but uses something that is not decoded */
+    HTJ2K_ERROR_INVALID,     /* An argument or option is bad, or options conflict. */
+    HTJ2K_ERROR_LIMIT,       /* The picture or the job is past one of the limits. */
+    HTJ2K_ERROR_MEMORY,      /* Host memory, device memory or threads have run out. */
+    HTJ2K_ERROR_CUDA,        /* CUDA is missing, a call to it failed, or the GPU hung. */
+    HTJ2K_ERROR_BUSY,        /* `async-depth` jobs are unreleased, or a job is not ready. */
+    HTJ2K_ERROR_OUTPUT_SIZE, /* The result does not fit the frame's output. */
+    HTJ2K_ERROR_RANGE,       /* A sample or coefficient is too large for its stage. */
+    HTJ2K_ERROR_CANCELLED,   /* The job was cancelled by htj2k_job_cancel(). */
+    HTJ2K_ERROR_UNREADABLE,  /* The data is no code-stream, or its headers are broken. */
+    HTJ2K_ERROR_UNSUPPORTED, /* The code-stream is valid, but uses what is not decoded. */
 } htj2k_status;
 
+/* An error says why a call failed. The caller owns it, and need not initialise it. */
 typedef struct htj2k_error {
     htj2k_status status;
-    char message[508]; /* names the cause, for a person to read */
+    char message[508]; /* The message names the cause, for a person to read. */
 } htj2k_error;
 
 /* ---- Options ---- */
 
+/* An option's type says how its value is written as text. */
 typedef enum htj2k_option_type {
-    HTJ2K_OPTION_CHOICE,
-    HTJ2K_OPTION_INTEGER,
-    HTJ2K_OPTION_NUMBER,  /* with a decimal point, whatever the locale */
-    HTJ2K_OPTION_BOOLEAN, /* "true" or "false" */
-    HTJ2K_OPTION_TEXT,
-    HTJ2K_OPTION_FLAGS, /* any of its choices with "+" between, or "none"; choice n is bit n */
+    HTJ2K_OPTION_CHOICE,  /* The value is the name of one of the option's choices. */
+    HTJ2K_OPTION_INTEGER, /* The value is a whole number. */
+    HTJ2K_OPTION_NUMBER,  /* The value may have a decimal point, whatever the locale. */
+    HTJ2K_OPTION_BOOLEAN, /* The value is "true" or "false". */
+    HTJ2K_OPTION_TEXT,    /* The option's help says what the value looks like. */
+    HTJ2K_OPTION_FLAGS,   /* The value is "none", or choices joined by "+". Choice n is bit n. */
 } htj2k_option_type;
 
-/* When an option is read. */
+/* An option's scope says which call reads it. */
 typedef enum htj2k_option_scope {
-    HTJ2K_SCOPE_DEVICE,  /* by htj2k_device_open() */
-    HTJ2K_SCOPE_ENCODER, /* by htj2k_encoder_open() */
-    HTJ2K_SCOPE_FRAME,   /* likewise, and htj2k_encoder_update() changes it between frames */
+    HTJ2K_SCOPE_DEVICE,  /* htj2k_device_open() reads the option. */
+    HTJ2K_SCOPE_ENCODER, /* htj2k_encoder_open() reads the option. */
+    HTJ2K_SCOPE_FRAME,   /* htj2k_encoder_open() and htj2k_encoder_update() read the option. */
 } htj2k_option_scope;
 
+/* A choice is one value that an option can take, with a line of help for a person. */
 typedef struct htj2k_choice {
     const char *name;
     const char *help;
 } htj2k_choice;
 
-/* The library owns these, and later releases may add fields at the end. */
+/* This describes an option. The library owns it for as long as it is loaded, and later releases may
+ * add fields at the end. */
 typedef struct htj2k_option_info {
     const char *name;
     const char *help;
     htj2k_option_type type;
     htj2k_option_scope scope;
-    double initial, minimum, maximum; /* a choice's initial value is its index; text starts empty */
-    const htj2k_choice *choices;      /* ends with a NULL name */
+    double initial;              /* This is the default. A choice's is its index; text is empty. */
+    double minimum, maximum;     /* A number must lie in this range, ends included. */
+    const htj2k_choice *choices; /* Choices and flags have this list. It ends with a NULL name. */
 } htj2k_option_info;
 
-/* Describes option 0, 1, 2...; NULL past the last. */
+/* Describes option number `index` of devices and encoders, counted from 0, or gives NULL past the
+ * last. Later releases may add options anywhere in the list. */
 HTJ2K_API const htj2k_option_info *htj2k_option_at(size_t index);
 
-/* A set of option values. Calls that take one copy what they need; NULL stands for the defaults. */
+/* This is a set of option values. A call that takes one copies what it needs, and reads NULL as the
+ * defaults. Several threads may read one at once, while none sets it. */
 typedef struct htj2k_options htj2k_options;
 
+/* Makes a set in which every option has its default. Free it with htj2k_options_free(). */
 HTJ2K_API htj2k_options *htj2k_options_new(htj2k_error *error);
+
+/* Frees a set of options. Objects that were opened with it are not affected. */
 HTJ2K_API void htj2k_options_free(htj2k_options *options);
 
-/* On failure the option keeps its value. */
+/* Sets the option of this name from text. On failure the option keeps its value. */
 HTJ2K_API bool htj2k_options_set(htj2k_options *options, const char *name, const char *value,
                                  htj2k_error *error);
 
 /* ---- Devices ---- */
 
+/* A device is the CPU's threads, and a GPU if there is one. Any number of threads may use it at
+ * once. */
 typedef struct htj2k_device htj2k_device;
 
+/* A back end is the kind of processor that does a device's work. */
 typedef enum htj2k_backend {
-    HTJ2K_BACKEND_NONE,
+    HTJ2K_BACKEND_NONE, /* Only a NULL device has no back end. */
     HTJ2K_BACKEND_CUDA,
-    HTJ2K_BACKEND_CPU
+    HTJ2K_BACKEND_CPU,
 } htj2k_backend;
 
-/* Opens the back end that the option `backend` asks for. `cuda_context` is the CUcontext to work
- * in, which must outlive the device, or NULL for the primary context of `cuda-device-id`.
- * `error` is filled in on success too: with why `auto` did without CUDA, or else with HTJ2K_OK. */
+/* Opens the back end that the option `backend` asks for. Close it with htj2k_device_close().
+ * `cuda_context` is the CUcontext to work in, which must outlive the device, or NULL for the
+ * primary context of `cuda-device-id`. `error` is filled in on success too: it says why
+ * `backend=auto` did without CUDA, or else has HTJ2K_OK. */
 HTJ2K_API htj2k_device *htj2k_device_open(const htj2k_options *options, void *cuda_context,
                                           htj2k_error *error);
 
-/* The device lives on until its encoders are closed and its host memory is freed. */
+/* Gives up the caller's hold on a device. The device lives on until its encoders are closed and its
+ * host memory is freed. */
 HTJ2K_API void htj2k_device_close(htj2k_device *device);
 
+/* Tells which back end the device has. That never changes once it is open. */
 HTJ2K_API htj2k_backend htj2k_device_backend(const htj2k_device *device);
 
-/* Whether `backend=auto` settled for the CPU although there is a GPU: the description says why. It
- * is false if there is no driver or no GPU, or if the library was built without CUDA. */
+/* Tells whether `backend=auto` settled for the CPU because CUDA would not work, as with a wrong
+ * `cuda-device-id`, a mismatched driver or missing kernels. htj2k_device_description() then says
+ * why. It is false where there is no driver, no GPU, or no CUDA in the library's build. */
 HTJ2K_API bool htj2k_device_gpu_unusable(const htj2k_device *device);
 
-/* Whether the GPU has failed to answer within `gpu-timeout`. It then stays failed. */
+/* Tells whether the GPU has failed to answer within the option `gpu-timeout`. All work on that GPU
+ * then fails with HTJ2K_ERROR_CUDA, and closing leaks its memory rather than wait. Should the GPU
+ * wake, it may still use the CUDA or pinned memory of the jobs that failed. */
 HTJ2K_API bool htj2k_device_gpu_hung(const htj2k_device *device);
 
-/* What was chosen and why, as one line for a log. Valid as long as the device. */
+/* Says which back end was chosen and why, as one line for a log. The device owns the text. */
 HTJ2K_API const char *htj2k_device_description(const htj2k_device *device);
 
-/* Host memory that the device reads and writes at full speed (pinned, for CUDA), aligned to 64
- * bytes. Any other host memory works too, at the cost of a copy. */
+/* Allocates host memory that the device reads and writes at full speed: it is aligned to 64 bytes,
+ * and pinned if there is a GPU. Free it with htj2k_device_free_host(). Any other host memory works
+ * too, at the cost of a copy. */
 HTJ2K_API void *htj2k_device_alloc_host(htj2k_device *device, size_t size, htj2k_error *error);
+
+/* Frees memory that htj2k_device_alloc_host() gave for this device, even after
+ * htj2k_device_close(). No job may be using the memory. */
 HTJ2K_API void htj2k_device_free_host(htj2k_device *device, void *memory);
 
 /* ---- Statistics ---- */
 
-/* The name of statistic 0, 1, 2...; NULL past the last. Later releases may add some anywhere. */
+/* Names statistic number `index`, counted from 0, or gives NULL past the last. The library owns the
+ * text. Later releases may add statistics anywhere in the list. */
 HTJ2K_API const char *htj2k_statistic_at(size_t index);
 
-/* A total over all that the device's encoders have done. False if there is none of that name. */
+/* Sets `value` to a statistic's total over all that the device has done. It gives false if there is
+ * no statistic of that name. */
 HTJ2K_API bool htj2k_device_statistic(const htj2k_device *device, const char *name,
                                       uint64_t *value);
 
-/* Zeroes the times that `collect-timings` has gathered, and leaves the counters. */
+/* Zeroes the times that the option `collect-timings` has gathered, and leaves the other statistics.
+ */
 HTJ2K_API void htj2k_device_reset_timings(htj2k_device *device);
 
 /* ---- Encoders ---- */
 
-/* In order; stage n is bit n of the option `cpu-stages`. */
+/* These are the encoder's stages, in order. Stage n is bit n of the option `cpu-stages`. */
 typedef enum htj2k_stage {
     HTJ2K_STAGE_DEINTERLEAVE,
     HTJ2K_STAGE_COLOUR,
@@ -169,146 +204,181 @@ typedef enum htj2k_stage {
     HTJ2K_STAGE_PACKETIZE,
 } htj2k_stage;
 
-/* The name of pixel format 0, 1, 2...; NULL past the last. Names and layouts are GStreamer's. */
+/* Names the encoder's pixel format number `index`, counted from 0, or gives NULL past the last.
+ * Names and layouts are GStreamer's. The library owns the text. */
 HTJ2K_API const char *htj2k_format_at(size_t index);
 
-/* Whether the options' profile and `alpha` let an encoder take this format. */
+/* Tells whether the options `profile` and `alpha` let an encoder take this pixel format. */
 HTJ2K_API bool htj2k_options_check_format(const htj2k_options *options, const char *format,
                                           htj2k_error *error);
 
+/* An encoder codes frames of one format and size. One thread at a time may call it. Meanwhile other
+ * threads may use its jobs. */
 typedef struct htj2k_encoder htj2k_encoder;
 
+/* Opens an encoder for pictures of this size, in a format that htj2k_format_at() names. Close it
+ * with htj2k_encoder_close(). It keeps its device alive. */
 HTJ2K_API htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *format,
                                             uint32_t width, uint32_t height,
                                             const htj2k_options *options, htj2k_error *error);
 
-/* Waits for the encoder's unreleased jobs and releases them. */
+/* Finishes and releases the encoder's unreleased jobs, and frees the encoder. No other thread may
+ * be using it or its jobs. To close promptly, call htj2k_job_cancel() on each job first. */
 HTJ2K_API void htj2k_encoder_close(htj2k_encoder *encoder);
 
-/* Takes over those options of HTJ2K_SCOPE_FRAME that have been set in `options`, from the next job
- * on: all of them, or on failure none. The rest keep their values. It refuses a new value for an
- * option of HTJ2K_SCOPE_ENCODER, and a quality or rate for an encoder that opened reversible. */
+/* Takes over the options of HTJ2K_SCOPE_FRAME that have been set in `options`, from the next job
+ * on. It takes all of them, or on failure none, and the rest keep their values. It refuses a new
+ * value for an option of HTJ2K_SCOPE_ENCODER, and a quality or rate for an encoder that opened
+ * reversible. */
 HTJ2K_API bool htj2k_encoder_update(htj2k_encoder *encoder, const htj2k_options *options,
                                     htj2k_error *error);
 
-/* No code-stream of this encoder is longer, whatever the picture and the quality. An update changes
- * it only by asking for padding beyond it. */
+/* Gives a length that no code-stream of this encoder exceeds, whatever the picture and the quality.
+ * An update changes it only by asking for padding beyond it. */
 HTJ2K_API size_t htj2k_encoder_max_size(const htj2k_encoder *encoder);
 
-/* With the present rate, no code-stream is longer than this either. 0 if there is no rate. */
+/* Gives a length that no code-stream exceeds at the encoder's present rate, or 0 if there is no
+ * rate. */
 HTJ2K_API size_t htj2k_encoder_budget(const htj2k_encoder *encoder);
 
-/* The level that its code-streams claim; see the option `profile-level`. 0 if there is none. */
+/* Gives the level of the profile that the encoder's code-streams claim, or 0 if they claim none.
+ * The option `profile-level` chooses it. */
 HTJ2K_API uint32_t htj2k_encoder_profile_level(const htj2k_encoder *encoder);
 
 /* ---- Jobs ---- */
 
+/* No pixel format has more planes than this. */
 #define HTJ2K_MAX_PLANES 4
 
+/* This says what kind of memory a pointer refers to. */
 typedef enum htj2k_memory {
-    HTJ2K_MEMORY_HOST,
-    HTJ2K_MEMORY_CUDA, /* planes are CUdeviceptr values, of any context; needs a CUDA device */
+    HTJ2K_MEMORY_HOST, /* Pointers are to host memory, whether pinned or not. */
+    HTJ2K_MEMORY_CUDA, /* Pointers are CUdeviceptr values, and the device must have a GPU. */
     /* Planes are CUarray handles of the device's context, and strides are not read. An array's rows
      * hold the plane's bytes, whatever its channels; a 1-D array is one row. */
     HTJ2K_MEMORY_CUDA_ARRAY,
 } htj2k_memory;
 
-/* Which rows of the planes make the picture. */
+/* This says which rows of the planes make the picture: all of them, or one field's. */
 typedef enum htj2k_rows { HTJ2K_ROWS_ALL, HTJ2K_ROWS_EVEN, HTJ2K_ROWS_ODD } htj2k_rows;
 
-/* A picture, and where its code-stream goes. Start from HTJ2K_FRAME_INIT. */
+/* A frame describes a picture, and where its code-stream goes. Start from HTJ2K_FRAME_INIT. The
+ * caller owns all the memory that it points to. */
 typedef struct htj2k_frame {
     size_t struct_size;
-    htj2k_memory memory;        /* of the planes */
-    htj2k_memory output_memory; /* host memory, or CUDA memory of the device's context */
+    /* The planes are in this kind of memory. CUDA memory may be of any context. */
+    htj2k_memory memory;
+    /* The output is in this kind of memory: the host's, or CUDA's in the device's context. */
+    htj2k_memory output_memory;
     const void *planes[HTJ2K_MAX_PLANES];
-    ptrdiff_t strides[HTJ2K_MAX_PLANES]; /* bytes to the next row; negative only in host memory */
-    uint32_t left, top;                  /* the picture's corner in the planes, in pixels */
+    /* Each plane's rows are so many bytes apart. Only host memory may have a negative stride. */
+    ptrdiff_t strides[HTJ2K_MAX_PLANES];
+    /* The picture's corner lies so many pixels into the planes. */
+    uint32_t left, top;
     /* A field is every other row of an interlaced frame, counted from `top`. Its encoder is half of
      * `frame_height` high, rounded up; a field that comes short repeats its last row. */
     htj2k_rows rows;
-    uint32_t frame_height; /* read only for a field */
-    /* A CUstream of the device's context: the planes are read, and the output is written, after the
-     * work now queued on it. NULL if they are ready; CU_STREAM_LEGACY for the default stream. */
+    /* The interlaced frame has so many rows. This is read only if `rows` chooses a field. */
+    uint32_t frame_height;
+    /* The planes are read, and the output is written, after the work now queued on this CUstream of
+     * the device's context. It is NULL if they are ready, or CU_STREAM_LEGACY for CUDA's default.
+     */
     void *cuda_stream;
+    /* The code-stream is written here. */
     void *output;
+    /* The output has room for so many bytes. htj2k_encoder_max_size() is always enough. */
     size_t output_capacity;
-    /* NULL, or a place in the output's kind of memory for the code-stream's length. A length beyond
-     * the capacity is the capacity needed, and the output is then untouched. */
+    /* Unless this is NULL, the code-stream's length is written here, in the output's kind of
+     * memory. A length beyond the capacity is the capacity needed, and the output is untouched. */
     uint64_t *output_size;
 } htj2k_frame;
 
+/* This initialises an htj2k_frame for host memory, with no planes and no output yet. */
 #define HTJ2K_FRAME_INIT                                                                           \
     {                                                                                              \
         sizeof(htj2k_frame), HTJ2K_MEMORY_HOST, HTJ2K_MEMORY_HOST, {NULL}, {0}, 0, 0,              \
             HTJ2K_ROWS_ALL, 0, NULL, NULL, 0, NULL                                                 \
     }
 
+/* One call takes at most so many frames or blocks. */
 #define HTJ2K_MAX_BATCH 65536
 
+/* A job is the work on the frames of one submission. Its encoder owns it, and lends it until
+ * htj2k_job_release(). One thread at a time may use it, but any thread may cancel it. */
 typedef struct htj2k_job htj2k_job;
 
-/* Starts coding `count` frames, and returns without waiting for them. Their planes and outputs must
- * stay valid, and untouched, until the job is finished; the structs need not. If any frame is
- * refused, none is coded. */
+/* Starts coding `count` frames, and returns without waiting for them. Release the job with
+ * htj2k_job_release(). The frames' planes and outputs must stay valid and untouched until the job
+ * is finished, but the structs need not. If any frame is refused, none is coded. */
 HTJ2K_API htj2k_job *htj2k_encoder_submit(htj2k_encoder *encoder, const htj2k_frame *frames,
                                           size_t count, htj2k_error *error);
 
-/* Allocates now all that later jobs of one frame like this one would allocate at the present rate.
- */
+/* Allocates now the memory that jobs of one frame like `like` would allocate later at the present
+ * rate, so that a shortage shows here and not some frames on. Jobs may be in flight. `like` needs
+ * no output, and an `output_capacity` of 0 stands for any. If its first plane is NULL, there will
+ * be room for any planes in its kind of memory. */
 HTJ2K_API bool htj2k_encoder_reserve(htj2k_encoder *encoder, const htj2k_frame *like,
                                      htj2k_error *error);
 
-/* Drops the work of the job that has not begun. Any thread may call this until the job is released.
- */
+/* Drops as much of the job's work as can be dropped, without waiting: on the CPU even part of a
+ * frame, but on a GPU no kernel that is queued. Unless a wait has finished the job already, it
+ * fails with HTJ2K_ERROR_CANCELLED and its outputs hold nothing of use. It must still be released.
+ * Any thread may call this until then, even while another waits for the job. */
 HTJ2K_API void htj2k_job_cancel(htj2k_job *job);
 
-/* Whether the frames are coded, or have failed, so that waiting would at most copy bytes. */
+/* Tells whether the job's work is done or has failed, so that waiting would at most copy bytes. It
+ * is true for a NULL job. */
 HTJ2K_API bool htj2k_job_poll(htj2k_job *job);
 
-/* Sleeps until the job is finished, with every code-stream in its output. False, with the first
- * failure, unless every frame succeeded. It may be called again. */
+/* Sleeps until the job is finished, with every result in its output. Unless every frame succeeded,
+ * it gives false and the first failure. It may be called again. */
 HTJ2K_API bool htj2k_job_wait(htj2k_job *job, htj2k_error *error);
 
-/* The same if the job is ready; else false at once, with HTJ2K_ERROR_BUSY. */
+/* Does what htj2k_job_wait() does if htj2k_job_poll() is true. Otherwise it fails at once, with
+ * HTJ2K_ERROR_BUSY. */
 HTJ2K_API bool htj2k_job_try_wait(htj2k_job *job, htj2k_error *error);
 
-/* Waits if need be, and tells how one frame fared. `size` may be NULL; it gets the code-stream's
- * length, or with HTJ2K_ERROR_OUTPUT_SIZE the capacity needed. */
+/* Waits for the job if need be, and tells how its frame number `index` fared. Unless `size` is
+ * NULL, it gets the code-stream's length, or with HTJ2K_ERROR_OUTPUT_SIZE the capacity needed. */
 HTJ2K_API bool htj2k_job_result(htj2k_job *job, size_t index, size_t *size, htj2k_error *error);
 
-/* Work that is queued on this CUstream from now on runs after the job, and sees its outputs and
- * their sizes. The host does not wait if every stage runs on the GPU and every output is in CUDA
- * memory; otherwise it waits here. Frames that fail do not make this fail. */
+/* Makes the work that is queued on this CUstream from now on run after the job, and see its outputs
+ * and their sizes. The host does not wait if every stage runs on the GPU and every output is in
+ * CUDA memory; otherwise it waits here. A frame that fails does not make this call fail. */
 HTJ2K_API bool htj2k_job_order_before(htj2k_job *job, void *cuda_stream, htj2k_error *error);
 
-/* Waits if need be, and makes room for another job. The pointer must not be used again. */
+/* Waits for the job if need be, and makes room for another. The pointer must not be used again. */
 HTJ2K_API void htj2k_job_release(htj2k_job *job);
 
 /* ---- Launch plans ---- */
 
-/* The library owns these two, and later releases may add fields at the end. */
+/* This describes one kernel launch. Its htj2k_launch_plan owns it, and later releases may add
+ * fields at the end. */
 typedef struct htj2k_launch {
-    const char *kernel; /* for a person to read: it may change between releases */
+    const char *kernel; /* This name is for a person to read, and may change between releases. */
     htj2k_stage first_stage, last_stage;
-    size_t wave;
-    size_t first_frame, frames;
-    uint64_t items;  /* warps that have work */
-    uint64_t blocks; /* thread blocks */
+    size_t wave;                /* The launch belongs to this wave, counted from 0. */
+    size_t first_frame, frames; /* These frames of the job share the launch. */
+    uint64_t items;             /* So many of its warps have work. */
+    uint64_t blocks;            /* It has so many thread blocks. */
     uint32_t threads_per_block;
 } htj2k_launch;
 
+/* This lists the kernel launches of a job. Later releases may add fields at the end. */
 typedef struct htj2k_launch_plan {
-    size_t waves; /* groups of frames that share their launches */
-    uint64_t items, blocks;
+    size_t waves;           /* A wave is a group of frames that share their launches. */
+    uint64_t items, blocks; /* These are the sums over all launches. */
     size_t launch_count;
-    const htj2k_launch *const *launches; /* in the order in which they run */
+    const htj2k_launch *const *launches; /* The launches are in the order in which they run. */
 } htj2k_launch_plan;
 
-/* The kernel launches of a job of `count` frames, with the present options. It has none if such a
- * job runs on the CPU whatever its memory. */
+/* Lists the kernel launches of a job of `count` frames, with the encoder's present options. There
+ * are none if such a job runs on the CPU whatever its memory. Free the plan with
+ * htj2k_launch_plan_free(). */
 HTJ2K_API htj2k_launch_plan *htj2k_launch_plan_new(const htj2k_encoder *encoder, size_t count,
                                                    htj2k_error *error);
+
+/* Frees a launch plan and its launches, before or after its encoder is closed. */
 HTJ2K_API void htj2k_launch_plan_free(htj2k_launch_plan *plan);
 
 #ifdef __cplusplus
