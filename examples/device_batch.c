@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A batch that stays on the GPU, in the application's own context and stream. The pixels arrive on
+/* This batch stays on the GPU, in the application's own context and stream. The pixels arrive on
  * the stream, the encoder follows them, and the stream follows the encoder: the host waits once, at
  * the end.
  *
@@ -27,7 +27,7 @@ static void check_cuda(CUresult result) {
     check(result == CUDA_SUCCESS);
 }
 
-/* What the application keeps in pinned memory, and again on the GPU. */
+/* The application keeps this in pinned memory, and again on the GPU. */
 struct batch {
     uint8_t pixels[FRAMES][SIDE][SIDE];
     uint64_t sizes[FRAMES];

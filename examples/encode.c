@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The library alone: codes a picture of ramps into a file, on a GPU if there is one.
+/* This uses the library alone. It codes a picture of ramps into a file, on a GPU if there is one.
  *
  *     cc encode.c $(pkg-config --cflags --libs cudahtj2k) -o encode
  *     ./encode [FILE.j2c [OPTION VALUE]...]        such as: ./encode ramps.j2c bits-per-pixel 1

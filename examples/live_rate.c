@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A GStreamer application: it feeds cudahtj2kenc through appsrc, halves the rate while it plays,
+/* This GStreamer application feeds cudahtj2kenc through appsrc, halves the rate while it plays,
  * and prints each frame's size and then the statistics.
  *
  *     cc live_rate.c $(pkg-config --cflags --libs gstreamer-app-1.0) -o live_rate

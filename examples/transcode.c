@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A transcode from coefficients. A JPEG 2000 decoder that stops before its inverse wavelet has
+/* This transcodes from coefficients. A JPEG 2000 decoder that stops before its inverse wavelet has
  * sub-bands like these, and they become HTJ2K with no transform and no loss. Here they are made up:
  * a ramp in the lowest band, and no detail.
  *

@@ -8,7 +8,9 @@ support_sources = files(
   'support/image.c',
   'support/openjpeg.c',
   'support/pictures.c',
+  'support/random_case.c',
   'support/test_backend.c',
+  'support/testing.c',
 )
 support_args = []
 support_dependencies = [htj2k, gst_video, gst_check, openjpeg, dependency('gio-2.0'), library_dependencies]

@@ -15,7 +15,7 @@ static const char *const times[] = {"deinterleave-to-colour-ns",
                                     "block-code-ns",
                                     "packetize-ns"};
 
-/* One frame at a time, by `collect-timings`. Gives the sum, in microseconds. */
+/* Times one frame at a time, by `collect-timings`. Gives the sum, in microseconds. */
 static double report_kernel_time(const char *name, const Picture *picture, const char *more,
                                  double usual) {
     g_autoptr(htj2k_device) device = device_open("backend=cuda");
@@ -30,8 +30,10 @@ static double report_kernel_time(const char *name, const Picture *picture, const
     for (int i = 0; i < TIMED_FRAMES; i++)
         run_frame(encoder, &frame);
     double parts[G_N_ELEMENTS(times)], sum = 0;
-    for (gsize i = 0; i < G_N_ELEMENTS(times); i++)
-        sum += parts[i] = (double)statistic(device, times[i]) / TIMED_FRAMES / 1e3;
+    for (gsize i = 0; i < G_N_ELEMENTS(times); i++) {
+        parts[i] = (double)statistic(device, times[i]) / TIMED_FRAMES / 1e3;
+        sum += parts[i];
+    }
     g_print("%-10s %9zu %11.0f %12.0f %6.0f %7.0f %6.0f %9.2f\n", name, size, parts[0] + parts[1],
             parts[2], parts[3] + parts[4] + parts[5], parts[6], sum, sum / (usual ? usual : sum));
     htj2k_device_free_host(device, frame.output);
@@ -63,7 +65,7 @@ void report_content(const Picture *usual) {
     report_kernel_time("text", text, "", time);
 }
 
-/* A planar picture, repeated. */
+/* Repeats a planar picture across and down. */
 static Picture *tiled(const Picture *tile) {
     GstVideoInfo info;
     gst_video_info_set_format(&info, tile->info.finfo->format, GROWTH_ACROSS * tile->info.width,
@@ -79,8 +81,10 @@ static Picture *tiled(const Picture *tile) {
 }
 
 static void report_size(const Picture *picture, double coarseness, int depth, int frames) {
-    const struct workload workload = {
-        "", picture->info.finfo->name, picture->info.width, picture->info.height, 2, "", FALSE, 0};
+    const struct workload workload = {.format = picture->info.finfo->name,
+                                      .width = picture->info.width,
+                                      .height = picture->info.height,
+                                      .bits_per_pixel = 2};
     const double pixels = (double)workload.width * workload.height;
     gssize bytes = 0;
     struct trial trial = {.workload = &workload, .inputs = INPUT_COPIES, .bytes = &bytes};

@@ -20,7 +20,7 @@ static const char *const series_names[SERIES] = {"effort=fast", "effort=best",
                                                  "block-coder=classic", "OpenJPEG, Part 1"};
 static const char *const series_colours[SERIES] = {"#0072b2", "#d55e00", "#cc79a7", "#009e73"};
 
-/* PSNR, and its lead over OpenJPH's at the same size. */
+/* A point has a PSNR, and its lead over OpenJPH's at the same size. */
 struct point {
     double psnr, lead;
 };
@@ -32,6 +32,10 @@ struct curves {
 
 static htj2k_device *device;
 
+static GBytes *by_openjpeg(const Image *image, double rate) {
+    return openjpeg_encode(image, (gsize)(rate * image->at[0].width * image->at[0].height / 8));
+}
+
 static GBytes *by_us(const Picture *picture, double rate, enum series series) {
     g_autofree char *options = g_strdup_printf("bits-per-pixel=%g %s", rate, series_names[series]);
     return encode(device, picture, options);
@@ -42,9 +46,7 @@ static void measure_curves(struct curves *curves, const Picture *picture, const 
         printf("%-14s %4.1f", curves->name, rates[r]);
         for (enum series s = 0; s < SERIES; s++) {
             g_autoptr(GBytes) stream =
-                s == PART_1 ? openjpeg_encode(image, (gsize)(rates[r] * picture->info.width *
-                                                             picture->info.height / 8))
-                            : by_us(picture, rates[r], s);
+                s == PART_1 ? by_openjpeg(image, rates[r]) : by_us(picture, rates[r], s);
             const double psnr = psnr_of(stream, image);
             curves->at[s][r] = (struct point){
                 psnr, psnr - openjph_psnr_at(image, FALSE, g_bytes_get_size(stream))};

@@ -43,27 +43,30 @@ static guint16 rgb12_sample(int component, int x, int y, gpointer data) {
 static double bt709(const struct view *view, int component, int x, int y) {
     const guint8 *rgb = pixel_at(view->mosaic, view->left + x, view->top + y);
     const double luma = 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2];
-    return (component == 0   ? luma
-            : component == 1 ? (rgb[2] - luma) / 1.8556
-                             : (rgb[0] - luma) / 1.5748) /
-           255;
+    if (component == 0)
+        return luma / 255;
+    if (component == 1)
+        return (rgb[2] - luma) / 1.8556 / 255;
+    return (rgb[0] - luma) / 1.5748 / 255;
 }
 
-/* Limited range, with chroma averaged over each pair of pixels. */
+/* The range is limited, and chroma is averaged over each pair of pixels. */
 static guint16 yuv10_sample(int component, int x, int y, gpointer data) {
-    const double value =
-        component % 3 == 0
-            ? 64 + 876 * bt709(data, 0, x, y)
-            : 512 + 448 * (bt709(data, component, x & ~1, y) + bt709(data, component, x | 1, y));
-    return (guint16)(lrint(value) << 6);
+    if (component == 0 || component == 3)
+        return (guint16)(lrint(64 + 876 * bt709(data, 0, x, y)) << 6);
+    const double pair = bt709(data, component, x & ~1, y) + bt709(data, component, x | 1, y);
+    return (guint16)(lrint(512 + 448 * pair) << 6);
 }
 
 /* The crops lie on a grid of 16 by 16 that spans the mosaic. */
 Picture *frame_for(const Picture *mosaic, const struct workload *workload, int crop) {
     const int across = mosaic->info.width - workload->width,
               down = mosaic->info.height - workload->height;
-    struct view view = {mosaic, crop < 0 ? across / 2 : across * (crop % 16) / 15,
-                        crop < 0 ? down / 2 : down * (crop / 16) / 15};
+    struct view view = {mosaic, across / 2, down / 2};
+    if (crop != CENTRE) {
+        view.left = across * (crop % 16) / 15;
+        view.top = down * (crop / 16) / 15;
+    }
     const GstVideoFormatInfo *format =
         gst_video_format_get_info(gst_video_format_from_string(workload->format));
     return picture_painted(workload->format, workload->width, workload->height,

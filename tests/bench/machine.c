@@ -44,12 +44,14 @@ size_t gpu_memory_in_use(void) {
 static double copy_bytes_per_second(gboolean up, gboolean pinned) {
     enum { SIZE = 32 << 20, COPIES = 48, SOURCES = 8 };
     CUdeviceptr device;
-    guint8 *host =
-        pinned ? NULL : memset(g_malloc((gsize)SOURCES * SIZE), 1, (gsize)SOURCES * SIZE);
+    guint8 *host;
     CUDA(cuMemAlloc, &device, SIZE);
     if (pinned)
         CUDA(cuMemHostAlloc, (void **)&host, (gsize)SOURCES * SIZE, 0);
+    else
+        host = memset(g_malloc((gsize)SOURCES * SIZE), 1, (gsize)SOURCES * SIZE);
     g_autoptr(GTimer) timer = g_timer_new();
+    /* The copies before number 0 only warm up. */
     for (int i = -SOURCES; i < COPIES; i++) {
         guint8 *at = host + (gsize)(i + SOURCES) % SOURCES * SIZE;
         if (i == 0) {
@@ -71,7 +73,7 @@ static double copy_bytes_per_second(gboolean up, gboolean pinned) {
     return (double)SIZE * COPIES / seconds;
 }
 
-double link_bytes_per_second(void) {
+double download_bytes_per_second(void) {
     return copy_bytes_per_second(FALSE, TRUE);
 }
 

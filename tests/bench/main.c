@@ -9,7 +9,7 @@
 #define cuda_start() FALSE
 #define gpu_memory_in_use() 0
 #define report_more(mosaic) (void)0
-#define link_bytes_per_second() 0
+#define download_bytes_per_second() 0
 #define frame_on_device(...) ((htj2k_frame)HTJ2K_FRAME_INIT)
 #define frame_on_device_free(...) (void)0
 #endif
@@ -93,7 +93,8 @@ static int frames_in_unit(const struct trial *trial) {
     return trial->workload->batched ? BATCH : 1;
 }
 
-/* Of the frame, or over the batch. Afterwards the last stream is the first input's. */
+/* Gives the frame's size, or the mean over the batch. Afterwards the last stream is the first
+ * input's. */
 static double mean_size(const struct contender *contender, const struct trial *trial, void *state) {
     *trial->bytes = 0;
     contender->run(state, frames_in_unit(trial));
@@ -104,16 +105,21 @@ static double mean_size(const struct contender *contender, const struct trial *t
     return trial->workload->batched ? mean : (double)g_bytes_get_size(stream);
 }
 
-/* The finest setting at which the frame is no larger than the workload's rate. */
+/* Finds the finest setting at which the frame is no larger than the workload's rate. */
 static double find_coarseness(const struct contender *contender, const struct trial *trial) {
     const struct workload *workload = trial->workload;
     const double target = workload->bits_per_pixel * workload->width * workload->height / 8;
     double fine = 0, coarse = 1;
     const gboolean capped = workload->options && g_str_has_prefix(workload->options, CAPPED);
-    for (int i = 0; target > 0 && !capped && i < BISECTIONS; i++) {
+    if (target == 0 || capped)
+        return coarse;
+    for (int i = 0; i < BISECTIONS; i++) {
         const double middle = (fine + coarse) / 2;
         void *state = contender->open(trial, middle, 1);
-        *(mean_size(contender, trial, state) > target ? &fine : &coarse) = middle;
+        if (mean_size(contender, trial, state) > target)
+            fine = middle;
+        else
+            coarse = middle;
         contender->close(state);
     }
     return coarse;
@@ -129,7 +135,7 @@ static double median_of(const double rates[ROUNDS]) {
     return MAX(MIN(rates[0], rates[1]), MIN(MAX(rates[0], rates[1]), rates[2]));
 }
 
-/* The median of ROUNDS rounds, after one that warms up and one that sets their length. */
+/* Gives the median of ROUNDS rounds, after one that warms up and one that sets their length. */
 static double frames_per_second(const struct contender *contender, void *state, int parallel) {
     contender->run(state, parallel);
     const double estimate = timed_rate(contender, state, 2 * parallel);
@@ -143,7 +149,7 @@ static double frames_per_second(const struct contender *contender, void *state, 
 struct result {
     double best_rate, single_rate, size;
     int best_parallel;
-    size_t memory; /* on the GPU, at best_parallel */
+    size_t memory; /* This much is used on the GPU at best_parallel. */
     GBytes *stream;
 };
 
@@ -151,7 +157,7 @@ static struct result measure(const struct contender *contender, const struct tri
                              double coarseness) {
     struct result result = {0};
     for (const int *choice = contender->parallel; *choice; choice++) {
-        const int parallel = *choice < 0 ? (int)g_get_num_processors() : *choice;
+        const int parallel = *choice == EVERY_CORE ? (int)g_get_num_processors() : *choice;
         if (trial->workload->batched && contender == &ours_cuda &&
             parallel > MOST_BATCHES_IN_FLIGHT)
             break;
@@ -163,14 +169,14 @@ static struct result measure(const struct contender *contender, const struct tri
         if (parallel == 1)
             result.single_rate = rate;
         if (rate > result.best_rate) {
-            const double size = trial->workload->batched ? mean_size(contender, trial, state) : 0;
+            result.best_rate = rate;
+            result.best_parallel = parallel;
+            if (trial->workload->batched)
+                result.size = mean_size(contender, trial, state);
+            if (contender->on_gpu)
+                result.memory = gpu_memory_in_use() - before;
             g_bytes_unref(result.stream);
-            result = (struct result){rate,
-                                     result.single_rate,
-                                     size,
-                                     parallel,
-                                     contender->on_gpu ? gpu_memory_in_use() - before : 0,
-                                     contender->last_stream(state)};
+            result.stream = contender->last_stream(state);
         }
         contender->close(state);
     }
@@ -196,7 +202,7 @@ static char *check(const struct contender *contender, const struct trial *trial,
     return g_strdup_printf("%.2f", image_psnr(decoded, trial->image));
 }
 
-/* With every core, but one frame at a time; the median of three. */
+/* Times one frame at a time on every core, and gives the median. */
 static double cpu_milliseconds(const struct trial *trial, double coarseness) {
     void *state = ours_cpu.open(trial, coarseness, (int)g_get_num_processors());
     double rates[ROUNDS];
@@ -210,8 +216,8 @@ static double cpu_milliseconds(const struct trial *trial, double coarseness) {
 static void report(const struct contender *contender, const struct trial *trial) {
     const double coarseness = find_coarseness(contender, trial);
     const struct result result = measure(contender, trial, coarseness);
-    /* Other machines may share the link, so it is measured beside each figure. */
-    const double link_rate = contender->on_gpu ? link_bytes_per_second() : 0;
+    /* Other machines may share the PCIe bus, so it is measured beside each figure. */
+    const double download_rate = contender->on_gpu ? download_bytes_per_second() : 0;
     g_autofree char *psnr = check(contender, trial, coarseness, result.stream);
     const gsize size =
         trial->workload->batched ? (gsize)result.size : g_bytes_get_size(result.stream);
@@ -219,7 +225,7 @@ static void report(const struct contender *contender, const struct trial *trial)
             result.best_rate, result.best_parallel, 1000 / result.single_rate, size, psnr);
     if (contender->on_gpu)
         g_print(" %8.0f %8.0f", (double)result.memory / result.best_parallel / 1e6,
-                link_rate / (double)size);
+                download_rate / (double)size);
     if (contender == &ours_cpu)
         g_print("  one frame on all cores: %.1f ms", cpu_milliseconds(trial, coarseness));
     g_print("\n");
@@ -236,7 +242,7 @@ static gboolean runs(const struct contender *contender, const struct workload *w
 }
 
 static void run_workload(const struct workload *workload, const Picture *mosaic) {
-    g_autoptr(Picture) picture = frame_for(mosaic, workload, workload->batched ? 0 : -1);
+    g_autoptr(Picture) picture = frame_for(mosaic, workload, workload->batched ? 0 : CENTRE);
     g_autoptr(Image) image = image_of(picture);
     gssize bytes = 0;
     struct trial trial = {.workload = workload,
@@ -266,8 +272,11 @@ static void run_workload(const struct workload *workload, const Picture *mosaic)
 #ifdef HAVE_CUDA
 static double coarseness_of_w1(Picture *picture) {
     gssize bytes = 0;
-    const struct trial trial = {workloads, picture, NULL, 1, {frame_on_device(picture, 256, 0)},
-                                &bytes};
+    const struct trial trial = {.workload = workloads,
+                                .picture = picture,
+                                .inputs = 1,
+                                .on_device = {frame_on_device(picture, 256, 0)},
+                                .bytes = &bytes};
     const double coarseness = find_coarseness(&ours_cuda, &trial);
     frame_on_device_free(trial.on_device, 0);
     return coarseness;
@@ -282,7 +291,7 @@ static void report_more(const Picture *mosaic) {
         report_small_pictures(mosaic);
     if (!content && !growth && !pipelines && !live)
         return;
-    g_autoptr(Picture) picture = frame_for(mosaic, workloads, -1);
+    g_autoptr(Picture) picture = frame_for(mosaic, workloads, CENTRE);
     const double coarseness = growth || pipelines ? coarseness_of_w1(picture) : 0;
     if (content)
         report_content(picture);
@@ -318,7 +327,7 @@ int main(int argc, char **argv) {
         g_print("%-10s %s\n", contenders[i]->name, about ? about : "not run");
     }
     if (have_gpu)
-        g_print("link       %.1f GB/s to the host\n", link_bytes_per_second() / 1e9);
+        g_print("link       %.1f GB/s to the host\n", download_bytes_per_second() / 1e9);
     g_print("\nworkload  encoder     frames/s parallel  1 frame/ms     bytes   PSNR GPU MB/frame "
             "link/s\n");
     for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {
@@ -327,7 +336,7 @@ int main(int argc, char **argv) {
             run_workload(&workloads[i], mosaic);
     }
     if (listed(only_workloads, "rtp")) {
-        g_autoptr(Picture) picture = frame_for(mosaic, workloads, -1);
+        g_autoptr(Picture) picture = frame_for(mosaic, workloads, CENTRE);
         report_rtp(picture);
     }
     if (have_gpu)

@@ -7,7 +7,7 @@
 
 #define NVJPEG2K(call) g_assert_cmpint(call, ==, NVJPEG2K_STATUS_SUCCESS)
 
-struct lane {
+struct worker {
     nvjpeg2kEncoder_t encoder;
     nvjpeg2kEncodeState_t state;
     nvjpeg2kEncodeParams_t params;
@@ -18,12 +18,12 @@ struct lane {
 
 struct peer {
     const struct trial *trial;
-    __typeof__(cuStreamSynchronize) *synchronize; /* looked up once, outside the timing */
+    __typeof__(cuStreamSynchronize) *synchronize; /* It is looked up outside the timing. */
     int count;
-    struct lane lanes[];
+    struct worker workers[];
 };
 
-static void open_lane(struct lane *lane, const struct trial *trial, double coarseness) {
+static void open_worker(struct worker *worker, const struct trial *trial, double coarseness) {
     const gboolean rgb = GST_VIDEO_INFO_IS_RGB(&trial->picture->info),
                    lossy = trial->workload->bits_per_pixel > 0;
     const int classic = trial->workload->classic;
@@ -47,29 +47,29 @@ static void open_lane(struct lane *lane, const struct trial *trial, double coars
                                      .code_block_h = classic ? classic : 64,
                                      .encode_modes = classic ? 0 : NVJPEG2K_MODE_HT,
                                      .irreversible = lossy};
-    NVJPEG2K(nvjpeg2kEncoderCreateSimple(&lane->encoder));
-    NVJPEG2K(nvjpeg2kEncodeStateCreate(lane->encoder, &lane->state));
-    NVJPEG2K(nvjpeg2kEncodeParamsCreate(&lane->params));
-    NVJPEG2K(nvjpeg2kEncodeParamsSetEncodeConfig(lane->params, &config));
+    NVJPEG2K(nvjpeg2kEncoderCreateSimple(&worker->encoder));
+    NVJPEG2K(nvjpeg2kEncodeStateCreate(worker->encoder, &worker->state));
+    NVJPEG2K(nvjpeg2kEncodeParamsCreate(&worker->params));
+    NVJPEG2K(nvjpeg2kEncodeParamsSetEncodeConfig(worker->params, &config));
     if (lossy)
-        NVJPEG2K(nvjpeg2kEncodeParamsSpecifyQuality(lane->params,
+        NVJPEG2K(nvjpeg2kEncodeParamsSpecifyQuality(worker->params,
                                                     NVJPEG2K_QUALITY_TYPE_QUANTIZATION_STEP,
                                                     step_between(1e-5, 500, coarseness)));
-    CUDA(cuStreamCreate, &lane->stream, CU_STREAM_NON_BLOCKING);
-    CUDA(cuMemHostAlloc, &lane->output, 2 * trial->picture->info.size, 0);
+    CUDA(cuStreamCreate, &worker->stream, CU_STREAM_NON_BLOCKING);
+    CUDA(cuMemHostAlloc, &worker->output, 2 * trial->picture->info.size, 0);
 }
 
 static void *open_peer(const struct trial *trial, double coarseness, int parallel) {
-    struct peer *peer = g_malloc0(sizeof *peer + parallel * sizeof *peer->lanes);
+    struct peer *peer = g_malloc0(sizeof *peer + parallel * sizeof *peer->workers);
     *peer = (struct peer){trial, cuda_symbol("cuStreamSynchronize"), parallel};
     for (int i = 0; i < parallel; i++)
-        open_lane(&peer->lanes[i], trial, coarseness);
+        open_worker(&peer->workers[i], trial, coarseness);
     return peer;
 }
 
 static void encode_one(void *state, int thread, int index) {
     struct peer *peer = state;
-    struct lane *lane = &peer->lanes[thread];
+    struct worker *worker = &peer->workers[thread];
     const htj2k_frame *frame = &peer->trial->on_device[index % peer->trial->inputs];
     void *planes[3];
     size_t pitches[3];
@@ -80,13 +80,14 @@ static void encode_one(void *state, int thread, int index) {
     }
     const nvjpeg2kImage_t image = {
         planes, pitches, peer->trial->image->at[0].depth > 8 ? NVJPEG2K_UINT16 : NVJPEG2K_UINT8, 3};
-    NVJPEG2K(nvjpeg2kEncode(lane->encoder, lane->state, lane->params, &image, lane->stream));
-    NVJPEG2K(nvjpeg2kEncodeRetrieveBitstream(lane->encoder, lane->state, NULL, &lane->size,
-                                             lane->stream));
-    NVJPEG2K(nvjpeg2kEncodeRetrieveBitstream(lane->encoder, lane->state, lane->output, &lane->size,
-                                             lane->stream));
-    g_assert_cmpint(peer->synchronize(lane->stream), ==, CUDA_SUCCESS);
-    g_atomic_pointer_add(peer->trial->bytes, (gssize)lane->size);
+    NVJPEG2K(
+        nvjpeg2kEncode(worker->encoder, worker->state, worker->params, &image, worker->stream));
+    NVJPEG2K(nvjpeg2kEncodeRetrieveBitstream(worker->encoder, worker->state, NULL, &worker->size,
+                                             worker->stream));
+    NVJPEG2K(nvjpeg2kEncodeRetrieveBitstream(worker->encoder, worker->state, worker->output,
+                                             &worker->size, worker->stream));
+    g_assert_cmpint(peer->synchronize(worker->stream), ==, CUDA_SUCCESS);
+    g_atomic_pointer_add(peer->trial->bytes, (gssize)worker->size);
 }
 
 static void run(void *state, int frames) {
@@ -94,18 +95,18 @@ static void run(void *state, int frames) {
 }
 
 static GBytes *last_stream(void *state) {
-    const struct lane *lane = ((struct peer *)state)->lanes;
-    return g_bytes_new(lane->output, lane->size);
+    const struct worker *worker = ((struct peer *)state)->workers;
+    return g_bytes_new(worker->output, worker->size);
 }
 
 static void close_peer(void *state) {
     struct peer *peer = state;
-    for (struct lane *lane = peer->lanes; lane < peer->lanes + peer->count; lane++) {
-        NVJPEG2K(nvjpeg2kEncodeParamsDestroy(lane->params));
-        NVJPEG2K(nvjpeg2kEncodeStateDestroy(lane->state));
-        NVJPEG2K(nvjpeg2kEncoderDestroy(lane->encoder));
-        CUDA(cuStreamDestroy, lane->stream);
-        CUDA(cuMemFreeHost, lane->output);
+    for (struct worker *worker = peer->workers; worker < peer->workers + peer->count; worker++) {
+        NVJPEG2K(nvjpeg2kEncodeParamsDestroy(worker->params));
+        NVJPEG2K(nvjpeg2kEncodeStateDestroy(worker->state));
+        NVJPEG2K(nvjpeg2kEncoderDestroy(worker->encoder));
+        CUDA(cuStreamDestroy, worker->stream);
+        CUDA(cuMemFreeHost, worker->output);
     }
     g_free(peer);
 }

@@ -32,5 +32,5 @@ static char *describe(void) {
     return g_strconcat("OpenJPH ", openjph_version(), NULL);
 }
 
-const struct contender openjph = {"openjph", FALSE,       {1, -1},       open_openjph,
-                                  run,       last_stream, close_openjph, describe};
+const struct contender openjph = {"openjph", FALSE,       {1, EVERY_CORE}, open_openjph,
+                                  run,       last_stream, close_openjph,   describe};

@@ -17,20 +17,23 @@ struct ours {
 
 static void *open_on(const char *backend, const struct trial *trial, double coarseness, int depth) {
     const struct workload *workload = trial->workload;
-    g_autofree char *classic = g_strdup_printf("block-coder=classic block-width=%d block-height=%d",
-                                               workload->classic, workload->classic);
-    g_autofree char *options = g_strdup_printf(
-        "async-depth=%d %s quality=%.6f %s", depth, workload->classic ? classic : "",
-        workload->bits_per_pixel ? quality_at(coarseness) : 0,
-        workload->options ? workload->options : "");
+    g_autoptr(GString) options = g_string_new(NULL);
+    g_string_printf(options, "async-depth=%d", depth);
+    if (workload->classic)
+        g_string_append_printf(options, " block-coder=classic block-width=%d block-height=%d",
+                               workload->classic, workload->classic);
+    if (workload->bits_per_pixel)
+        g_string_append_printf(options, " quality=%.6f", quality_at(coarseness));
+    if (workload->options)
+        g_string_append_printf(options, " %s", workload->options);
     struct ours *ours = g_new0(struct ours, 1);
     ours->trial = trial;
     ours->depth = depth;
     ours->device = device_open(backend);
     ours->batch =
         workload->batched && htj2k_device_backend(ours->device) == HTJ2K_BACKEND_CUDA ? BATCH : 1;
-    ours->encoder =
-        encoder_open(ours->device, workload->format, workload->width, workload->height, options);
+    ours->encoder = encoder_open(ours->device, workload->format, workload->width, workload->height,
+                                 options->str);
     for (int i = 0; i < depth; i++) {
         htj2k_error error;
         ours->outputs[i] = htj2k_device_alloc_host(
@@ -78,13 +81,13 @@ static void run(void *state, int frames) {
     htj2k_job *jobs[MOST_IN_FLIGHT] = {NULL};
     const int count = (frames + ours->batch - 1) / ours->batch;
     for (int i = 0; i < count + ours->depth; i++) {
-        const int lane = i % ours->depth;
-        if (jobs[lane]) {
-            finish_job(ours, g_steal_pointer(&jobs[lane]));
-            ours->last = ours->outputs[lane];
+        const int slot = i % ours->depth;
+        if (jobs[slot]) {
+            finish_job(ours, g_steal_pointer(&jobs[slot]));
+            ours->last = ours->outputs[slot];
         }
         if (i < count)
-            jobs[lane] = start_job(ours, i);
+            jobs[slot] = start_job(ours, i);
     }
 }
 
@@ -118,5 +121,5 @@ static char *describe_cpu(void) {
 const struct contender ours_cuda = {"ours-cuda", TRUE,         {1, 4, 8, MOST_IN_FLIGHT},
                                     open_cuda,   run,          last_stream,
                                     close_ours,  describe_cuda};
-const struct contender ours_cpu = {"ours-cpu", FALSE,       {1, -1},    open_cpu,
-                                   run,        last_stream, close_ours, describe_cpu};
+const struct contender ours_cpu = {"ours-cpu", FALSE,       {1, EVERY_CORE}, open_cpu,
+                                   run,        last_stream, close_ours,      describe_cpu};

@@ -11,12 +11,12 @@
 #define LIVE_WARM_UP_SECONDS 3
 #define PULL_TIMEOUT (60 * G_TIME_SPAN_SECOND)
 
-/* appsrc ! cudahtj2kenc ! fakesink */
+/* A chain is appsrc ! cudahtj2kenc ! fakesink. */
 struct chain {
     GstElement *pipeline, *source;
     GMutex lock;
     GCond arrived;
-    GArray *arrivals; /* of gint64, by g_get_monotonic_time() */
+    GArray *arrivals; /* These are gint64 times from g_get_monotonic_time(). */
     guint awaited;
 };
 
@@ -108,7 +108,7 @@ static void inputs_to_cuda_memory(struct inputs *inputs) {
     gst_element_set_state(pipeline, GST_STATE_NULL);
 }
 
-/* As a source would: it asks the encoder for a pool, and fills that pool's buffers. */
+/* Asks the encoder for a pool and fills its buffers, as a source would. */
 static void inputs_to_pool(struct inputs *inputs, const struct chain *chain) {
     g_autoptr(GstQuery) query = gst_query_new_allocation(inputs->caps, TRUE);
     g_autoptr(GstBufferPool) pool = NULL;
@@ -218,7 +218,8 @@ void report_live(const Picture *picture, int seconds) {
     double cpu = 0;
     for (int slot = 0; slot < slots; slot++) {
         g_usleep(MAX(slot_time(start, slot) - g_get_monotonic_time(), 0));
-        cpu = slot == skipped ? cpu_seconds() : cpu;
+        if (slot == skipped)
+            cpu = cpu_seconds();
         chain_push(&chains[slot % LIVE_ENCODERS], &inputs, slot);
     }
     cpu = cpu_seconds() - cpu;

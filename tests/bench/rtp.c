@@ -20,7 +20,7 @@ static GstPadProbeReturn keep_list(GstPad *pad, GstPadProbeInfo *info, gpointer 
     return GST_PAD_PROBE_HANDLED;
 }
 
-/* As from a socket: each in one piece of memory. */
+/* Puts each packet in one piece of memory, as a socket would. */
 static GPtrArray *datagrams_of(const GPtrArray *lists) {
     GPtrArray *datagrams = g_ptr_array_new();
     for (guint l = 0; l < lists->len; l++) {

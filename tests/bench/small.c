@@ -15,18 +15,19 @@ static double microseconds_per_frame(htj2k_device *device, const Picture *pictur
     guint8 *outputs = htj2k_device_alloc_host(device, depth * frame.output_capacity, NULL);
     htj2k_job *jobs[MOST_IN_FLIGHT] = {NULL};
     g_autoptr(GTimer) timer = g_timer_new();
+    /* The frames before number 0 only warm up. */
     int frames = -2 * MOST_IN_FLIGHT;
-    for (int lane = 0; frames <= 0 || g_timer_elapsed(timer, NULL) < SECONDS;
-         frames++, lane = (lane + 1) % depth) {
+    for (int slot = 0; frames <= 0 || g_timer_elapsed(timer, NULL) < SECONDS;
+         frames++, slot = (slot + 1) % depth) {
         if (frames == 0)
             g_timer_start(timer);
-        htj2k_job_release(jobs[lane]);
-        frame.output = outputs + lane * frame.output_capacity;
-        jobs[lane] = submit(encoder, &frame, 1);
+        htj2k_job_release(jobs[slot]);
+        frame.output = outputs + slot * frame.output_capacity;
+        jobs[slot] = submit(encoder, &frame, 1);
     }
     const double seconds = g_timer_elapsed(timer, NULL);
-    for (int lane = 0; lane < depth; lane++)
-        htj2k_job_release(jobs[lane]);
+    for (int slot = 0; slot < depth; slot++)
+        htj2k_job_release(jobs[slot]);
     htj2k_device_free_host(device, outputs);
     return 1e6 * seconds / frames;
 }
@@ -41,7 +42,7 @@ void report_small_pictures(const Picture *mosaic) {
     for (gsize i = 0; i < G_N_ELEMENTS(sides); i++) {
         const struct workload workload = {
             .format = "I422_10LE", .width = sides[i], .height = sides[i]};
-        g_autoptr(Picture) picture = frame_for(mosaic, &workload, -1);
+        g_autoptr(Picture) picture = frame_for(mosaic, &workload, CENTRE);
         g_print("%5d %8d", sides[i], 2 * sides[i] * sides[i]);
         for (int depth = 1; depth <= MOST_IN_FLIGHT; depth *= MOST_IN_FLIGHT)
             g_print(" %17.0f %7.0f", microseconds_per_frame(cpu, picture, "", depth),

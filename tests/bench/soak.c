@@ -14,7 +14,7 @@
 #define ENCODERS 8
 #define LAPS 10
 #define IN_FLIGHT 4
-#define PICTURES 3 /* of each kind */
+#define PICTURES 3 /* There are so many of each kind. */
 #define MOST_GROWTH_MIB 16
 
 static const struct {
@@ -26,7 +26,7 @@ static const struct {
              {"GRAY16_LE", 256, 256, "ht"}, {"Y444", 64, 48, "classic"},
              {"UYVY", 640, 480, "ht"}};
 
-/* In bits a pixel; 0 is lossless. */
+/* These are in bits a pixel, and 0 is lossless. */
 static const double rates[] = {0, 0.75, 2, 5};
 
 #define KINDS G_N_ELEMENTS(kinds)
@@ -55,8 +55,8 @@ static void prepare_pictures(void) {
 struct runner {
     Harness *harness;
     GRand *random;
-    guint frames; /* in a lap */
-    GQueue due;   /* the bytes of the frames in flight */
+    guint frames; /* A lap has so many. */
+    GQueue due;   /* The frames in flight must have these bytes. */
 };
 
 static void check_oldest(struct runner *runner) {
@@ -82,12 +82,18 @@ static gpointer run_lap(gpointer data) {
     struct runner *runner = data;
     gsize kind = 0, rate = 0;
     for (guint left = runner->frames; left--;) {
-        const gboolean last = left < 50, new_size = left % 2000 == 49 || left + 1 == runner->frames;
-        if (new_size)
-            kind = last ? (int)KINDS - 1 : g_rand_int_range(runner->random, 0, KINDS - 1);
-        if (new_size || (rate && left % 50 == 49))
-            rate = last ? 1 : g_rand_int_range(runner->random, !new_size, RATES);
-        if (new_size || left % 50 == 49)
+        const gboolean new_size = left % 2000 == 49 || left + 1 == runner->frames;
+        const gboolean new_rate = new_size || left % 50 == 49;
+        if (left < 50) {
+            kind = KINDS - 1;
+            rate = 1;
+        } else if (new_size) {
+            kind = g_rand_int_range(runner->random, 0, KINDS - 1);
+            rate = g_rand_int_range(runner->random, 0, RATES);
+        } else if (new_rate && rate != 0) {
+            rate = g_rand_int_range(runner->random, 1, RATES);
+        }
+        if (new_rate)
             g_object_set(runner->harness->element, "bits-per-pixel", rates[rate], NULL);
         if (new_size) {
             gst_util_set_object_arg(G_OBJECT(runner->harness->element), "block-coder",
@@ -126,6 +132,10 @@ static double device_mib(void) {
 int main(int argc, char **argv) {
     gst_init(NULL, NULL);
     const guint frames = argc > 1 ? (guint)g_ascii_strtoull(argv[1], NULL, 10) : 1000000;
+    if (frames < ENCODERS * LAPS) {
+        g_printerr("usage: %s [FRAMES], with at least %d frames\n", argv[0], ENCODERS * LAPS);
+        return 2;
+    }
 #ifdef HAVE_CUDA
     g_assert_true(!g_str_equal(test_backend(), "cuda") || cuda_start());
 #endif
@@ -137,7 +147,7 @@ int main(int argc, char **argv) {
                             frames / (ENCODERS * LAPS), G_QUEUE_INIT};
 
     const gint64 start = g_get_monotonic_time();
-    double settled[2] = {0, 0}, now[2];
+    double host = 0, gpu = 0, settled_host = 0, settled_gpu = 0;
     printf("   frames  seconds  host MiB  GPU MiB\n");
     for (guint lap = 1; lap <= LAPS; lap++) {
         GThread *threads[ENCODERS];
@@ -145,19 +155,21 @@ int main(int argc, char **argv) {
             threads[i] = g_thread_new("soak", run_lap, &runners[i]);
         for (guint i = 0; i < ENCODERS; i++)
             g_thread_join(threads[i]);
-        now[0] = host_mib();
-        now[1] = device_mib();
-        for (int i = 0; i < 2 && lap <= LAPS / 5; i++)
-            settled[i] = MAX(settled[i], now[i]);
+        host = host_mib();
+        gpu = device_mib();
+        if (lap <= LAPS / 5) {
+            settled_host = MAX(settled_host, host);
+            settled_gpu = MAX(settled_gpu, gpu);
+        }
         printf("%9u %8.1f %9.1f %8.1f\n", lap * ENCODERS * runners->frames,
-               (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC, now[0], now[1]);
+               (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC, host, gpu);
         fflush(stdout);
     }
     for (guint i = 0; i < ENCODERS; i++) {
         harness_free(runners[i].harness);
         g_rand_free(runners[i].random);
     }
-    const gboolean flat = MAX(now[0] - settled[0], now[1] - settled[1]) <= MOST_GROWTH_MIB;
+    const gboolean flat = MAX(host - settled_host, gpu - settled_gpu) <= MOST_GROWTH_MIB;
     printf("Every frame was right. Memory %s.\n", flat ? "stayed flat" : "GREW");
     return !flat;
 }

@@ -7,6 +7,7 @@ element_programs = {
   'element_modes': ['cpu', 'cuda', 'clang'],
   'element_rate': ['cpu', 'cuda'],
   'gl_textures': ['cuda', 'gst-cuda', 'gst-gl'],
+  'harness_kinds': ['cpu'],
   'life_cycle': ['cpu', 'cuda', 'threads', 'not-gst-1.28-cuda'],
   'pipelines': ['cpu', 'cuda'],
   'presets': ['cpu'],

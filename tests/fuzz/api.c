@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Options, geometry, strides and pixels together: a clean refusal, or a code-stream that OpenJPEG
- * decodes, and exactly if it is reversible. Planes and outputs are no larger than they must be, so
- * ASan sees any step outside them. */
+/* Any options, geometry, strides and pixels must give a clean refusal, or a code-stream that
+ * OpenJPEG decodes, and exactly if it is reversible. Planes and outputs are no larger than they
+ * must be, so ASan sees any step outside them. */
 #include "tests/fuzz/bytes.h"
 
 static htj2k_device *device;
@@ -12,10 +12,19 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     return 0;
 }
 
-/* Mostly small numbers and powers of two. */
+/* Gives mostly small numbers and powers of two. */
 static guint next_number(struct bytes *bytes) {
     const guint byte = next_byte(bytes);
-    return byte < 160 ? byte % 40 : byte < 250 ? 1U << byte % 11 : (1U << byte % 32) - 1;
+    if (byte < 160)
+        return byte % 40;
+    if (byte < 250)
+        return 1U << byte % 11;
+    return (1U << byte % 32) - 1;
+}
+
+static htj2k_rows next_rows(struct bytes *bytes) {
+    static const htj2k_rows rows[] = {HTJ2K_ROWS_ALL, HTJ2K_ROWS_EVEN, HTJ2K_ROWS_ODD};
+    return rows[next_byte(bytes) % G_N_ELEMENTS(rows)];
 }
 
 static char *next_value(struct bytes *bytes, const htj2k_option_info *option) {
@@ -66,7 +75,7 @@ static GPtrArray *lay_out(htj2k_frame *frame, const Picture *picture, guint gap,
     return memories;
 }
 
-/* The first try, with `capacity`, may only learn the size. NULL if the frame is refused. */
+/* The first try, with `capacity`, may only learn the size. Gives NULL if the frame is refused. */
 static GBytes *try_encode(htj2k_encoder *encoder, htj2k_frame frame, gsize capacity) {
     g_autofree guint8 *output = frame.output = g_malloc(capacity);
     frame.output_capacity = capacity;
@@ -99,7 +108,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     htj2k_frame frame = HTJ2K_FRAME_INIT;
     frame.left = next_byte(&bytes) % 32;
     frame.top = next_byte(&bytes) % 4;
-    frame.rows = next_byte(&bytes) % 8 % 5 % 3;
+    frame.rows = next_rows(&bytes);
     frame.frame_height = height;
     g_autoptr(htj2k_options) options = next_options(&bytes);
     htj2k_error error;

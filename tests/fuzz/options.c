@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Any text, for any option. A refusal names the option and changes nothing; options that are taken
- * either open no encoder, with a reason, or code a picture that decodes. */
+/* Any option is set to any text. A refusal names the option and changes nothing; options that are
+ * taken either open no encoder, with a reason, or code a picture that decodes. */
 #include "tests/fuzz/bytes.h"
 
 static htj2k_device *device;
@@ -16,7 +16,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     return 0;
 }
 
-/* The input's own bytes, among pieces of valid values. */
+/* Mixes the input's own bytes with pieces of valid values. */
 static char *next_text(struct bytes *bytes, const htj2k_option_info *option) {
     static const char *const pieces[] = {"0", "1", "2", "16", "64",  "x",
                                          ",", "/", "+", ".",  "true"};
@@ -33,15 +33,15 @@ static char *next_text(struct bytes *bytes, const htj2k_option_info *option) {
     return g_string_free(text, FALSE);
 }
 
-/* NULL if the options are refused, or ask for more padding than is quick to write. */
+/* Gives NULL if the options are refused, or ask for more padding than is quick to write. */
 static GBytes *try_encode(const htj2k_options *options) {
     htj2k_error error;
     g_autoptr(htj2k_encoder) encoder = htj2k_encoder_open(device, "GRAY8", 9, 7, options, &error);
     if (!encoder)
         assert_clean_refusal(&error);
-    return encoder && htj2k_encoder_max_size(encoder) < 1 << 20
-               ? encode_frame(encoder, frame_of(picture))
-               : NULL;
+    if (!encoder || htj2k_encoder_max_size(encoder) >= 1 << 20)
+        return NULL;
+    return encode_frame(encoder, frame_of(picture));
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
@@ -58,15 +58,18 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
         }
         assert_clean_refusal(&error);
         ASSERT_CONTAINS(error.message, option->name);
-        if (!htj2k_options_set(all, text, "", &error)) /* as a name */
+        /* The text is tried as a name too. */
+        if (!htj2k_options_set(all, text, "", &error))
             assert_clean_refusal(&error);
         else
             g_assert_true(htj2k_options_set(taken, text, "", NULL));
     }
     g_autoptr(GBytes) stream = try_encode(all);
     g_autoptr(GBytes) expected = try_encode(taken);
-    g_assert_true(stream && expected ? g_bytes_equal(stream, expected) : stream == expected);
-    if (stream)
+    g_assert_cmpint(stream == NULL, ==, expected == NULL);
+    if (stream) {
+        assert_same_bytes(stream, expected);
         assert_decodes_to(stream, source);
+    }
     return 0;
 }

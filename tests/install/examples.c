@@ -35,7 +35,8 @@ static guint64 number_after(const char *text, const char *label) {
 }
 
 static guint16 ramp_sample(int component, int x, int y, gpointer data) {
-    return (guint16)((component == 0 ? x : component == 1 ? y : x + y) << 8);
+    const int ramps[] = {x, y, x + y, 0};
+    return (guint16)(ramps[component] << 8);
 }
 
 static void test_encode(void) {

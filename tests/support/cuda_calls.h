@@ -11,7 +11,7 @@
 /* Makes a call that must succeed. */
 #define CUDA(name, ...) g_assert_cmpint(CUDA_RESULT(name, __VA_ARGS__), ==, CUDA_SUCCESS)
 
-/* Makes the first GPU's primary context current for good. False if there is no GPU. */
+/* Makes the first GPU's primary context current for good. Gives FALSE if there is no GPU. */
 gboolean cuda_start(void);
 
 /* Copies the picture's planes to device memory, `offset` bytes into their allocations and with

@@ -3,7 +3,7 @@
 
 #include <glib/gstdio.h>
 
-/* "PG ML + depth width height", and then the samples, highest byte first. */
+/* A PGX file has "PG ML + depth width height", and then the samples, highest byte first. */
 static gboolean add_component(Image *image, const char *path) {
     g_autofree char *contents = NULL;
     gsize size;

@@ -17,7 +17,7 @@ static void put(struct writer *writer, guint32 value, guint length) {
     }
 }
 
-/* Exp-Golomb. */
+/* Writes an Exp-Golomb code. */
 static void put_number(struct writer *writer, guint32 value) {
     put(writer, value + 1, 2 * g_bit_storage(value + 1) - 1);
 }

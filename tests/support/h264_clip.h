@@ -4,5 +4,6 @@
 
 #include <glib.h>
 
-/* A 320x192 Baseline byte stream of noise, with every macroblock sent as raw samples (I_PCM). */
+/* Gives a 320x192 Baseline byte stream of noise, with every macroblock sent as raw samples (I_PCM).
+ */
 GBytes *h264_clip(guint frames);

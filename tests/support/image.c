@@ -35,7 +35,7 @@ Image *image_of(const Picture *picture) {
         for (int c = 0; c < image->components; c++) {
             const struct image_component *out = &image->at[c];
             for (int x = 0; x < out->width; x++) {
-                const int i = 4 * (x << out->sub_x) + (c + 1) % 4; /* alpha comes first */
+                const int i = 4 * (x << out->sub_x) + (c + 1) % 4; /* Alpha comes first. */
                 out->samples[(gsize)(y >> out->sub_y) * out->width + x] =
                     (bits > 8 ? words[i] : bytes[i]) >> (bits - out->depth);
             }
@@ -91,7 +91,7 @@ void image_drop_alpha(Image *image) {
         g_free(image->at[--image->components].samples);
 }
 
-/* False if the shapes differ. */
+/* Gives FALSE if the shapes differ. */
 static gboolean compare(const Image *a, const Image *b, int *largest, double *mean_square) {
     double sum = 0, count = 0;
     *largest = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Plain component planes: what a picture should decode to, and what a decoder made of it. */
+/* An image is plain component planes: what a picture should decode to, or what a decoder made. */
 #pragma once
 
 #include "tests/support/pictures.h"
@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 
 struct image_component {
     int width, height, depth;
-    int sub_x, sub_y; /* log2 of the subsampling */
+    int sub_x, sub_y; /* These are log2 of the subsampling. */
     gint32 *samples;
 };
 
@@ -21,22 +21,22 @@ typedef struct {
 struct image_component *image_add(Image *image, int width, int height, int depth, int sub_x,
                                   int sub_y);
 
-/* By GStreamer's own unpacking. */
+/* Unpacks the picture with GStreamer's own code. */
 Image *image_of(const Picture *picture);
 
 Picture *picture_of_image(const Image *image, const char *format);
 
 Image *image_crop(const Image *image, int left, int top, int width, int height);
 
-/* The even (0) or odd (1) rows. A field that comes short repeats its last row. */
+/* Gives the even (0) or odd (1) rows. A field that comes short repeats its last row. */
 Image *image_field(const Image *image, int parity);
 
 void image_drop_alpha(Image *image);
 
-/* The largest difference, or G_MAXINT if the shapes differ. */
+/* Gives the largest difference, or G_MAXINT if the shapes differ. */
 int image_difference(const Image *a, const Image *b);
 
-/* Over all samples, for the first component's depth. */
+/* Gives the PSNR over all samples, for the first component's depth. */
 double image_psnr(const Image *a, const Image *b);
 
 void image_free(Image *image);

@@ -51,7 +51,7 @@ Image *openjph_decode(GBytes *stream) {
 
 struct openjph_encoder {
     const Image *image;
-    std::vector<guint16> planes[4]; /* as a video frame would hold them */
+    std::vector<guint16> planes[4]; /* A video frame would hold them like this. */
     bool rgb;
     float step;
     ojph::codestream codec;
@@ -130,7 +130,10 @@ double openjph_psnr_at(const Image *image, gboolean rgb, gsize size) {
     for (int i = 0; i < 13; i++) {
         const double step = std::sqrt(steps[0] * steps[1]);
         g_autoptr(GBytes) stream = stream_at_step(image, rgb, step);
-        steps[g_bytes_get_size(stream) <= size] = step;
+        if (g_bytes_get_size(stream) <= size)
+            steps[1] = step;
+        else
+            steps[0] = step;
     }
     for (int i = 0; i < 2; i++) {
         g_autoptr(GBytes) stream = stream_at_step(image, rgb, steps[i]);

@@ -8,27 +8,27 @@ G_BEGIN_DECLS
 
 Image *openjpeg_decode(GBytes *stream);
 
-/* Of what OpenJPEG decodes. */
+/* Gives the PSNR of what OpenJPEG decodes. */
 double psnr_of(GBytes *stream, const Image *image);
 
-/* Part 1, as `opj_compress -I -r` writes it for this size, with no colour transform. A size of 0 is
- * lossless. */
+/* Codes Part 1, as `opj_compress -I -r` writes it for this size, with no colour transform. A size
+ * of 0 is lossless. */
 GBytes *openjpeg_encode(const Image *image, gsize size);
 
-/* FFmpeg 9 or later, if the environment's HTJ2K_FFMPEG names it. */
+/* Gives the path of FFmpeg 9 from the environment's HTJ2K_FFMPEG, or NULL. */
 const char *ffmpeg_program(void);
 
-/* Its raw output has no header, so it is read in the shape of `like`. */
+/* FFmpeg's raw output has no header, so it is read in the shape of `like`. */
 Image *ffmpeg_decode(const char *program, GBytes *stream, const Image *like);
 
-/* Not for subsampled pictures, which it converts to RGB. */
+/* Grok is of no use for subsampled pictures, which it converts to RGB. */
 #define GROK_PROGRAM "grk_decompress"
 Image *grok_decode(GBytes *stream);
 
 #ifdef HAVE_OPENJPH
 Image *openjph_decode(GBytes *stream);
 
-/* Five levels, 64x64 blocks and flat weights; a `step` of 0 is lossless. */
+/* OpenJPH codes with five levels, 64x64 blocks and flat weights. A `step` of 0 is lossless. */
 typedef struct openjph_encoder OpenjphEncoder;
 OpenjphEncoder *openjph_open(const Image *image, gboolean rgb, double step);
 void openjph_encode(OpenjphEncoder *encoder);
@@ -36,7 +36,7 @@ GBytes *openjph_last_stream(OpenjphEncoder *encoder);
 void openjph_close(OpenjphEncoder *encoder);
 const char *openjph_version(void);
 
-/* At exactly `size` bytes: between the two nearest steps that a bisection finds. */
+/* Gives OpenJPH's PSNR at `size` bytes, interpolated between the two nearest steps. */
 double openjph_psnr_at(const Image *image, gboolean rgb, gsize size);
 #endif
 

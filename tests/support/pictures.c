@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/support/pictures.h"
 
+#include <gio/gio.h>
+
 Picture *picture_new_blank(const GstVideoInfo *info) {
     Picture *picture = g_new(Picture, 1);
     g_autoptr(GstBuffer) buffer = gst_buffer_new_allocate(NULL, info->size, NULL);
@@ -36,7 +38,7 @@ void picture_paint(Picture *picture, sample_fn *sample, gpointer data) {
     guint8 *bytes = (guint8 *)words;
     for (int y = 0; y < picture->info.height; y++) {
         for (int i = 0; i < 4 * width; i++) {
-            const guint16 value = sample((i + 3) % 4, i / 4, y, data); /* alpha comes first */
+            const guint16 value = sample((i + 3) % 4, i / 4, y, data); /* Alpha comes first. */
             if (deep)
                 words[i] = value;
             else
@@ -85,28 +87,33 @@ Picture *picture_painted(const char *format, int width, int height, sample_fn *s
     return picture;
 }
 
-enum { LETTERS = 32, PAGE_LETTERS = 4099, LETTER_WIDTH = 7, LINE_HEIGHT = 13 };
+enum { LETTERS = 32, SPACES = 5, PAGE_LETTERS = 4099, LETTER_WIDTH = 7, LINE_HEIGHT = 13 };
 
 struct page {
     gboolean rgb;
-    guint64 shapes[LETTERS]; /* 5x9 dots; the first few are spaces */
+    guint64 shapes[LETTERS]; /* Each has 5x9 dots, and the first few are spaces. */
     guint8 letters[PAGE_LETTERS];
 };
 
 static guint16 text_sample(int component, int x, int y, gpointer data) {
     const struct page *page = data;
-    if (component == 3 || (component > 0 && !page->rgb))
-        return component == 3 ? 0xFFFF : 0x8000;
+    if (component == 3)
+        return 0xFFFF;
+    if (component > 0 && !page->rgb)
+        return 0x8000;
     const guint64 shape =
         page->shapes[page->letters[(y / LINE_HEIGHT * 617 + x / LETTER_WIDTH) % PAGE_LETTERS]];
     const int column = x % LETTER_WIDTH, row = y % LINE_HEIGHT;
-    return column < 5 && row < 9 && (shape >> (5 * row + column) & 1) ? 0x1000 : 0xEB00;
+    const gboolean inked = column < 5 && row < 9 && (shape >> (5 * row + column) & 1);
+    return inked ? 0x1000 : 0xEB00;
 }
 
 Picture *picture_of_text(const char *format, int width, int height, GRand *random) {
     struct page page = {.rgb = GST_VIDEO_FORMAT_INFO_IS_RGB(info_for(format, 2, 2).finfo)};
-    for (int i = 2 * 5; i < 2 * LETTERS; i++)
-        page.shapes[i / 2] = page.shapes[i / 2] << 32 | g_rand_int(random);
+    for (int i = SPACES; i < LETTERS; i++) {
+        page.shapes[i] = (guint64)g_rand_int(random) << 32;
+        page.shapes[i] |= g_rand_int(random);
+    }
     for (int i = 0; i < PAGE_LETTERS; i++)
         page.letters[i] = (guint8)g_rand_int_range(random, 0, LETTERS);
     return picture_painted(format, width, height, text_sample, &page);
@@ -129,7 +136,40 @@ static GstSample *decode_file(const char *path, const char *format) {
     return sample;
 }
 
+/* Gives TRUE and the size if the file is a PNG with 16-bit colour or alpha. */
+static gboolean is_deep_png(const char *path, int *width, int *height) {
+    enum { WIDTH_AT = 16, HEIGHT_AT = 20, DEPTH_AT = 24, COLOUR_TYPE_AT = 25, GREY = 0 };
+    g_autofree char *file = NULL;
+    gsize size;
+    if (!g_file_get_contents(path, &file, &size, NULL) || size <= COLOUR_TYPE_AT ||
+        memcmp(file, "\x89PNG", 4) != 0)
+        return FALSE;
+    *width = (int)GST_READ_UINT32_BE(file + WIDTH_AT);
+    *height = (int)GST_READ_UINT32_BE(file + HEIGHT_AT);
+    return file[DEPTH_AT] == 16 && file[COLOUR_TYPE_AT] != GREY;
+}
+
+/* GStreamer's pngdec writes such a picture one sample too far on, which moves its channels. */
+static Picture *load_with_ffmpeg(const char *path, const char *format, int width, int height) {
+    const GstVideoInfo info = info_for("RGBA64_LE", width, height);
+    g_autoptr(GSubprocess) ffmpeg =
+        g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "ffmpeg", "-v", "error", "-i", path,
+                         "-pix_fmt", "rgba64le", "-f", "rawvideo", "-", NULL);
+    g_autoptr(GBytes) samples = NULL;
+    if (!ffmpeg || !g_subprocess_communicate(ffmpeg, NULL, NULL, &samples, NULL, NULL) ||
+        g_bytes_get_size(samples) != info.size) {
+        g_printerr("%s is a 16-bit PNG, and ffmpeg could not read it\n", path);
+        return NULL;
+    }
+    g_autoptr(Picture) picture = picture_new_blank(&info);
+    memcpy(picture->data[0], g_bytes_get_data(samples, NULL), info.size);
+    return picture_convert(picture, format);
+}
+
 Picture *picture_load_whole(const char *path, const char *format) {
+    int width, height;
+    if (is_deep_png(path, &width, &height))
+        return load_with_ffmpeg(path, format, width, height);
     g_autoptr(GstSample) sample = decode_file(path, format);
     GstVideoInfo info;
     Picture picture;

@@ -5,11 +5,11 @@
 #include <gst/video/video.h>
 
 enum content {
-    CONTENT_NOISE,    /* every byte random: padding and bits above the depth too */
-    CONTENT_SMOOTH,   /* ramps with a little noise */
-    CONTENT_EXTREMES, /* each sample at random black or white */
-    CONTENT_IMPULSES, /* mid-grey with a few stray samples */
-    CONTENT_BLACK,    /* every MagSgn bit a one, when there is no wavelet */
+    CONTENT_NOISE,    /* Every byte is random, even in padding and above the depth. */
+    CONTENT_SMOOTH,   /* Ramps have a little noise. */
+    CONTENT_EXTREMES, /* Each sample is black or white at random. */
+    CONTENT_IMPULSES, /* A few samples stray from mid-grey. */
+    CONTENT_BLACK,    /* With no wavelet, every MagSgn bit is a one. */
     CONTENT_COUNT
 };
 
@@ -27,7 +27,7 @@ Picture *picture_new(const char *format, int width, int height, enum content con
 /* Gives a small picture of ramps, which differs with the seed. */
 Picture *small_picture(const char *format, guint32 seed);
 
-/* Lines of made-up letters, dark on light. */
+/* Paints lines of made-up letters, dark on light. */
 Picture *picture_of_text(const char *format, int width, int height, GRand *random);
 
 /* Fills each component from `sample`, which gives 16 bits; components are Y, U, V or R, G, B, then
@@ -35,11 +35,11 @@ Picture *picture_of_text(const char *format, int width, int height, GRand *rando
 typedef guint16 sample_fn(int component, int x, int y, gpointer data);
 void picture_paint(Picture *picture, sample_fn *sample, gpointer data);
 
-/* A PNG or JPEG file, in any format. NULL, after a message, if it is unreadable. */
+/* Reads a PNG or JPEG file into any format. Gives NULL, after a message, if it is unreadable. */
 Picture *picture_load_whole(const char *path, const char *format);
 
-/* The centre of a PNG or JPEG file, as RGB. NULL, after a message, if it is unreadable or too
- * small. */
+/* Reads the centre of a PNG or JPEG file as RGB. Gives NULL, after a message, if it is unreadable
+ * or too small. */
 Picture *picture_load(const char *path, int width, int height);
 
 Picture *picture_convert(const Picture *picture, const char *format);
@@ -47,7 +47,7 @@ Picture *picture_convert(const Picture *picture, const char *format);
 /* Repeats an RGB picture as far as needed, and converts it. */
 Picture *picture_repeat(const Picture *rgb, const char *format, int width, int height);
 
-/* Painted from `sample`; see picture_paint(). */
+/* Gives a new picture, filled as picture_paint() does. */
 Picture *picture_painted(const char *format, int width, int height, sample_fn *sample,
                          gpointer data);
 

@@ -4,15 +4,16 @@
 
 #include <glib.h>
 
-/* As the environment's HTJ2K_TEST_BACKEND names it. */
+/* Gives the back end that the environment's HTJ2K_TEST_BACKEND names, or "cpu". */
 const char *test_backend(void);
 
-/* Of the CUDA driver. NULL if the driver lacks it, or if there is no driver. */
+/* Looks up a symbol of the CUDA driver. Gives NULL if the driver lacks it, or if there is no
+ * driver. */
 void *cuda_symbol(const char *name);
 
 gboolean cuda_is_emulated(void);
 
-/* The back end under test is CUDA, and that is emulated. */
+/* Tells whether the back end under test is CUDA on the emulator. */
 gboolean on_emulator(void);
 
 /* See tests/emulator/driver.cpp. The second gives 0 with no emulator. */
