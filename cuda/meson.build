@@ -40,6 +40,7 @@ endif
 # --fmad=false rounds each float operation as the CPU does, which keeps their bytes equal.
 # Assertions in code that kernels share are checked by the CPU and the emulator, never on a GPU.
 bin2c = find_program('bin2c', dirs: toolkit / 'bin')
+fatbins = []
 foreach name, source : cuda_modules
   fatbin = custom_target(
     input: only_emulated ? no_kernels : source,
@@ -53,6 +54,7 @@ foreach name, source : cuda_modules
       '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',
     ],
   )
+  fatbins += fatbin
   cuda_sources += custom_target(
     input: fatbin,
     output: name + '_fatbin.c',
@@ -60,3 +62,4 @@ foreach name, source : cuda_modules
     command: [bin2c, '--const', '--type', 'longlong', '--name', name + '_fatbin', '@INPUT@'],
   )
 endforeach
+alias_target('kernels', fatbins)
