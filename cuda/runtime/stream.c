@@ -11,16 +11,10 @@
 #define COPY_POLLING 10000
 
 /* Each sleep is a share of the time waited so far, which bounds both the delay that it adds and the
- * number of wake-ups. Linux adds about 50 microseconds to each. */
+ * number of wake-ups. Its limits are in microseconds, and Linux adds about 50 to each sleep. */
 #define SLEEP_SHARE 32
 #define SHORTEST_SLEEP 5
 #define LONGEST_SLEEP 2000
-
-struct wait {
-    struct gpu_stream *stream;
-    CUevent event;          /* If this is NULL, the wait is for the whole stream. */
-    int64_t since, polling; /* These are in microseconds. */
-};
 
 static int64_t microseconds_now(void) {
     struct timespec now;
@@ -42,23 +36,25 @@ static void note_delay(const struct gpu_stream *stream, int64_t waited) {
         stream->gpu->hung = true;
 }
 
-static bool wait_for(struct wait wait, htj2k_error *error) {
-    const struct gpu *gpu = wait.stream->gpu;
+/* Waits for the event, or for the whole stream if that is NULL, and does not sleep for the first
+ * `polling` microseconds. */
+static bool wait_for(const struct gpu_stream *stream, CUevent event, int64_t polling,
+                     htj2k_error *error) {
+    const struct gpu *gpu = stream->gpu;
     const struct driver *cu = &gpu->cu;
-    CUstream handle = wait.stream->handle;
-    if (!gpu->timeout && !wait.event)
-        return CU(cu, error, cuStreamSynchronize, handle);
-    while (gpu_answers(gpu, error)) {
-        /* The clock is read first, so that a pause of this process is not blamed on the GPU. */
-        const int64_t waited = microseconds_now() - wait.since;
-        const bool sleepy = waited >= wait.polling;
+    if (!gpu->timeout && !event)
+        return CU(cu, error, cuStreamSynchronize, stream->handle);
+
+    /* The clock is read before each query, so a pause of this process is not blamed on the GPU. */
+    const int64_t start = microseconds_now();
+    for (int64_t waited = 0; gpu_answers(gpu, error); waited = microseconds_now() - start) {
+        const bool sleepy = waited >= polling;
         if (sleepy && !gpu->timeout)
-            return CU(cu, error, cuEventSynchronize, wait.event);
-        const CUresult result =
-            wait.event ? cu->cuEventQuery(wait.event) : cu->cuStreamQuery(handle);
+            return CU(cu, error, cuEventSynchronize, event);
+        const CUresult result = event ? cu->cuEventQuery(event) : cu->cuStreamQuery(stream->handle);
         if (result != CUDA_ERROR_NOT_READY)
-            return driver_check(cu, result, wait.event ? "cuEventQuery" : "cuStreamQuery", error);
-        note_delay(wait.stream, waited);
+            return driver_check(cu, result, event ? "cuEventQuery" : "cuStreamQuery", error);
+        note_delay(stream, waited);
         if (sleepy)
             sleep_after(waited);
     }
@@ -139,8 +135,7 @@ bool stream_is_done(struct gpu_stream *stream) {
 }
 
 bool stream_await_done(struct gpu_stream *stream, bool eager, htj2k_error *error) {
-    const int64_t polling = eager ? EAGER_POLLING : 0;
-    return wait_for((struct wait){stream, stream->done, microseconds_now(), polling}, error);
+    return wait_for(stream, stream->done, eager ? EAGER_POLLING : 0, error);
 }
 
 bool stream_precede(struct gpu_stream *stream, CUstream consumer, htj2k_error *error) {
@@ -148,7 +143,7 @@ bool stream_precede(struct gpu_stream *stream, CUstream consumer, htj2k_error *e
 }
 
 bool stream_finish(struct gpu_stream *stream, htj2k_error *error) {
-    return wait_for((struct wait){stream, NULL, microseconds_now(), COPY_POLLING}, error);
+    return wait_for(stream, NULL, COPY_POLLING, error);
 }
 
 /* With pageable memory the driver would wait for the stream itself, with no time limit. */
@@ -171,7 +166,7 @@ bool streams_drain(struct gpu *gpu, htj2k_error *error) {
     for (struct gpu_stream *stream = gpu->streams; stream && !gpu->hung; stream = stream->next) {
         if (gpu->cu.cuStreamQuery(stream->handle) == CUDA_ERROR_NOT_READY &&
             CU(&gpu->cu, NULL, cuEventRecord, stream->drained, stream->handle))
-            wait_for((struct wait){stream, stream->drained, microseconds_now(), 0}, NULL);
+            wait_for(stream, stream->drained, 0, NULL);
     }
     pthread_mutex_unlock(&gpu->lock);
     return gpu_answers(gpu, error);

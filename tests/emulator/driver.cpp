@@ -2,11 +2,15 @@
 /* The device, contexts and modules, and the controls that tests use. */
 #include "tests/emulator/emulator.h"
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <string>
+
+/* Tests find these with dlsym(). */
+#define CONTROL extern "C" __attribute__((visibility("default")))
 
 struct CUmod_st {};
 
@@ -18,7 +22,7 @@ namespace {
 
 CUctx_st primary_context = {true};
 thread_local std::vector<CUcontext> context_stack;
-int calls_until_failure;
+int calls_until_failure, threads_open_to_signals;
 bool failure_sticks, broken;
 
 /* The environment's CUDA_EMULATOR_FAULT makes the GPU unusable: it may be "old-driver",
@@ -26,6 +30,13 @@ bool failure_sticks, broken;
 bool has_fault(const char *name) {
     const char *fault = getenv("CUDA_EMULATOR_FAULT");
     return fault && strcmp(fault, name) == 0;
+}
+
+/* Where the real driver may start a thread, that would inherit the caller's signal mask. */
+void pretend_to_start_thread() {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    threads_open_to_signals += !sigismember(&blocked, SIGTERM);
 }
 
 std::map<std::string, CUfunc_st> &all_kernels() {
@@ -45,7 +56,7 @@ emulated_module::emulated_module(std::initializer_list<CUfunc_st> kernels) {
 /* Makes the nth call from now fail; 0 for none. Gives what was left of the last such count. A
  * failure that sticks drops all queued work and fails every later call, until this is called again.
  */
-extern "C" __attribute__((visibility("default"))) int emulator_fail_call(int nth, int sticks) {
+CONTROL int emulator_fail_call(int nth, int sticks) {
     ENTER_RELEASE();
     const int left = calls_until_failure;
     calls_until_failure = nth;
@@ -54,18 +65,23 @@ extern "C" __attribute__((visibility("default"))) int emulator_fail_call(int nth
     return left;
 }
 
-extern "C" __attribute__((visibility("default"))) int emulator_live_objects() {
+CONTROL int emulator_live_objects() {
     ENTER_RELEASE();
     return live_objects;
 }
 
-extern "C" __attribute__((visibility("default"))) int emulator_allocations_made() {
+CONTROL int emulator_allocations_made() {
     ENTER_RELEASE();
     return allocations_made;
 }
 
+CONTROL int emulator_threads_open_to_signals() {
+    ENTER_RELEASE();
+    return threads_open_to_signals;
+}
+
 /* A call that is stuck holds the driver's lock, so this does not take it. */
-extern "C" __attribute__((visibility("default"))) void emulator_hang(int hang) {
+CONTROL void emulator_hang(int hang) {
     hung = hang;
 }
 
@@ -99,6 +115,7 @@ static CUresult answer(T *result, T value) {
 
 DRIVER_API cuInit(unsigned) {
     ENTER_CALL(false);
+    pretend_to_start_thread();
     if (has_fault("mismatch"))
         return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
@@ -150,6 +167,7 @@ DRIVER_API cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice) {
 
 DRIVER_API cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice) {
     ENTER_CALL(false);
+    pretend_to_start_thread();
     live_objects++;
     *pctx = &primary_context;
     return CUDA_SUCCESS;
@@ -206,6 +224,7 @@ DRIVER_API cuCtxGetDevice(CUdevice *device) {
 
 DRIVER_API cuModuleLoadData(CUmodule *module, const void *) {
     ENTER_CALL(true);
+    pretend_to_start_thread();
     if (has_fault("no-kernels"))
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     *module = new CUmod_st;

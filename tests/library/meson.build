@@ -1,14 +1,19 @@
 # tests/meson.build explains the words.
 library_programs = {
   'api': ['cpu', 'cuda', 'clang'],
+  'base': ['cpu', 'internals'],
   'batches': ['cpu', 'cuda'],
   'bounds': ['cpu', 'cuda'],
+  'cancelling': ['cpu', 'cuda', 'threads'],
   'classic': ['cpu', 'cuda'],
   'code_streams': ['cpu', 'real-gpu'],
   'cuda_bytes': ['cuda'],
   'cuda_memory': ['cuda'],
   'cuda_routes': ['cuda', 'threads'],
+  'cuda_transfers': ['cuda', 'internals'],
+  'cuda_trouble': ['cuda', 'threads'],
   'failures': ['cpu', 'cuda'],
+  'guest': ['cpu', 'cuda'],
   'known_faults': ['cpu', 'cuda', 'threads-cpu'],
   'quality': ['cpu', 'long'],
   'rate': ['cpu', 'cuda', 'long'],
@@ -19,4 +24,5 @@ library_programs = {
 }
 
 reference = static_library('reference', 'reference/block_coder.c', 'reference/transforms.c', dependencies: support, include_directories: common_includes)
-folders += {'library': {'programs': library_programs, 'dependency': declare_dependency(link_with: reference)}}
+library_support = declare_dependency(link_with: reference, compile_args: '-DPROJECT_VERSION="@0@"'.format(meson.project_version()))
+folders += {'library': {'programs': library_programs, 'dependency': library_support}}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Parts of common/base that no public call can show: CPU quotas, and options in several tables. */
+#include "common/base/cores.h"
+#include "common/base/option_table.h"
+#include "tests/support/encode.h"
+
+#include <glib/gstdio.h>
+
+/* Each case has a folder, with the file "groups" for the process's list and "mount" for the rest.
+ */
+static const struct quota_case {
+    const char *name, *groups;
+    const char *files[4][2];
+    uint32_t cores;
+} quota_cases[] = {
+    {"v2-container", "0::/\n", {{"cpu.max", "250000 100000\n"}}, 3},
+    {"v2-whole", "0::/\n", {{"cpu.max", "200000 100000\n"}}, 2},
+    {"v2-tiny", "0::/\n", {{"cpu.max", "1000 100000\n"}}, 1},
+    {"v2-none", "0::/a\n", {{"a/cpu.max", "max 100000\n"}}, UINT32_MAX},
+    {"v2-parent-is-lower",
+     "0::/pods/a:b/c\n",
+     {{"pods/cpu.max", "900000 100000\n"},
+      {"pods/a:b/cpu.max", "200000 50000\n"},
+      {"pods/a:b/c/cpu.max", "600000 100000\n"},
+      {"pods/other/cpu.max", "100000 100000\n"}},
+     4},
+    {"v1-host",
+     "5:cpuset:/other\n4:cpuacct,cpu:/job\n0::/\n",
+     {{"cpu/job/cpu.cfs_quota_us", "500000\n"},
+      {"cpu/job/cpu.cfs_period_us", "100000\n"},
+      {"cpu/other/cpu.cfs_quota_us", "100000\n"},
+      {"cpu/other/cpu.cfs_period_us", "100000\n"}},
+     5},
+    {"v1-container",
+     "3:cpu,cpuacct:/docker/0123\n",
+     {{"cpu/cpu.cfs_quota_us", "150000\n"}, {"cpu/cpu.cfs_period_us", "100000\n"}},
+     2},
+    {"v1-none",
+     "3:cpu:/\n",
+     {{"cpu/cpu.cfs_quota_us", "-1\n"}, {"cpu/cpu.cfs_period_us", "100000\n"}},
+     UINT32_MAX},
+    {"nonsense", "nonsense\n0::/\n", {{"cpu.max", "5 0\n"}}, UINT32_MAX},
+};
+
+static char *write_file(const char *folder, const char *name, const char *text) {
+    char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_assert_cmpint(g_mkdir_with_parents(parent, 0700), ==, 0);
+    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    return path;
+}
+
+static void test_quota(gconstpointer data) {
+    const struct quota_case *wanted = data;
+    g_autofree char *mount = g_build_filename(g_get_user_cache_dir(), "mount", NULL);
+    g_autofree char *groups = write_file(g_get_user_cache_dir(), "groups", wanted->groups);
+    for (gsize i = 0; i < G_N_ELEMENTS(wanted->files) && wanted->files[i][0]; i++)
+        g_free(write_file(mount, wanted->files[i][0], wanted->files[i][1]));
+    g_assert_cmpuint(cgroup_cores(groups, mount), ==, wanted->cores);
+}
+
+struct first_values {
+    int depth;
+    double own;
+};
+
+struct second_values {
+    int own, depth;
+};
+
+static void test_two_tables(void) {
+    static const struct option_row first_rows[] = {
+        OPTION_ROW(struct first_values, depth, "depth", "", INTEGER, ENCODER, RANGE(4, 1, 9)),
+        OPTION_ROW(struct first_values, own, "first", "", NUMBER, FRAME, RANGE(0.5, 0, 9))};
+    static const struct option_row second_rows[] = {
+        OPTION_ROW(struct second_values, own, "second", "", INTEGER, ENCODER, RANGE(2, 0, 9)),
+        OPTION_ROW(struct second_values, depth, "depth", "", INTEGER, ENCODER, RANGE(4, 1, 9))};
+    static const struct option_table first = {first_rows, 2}, second = {second_rows, 2};
+    static const struct option_table *const tables[] = {&first, &second, NULL};
+    g_autoptr(htj2k_options) options = options_new(tables, NULL);
+    g_assert_true(htj2k_options_set(options, "depth", "7", NULL));
+    g_assert_false(htj2k_options_set(options, "depth", "10", NULL));
+
+    struct first_values a = {0};
+    struct second_values b = {0};
+    options_read(options, &first, &a);
+    options_read(options, &second, &b);
+    g_assert_true(a.depth == 7 && a.own == 0.5 && b.depth == 7 && b.own == 2);
+
+    /* An update minds only its own table. */
+    g_assert_true(htj2k_options_set(options, "first", "1.5", NULL));
+    g_assert_true(htj2k_options_set(options, "second", "3", NULL));
+    htj2k_error error;
+    g_assert_true(options_update(options, &first, &a, &a, "the first", &error));
+    g_assert_cmpfloat(a.own, ==, 1.5);
+    g_assert_false(options_update(options, &second, &b, &b, "the second", &error));
+    g_assert_cmpstr(error.message, ==, "second cannot change once the second is open");
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(quota_cases); i++) {
+        g_autofree char *path = g_strconcat("/base/quota/", quota_cases[i].name, NULL);
+        g_test_add_data_func(path, &quota_cases[i], test_quota);
+    }
+    g_test_add_func("/base/two-option-tables", test_two_tables);
+    return g_test_run();
+}
