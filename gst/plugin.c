@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/enc/enc.h"
 #include "gst/parse/parse.h"
-#include "gst/parse/wrapper.h"
+#include "gst/parse/type_finders.h"
 #include "gst/rtp/depay.h"
 #include "gst/rtp/pay.h"
+#include "gst/shared/names.h"
 
 static gboolean plugin_init(GstPlugin *plugin) {
     /* The parser ranks below jpeg2000parse, which keeps the types that both take. */
@@ -15,7 +16,7 @@ static gboolean plugin_init(GstPlugin *plugin) {
                                 gst_rtp_j2k_scl_pay_get_type()) &&
            gst_element_register(plugin, "rtpj2kscldepay", GST_RANK_SECONDARY,
                                 gst_rtp_j2k_scl_depay_get_type()) &&
-           wrapper_register_type_finders(plugin);
+           type_finders_register(plugin);
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, cudahtj2k,

@@ -1,4 +1,5 @@
 syntax_sources += files(
+  'boxes.c',
   'coding.c',
   'geometry.c',
   'headers.c',

@@ -1,13 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "common/syntax/scan.h"
 
+#include "common/syntax/segments.h"
+
 #include <string.h>
 
 #define MAX_COMPONENTS 16384
 #define MAX_LEVELS 32
 #define RSIZ_PART_2 0x8000
 #define PCAP_PART_15 0x00020000
-#define TRANSFORM_5_3 1
+#define LENGTH_SIZE 2
+/* CAP's parameters are Pcap, and then at least one word of two bytes. */
+#define CAP_SIZE 6
+
+/* These are the places of SOT's fields, in bytes from the marker. */
+enum { SOT_TILE = 4, SOT_LENGTH = 6, SOT_PART = 10 };
 
 struct scanner {
     struct code_stream *stream;
@@ -103,40 +110,49 @@ static bool read_style(struct scanner *scanner, const uint8_t *style, size_t siz
         size < STYLE_PRECINCTS + (style[STYLE_FLAGS] & 1 ? style[STYLE_LEVELS] + 1u : 0))
         return damaged(scanner, "its COD is too short");
     stream->style = style;
-    stream->colour_transform = style[STYLE_COLOUR_TRANSFORM] != 0;
-    stream->reversible = style[STYLE_WAVELET] == TRANSFORM_5_3;
     stream->irregular |= style[STYLE_LEVELS] > MAX_LEVELS;
     return true;
 }
 
-/* Passes the marker segments of the main header, up to SOT, or of a tile-part's, up to SOD. */
-static bool read_segments(struct scanner *scanner, uint32_t last) {
+/* The scan needs only a few segments. headers.h reads them all. */
+static bool note_segment(struct scanner *scanner, struct marker_segment segment, bool in_main) {
     struct code_stream *stream = scanner->stream;
+    const uint32_t marker = segment.marker;
+    if (marker == MARKER_CAP && segment.size >= CAP_SIZE && big_32(segment.body) & PCAP_PART_15)
+        stream->ht = true;
+    stream->irregular |= marker == MARKER_COC || marker == MARKER_POC || marker == MARKER_PPM ||
+                         marker == MARKER_PPT || (marker == MARKER_COD && !in_main);
+    if (marker == MARKER_COD && in_main)
+        return read_style(scanner, segment.body, segment.size);
+    return true;
+}
+
+/* Passes the marker segments of the main header, up to SOT, or of a tile-part's, up to SOD. */
+static bool read_segments(struct scanner *scanner, enum marker last) {
     while (have(scanner, MARKER_SIZE)) {
-        const uint8_t *segment = here(scanner);
-        const uint32_t marker = big_16(segment);
+        const uint8_t *start = here(scanner);
+        const uint32_t marker = big_16(start);
+        const bool in_header = marker >= FIRST_MARKER && marker < MARKER_SOT &&
+                               marker != MARKER_SOC && marker != MARKER_SIZ;
+        if (marker != last && !in_header)
+            return damaged(scanner, "a length in a header does not lead to a marker");
+        scanner->stream->resume = scanner->at;
         if (marker == last)
             return true;
-        if (marker < FIRST_MARKER || marker == MARKER_SOC || marker == MARKER_SIZ ||
-            marker >= MARKER_SOT)
-            return damaged(scanner, "a length in a header does not lead to a marker");
-        stream->resume = scanner->at;
         scanner->at += MARKER_SIZE;
         if (marker < FIRST_SEGMENT)
             continue;
-        if (!have(scanner, 2))
+        if (!have(scanner, LENGTH_SIZE))
             return false;
-        const uint32_t length = big_16(segment + 2);
-        if (length < 2)
+        const uint32_t length = big_16(here(scanner));
+        if (length < LENGTH_SIZE)
             return damaged(scanner, "a marker segment has a length under 2");
         if (!have(scanner, length))
             return false;
-        if (marker == MARKER_COD && last == MARKER_SOT &&
-            !read_style(scanner, segment + 4, length - 2))
+        const struct marker_segment segment = {marker, here(scanner) + LENGTH_SIZE,
+                                               length - LENGTH_SIZE};
+        if (!note_segment(scanner, segment, last == MARKER_SOT))
             return false;
-        stream->ht |= marker == MARKER_CAP && length >= 8 && big_32(segment + 4) & PCAP_PART_15;
-        stream->irregular |= marker == MARKER_COC || marker == MARKER_POC || marker == MARKER_PPM ||
-                             marker == MARKER_PPT || (marker == MARKER_COD && last == MARKER_SOD);
         scanner->at += length;
     }
     return false;
@@ -161,6 +177,8 @@ static bool pass_unmeasured_data(struct scanner *scanner) {
     return false;
 }
 
+/* The header is read before the data is waited for, since it alone may hold another code-stream's
+ * start without being damaged. */
 static bool read_tile_part(struct scanner *scanner) {
     struct code_stream *stream = scanner->stream;
     const size_t start = scanner->at;
@@ -169,16 +187,15 @@ static bool read_tile_part(struct scanner *scanner) {
         return damaged(scanner, "a tile-part's length leads to neither SOT nor EOC");
     if (!have(scanner, SOT_SIZE))
         return false;
-    if (sot != first && big_16(sot + 4) == big_16(first + 4) && sot[10] == first[10])
+    if (sot != first && big_16(sot + SOT_TILE) == big_16(first + SOT_TILE) &&
+        sot[SOT_PART] == first[SOT_PART])
         return damaged(scanner, "its first tile-part comes twice");
     stream->resume = start;
-    if (big_16(sot + 2) != SOT_SIZE - MARKER_SIZE)
+    if (big_16(sot + MARKER_SIZE) != SOT_SIZE - MARKER_SIZE)
         return damaged(scanner, "an SOT has the wrong length");
-    const uint32_t length = big_32(sot + 6);
-    if (!have(scanner, length))
-        return false;
+    const uint32_t length = big_32(sot + SOT_LENGTH);
     scanner->at += SOT_SIZE;
-    if (length == SOT_SIZE && sot != first) /* some encoders leave SOD out of an empty one */
+    if (length == SOT_SIZE && sot != first) /* Some encoders leave SOD out of an empty tile-part. */
         return true;
     if (!read_segments(scanner, MARKER_SOD))
         return false;
@@ -187,8 +204,11 @@ static bool read_tile_part(struct scanner *scanner) {
         stream->header_size = scanner->at;
     if (!length)
         return pass_unmeasured_data(scanner);
-    if (start + length < scanner->at)
+    const size_t header_size = scanner->at - start;
+    if (length < header_size)
         return damaged(scanner, "a tile-part is shorter than its header");
+    if (!have(scanner, length - header_size))
+        return false;
     scanner->at = start + length;
     return true;
 }
@@ -208,18 +228,21 @@ static bool read_stream(struct scanner *scanner) {
     return true;
 }
 
-enum scan stream_scan(struct code_stream *stream, const uint8_t *data, size_t size, size_t limit) {
-    *stream = (struct code_stream){.data = data};
-    struct scanner scanner = {stream, size, limit, 0, SCAN_WHOLE};
-    if (read_stream(&scanner) || size < MARKER_SIZE)
-        return scanner.result;
+/* A length that reaches over the start of another code-stream is not worth waiting for, unless it
+ * is a comment's, which may hold anything. */
+static bool is_overtaken(const struct code_stream *stream, size_t size) {
+    if (size < stream->resume + START_SIZE)
+        return false;
+    const uint8_t *rest = stream->data + stream->resume;
+    const size_t rest_size = size - stream->resume;
+    return big_16(rest) != MARKER_COM && stream_find(rest, rest_size) < rest_size;
+}
 
-    /* A length that reaches over the start of another code-stream is not worth waiting for, unless
-     * it is a comment's, which may hold anything. */
-    const bool comment = big_16(data + stream->resume) == MARKER_COM;
-    const size_t after = ++stream->resume;
-    if (scanner.result == SCAN_INCOMPLETE && !comment &&
-        after + stream_find(data + after, size - after) < size)
+enum scan stream_scan(struct code_stream *stream, const uint8_t *data, size_t size, size_t limit) {
+    *stream = (struct code_stream){.data = data, .resume = 1};
+    struct scanner scanner = {stream, size, limit, 0, SCAN_WHOLE};
+    read_stream(&scanner);
+    if (scanner.result == SCAN_INCOMPLETE && is_overtaken(stream, size))
         damaged(&scanner, "the next one starts before its end");
     return scanner.result;
 }

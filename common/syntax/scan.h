@@ -36,7 +36,7 @@ struct code_stream {
     uint32_t x0, y0, x1, y1;
     uint32_t components;
     const uint8_t *style; /* COD's parameters, from Scod on */
-    bool ht, reversible, colour_transform, one_tile;
+    bool ht, one_tile;
     bool irregular; /* COD and the packets' own headers do not tell how the packets lie */
 
     const char *fault; /* why it is not whole */

@@ -3,19 +3,20 @@
  * T.814, Annex D). */
 #pragma once
 
+#include "common/syntax/boxes.h"
 #include "gst/enc/caps.h"
 
 /* No prefix is longer. */
-#define MAX_PREFIX 192
+#define MAX_PREFIX MAX_WRITTEN_HEADER
 
 struct prefix {
     guint8 bytes[MAX_PREFIX];
-    guint size; /* 0 for a bare code-stream */
+    guint size; /* This is 0 for a bare code-stream. */
 };
 
 /* `height` is the code-stream's, which for a field is not the video's. */
 void prefix_build(struct prefix *prefix, const struct output_choice *choice,
                   const GstVideoInfo *info, guint height);
 
-/* Writes it into the bytes before `stream`. */
+/* Writes the prefix into the bytes before `stream`. */
 void prefix_write(const struct prefix *prefix, guint8 *stream, gsize stream_size);

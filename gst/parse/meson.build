@@ -1,6 +1,11 @@
 plugin_sources += files(
+  'arrivals.c',
   'cadence.c',
+  'framing.c',
+  'gap.c',
+  'labels.c',
   'parse.c',
+  'seek.c',
   'sink_caps.c',
-  'wrapper.c',
+  'type_finders.c',
 )

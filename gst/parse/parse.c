@@ -1,47 +1,68 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/parse/parse.h"
 
-#include "gst/parse/cadence.h"
+#include "gst/parse/arrivals.h"
+#include "gst/parse/gap.h"
+#include "gst/parse/labels.h"
+#include "gst/parse/seek.h"
 #include "gst/parse/sink_caps.h"
-#include "gst/parse/wrapper.h"
 #include "gst/shared/element_helpers.h"
 
-/* Room for a lossless 8K frame of 16-bit RGB noise. */
+GST_DEBUG_CATEGORY_STATIC(htj2kparse_debug);
+#define GST_CAT_DEFAULT htj2kparse_debug
+
+/* This leaves room for a lossless 8K frame of 16-bit RGB noise. */
 #define DEFAULT_MAX_FRAME_SIZE (256 << 20)
-/* How many false EOCs in one frame are worth a look; see watch_input(). */
+/* So many false EOCs in one picture are worth a look; see wait_for_more(). */
 #define MAX_EARLY_LOOKS 16
+#define NO_OFFSET G_MAXUINT64
 
 enum { PROP_MAX_FRAME_SIZE = 1, PROP_FRAMES_DROPPED };
 
+/* The atomic members are shared with the application's threads. All others belong to the streaming
+ * thread. */
 typedef struct {
     GstBaseParse parent;
     _Atomic guint max_frame_size;
     _Atomic guint64 frames_dropped;
     guint64 warnings;
 
-    GstStructure *description; /* what the present caps came from */
-    GstCaps *downstream;       /* what it took then */
-    gboolean boxed;            /* the present caps are image/x-j2c */
-    gboolean searching;        /* bytes were lost since the last frame, and a warning has said so */
-    gboolean discont;
-    gboolean in_file; /* the last frame came in a JPH or JP2 file */
+    _Atomic gboolean in_bytes;   /* The input is a file or the like, and not a segment of time. */
+    _Atomic guint32 seek_seqnum; /* This is of the last seek that was made exact. */
+    guint64 next_offset;         /* A look at any other offset follows a seek. */
+    gboolean segment_is_over; /* No more of the pushed bytes are wanted until the next segment. */
+    gboolean joined_midway;   /* Upstream has jumped by itself, perhaps into a picture. */
+
+    struct arrivals arrivals;
+    struct framing framing;
+    struct gap gap;
     struct cadence cadence;
+    struct picture_times times; /* These are of the picture that is being pushed. */
+    gboolean discont;
+
+    GstStructure *description; /* The present caps came from this. */
+    GstCaps *downstream;       /* This is what downstream took then. */
+    gboolean boxed;            /* The present caps are image/x-j2c. */
+    const char *caveat;        /* The last warning about the caps had this text. */
 
     gboolean waiting, last_byte_was_ff, last_was_discont;
     guint early_looks;
-    GstClockTime input_pts, input_duration; /* of the last buffer */
+    GstClockTime last_input_pts;
 } GstHtj2kParse;
 
 typedef GstBaseParseClass GstHtj2kParseClass;
 
-G_DEFINE_TYPE(GstHtj2kParse, gst_htj2k_parse, GST_TYPE_BASE_PARSE)
+G_DEFINE_TYPE_WITH_CODE(GstHtj2kParse, gst_htj2k_parse, GST_TYPE_BASE_PARSE,
+                        GST_DEBUG_CATEGORY_INIT(htj2kparse_debug, "htj2kparse", 0,
+                                                "JPEG 2000 parser"))
 
-/* The base class copies all that it holds for each look at it. So an unfinished frame gets its next
- * look only when it has doubled, or when watch_input() sees what may be its end. */
-static GstFlowReturn wait_for_more(GstHtj2kParse *self, gsize size, gsize most) {
+#define BASE_CLASS GST_BASE_PARSE_CLASS(gst_htj2k_parse_parent_class)
+
+/* The base class copies all that it holds for each look at it. So an undecided piece gets its next
+ * look only when it has doubled or reached `enough`, or when what may be an EOC arrives. */
+static void wait_for_more(GstHtj2kParse *self, gsize size, gsize enough) {
     self->waiting = TRUE;
-    gst_base_parse_set_min_frame_size(&self->parent, MAX(MIN(2 * size - 1, most), size) + 1);
-    return GST_FLOW_OK;
+    gst_base_parse_set_min_frame_size(&self->parent, MAX(MIN(2 * size, enough), size + 1));
 }
 
 static void stop_waiting(GstHtj2kParse *self) {
@@ -50,157 +71,285 @@ static void stop_waiting(GstHtj2kParse *self) {
     gst_base_parse_set_min_frame_size(&self->parent, 1);
 }
 
+static void watch_for_eoc(GstHtj2kParse *self, GstBuffer *buffer) {
+    static const guint8 eoc[MARKER_SIZE] = {MARKER_EOC >> 8, MARKER_EOC & 0xFF};
+    GstMapInfo map;
+    if (!gst_buffer_map(buffer, &map, GST_MAP_READ))
+        return;
+    if (self->waiting && self->early_looks < MAX_EARLY_LOOKS) {
+        const gboolean completes_eoc = self->last_byte_was_ff && map.data[0] == eoc[1];
+        if (completes_eoc || memmem(map.data, map.size, eoc, sizeof eoc)) {
+            self->early_looks++;
+            gst_base_parse_set_min_frame_size(&self->parent, 1);
+        }
+    }
+    self->last_byte_was_ff = map.data[map.size - 1] == eoc[0];
+    gst_buffer_unmap(buffer, &map);
+}
+
+/* An element that cuts up a buffer copies its DISCONT to every chunk, and each would end the
+ * picture. Such a chunk has no timestamp of its own. */
+static gboolean has_copied_discont(const GstHtj2kParse *self, const GstBuffer *buffer) {
+    const gboolean own_time =
+        GST_BUFFER_PTS_IS_VALID(buffer) && GST_BUFFER_PTS(buffer) != self->last_input_pts;
+    return GST_BUFFER_IS_DISCONT(buffer) && self->last_was_discont && self->waiting && !own_time;
+}
+
 static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *info, gpointer element) {
     GstHtj2kParse *self = element;
     GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER(info);
-    GstMapInfo map;
-    /* An element that cuts up a buffer copies its DISCONT to every piece, and each would end the
-     * frame. A piece has no timestamp of its own. */
-    const gboolean discont = GST_BUFFER_IS_DISCONT(buffer);
-    const gboolean piece =
-        !GST_BUFFER_PTS_IS_VALID(buffer) || GST_BUFFER_PTS(buffer) == self->input_pts;
-    if (discont && self->last_was_discont && self->waiting && piece) {
+    const gboolean copied_discont = has_copied_discont(self, buffer);
+    self->last_was_discont = GST_BUFFER_IS_DISCONT(buffer);
+    self->last_input_pts = GST_BUFFER_PTS(buffer);
+    if (copied_discont) {
         info->data = buffer = gst_buffer_make_writable(buffer);
         GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_DISCONT);
     }
-    self->last_was_discont = discont;
-    self->input_pts = GST_BUFFER_PTS(buffer);
-    self->input_duration = GST_BUFFER_DURATION(buffer);
-    self->cadence.timed |= GST_CLOCK_TIME_IS_VALID(self->input_pts) && self->input_pts;
-    if (!gst_buffer_get_size(buffer) || !gst_buffer_map(buffer, &map, GST_MAP_READ))
-        return GST_PAD_PROBE_OK;
-    if (self->waiting && self->early_looks < MAX_EARLY_LOOKS &&
-        ((self->last_byte_was_ff && map.data[0] == (MARKER_EOC & 0xFF)) ||
-         memmem(map.data, map.size, "\xFF\xD9", MARKER_SIZE))) {
-        self->early_looks++;
-        gst_base_parse_set_min_frame_size(&self->parent, 1);
+    /* The base class would drain too, but by then the arrivals would be ahead of it. */
+    if (GST_BUFFER_IS_DISCONT(buffer))
+        gst_base_parse_drain(&self->parent);
+    if (gst_buffer_get_size(buffer)) {
+        arrivals_add(&self->arrivals, buffer);
+        watch_for_eoc(self, buffer);
     }
-    self->last_byte_was_ff = map.data[map.size - 1] == 0xFF;
-    gst_buffer_unmap(buffer, &map);
     return GST_PAD_PROBE_OK;
 }
 
-/* Not by skipping, which the base class ends with an error after 2 MB. */
-static GstFlowReturn discard(GstHtj2kParse *self, GstBaseParseFrame *frame, gsize size) {
-    stop_waiting(self);
-    self->discont |= self->searching || GST_BUFFER_IS_DISCONT(frame->buffer);
-    frame->flags |= GST_BASE_PARSE_FRAME_FLAG_DROP;
-    frame->out_buffer = gst_buffer_new();
-    return gst_base_parse_finish_frame(&self->parent, frame, (int)size);
+/* In pull mode the base class makes segments itself, and tells a subclass nothing of them. */
+static GstPadProbeReturn watch_output(GstPad *pad, GstPadProbeInfo *info, gpointer element) {
+    if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_SEGMENT)
+        ((GstHtj2kParse *)element)->discont = TRUE;
+    return GST_PAD_PROBE_OK;
 }
 
-/* Zeros between code-streams are padding, and a file may have more boxes after its own. */
-static GstFlowReturn discard_gap(GstHtj2kParse *self, GstBaseParseFrame *frame, const guint8 *data,
-                                 gsize size) {
-    const gboolean harmless = self->in_file ? !wrapper_has_file(data, size) : all_zeros(data, size);
-    if (!self->searching && !harmless) {
-        self->searching = TRUE;
-        warn_sparingly(self, &self->warnings, "Skipping bytes that are no JPEG 2000 code-stream");
+static gboolean is_before_segment(const GstHtj2kParse *self, struct picture_times times) {
+    return GST_CLOCK_TIME_IS_VALID(times.pts) && GST_CLOCK_TIME_IS_VALID(times.duration) &&
+           times.pts < self->parent.segment.start &&
+           times.pts + times.duration <= self->parent.segment.start;
+}
+
+/* A segment of no length still has the picture at its start. */
+static gboolean is_after_segment(const GstHtj2kParse *self, struct picture_times times) {
+    const GstSegment *segment = &self->parent.segment;
+    return GST_CLOCK_TIME_IS_VALID(times.pts) && times.pts >= segment->stop &&
+           times.pts > segment->start;
+}
+
+/* Bytes that are read only on the way to a seek's target, or beyond its end, are nobody's loss. */
+static gboolean is_worth_reporting(const GstHtj2kParse *self) {
+    const struct picture_times times = cadence_times(&self->cadence, FALSE);
+    return !self->in_bytes || !(is_before_segment(self, times) || is_after_segment(self, times));
+}
+
+static void report_damage(GstHtj2kParse *self, const char *what, const char *why) {
+    GST_INFO_OBJECT(self, "At byte %" G_GUINT64_FORMAT ": %s%s", self->next_offset, what, why);
+    if (is_worth_reporting(self))
+        warn_sparingly(self, &self->warnings, "%s%s", what, why);
+    self->gap.damaged = self->discont = TRUE;
+}
+
+/* A picture that is lost still takes its time, and its turn among fields. */
+static void count_lost_picture(GstHtj2kParse *self) {
+    if (is_worth_reporting(self))
+        self->frames_dropped++;
+    cadence_pass(&self->cadence);
+}
+
+static void end_gap(GstHtj2kParse *self, gboolean file_follows) {
+    if (gap_was_picture(&self->gap, file_follows)) {
+        GST_INFO_OBJECT(self, "The skipped bytes are counted as one lost picture");
+        count_lost_picture(self);
     }
-    return discard(self, frame, size);
+    self->gap = (struct gap){0};
+}
+
+static void note_gap(GstHtj2kParse *self, const guint8 *data, gsize size) {
+    const gboolean was_damaged = self->gap.damaged;
+    gap_add(&self->gap, data, size);
+    if (self->gap.damaged && !was_damaged)
+        report_damage(self, "Skipping bytes that are no JPEG 2000 code-stream", "");
+}
+
+static void note_damaged_file(GstHtj2kParse *self, const struct piece *piece) {
+    report_damage(self, "Skipping the boxes of a file: ", piece->fault);
+    self->gap.file_started = TRUE;
+}
+
+static void note_damaged_picture(GstHtj2kParse *self, const struct piece *piece) {
+    gst_buffer_unref(arrivals_start_picture(&self->arrivals));
+    report_damage(self, "Dropped a code-stream: ", piece->fault);
+    count_lost_picture(self);
+    self->gap.picture_counted = TRUE;
 }
 
 /* In pull mode no caps arrive, even from a caps filter. */
-static GstStructure *input_description(GstHtj2kParse *self) {
+static GstStructure *upstream_description(GstHtj2kParse *self) {
     GstPad *pad = GST_BASE_PARSE_SINK_PAD(self);
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
     if (!caps && GST_PAD_MODE(pad) == GST_PAD_MODE_PULL)
         caps = gst_pad_peer_query_caps(pad, NULL);
-    return caps && gst_caps_is_fixed(caps) ? gst_structure_copy(gst_caps_get_structure(caps, 0))
-                                           : gst_structure_new_empty(TYPE_HTJ2K);
+    if (!caps || !gst_caps_is_fixed(caps))
+        return gst_structure_new_empty(TYPE_HTJ2K);
+    return gst_structure_copy(gst_caps_get_structure(caps, 0));
 }
 
-/* Downstream's other fields are added later, but these decide the height and the flags. */
-static void add_downstream_interlacing(GstHtj2kParse *self, GstStructure *known) {
-    static const char *const names[] = {"interlace-mode", "field-order", "height"};
+static void ask_downstream(GstHtj2kParse *self) {
+    GstPad *pad = GST_BASE_PARSE_SRC_PAD(self);
+    g_autoptr(GstCaps) theirs = gst_pad_peer_query_caps(pad, NULL);
+    g_autoptr(GstCaps) ours = gst_pad_get_pad_template_caps(pad);
+    gst_caps_take(&self->downstream,
+                  gst_caps_intersect_full(theirs, ours, GST_CAPS_INTERSECT_FIRST));
+    GST_DEBUG_OBJECT(self, "Downstream takes %" GST_PTR_FORMAT, self->downstream);
+}
+
+static void follow_caps(GstHtj2kParse *self, const GstStructure *video) {
+    cadence_set_video(&self->cadence, video);
+    gst_base_parse_set_frame_rate(&self->parent, (guint)self->cadence.pictures,
+                                  (guint)self->cadence.seconds, 0, 0);
+    self->boxed = gst_structure_has_name(video, TYPE_J2C);
+}
+
+static GstFlowReturn negotiate(GstHtj2kParse *self, const struct piece *picture) {
     GstPad *pad = GST_BASE_PARSE_SRC_PAD(self);
     if (!self->description || gst_pad_needs_reconfigure(pad))
-        gst_caps_take(&self->downstream, gst_pad_peer_query_caps(pad, NULL));
-    const GstStructure *wanted =
-        gst_caps_get_size(self->downstream) ? gst_caps_get_structure(self->downstream, 0) : NULL;
-    for (gsize i = 0; wanted && video_has_fields(wanted) && i < G_N_ELEMENTS(names); i++) {
-        const GValue *value = gst_structure_get_value(wanted, names[i]);
-        if (value && gst_value_is_fixed(value) && !gst_structure_has_field(known, names[i]))
-            gst_structure_set_value(known, names[i], value);
-    }
-}
+        ask_downstream(self);
+    const char *caveat;
+    g_autoptr(GstStructure) upstream = upstream_description(self);
+    g_autoptr(GstStructure) description =
+        labels_describe(picture, upstream, self->downstream, &caveat);
+    if (caveat && caveat != self->caveat)
+        warn_sparingly(self, &self->warnings, "%s", caveat);
+    self->caveat = caveat;
 
-static GstFlowReturn negotiate(GstHtj2kParse *self, const struct code_stream *stream,
-                               const guint8 *wrapper) {
-    GstPad *pad = GST_BASE_PARSE_SRC_PAD(self);
-    g_autoptr(GstStructure) known = input_description(self);
-    add_downstream_interlacing(self, known);
-    wrapper_read_colour(known, wrapper, stream->data - wrapper);
-    g_autoptr(GstStructure) description = stream_describe(stream, known);
+    g_autoptr(GstCaps) before = gst_pad_get_current_caps(pad);
     const GstFlowReturn flow =
-        stream_negotiate(pad, description, gst_structure_get_name(known), &self->description);
-    g_autoptr(GstCaps) output = gst_pad_get_current_caps(pad);
-    if (flow != GST_FLOW_OK || !output)
+        stream_negotiate(pad, description, gst_structure_get_name(upstream), &self->description);
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+    if (flow != GST_FLOW_OK || !caps)
         return flow;
-
-    const GstStructure *video = gst_caps_get_structure(output, 0);
-    int frames = 0, seconds = 1;
-    gst_structure_get_fraction(video, "framerate", &frames, &seconds);
-    gst_base_parse_set_frame_rate(&self->parent, (guint)MAX(frames, 0) << video_has_fields(video),
-                                  seconds, 0, 0);
-    self->cadence.period = video_picture_period(video);
-    self->boxed = gst_structure_has_name(video, TYPE_J2C);
+    if (caps != before)
+        GST_INFO_OBJECT(self, "The input %" GST_PTR_FORMAT " goes out as %" GST_PTR_FORMAT,
+                        upstream, caps);
+    follow_caps(self, gst_caps_get_structure(caps, 0));
     return GST_FLOW_OK;
 }
 
-static GstFlowReturn push(GstHtj2kParse *self, GstBaseParseFrame *frame,
-                          const struct code_stream *stream, const guint8 *wrapper) {
-    const gsize start = stream->data - wrapper;
-    const GstFlowReturn flow = negotiate(self, stream, wrapper);
-    if (flow != GST_FLOW_OK)
-        return flow;
-    GstBuffer *buffer = gst_buffer_new();
-    gst_buffer_copy_into(buffer, frame->buffer, GST_BUFFER_COPY_METADATA, 0, -1);
-    if (self->boxed)
-        gst_buffer_append_memory(buffer, wrapper_new_box(stream->size));
-    gst_buffer_copy_into(buffer, frame->buffer, GST_BUFFER_COPY_MEMORY, start, stream->size);
-
-    /* The base class forgets durations, and with no frame rate has nothing to put back. */
-    if (!GST_BUFFER_DURATION_IS_VALID(buffer) && GST_BUFFER_PTS(buffer) == self->input_pts)
-        GST_BUFFER_DURATION(buffer) = self->input_duration;
-    GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_DELTA_UNIT);
-    GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_MARKER);
-    if (self->discont)
-        GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
-    cadence_stamp(&self->cadence, buffer, self->description);
-    self->discont = self->searching = FALSE;
-    self->in_file = wrapper_has_file(wrapper, start);
-    stop_waiting(self);
-    frame->out_buffer = buffer;
-    return gst_base_parse_finish_frame(&self->parent, frame, (int)(start + stream->size));
+static void set_times(GstBuffer *buffer, struct picture_times times) {
+    GST_BUFFER_PTS(buffer) = times.pts;
+    GST_BUFFER_DTS(buffer) = times.dts;
+    GST_BUFFER_DURATION(buffer) = times.duration;
 }
 
-static GstFlowReturn look(GstHtj2kParse *self, GstBaseParseFrame *frame, const guint8 *data,
-                          gsize size) {
-    const gboolean more_may_come = !GST_BASE_PARSE_DRAINING(self);
-    const gsize limit = self->max_frame_size, start = stream_find(data, size);
-    const gsize gap = wrapper_find(data, start);
-    if (start < size && gap)
-        return discard_gap(self, frame, data, gap);
-    if (start == size) {
-        if (!more_may_come)
-            return discard_gap(self, frame, data, size);
-        /* A file's boxes are kept, up to the limit. */
-        const gsize decided = gap < size && size <= limit ? gap : size - MIN(size, UNDECIDED_SIZE);
-        return decided ? discard_gap(self, frame, data, decided) : wait_for_more(self, size, limit);
-    }
+static void append_box_header(GstBuffer *buffer, gsize code_stream_size) {
+    guint8 *header = g_malloc(BOX_HEADER_SIZE);
+    box_write_code_stream_header(header, code_stream_size);
+    gst_buffer_append_memory(buffer, gst_memory_new_wrapped(0, header, BOX_HEADER_SIZE, 0,
+                                                            BOX_HEADER_SIZE, header, g_free));
+}
 
-    struct code_stream stream;
-    const enum scan result = stream_scan(&stream, data + start, size - start, limit);
-    if (result == SCAN_WHOLE)
-        return push(self, frame, &stream, data);
-    if (result == SCAN_INCOMPLETE && more_may_come)
-        return wait_for_more(self, size, start + limit);
-    self->frames_dropped++;
-    self->cadence.lost++;
-    self->searching = TRUE;
-    warn_sparingly(self, &self->warnings, "Dropped a code-stream: %s", stream.fault);
-    return discard(self, frame, start + stream.resume);
+static GstBuffer *output_of(GstHtj2kParse *self, const GstBaseParseFrame *frame,
+                            const struct piece *picture) {
+    const gsize size = picture->stream.size;
+    GstBuffer *buffer = arrivals_start_picture(&self->arrivals);
+    if (self->boxed)
+        append_box_header(buffer, size);
+    gst_buffer_copy_into(buffer, frame->buffer, GST_BUFFER_COPY_MEMORY, picture->size - size, size);
+    GST_BUFFER_OFFSET(buffer) = frame->offset;
+    GST_BUFFER_OFFSET_END(buffer) = GST_BUFFER_OFFSET_NONE;
+    GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_DELTA_UNIT | GST_BUFFER_FLAG_DISCONT);
+    GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_MARKER);
+
+    const gsize left = gst_buffer_get_size(frame->buffer) - picture->size;
+    self->times = cadence_times(&self->cadence, left < START_SIZE);
+    set_times(buffer, self->times);
+    cadence_flag_field(&self->cadence, buffer, &self->parent.segment, self->discont);
+    cadence_pass(&self->cadence);
+    return buffer;
+}
+
+/* The base class has put times of its own on the buffer by now, if the input has any. */
+static GstFlowReturn pre_push_frame(GstBaseParse *parse, GstBaseParseFrame *frame) {
+    GstHtj2kParse *self = (GstHtj2kParse *)parse;
+    if (is_before_segment(self, self->times))
+        return GST_BASE_PARSE_FLOW_DROPPED;
+    if (is_after_segment(self, self->times)) {
+        /* A queue drops buffers once it has had this answer, but may still pass a later one. To
+         * read on would put wrong times into the index. */
+        self->segment_is_over = self->in_bytes && GST_PAD_MODE(parse->sinkpad) == GST_PAD_MODE_PUSH;
+        return GST_FLOW_EOS;
+    }
+    set_times(frame->buffer, self->times);
+    if (self->discont)
+        GST_BUFFER_FLAG_SET(frame->buffer, GST_BUFFER_FLAG_DISCONT);
+    self->discont = FALSE;
+    GST_LOG_OBJECT(self, "Pushing %" GST_PTR_FORMAT, frame->buffer);
+    return GST_FLOW_OK;
+}
+
+/* Takes a piece out of the input. What is no picture is dropped and not skipped, since the base
+ * class ends skipping with an error after 2 MB. */
+static GstFlowReturn take(GstHtj2kParse *self, GstBaseParseFrame *frame, const guint8 *data,
+                          const struct piece *piece) {
+    if (piece->kind == PIECE_GAP)
+        note_gap(self, data, piece->size);
+    else if (piece->kind == PIECE_DAMAGED_FILE)
+        note_damaged_file(self, piece);
+    else if (piece->kind == PIECE_DAMAGED_PICTURE)
+        note_damaged_picture(self, piece);
+
+    if (piece->kind == PIECE_PICTURE) {
+        const GstFlowReturn flow = negotiate(self, piece);
+        if (flow != GST_FLOW_OK)
+            return flow;
+        frame->out_buffer = output_of(self, frame, piece);
+    } else {
+        frame->flags |= GST_BASE_PARSE_FRAME_FLAG_DROP;
+        frame->out_buffer = gst_buffer_new();
+    }
+    stop_waiting(self);
+    framing_pass(&self->framing, piece);
+    const gsize left = gst_buffer_get_size(frame->buffer) - piece->size;
+    arrivals_reach(&self->arrivals, left + 1, &self->cadence);
+    self->next_offset = frame->offset + piece->size;
+    return gst_base_parse_finish_frame(&self->parent, frame, (int)piece->size);
+}
+
+/* The base class indexes the pictures that it pushes, and after an exact seek it gives the time of
+ * the one at which it goes on. */
+static void follow_jump(GstHtj2kParse *self, const GstBaseParseFrame *frame) {
+    self->framing = (struct framing){0};
+    self->gap =
+        (struct gap){.damaged = self->joined_midway, .picture_counted = self->joined_midway};
+    self->next_offset = frame->offset;
+    if (!self->in_bytes)
+        return;
+    GstClockTime time = frame->offset ? GST_BUFFER_DTS(frame->buffer) : 0;
+    if (!GST_CLOCK_TIME_IS_VALID(time))
+        time = self->parent.segment.start;
+    GST_DEBUG_OBJECT(self, "Going on from byte %" G_GUINT64_FORMAT ", at %" GST_TIME_FORMAT,
+                     frame->offset, GST_TIME_ARGS(time));
+    cadence_jump_in_file(&self->cadence, time);
+}
+
+static GstFlowReturn look(GstHtj2kParse *self, GstBaseParseFrame *frame, const GstMapInfo *map) {
+    if (self->segment_is_over)
+        return GST_FLOW_EOS;
+    if (frame->offset != self->next_offset)
+        follow_jump(self, frame);
+    self->discont |= GST_BUFFER_IS_DISCONT(frame->buffer);
+    const struct framing_input input = {map->data, map->size, self->max_frame_size,
+                                        !GST_BASE_PARSE_DRAINING(self)};
+    struct piece piece;
+    framing_look(&self->framing, input, &piece);
+    if (piece.kind == PIECE_UNDECIDED) {
+        wait_for_more(self, map->size, piece.size);
+        return GST_FLOW_OK;
+    }
+    /* A lost picture is counted before the next one's timestamp is taken. */
+    if (piece.kind != PIECE_GAP && piece.kind != PIECE_LATER_BOX)
+        end_gap(self, piece.in_file);
+    arrivals_reach(&self->arrivals, map->size, &self->cadence);
+    return take(self, frame, map->data, &piece);
 }
 
 static GstFlowReturn handle_frame(GstBaseParse *parse, GstBaseParseFrame *frame, int *skip) {
@@ -211,8 +360,7 @@ static GstFlowReturn handle_frame(GstBaseParse *parse, GstBaseParseFrame *frame,
         GST_ELEMENT_ERROR(parse, RESOURCE, READ, ("Cannot map the input"), (NULL));
         return GST_FLOW_ERROR;
     }
-    const GstFlowReturn flow =
-        map.size ? look((GstHtj2kParse *)parse, frame, map.data, map.size) : GST_FLOW_OK;
+    const GstFlowReturn flow = map.size ? look((GstHtj2kParse *)parse, frame, &map) : GST_FLOW_OK;
     gst_buffer_unmap(buffer, &map);
     return flow;
 }
@@ -222,27 +370,75 @@ static GstCaps *get_sink_caps(GstBaseParse *parse, GstCaps *filter) {
     return sink_caps_for(downstream, filter);
 }
 
+static void forget_input(GstHtj2kParse *self) {
+    stop_waiting(self);
+    arrivals_clear(&self->arrivals);
+    cadence_start_segment(&self->cadence);
+    self->next_offset = NO_OFFSET;
+    self->segment_is_over = self->joined_midway = FALSE;
+    self->last_was_discont = FALSE;
+}
+
+/* The base class first drains what it holds, which a seek that does not flush has cut short. */
+static gboolean start_segment(GstHtj2kParse *self, GstEvent *event) {
+    GstSegment segment;
+    gst_event_copy_segment(event, &segment);
+    const gboolean in_bytes = segment.format != GST_FORMAT_TIME;
+    const gboolean exact_seek = in_bytes && gst_event_get_seqnum(event) == self->seek_seqnum;
+    const gboolean upstream_seek = in_bytes && !exact_seek && segment.start > 0;
+    self->segment_is_over |= exact_seek || upstream_seek;
+    const gboolean handled = BASE_CLASS->sink_event(&self->parent, event);
+    forget_input(self);
+    self->in_bytes = in_bytes;
+    self->joined_midway = upstream_seek;
+    if (upstream_seek)
+        warn_sparingly(self, &self->warnings,
+                       "Upstream has jumped to byte %" G_GUINT64_FORMAT
+                       " by itself, so times and the order of fields are guessed from here on",
+                       segment.start);
+    return handled;
+}
+
 static gboolean sink_event(GstBaseParse *parse, GstEvent *event) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
-        stop_waiting(self);
-        self->cadence.last_field = self->cadence.lost = 0;
-    }
-    return GST_BASE_PARSE_CLASS(gst_htj2k_parse_parent_class)->sink_event(parse, event);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
+        return start_segment(self, event);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+        forget_input(self);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START)
+        cadence_start_stream(&self->cadence);
+    return BASE_CLASS->sink_event(parse, event);
+}
+
+static gboolean src_event(GstBaseParse *parse, GstEvent *event) {
+    GstHtj2kParse *self = (GstHtj2kParse *)parse;
+    if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK || !self->in_bytes)
+        return BASE_CLASS->src_event(parse, event);
+    GstEvent *exact = seek_made_exact(parse, event);
+    if (!exact)
+        GST_INFO_OBJECT(self, "The seek needs a frame rate, and backwards a stop: %" GST_PTR_FORMAT,
+                        event);
+    gst_event_unref(event);
+    if (!exact)
+        return FALSE;
+    GST_DEBUG_OBJECT(self, "Seeking by %" GST_PTR_FORMAT, exact);
+    self->seek_seqnum = gst_event_get_seqnum(exact);
+    return BASE_CLASS->src_event(parse, exact);
 }
 
 static gboolean start(GstBaseParse *parse) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
     self->frames_dropped = self->warnings = 0;
-    self->cadence = (struct cadence){0};
-    self->searching = self->discont = self->in_file = FALSE;
-    self->input_duration = GST_CLOCK_TIME_NONE;
-    stop_waiting(self);
+    self->in_bytes = TRUE;
+    self->caveat = NULL;
+    cadence_init(&self->cadence);
+    forget_input(self);
     return TRUE;
 }
 
 static gboolean stop(GstBaseParse *parse) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
+    arrivals_clear(&self->arrivals);
     gst_clear_structure(&self->description);
     gst_clear_caps(&self->downstream);
     return TRUE;
@@ -267,6 +463,8 @@ static void gst_htj2k_parse_init(GstHtj2kParse *self) {
     GST_PAD_SET_ACCEPT_TEMPLATE(sink);
     gst_pad_add_probe(sink, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_PUSH, watch_input, self,
                       NULL);
+    gst_pad_add_probe(GST_BASE_PARSE_SRC_PAD(self), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                      watch_output, self, NULL);
 }
 
 static void gst_htj2k_parse_class_init(GstHtj2kParseClass *klass) {
@@ -291,4 +489,6 @@ static void gst_htj2k_parse_class_init(GstHtj2kParseClass *klass) {
     klass->handle_frame = handle_frame;
     klass->get_sink_caps = get_sink_caps;
     klass->sink_event = sink_event;
+    klass->src_event = src_event;
+    klass->pre_push_frame = pre_push_frame;
 }

@@ -2,20 +2,27 @@
 /* The caps of a code-stream, for the elements that read one. */
 #pragma once
 
-#include "common/syntax/scan.h"
+#include "common/syntax/boxes.h"
 #include "gst/shared/names.h"
 
 #include <gst/video/video.h>
 
-/* What other elements assume of a stream that has no frame rate. */
+/* Other elements assume this of a stream that has no frame rate. */
 #define ASSUMED_FRAME_RATE 25
 
-/* What every description has. */
+/* Every description has these fields. */
 #define FRAMED "alignment=frame, parsed=true, width=[1, 2147483647], height=[1, 2147483647]"
 
-/* `known`, which may be NULL, corrected and completed from the header. Its name is the most exact
- * type that the code-stream has. */
+/* Gives `known`, which may be NULL, corrected and completed from the headers of a whole
+ * code-stream. Its name is the most exact type that the code-stream has. Where GStreamer has no
+ * true `sampling` or `colorspace`, it lacks that field. */
 GstStructure *stream_describe(const struct code_stream *stream, const GstStructure *known);
+
+/* Whether the code-stream claims a profile of digital cinema, whose components are X, Y and Z. */
+gboolean stream_is_cinema(const struct code_stream *stream);
+
+/* How many steps of the reference grid make a pixel: the subsampling of the largest component. */
+struct pixel_aspect stream_pixel_size(const struct code_stream *stream);
 
 /* Sets the pad's caps, unless they were set from an equal description, which `last` remembers. The
  * type is downstream's first choice; if it has none, `usual_type` where that is true of the
@@ -27,19 +34,15 @@ GstFlowReturn stream_negotiate(GstPad *pad, const GstStructure *description, con
 /* Whether each buffer is a field. */
 gboolean video_has_fields(const GstStructure *video);
 
-/* Of a frame or a field; GST_CLOCK_TIME_NONE with no frame rate. */
+/* Gives the period of a frame or a field, or GST_CLOCK_TIME_NONE if there is no frame rate. */
 GstClockTime video_picture_period(const GstStructure *video);
 
-/* False if there is none. */
+/* Reads the colorimetry, and is false if there is none. */
 gboolean video_colorimetry(const GstStructure *video, GstVideoColorimetry *colour);
 
-/* Code points of ITU-T H.273. */
-struct h273 {
-    guint primaries, transfer, matrix;
-    gboolean full_range;
-};
-
 void video_set_h273(GstStructure *video, struct h273 colour);
+
+struct h273 h273_of_colorimetry(const GstVideoColorimetry *colour);
 
 static inline gboolean field_is(const GstStructure *structure, const char *name,
                                 const char *value) {

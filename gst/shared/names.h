@@ -9,8 +9,3 @@
 #define TYPE_JP2 "image/jp2"
 
 #define AUTHOR "The gst-cudahtj2k project"
-
-/* A box's length and type; and in a colour box, the methods and the enumerated spaces. */
-#define BOX_HEADER_SIZE 8
-enum { METHOD_ENUMERATED = 1, METHOD_H273 = 5 };
-enum { SPACE_SRGB = 16, SPACE_GREY = 17, SPACE_SYCC = 18 };

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads and writes the boxes that stand before the code-stream in a JP2 or JPH file (T.800, Annex
+ * I; T.814, Annex D). The bytes that are read may be anybody's, and damaged. */
+#pragma once
+
+#include "common/syntax/scan.h"
+
+/* A box starts with its length and its type. The long form has a 64-bit length after these. */
+#define BOX_HEADER_SIZE 8
+#define LONG_BOX_HEADER_SIZE 16
+
+/* Every file starts with this box. */
+#define FILE_SIGNATURE "\0\0\0\x0CjP  \r\n\x87\n"
+#define FILE_SIGNATURE_SIZE 12
+
+/* file_write_header() never writes more bytes than this. */
+#define MAX_WRITTEN_HEADER 192
+
+struct box {
+    const uint8_t *start;
+    size_t header_size;
+    uint64_t size; /* This counts the header. It is 0 if the box lasts to the end of the file. */
+};
+
+/* Reads the header of the box at `data`; its contents need not be there. The result is SCAN_DAMAGED
+ * if the type is not four printable characters, or the length is less than the header's. */
+enum scan box_read(struct box *box, const uint8_t *data, size_t size);
+
+bool box_is(const struct box *box, const char *type);
+
+/* Whether this is the box that holds a code-stream. */
+bool box_is_code_stream(const struct box *box);
+
+/* Writes the BOX_HEADER_SIZE bytes that go before a code-stream of this size. */
+void box_write_code_stream_header(uint8_t *to, size_t code_stream_size);
+
+/* These are code points of ITU-T H.273. */
+struct h273 {
+    uint32_t primaries, transfer, matrix;
+    bool full_range;
+};
+
+/* These are the numbers of some enumerated colour spaces (T.800, Table I.10; T.801, Table M.25). */
+enum colour_space {
+    COLOUR_SPACE_SRGB = 16,
+    COLOUR_SPACE_GREY = 17,
+    COLOUR_SPACE_SYCC = 18,
+};
+
+/* How a colour box states the colour. */
+enum colour_method { COLOUR_UNSTATED, COLOUR_ENUMERATED, COLOUR_ICC, COLOUR_H273 };
+
+struct file_colour {
+    enum colour_method method;
+    uint32_t space;   /* With COLOUR_ENUMERATED, this may be any number. */
+    struct h273 h273; /* This is for COLOUR_H273. */
+    const uint8_t *icc_profile;
+    size_t icc_size;
+};
+
+/* A pixel's width divided by its height. Both terms are 0 if nothing states it. */
+struct pixel_aspect {
+    uint32_t width, height;
+};
+
+/* What a file says about its code-stream. It points into the bytes that were read. */
+struct file_header {
+    bool jph;
+    size_t size;               /* The code-stream starts after this many bytes. */
+    uint64_t code_stream_size; /* This is 0 if its box lasts to the end of the file. */
+    struct file_colour colour;
+    struct pixel_aspect aspect; /* This is of the reference grid, before any subsampling. */
+
+    /* The functions below read these tables. A count is 0 if the file lacks the table. */
+    uint32_t palette_entries, palette_columns, mapped_channels, defined_channels;
+    const uint8_t *palette, *mapping, *definitions;
+
+    const char *fault;   /* This says why the result is not SCAN_WHOLE. */
+    struct box last_box; /* This is the last whose header was read, or all zeros. */
+};
+
+bool file_starts(const uint8_t *data, size_t size);
+
+/* Whether a JPH file starts here. It takes FILE_BRAND_END bytes to tell. */
+#define FILE_BRAND_END (FILE_SIGNATURE_SIZE + BOX_HEADER_SIZE + 4)
+bool file_is_jph(const uint8_t *data, size_t size);
+
+/* Follows the boxes from the signature at `data` to the start of the first code-stream. */
+enum scan file_read_header(struct file_header *header, const uint8_t *data, size_t size);
+
+/* A channel is what a component becomes after any palette. With no palette, channel N is component
+ * N; with one, there are `mapped_channels`. */
+enum channel_type { CHANNEL_COLOUR, CHANNEL_OPACITY, CHANNEL_PREMULTIPLIED_OPACITY, CHANNEL_OTHER };
+
+struct channel {
+    uint32_t component; /* The file is not checked against the code-stream's components. */
+    bool from_palette;  /* The component's samples are then entries of the palette. */
+    uint32_t column;    /* This is the palette's column. */
+    enum channel_type type;
+    uint32_t colour; /* 1 is R, Y or grey; 2 is G or Cb; 3 is B or Cr; 0 is the whole picture. */
+};
+
+/* Where the file does not define its channels, channel N is colour N + 1. */
+struct channel file_channel(const struct file_header *header, uint32_t index);
+
+/* The depth and the sign of a palette's column. Its subsampling is given as 1. */
+struct component_size file_palette_column(const struct file_header *header, uint32_t column);
+
+int64_t file_palette_value(const struct file_header *header, uint32_t entry, uint32_t column);
+
+/* What file_write_header() is to say. */
+struct file_contents {
+    bool jph;
+    uint32_t width, height;
+    uint32_t components; /* There are 1 to 4. The last of 2 or of 4 is opacity. */
+    uint32_t depths[4];
+    bool is_signed;
+    enum colour_space space;
+    const struct h273 *h273;    /* This may be NULL, and only JPH has a place for it. */
+    struct pixel_aspect aspect; /* Square pixels are left unstated. */
+};
+
+/* Writes all that goes before the code-stream's box, and gives its size. That box's header then
+ * still fits within MAX_WRITTEN_HEADER. */
+size_t file_write_header(uint8_t *to, const struct file_contents *contents);
