@@ -1,32 +1,38 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "common/syntax/scan.h"
 
+#include "common/syntax/geometry.h"
 #include "common/syntax/segments.h"
 
+#include <assert.h>
 #include <string.h>
 
-#define MAX_COMPONENTS 16384
-#define MAX_LEVELS 32
-#define RSIZ_PART_2 0x8000
-#define PCAP_PART_15 0x00020000
 #define LENGTH_SIZE 2
-/* CAP's parameters are Pcap, and then at least one word of two bytes. */
-#define CAP_SIZE 6
+#define COMPONENT_SIZE 3
+/* Caps hold an int, and that must have room for twice a field's height. */
+#define MOST_SIDE (INT32_MAX / 2)
 
-/* These are the places of SOT's fields, in bytes from the marker. */
+/* CAP's parameters are Pcap, and then at least one word of two bytes. */
+#define LEAST_CAP_SIZE 6
+#define PCAP_PART_15 0x00020000
+
+/* These are the places of SIZ's fields in bytes from SOC, and of SOT's from its marker. */
+enum { SIZ_LENGTH = 4, SIZ_X1 = 8, SIZ_Y1 = 12, SIZ_X0 = 16, SIZ_Y0 = 20, SIZ_COMPONENTS = 40 };
 enum { SOT_TILE = 4, SOT_LENGTH = 6, SOT_PART = 10 };
 
 struct scanner {
     struct code_stream *stream;
     size_t size, limit, at;
+    bool has_cod;
     enum scan result;
 };
 
 static bool starts(const uint8_t *data, size_t size) {
-    if (size < START_SIZE || big_16(data) != MARKER_SOC || big_16(data + 2) != MARKER_SIZ)
+    if (size < START_SIZE || big_16(data) != MARKER_SOC || big_16(data + MARKER_SIZE) != MARKER_SIZ)
         return false;
-    const uint32_t components = big_16(data + 40);
-    return components && components <= MAX_COMPONENTS && big_16(data + 4) == 38 + 3 * components;
+    const uint32_t components = big_16(data + SIZ_COMPONENTS);
+    const uint32_t length = START_SIZE - SIZ_LENGTH + COMPONENT_SIZE * components;
+    return components && components <= MAX_STREAM_COMPONENTS && big_16(data + SIZ_LENGTH) == length;
 }
 
 size_t stream_find(const uint8_t *data, size_t size) {
@@ -46,11 +52,13 @@ bool all_zeros(const uint8_t *data, size_t size) {
 }
 
 struct component_size stream_component(const struct code_stream *stream, uint32_t index) {
-    const uint8_t *at = stream->data + START_SIZE + 3 * index;
-    return (struct component_size){(at[0] & 0x7F) + 1, at[1], at[2], at[0] >> 7};
+    assert(index < stream->components);
+    const uint8_t *at = stream->data + START_SIZE + COMPONENT_SIZE * index;
+    return (struct component_size){
+        .depth = (at[0] & 0x7F) + 1, .is_signed = at[0] >> 7, .dx = at[1], .dy = at[2]};
 }
 
-/* Always false, for `return`. */
+/* The result is always false, so that a caller can return it. */
 static bool stop(struct scanner *scanner, enum scan result, const char *fault) {
     scanner->result = result;
     scanner->stream->fault = fault;
@@ -65,8 +73,9 @@ static bool damaged(struct scanner *scanner, const char *fault) {
 static bool have(struct scanner *scanner, uint64_t count) {
     if (scanner->at + count > scanner->limit)
         return damaged(scanner, "it is longer than max-frame-size");
-    return scanner->at + count <= scanner->size ||
-           stop(scanner, SCAN_INCOMPLETE, "it ends before its lengths say");
+    if (scanner->at + count > scanner->size)
+        return stop(scanner, SCAN_INCOMPLETE, "it ends before its lengths say");
+    return true;
 }
 
 static const uint8_t *here(const struct scanner *scanner) {
@@ -80,50 +89,37 @@ static bool read_size(struct scanner *scanner) {
         return false;
     if (!starts(data, scanner->size))
         return damaged(scanner, "it does not start with SOC and SIZ");
-    stream->components = big_16(data + 40);
-    if (!have(scanner, START_SIZE + 3 * stream->components))
+    stream->components = big_16(data + SIZ_COMPONENTS);
+    const size_t size = START_SIZE + COMPONENT_SIZE * stream->components;
+    if (!have(scanner, size))
         return false;
-    stream->irregular = (big_16(data + 6) & RSIZ_PART_2) != 0;
-    stream->x1 = big_32(data + 8);
-    stream->y1 = big_32(data + 12);
-    stream->x0 = big_32(data + 16);
-    stream->y0 = big_32(data + 20);
-    stream->one_tile = (uint64_t)big_32(data + 24) + big_32(data + 32) >= stream->x1 &&
-                       (uint64_t)big_32(data + 28) + big_32(data + 36) >= stream->y1;
-    /* Caps hold an int, and twice a field's height. */
+    stream->x1 = big_32(data + SIZ_X1);
+    stream->y1 = big_32(data + SIZ_Y1);
+    stream->x0 = big_32(data + SIZ_X0);
+    stream->y0 = big_32(data + SIZ_Y0);
     if (stream->x1 <= stream->x0 || stream->y1 <= stream->y0 ||
-        max_u32(stream->x1 - stream->x0, stream->y1 - stream->y0) > INT32_MAX / 2)
+        max_u32(stream->x1 - stream->x0, stream->y1 - stream->y0) > MOST_SIDE)
         return damaged(scanner, "SIZ gives a width or height of 0, or of 2^30 or more");
     for (uint32_t c = 0; c < stream->components; c++) {
         if (!stream_component(stream, c).dx || !stream_component(stream, c).dy)
             return damaged(scanner, "SIZ gives a subsampling of 0");
     }
-    scanner->at = START_SIZE + 3 * stream->components;
+    scanner->at = size;
     return true;
 }
 
-static bool read_style(struct scanner *scanner, const uint8_t *style, size_t size) {
-    struct code_stream *stream = scanner->stream;
-    if (stream->style)
+/* A second COD is the mark of two code-streams that a loss has joined. */
+static bool note_main_segment(struct scanner *scanner, struct marker_segment segment) {
+    enum { LEAST_COD_SIZE = 10 };
+    if (segment.marker == MARKER_CAP && segment.size >= LEAST_CAP_SIZE)
+        scanner->stream->ht |= (big_32(segment.body) & PCAP_PART_15) != 0;
+    if (segment.marker != MARKER_COD)
+        return true;
+    if (scanner->has_cod)
         return damaged(scanner, "its main header has a second COD");
-    if (size < STYLE_PRECINCTS ||
-        size < STYLE_PRECINCTS + (style[STYLE_FLAGS] & 1 ? style[STYLE_LEVELS] + 1u : 0))
+    if (segment.size < LEAST_COD_SIZE)
         return damaged(scanner, "its COD is too short");
-    stream->style = style;
-    stream->irregular |= style[STYLE_LEVELS] > MAX_LEVELS;
-    return true;
-}
-
-/* The scan needs only a few segments. headers.h reads them all. */
-static bool note_segment(struct scanner *scanner, struct marker_segment segment, bool in_main) {
-    struct code_stream *stream = scanner->stream;
-    const uint32_t marker = segment.marker;
-    if (marker == MARKER_CAP && segment.size >= CAP_SIZE && big_32(segment.body) & PCAP_PART_15)
-        stream->ht = true;
-    stream->irregular |= marker == MARKER_COC || marker == MARKER_POC || marker == MARKER_PPM ||
-                         marker == MARKER_PPT || (marker == MARKER_COD && !in_main);
-    if (marker == MARKER_COD && in_main)
-        return read_style(scanner, segment.body, segment.size);
+    scanner->has_cod = true;
     return true;
 }
 
@@ -151,7 +147,7 @@ static bool read_segments(struct scanner *scanner, enum marker last) {
             return false;
         const struct marker_segment segment = {marker, here(scanner) + LENGTH_SIZE,
                                                length - LENGTH_SIZE};
-        if (!note_segment(scanner, segment, last == MARKER_SOT))
+        if (last == MARKER_SOT && !note_main_segment(scanner, segment))
             return false;
         scanner->at += length;
     }
@@ -217,7 +213,7 @@ static bool read_stream(struct scanner *scanner) {
     struct code_stream *stream = scanner->stream;
     if (!read_size(scanner) || !read_segments(scanner, MARKER_SOT))
         return false;
-    if (!stream->style)
+    if (!scanner->has_cod)
         return damaged(scanner, "its main header has no COD");
     stream->first_part = scanner->at;
     do {
@@ -240,7 +236,7 @@ static bool is_overtaken(const struct code_stream *stream, size_t size) {
 
 enum scan stream_scan(struct code_stream *stream, const uint8_t *data, size_t size, size_t limit) {
     *stream = (struct code_stream){.data = data, .resume = 1};
-    struct scanner scanner = {stream, size, limit, 0, SCAN_WHOLE};
+    struct scanner scanner = {.stream = stream, .size = size, .limit = limit, .result = SCAN_WHOLE};
     read_stream(&scanner);
     if (scanner.result == SCAN_INCOMPLETE && is_overtaken(stream, size))
         damaged(&scanner, "the next one starts before its end");

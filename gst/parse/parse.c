@@ -7,6 +7,7 @@
 #include "gst/parse/seek.h"
 #include "gst/parse/sink_caps.h"
 #include "gst/shared/element_helpers.h"
+#include "gst/shared/stream_caps.h"
 
 GST_DEBUG_CATEGORY_STATIC(htj2kparse_debug);
 #define GST_CAT_DEFAULT htj2kparse_debug

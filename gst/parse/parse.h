@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* htj2kparse: cuts bytes into code-streams, describes them, and changes their type. */
+/* The element htj2kparse cuts bytes into code-streams, describes them, and changes their type. */
 #pragma once
 
 #include <gst/base/gstbaseparse.h>

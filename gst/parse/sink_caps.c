@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/parse/sink_caps.h"
 
+static gboolean is_output_type(const GstStructure *structure) {
+    return gst_structure_has_name(structure, TYPE_HTJ2K) ||
+           gst_structure_has_name(structure, TYPE_JPC) ||
+           gst_structure_has_name(structure, TYPE_J2C);
+}
+
 static GstCaps *types_with_fields_of(const GstCaps *downstream) {
     g_autoptr(GstCaps) types = gst_caps_from_string(SINK_CAPS);
     if (gst_caps_is_any(downstream))
@@ -8,8 +14,7 @@ static GstCaps *types_with_fields_of(const GstCaps *downstream) {
     GstCaps *caps = gst_caps_new_empty();
     for (guint i = 0; i < gst_caps_get_size(downstream); i++) {
         g_autoptr(GstStructure) wanted = gst_structure_copy(gst_caps_get_structure(downstream, i));
-        if (gst_structure_has_name(wanted, TYPE_JPH) || gst_structure_has_name(wanted, TYPE_JP2) ||
-            !strstr(SINK_CAPS, gst_structure_get_name(wanted)))
+        if (!is_output_type(wanted))
             continue;
         /* The parser sets these itself, or corrects them. */
         gst_structure_remove_fields(wanted, "alignment", "parsed", "colorspace", "colorimetry",
@@ -25,6 +30,14 @@ static GstCaps *types_with_fields_of(const GstCaps *downstream) {
     return caps;
 }
 
+static void keep_only_fields_of(GstStructure *structure, const GstStructure *model) {
+    for (int i = gst_structure_n_fields(structure) - 1; i >= 0; i--) {
+        const char *name = gst_structure_nth_field_name(structure, i);
+        if (!gst_structure_has_field(model, name))
+            gst_structure_remove_field(structure, name);
+    }
+}
+
 /* A caps filter on a byte stream needs a fixed answer, and the header will settle whatever the
  * filter does not name; so its structures only get narrower, and gain no fields. */
 GstCaps *sink_caps_for(const GstCaps *downstream, const GstCaps *filter) {
@@ -37,13 +50,10 @@ GstCaps *sink_caps_for(const GstCaps *downstream, const GstCaps *filter) {
         for (guint i = 0; i < gst_caps_get_size(possible); i++) {
             GstStructure *both =
                 gst_structure_intersect(offer, gst_caps_get_structure(possible, i));
-            for (int n = both ? gst_structure_n_fields(both) : 0; n--;) {
-                const char *name = gst_structure_nth_field_name(both, n);
-                if (!gst_structure_has_field(offer, name))
-                    gst_structure_remove_field(both, name);
-            }
-            if (both)
-                caps = gst_caps_merge_structure(caps, both);
+            if (!both)
+                continue;
+            keep_only_fields_of(both, offer);
+            caps = gst_caps_merge_structure(caps, both);
         }
     }
     return caps;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the parser takes. */
+/* Says what the parser takes. */
 #pragma once
 
 #include "gst/shared/describe.h"
@@ -12,5 +12,5 @@
 #define SINK_CAPS                                                                                  \
     TYPE_HTJ2K "; " TYPE_JPC COUNTED "; " TYPE_J2C COUNTED "; " TYPE_JPH "; " TYPE_JP2 COUNTED
 
-/* The answer to a caps query: every type, with what downstream asks of the video. */
+/* Answers a caps query with every type, each with what downstream asks of the video. */
 GstCaps *sink_caps_for(const GstCaps *downstream, const GstCaps *filter);

@@ -9,6 +9,7 @@
 #include "gst/rtp/rtp_log.h"
 #include "gst/rtp/signalling.h"
 #include "gst/shared/element_helpers.h"
+#include "gst/shared/stream_caps.h"
 
 #define GST_CAT_DEFAULT depayloader_log
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The caps of a code-stream, for the elements that read one. */
+/* Describes a code-stream in caps fields, for the elements that read one. */
 #pragma once
 
 #include "common/syntax/boxes.h"
@@ -24,13 +24,6 @@ gboolean stream_is_cinema(const struct code_stream *stream);
 /* How many steps of the reference grid make a pixel: the subsampling of the largest component. */
 struct pixel_aspect stream_pixel_size(const struct code_stream *stream);
 
-/* Sets the pad's caps, unless they were set from an equal description, which `last` remembers. The
- * type is downstream's first choice; if it has none, `usual_type` where that is true of the
- * code-stream. Downstream's caps fill in what the description lacks. Posts an error if they clash.
- */
-GstFlowReturn stream_negotiate(GstPad *pad, const GstStructure *description, const char *usual_type,
-                               GstStructure **last);
-
 /* Whether each buffer is a field. */
 gboolean video_has_fields(const GstStructure *video);
 
@@ -40,6 +33,7 @@ GstClockTime video_picture_period(const GstStructure *video);
 /* Reads the colorimetry, and is false if there is none. */
 gboolean video_colorimetry(const GstStructure *video, GstVideoColorimetry *colour);
 
+void video_set_colorimetry(GstStructure *video, const GstVideoColorimetry *colour);
 void video_set_h273(GstStructure *video, struct h273 colour);
 
 struct h273 h273_of_colorimetry(const GstVideoColorimetry *colour);

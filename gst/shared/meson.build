@@ -10,4 +10,5 @@ plugin_sources += files(
   'properties.c',
   'property_store.c',
   'stats.c',
+  'stream_caps.c',
 )
