@@ -1,6 +1,7 @@
 # tests/meson.build explains the words.
 element_programs = {
   'conflicts': ['cpu'],
+  'converting': ['cpu'],
   'element_classic': ['cpu', 'cuda'],
   'element_cuda': ['cuda', 'gst-cuda'],
   'element_frames': ['cpu', 'cuda'],
