@@ -7,29 +7,42 @@
  */
 #pragma once
 
-#include "common/codec/portable.h"
+#include "common/codec/bands.h"
 
 #define MAX_LIFTING_STEPS 4
+
+/* These are the 9/7 wavelet's four weights and its gain (Table F.4). */
+#define LIFTING_ALPHA (-1.586134342059924F)
+#define LIFTING_BETA (-0.052980118572961F)
+#define LIFTING_GAMMA 0.882911075530934F
+#define LIFTING_DELTA 0.443506852043971F
 #define LIFTING_K 1.230174104914001F
 
-/* The orientations, in code-stream order: HL is high-pass along rows, LH along columns. */
-enum orientation { BAND_LL, BAND_HL, BAND_LH, BAND_HH };
-
-/* Also how many samples the filter reaches to each side. */
+/* The number of steps is also how many samples the filter reaches to each side. */
 CODEC_FN int lifting_steps(bool reversible) {
     return reversible ? 2 : 4;
 }
 
-/* Even steps change the samples at odd positions, odd steps those at even positions. */
+CODEC_FN float lifting_weight(int step) {
+    switch (step) {
+    case 0:
+        return LIFTING_ALPHA;
+    case 1:
+        return LIFTING_BETA;
+    case 2:
+        return LIFTING_GAMMA;
+    default:
+        return LIFTING_DELTA;
+    }
+}
+
+/* Does one forward step. Even steps change the samples at odd positions, odd steps those at even
+ * positions. */
 CODEC_FN coef lift(bool reversible, int step, coef centre, coef before, coef after) {
     if (reversible)
         return step == 0 ? centre - ((before + after) >> 1) : centre + ((before + after + 2) >> 2);
-    const float weight = step == 0   ? -1.586134342059924F
-                         : step == 1 ? -0.052980118572961F
-                         : step == 2 ? 0.882911075530934F
-                                     : 0.443506852043971F;
-    return coef_from_float(
-        fmaf(weight, coef_to_float(before) + coef_to_float(after), coef_to_float(centre)));
+    return coef_from_float(fmaf(lifting_weight(step), coef_to_float(before) + coef_to_float(after),
+                                coef_to_float(centre)));
 }
 
 /* The 9/7 gains of both directions in one product; in HL and LH they cancel. */

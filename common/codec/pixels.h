@@ -16,6 +16,17 @@ struct component {
     uint8_t sub_x, sub_y; /* log2 of the subsampling */
 };
 
+/* This is one plane of a picture, as it lies in memory. */
+struct plane {
+    const uint8_t *data; /* The picture's first row starts here. */
+    int32_t stride;
+    uint32_t rows; /* A field may have fewer than its components, and then repeats the last. */
+};
+
+CODEC_FN const uint8_t *plane_row(struct plane plane, uint32_t y) {
+    return plane.data + (ptrdiff_t)(int32_t)min_u32(y, plane.rows - 1) * plane.stride;
+}
+
 enum packing {
     PACKING_LITTLE, /* bit 0 is the lowest bit of the first byte */
     PACKING_BIG,    /* bit 0 is the highest bit of the first byte */

@@ -2,6 +2,7 @@
 /* The options `bitrate`, `bits-per-pixel` and `rate-control`, as bytes for each frame. */
 #pragma once
 
+#include "common/encode/math/work.h"
 #include "common/encode/settings.h"
 
 /* Padding beyond this would only fill memory. */

@@ -2,6 +2,6 @@
 /* The classic block coder's look-up tables, from those of T.800. */
 #pragma once
 
-#include "common/encode/math/tables.h"
+#include "common/encode/math/mq.h"
 
 void classic_tables_build(struct classic_tables *tables);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/device/device.h"
+#include "common/encode/math/work.h"
 #include "common/encode/run.h"
 
 typedef bool launch_visitor(void *context, const htj2k_launch *launch);

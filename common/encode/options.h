@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/option_table.h"
-#include "common/encode/math/tables.h"
+#include "common/encode/encode_limits.h"
 
 enum mode { MODE_AUTO, MODE_REVERSIBLE, MODE_IRREVERSIBLE };
 enum block_coder { CODER_HT, CODER_CLASSIC };

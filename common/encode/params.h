@@ -2,6 +2,7 @@
 /* Settings to a frame's parameters: its steps, its main header and its budget. */
 #pragma once
 
+#include "common/encode/math/plan_tables.h"
 #include "common/encode/run.h"
 
 /* Leaves the planes to be filled in. */

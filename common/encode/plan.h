@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Settings to the tables of codec/tables.h. All size arithmetic happens here, once. */
+/* Settings to the tables of math/plan_tables.h. All size arithmetic happens here, once. */
 #pragma once
 
+#include "common/encode/math/work.h"
 #include "common/encode/settings.h"
 
 /* These keep the tables under about 400 MB, and PLT within its 256 marker segments. */

@@ -15,6 +15,7 @@
  */
 #include "common/encode/quantiser.h"
 
+#include "common/codec/lifting.h"
 #include "common/encode/math/steps.h"
 
 /* The root of the energy of the 9/7 synthesis functions in one dimension, by level. */
@@ -57,10 +58,6 @@ static const struct weights chroma_weights[3][2] = {
 };
 // clang-format on
 
-static uint32_t log2_gain(enum orientation orientation) {
-    return (orientation & 1) + (orientation >> 1);
-}
-
 static double visual_weight(const struct settings *settings, uint32_t c, uint32_t band) {
     if (settings->options.tune != TUNE_VISUAL || c == 3)
         return 1;
@@ -100,7 +97,7 @@ static double base_step(uint32_t depth, double qfactor) {
 /* How many times finer than the base step a band's is, as a fraction of the band's own range. */
 static double fineness(const struct settings *settings, uint32_t c, uint32_t band, double qfactor) {
     const uint32_t level = band_level(settings->levels, band),
-                   highs = log2_gain(band_orientation(band));
+                   highs = band_gain_log2(band_orientation(band));
     const double band_gain =
         (highs > 0 ? high_gain : low_gain)[level] * (highs > 1 ? high_gain : low_gain)[level];
     return ldexp(band_gain * pow(visual_weight(settings, c, band), weight_power(qfactor)) *
@@ -119,7 +116,7 @@ static double coarsest_step(const struct settings *settings, uint32_t band, doub
 static struct step_rule irreversible_rule(const struct settings *settings, uint32_t c,
                                           uint32_t band, double qfactor, double shape) {
     const struct component *component = settings->format->component;
-    const double range = 1U << (component[c].depth + log2_gain(band_orientation(band)));
+    const double range = 1U << (component[c].depth + band_gain_log2(band_orientation(band)));
     return (struct step_rule){.finest = (float)(base_step(component[c].depth, qfactor) /
                                                 fineness(settings, c, band, qfactor)),
                               .unit = (float)(base_step(component[0].depth, qfactor) /
@@ -132,7 +129,7 @@ static struct step_rule irreversible_rule(const struct settings *settings, uint3
 static struct step reversible_step(const struct settings *settings, uint32_t band) {
     const uint32_t exponent = settings->format->component[0].depth +
                               (settings->format->model == MODEL_RGB) +
-                              log2_gain(band_orientation(band));
+                              band_gain_log2(band_orientation(band));
     return (struct step){.code = (uint16_t)(exponent << MANTISSA_BITS),
                          .bit_planes = (uint16_t)(REVERSIBLE_GUARD_BITS + exponent - 1)};
 }

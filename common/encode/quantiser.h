@@ -2,16 +2,11 @@
 /* Step sizes and bit-planes for each band (Annex E). */
 #pragma once
 
-#include "common/codec/lifting.h"
+#include "common/encode/math/frame_params.h"
 #include "common/encode/settings.h"
 
 /* The Qfactor whose steps are the finest, and whose bit-planes therefore bound all buffers. */
 #define FINEST_QFACTOR 100
-
-/* 1 for the finest bands. */
-static inline uint32_t band_level(uint32_t levels, uint32_t band) {
-    return band ? levels - (band - 1) / 3 : levels;
-}
 
 /* Sets the rules for each band in zeroed `params`, and the steps at a scale of 1. Those are the
  * steps of `qfactor`; larger scales add to them in the proportions that `shape` has. */

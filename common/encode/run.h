@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/device/frame_memory.h"
+#include "common/encode/math/frame_params.h"
 #include "common/encode/settings.h"
 
 #include <stdatomic.h>

@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/base/host_state.h"
+#include "common/codec/bands.h"
 #include "common/encode/profiles.h"
 
 #define DEFAULT_RESOLUTIONS 6

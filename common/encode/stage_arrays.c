@@ -98,7 +98,7 @@ bool load_segment(const struct plan *plan, const struct work *work, uint32_t ind
     slot[block->slot_size - 1] = from->data[from->size - 1];
     work->blocks[index] = (struct coded_block){.head = (uint16_t)(from->size - 1),
                                                .tail = 1,
-                                               .planes = (uint8_t)from->bit_planes,
+                                               .bit_planes = (uint8_t)from->bit_planes,
                                                .passes = (uint8_t)from->passes};
     return true;
 }
@@ -109,7 +109,7 @@ bool store_segment(htj2k_segment *to, const struct plan *plan, const struct work
     const struct coded_block coded = work->blocks[index];
     const uint8_t *slot = slot_at(work, block->slot);
     to->size = segment_size(coded);
-    to->bit_planes = plan->classic ? coded.planes : to->size > 0;
+    to->bit_planes = plan->classic ? coded.bit_planes : to->size > 0;
     to->passes = plan->classic ? coded.passes : to->size > 0;
     if (!to->data)
         return true;

@@ -2,7 +2,7 @@
 /* Copying the stage API's arrays and segments into and out of working memory, with their checks. */
 #pragma once
 
-#include "common/encode/math/tables.h"
+#include "common/encode/math/work.h"
 #include "htj2k_stages.h"
 
 /* A rectangle of work.coefs. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/base/counters.h"
+#include "common/encode/math/plan_tables.h"
 #include "common/encode/run.h"
 
 enum tally { TALLY_ATTEMPTS, TALLY_GPU, TALLY_CPU, TALLIES };

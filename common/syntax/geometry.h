@@ -4,7 +4,7 @@
  * pass. */
 #pragma once
 
-#include "common/codec/lifting.h"
+#include "common/codec/bands.h"
 
 /* The standard's limits. The encoder's own are lower. */
 #define MAX_STREAM_LEVELS 32

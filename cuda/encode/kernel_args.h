@@ -16,9 +16,6 @@
     X(enter_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather)
 // clang-format on
 
-/* cp.async moves this many bytes, so the strides of planes must be multiples of it. */
-#define CHUNK 16
-
 /* A frame's pinned host memory, which the first kernel reads and later ones write. */
 struct mailbox {
     struct frame_params params;

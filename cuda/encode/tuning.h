@@ -2,7 +2,7 @@
 /* Every constant that trades one speed for another, as measured on an H100. */
 #pragma once
 
-#define WARP_SIZE 32
+#include "cuda/runtime/warp_sizes.h"
 
 /* Warps never share data, so this only sets how finely work is dealt to the multiprocessors. */
 #define WARPS_PER_CTA 4

@@ -2,44 +2,10 @@
 /* Warp primitives, and all inline PTX. Every kernel works warp by warp: none synchronises a CTA. */
 #pragma once
 
-#include "cuda/encode/kernel_args.h"
+#include "common/codec/portable.h"
+#include "cuda/runtime/warp_sizes.h"
 
 #define DEVICE_FN static __device__ __forceinline__
-
-/* A kernel's arguments as one frame's threads see them. */
-struct frame_args {
-    const struct plan &plan;
-    const struct work work;
-    const mailbox *const mail;
-    header_string *const headers;
-    uint8_t *const symbols;
-    const uint32_t first_cta, warps, shared_per_warp;
-    const strip *const strips;
-    const uint32_t strip_height, span_bytes;
-};
-
-DEVICE_FN frame_args args_of_frame(const kernel_args &args) {
-    const size_t frame = blockIdx.y;
-    return {args.plan,
-            work_of_frame(&args.plan, &args.work, frame),
-            args.mailboxes + frame,
-            args.headers + frame * args.plan.block_count,
-            args.symbols + frame * args.plan.symbol_units * SYMBOL_UNIT,
-            args.first_cta,
-            args.warps,
-            args.shared_per_warp,
-            args.strips,
-            args.strip_height,
-            args.span_bytes};
-}
-
-#define KERNEL(name)                                                                               \
-    DEVICE_FN void name##_frame(const frame_args &args);                                           \
-    extern "C" __global__ void __launch_bounds__(WARPS_PER_CTA *WARP_SIZE)                         \
-        name(const __grid_constant__ kernel_args args) {                                           \
-        name##_frame(args_of_frame(args));                                                         \
-    }                                                                                              \
-    DEVICE_FN void name##_frame(const frame_args &args)
 
 constexpr uint32_t ALL_LANES = 0xFFFFFFFFU;
 
@@ -47,18 +13,8 @@ DEVICE_FN uint32_t lane_index() {
     return threadIdx.x % WARP_SIZE;
 }
 
-DEVICE_FN uint32_t thread_index(const frame_args &args) {
-    return (args.first_cta + blockIdx.x) * blockDim.x + threadIdx.x;
-}
-
 DEVICE_FN uint32_t from_lane(uint32_t value, uint32_t lane) {
     return __shfl_sync(ALL_LANES, value, lane);
-}
-
-/* The shuffle tells the compiler that all lanes agree, which keeps what follows from the index in
- * uniform registers. */
-DEVICE_FN uint32_t warp_index(const frame_args &args) {
-    return from_lane(thread_index(args) / WARP_SIZE, 0);
 }
 
 /* The first lane gets its own value from the left, and the last its own from the right. */

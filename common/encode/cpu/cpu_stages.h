@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/encode/math/choice.h"
+#include "common/encode/math/work.h"
 
 /* A strip's rows stay in the first-level cache; its height makes the overlap with the next small.
  */

@@ -39,7 +39,7 @@ void survey_blocks(const struct plan *plan, const struct work *work, uint32_t fi
 
 static void scale_steps(struct frame_params *params) {
     for (uint32_t i = 0; i < MAX_STEPS; i++)
-        scale_step(params, i, scale_at(params->round.level));
+        scale_step(params, i, scale_at(params->round.log_scale));
 }
 
 void first_round(const struct plan *plan, const struct work *work) {

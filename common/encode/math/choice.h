@@ -4,7 +4,7 @@
  * results have the form that quantise() gives. */
 #pragma once
 
-#include "common/encode/math/tables.h"
+#include "common/encode/math/quad.h"
 
 /* Decoders give m + 0.5 for a magnitude m, so from NEARER_TO_ONE on a value is nearer to 1 than to
  * 0. On photographs, it is worth its bits from LIKELY_SIGNIFICANT on. */

@@ -84,7 +84,7 @@ CODEC_FN void rank_passes(const struct work *work, const struct block *block,
         float gain = 0, steepest = 0;
         for (uint32_t i = first; i < coded.passes; i++) {
             const struct coding_pass *pass = pass_of(work, block, i);
-            const int32_t plane = coded.planes - 1 - (int32_t)(i + 2) / PASSES_PER_PLANE;
+            const int32_t plane = coded.bit_planes - 1 - (int32_t)(i + 2) / PASSES_PER_PLANE;
             gain +=
                 (float)pass->gain * coef_to_float((FLOAT_BIAS + 2 * plane) << FLOAT_MANTISSA_BITS);
             const float slope = gain / (float)max_u32(pass->cost - spent, 1);
@@ -113,7 +113,7 @@ CODEC_FN void close_codeword(const struct plan *plan, const struct work *work, u
         store_atomically(&params->outcome->full_block, index + 1);
 
     struct coded_block coded = empty_block();
-    coded.planes = (uint8_t)planes;
+    coded.bit_planes = (uint8_t)planes;
     coded.passes = coded.all_passes = (uint8_t)count;
     if (count)
         coded.head = (uint16_t)mq_length_at(pass_of(work, block, count - 1)->mark, mq->out, size);
@@ -122,7 +122,7 @@ CODEC_FN void close_codeword(const struct plan *plan, const struct work *work, u
         return;
     const struct step_rule rule = params->rules[block->step];
     const float fineness = params->steps[block->step].reciprocal * rule.unit * rule.range *
-                           scale_at(params->round.level);
+                           scale_at(params->round.log_scale);
     measure_passes(work, block, count, mq->out, coded.head);
     rank_passes(work, block, coded, 1 / (fineness * fineness));
 }

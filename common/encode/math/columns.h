@@ -13,6 +13,8 @@
 #pragma once
 
 #include "common/encode/math/mq.h"
+#include "common/encode/math/plan_tables.h"
+#include "common/encode/math/quad.h"
 
 #define STRIPE_ROWS 4
 #define SIX_ROWS 0x9249U

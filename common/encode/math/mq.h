@@ -2,17 +2,19 @@
 /* The MQ arithmetic coder (C.2), which turns a classic block's symbols into its codeword. */
 #pragma once
 
-#include "common/encode/math/tables.h"
+#include "common/codec/classic_codes.h"
 
-/* The contexts of Annex D, and one whose symbols change nothing. */
-enum context {
-    CONTEXT_ZERO = 0,
-    CONTEXT_SIGN = 9,
-    CONTEXT_REFINE = 14,
-    CONTEXT_RUN = 17,
-    CONTEXT_UNIFORM = 18,
-    CONTEXT_NONE = 19,
-    CONTEXTS
+/* One more context serves for padding: its symbols change nothing. */
+enum { CONTEXT_NONE = STANDARD_CONTEXTS, CONTEXTS };
+
+struct classic_tables {
+    /* Each state comes twice, once for each likely decision. An entry has that decision in bit 0,
+     * the entries that follow it and the other decision from bits 1 and 8, and Qe from bit 16. */
+    uint32_t states[2 * MQ_STATES];
+    /* These are the symbols with a decision of 0, by the arguments of significance_context(). */
+    uint8_t zero[4][512];
+    /* These are the symbols of a positive sign, by the argument of context_of_sign(). */
+    uint8_t sign[256];
 };
 
 /* A symbol is a byte: a decision in its lowest bit, under its context. */
@@ -20,13 +22,9 @@ CODEC_FN uint8_t symbol_of(uint32_t context, uint32_t decision) {
     return (uint8_t)(2 * context + decision);
 }
 
-/* Table D.7. */
+/* Gives the entry of `states` with which a context starts. */
 CODEC_FN uint32_t first_state(const uint32_t *states, uint32_t context) {
-    const uint32_t index = context == CONTEXT_ZERO      ? 4
-                           : context == CONTEXT_RUN     ? 3
-                           : context == CONTEXT_UNIFORM ? 46
-                                                        : 0;
-    return context == CONTEXT_NONE ? 0 : states[2 * (size_t)index];
+    return context == CONTEXT_NONE ? 0 : states[2 * (size_t)mq_first_state(context)];
 }
 
 /* The place in `low` of a carry, less the bits that are free. */

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "common/encode/math/tables.h"
+#include "common/encode/math/work.h"
 
 #define EMPTY_NODE 0xFFFFFFFFU
 
@@ -53,7 +53,7 @@ CODEC_FN uint32_t planes_tree(const struct plan *plan) {
 
 CODEC_FN uint32_t missing_planes(const struct plan *plan, const struct work *work, uint32_t block) {
     return work->params->steps[plan->blocks[block].step].bit_planes -
-           (plan->classic ? work->blocks[block].planes : 1);
+           (plan->classic ? work->blocks[block].bit_planes : 1);
 }
 
 /* Up to 32 bits, sent highest first. */

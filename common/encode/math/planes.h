@@ -2,7 +2,7 @@
 /* The colour transform as a stage of its own, on planes that are stored. */
 #pragma once
 
-#include "common/encode/math/tables.h"
+#include "common/encode/math/work.h"
 
 /* Turns a level-shifted sample into the wavelet's input. `t` is one of the first transforms; under
  * a colour transform, the first component's does the work of all three, whose transforms follow it.

@@ -11,9 +11,6 @@
 
 #include "common/encode/math/mel.h"
 
-/* The most magnitude bit-planes that any band has; see quantiser.c. */
-#define MAX_BIT_PLANES 28
-
 #define COST_PER_BIT 4
 
 struct vlc_tables {
@@ -70,10 +67,18 @@ struct quad {
     uint32_t u;     /* U less kappa, its prediction from the row above */
 };
 
+/* Contexts from this one up stand for those of the rows after the first. */
+#define LATER_ROW_CONTEXTS 8
+
+/* `at_bound` has a bit for each sample whose exponent is the bound, and is 0 if u is. */
+CODEC_FN uint32_t quad_index(uint32_t context, uint32_t rho, uint32_t at_bound) {
+    return context * 256 + rho * 16 + at_bound;
+}
+
 CODEC_FN struct quad quad_analyse(bool first_row, struct quad_neighbours near, uint32_t rho,
                                   uint32_t q0, uint32_t q1, uint32_t q2, uint32_t q3) {
     const uint32_t context = first_row ? near.left_rho >> 1 | (near.left_rho & 1)
-                                       : 8 + min_u32(near.above_left, 1) +
+                                       : LATER_ROW_CONTEXTS + min_u32(near.above_left, 1) +
                                              2 * min_u32(near.left_rho >> 2, 1) +
                                              4 * min_u32(near.above_right, 1);
     const uint32_t predicted = bit_length((near.above_left | near.above_right) >> 1 | 1);
@@ -82,7 +87,7 @@ CODEC_FN struct quad quad_analyse(bool first_row, struct quad_neighbours near, u
     const uint32_t top = bound - 1;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): kappa is at least 1
     const uint32_t at_bound = (q0 >> top) + 2 * (q1 >> top) + 4 * (q2 >> top) + 8 * (q3 >> top);
-    const struct quad quad = {context * 256 + rho * 16 + (bound > kappa ? at_bound : 0), bound,
+    const struct quad quad = {quad_index(context, rho, bound > kappa ? at_bound : 0), bound,
                               bound - kappa};
     return quad;
 }

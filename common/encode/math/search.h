@@ -90,34 +90,35 @@ CODEC_FN float part_of_bracket(const struct search *search, float aim) {
 CODEC_FN float extrapolate(const struct work *work, struct attempt now, float aim) {
     const struct attempt before = work->search->before;
     const uint32_t empty = work->params->budget.empty;
-    const float estimate = estimate_at(work->survey, now.level);
+    const float estimate = estimate_at(work->survey, now.log_scale);
     const float move = on_line(0, empty, estimate, max_u32(now.size, empty + 1), aim) - estimate;
-    const float stretch =
-        (on_line(estimate_at(work->survey, before.level), before.size, estimate, now.size, aim) -
-         estimate) /
-        move;
+    const float stretch = (on_line(estimate_at(work->survey, before.log_scale), before.size,
+                                   estimate, now.size, aim) -
+                           estimate) /
+                          move;
     const float most = (float)(1 << work->search->rounds);
     return clamp_float(estimate + move * (stretch > 0 ? clamp_float(stretch, 0.5F, most) : 4),
                        estimate / 1000, estimate * 8);
 }
 
 /* Sizes are nearly a straight line of the survey's estimates. */
-CODEC_FN int32_t next_level(const struct work *work, struct attempt now, float aim) {
+CODEC_FN int32_t next_log_scale(const struct work *work, struct attempt now, float aim) {
     const struct attempt over = work->search->over, under = work->search->under;
     float wanted;
-    if (over.size && under.level < MAX_LEVEL) {
-        const float from = estimate_at(work->survey, over.level);
-        wanted = from + (estimate_at(work->survey, under.level) - from) *
+    if (over.size && under.log_scale < MAX_LOG_SCALE) {
+        const float from = estimate_at(work->survey, over.log_scale);
+        wanted = from + (estimate_at(work->survey, under.log_scale) - from) *
                             part_of_bracket(work->search, aim);
     } else {
         wanted = extrapolate(work, now, aim);
     }
-    return max_i32(min_i32(level_for(work->survey, wanted), under.level - 1), over.level + 1);
+    return max_i32(min_i32(log_scale_for(work->survey, wanted), under.log_scale - 1),
+                   over.log_scale + 1);
 }
 
 CODEC_FN float next_trim(const struct search *search, float aim) {
     const struct attempt over = search->over, under = search->under, before = search->before;
-    if (under.level == over.level)
+    if (under.log_scale == over.log_scale)
         return over.trim + (under.trim - over.trim) * part_of_bracket(search, aim);
     const float trim = on_line(before.trim, before.size, over.trim, over.size, aim),
                 most = clamp_float(6 * over.trim + TRIM_RAMP, 0, MAX_LAPS);
@@ -128,8 +129,9 @@ CODEC_FN struct attempt next_attempt(const struct plan *plan, const struct work 
                                      struct attempt now) {
     struct search *search = work->search;
     /* If nothing has fitted yet, the last three tries aim 2, 16 and 54 % lower. */
-    const int32_t urgency =
-        search->best.level == MAX_LEVEL ? max_i32((int32_t)search->rounds + 5 - MAX_ROUNDS, 0) : 0;
+    const int32_t urgency = search->best.log_scale == MAX_LOG_SCALE
+                                ? max_i32((int32_t)search->rounds + 5 - MAX_ROUNDS, 0)
+                                : 0;
     const float aim = (float)work->params->budget.bytes *
                       (1 - MOST_UNUSED / 2 - 0.02F * (float)(urgency * urgency * urgency));
     struct attempt next = search->over;
@@ -140,7 +142,7 @@ CODEC_FN struct attempt next_attempt(const struct plan *plan, const struct work 
     if (now.trim > 0)
         search->reach /= 16; /* trimming does little for this picture */
 
-    const int32_t level = next_level(work, now, aim), distance = level - next.level;
+    const int32_t log_scale = next_log_scale(work, now, aim), distance = log_scale - next.log_scale;
     if (next.size && next.trim == 0 && !urgency && distance <= search->reach) {
         next.trim = (plan->best_effort ? LAPS_PER_OCTAVE_BEST : LAPS_PER_OCTAVE) * (float)distance /
                         OCTAVE +
@@ -148,44 +150,45 @@ CODEC_FN struct attempt next_attempt(const struct plan *plan, const struct work 
         return next;
     }
     /* The second round errs to the large side, as the first does. */
-    const int32_t moved = max_i32(level - now.level, now.level - level);
-    next.level =
-        level - (search->rounds > 1 ? 0 : min_i32(moved / 8, min_i32(search->reach, distance) / 2));
+    const int32_t moved = max_i32(log_scale - now.log_scale, now.log_scale - log_scale);
+    next.log_scale =
+        log_scale -
+        (search->rounds > 1 ? 0 : min_i32(moved / 8, min_i32(search->reach, distance) / 2));
     next.trim = 0;
     return next;
 }
 
 CODEC_FN void record_attempt(struct search *search, struct attempt now, bool fits) {
-    const bool closed = now.trim > 0 ? search->under.level == now.level
-                                     : search->over.size && search->under.level < MAX_LEVEL;
+    const bool closed = now.trim > 0 ? search->under.log_scale == now.log_scale
+                                     : search->over.size && search->under.log_scale < MAX_LOG_SCALE;
     struct attempt *side = fits ? &search->under : &search->over;
     search->stalls = closed && fits == search->fitted ? search->stalls + 1 : 0;
     search->fitted = fits;
     search->before = side->size ? *side : search->under;
     *side = now;
-    if (fits && (now.size >= search->best.size || search->best.level == MAX_LEVEL))
+    if (fits && (now.size >= search->best.size || search->best.log_scale == MAX_LOG_SCALE))
         search->best = now;
     search->rounds++;
 }
 
-/* Sets the first round's level, once the survey has its counts. */
+/* Sets the first round's log_scale, once the survey has its counts. */
 CODEC_FN void begin_search(const struct plan *plan, const struct work *work) {
     const struct budget budget = work->params->budget;
-    const struct attempt empty = {MAX_LEVEL, 0, budget.empty}, none = {-1, 0, 0};
+    const struct attempt empty = {MAX_LOG_SCALE, 0, budget.empty}, none = {-1, 0, 0};
     const struct search start = {none, empty, empty, empty, 0, TRIM_REACH, false, 0};
     *work->search = start;
     build_estimates(work->survey);
     const float aim =
         (plan->best_effort ? FIRST_AIM_BEST : FIRST_AIM) * (float)(budget.bytes - budget.empty);
-    work->params->round.level = budget.ceiling ? 0 : level_for(work->survey, aim);
+    work->params->round.log_scale = budget.ceiling ? 0 : log_scale_for(work->survey, aim);
 }
 
 /* Once the packets are summed: settles the frame, or sets up the next round. */
 CODEC_FN void judge_round(const struct plan *plan, const struct work *work) {
     struct round *round = &work->params->round;
     const uint32_t budget = work->params->budget.bytes;
-    const struct attempt now = {round->level, round->trim, unpadded_size(plan, work)};
-    const bool finest = now.level == 0 && now.trim == 0,
+    const struct attempt now = {round->log_scale, round->trim, unpadded_size(plan, work)};
+    const bool finest = now.log_scale == 0 && now.trim == 0,
                full = (float)now.size >= (float)budget * (1 - MOST_UNUSED);
     record_attempt(work->search, now, now.size <= budget);
     round->settled = work->search->rounds == MAX_ROUNDS || (now.size <= budget && (finest || full));
@@ -193,8 +196,8 @@ CODEC_FN void judge_round(const struct plan *plan, const struct work *work) {
         return;
     const struct attempt next =
         work->search->rounds == MAX_ROUNDS - 1 ? work->search->best : next_attempt(plan, work, now);
-    round->same_scale = next.level == now.level;
-    round->level = next.level;
+    round->same_scale = next.log_scale == now.log_scale;
+    round->log_scale = next.log_scale;
     round->trim_before = now.trim;
     round->trim = next.trim;
 }

@@ -9,7 +9,8 @@
  */
 #pragma once
 
-#include "common/encode/math/tables.h"
+#include "common/encode/math/quad.h"
+#include "common/encode/math/work.h"
 
 /* VLC starts with this many ones, where the length of MEL and VLC together goes in the end. */
 #define VLC_RESERVED_BITS 12

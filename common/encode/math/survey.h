@@ -2,16 +2,17 @@
 /* A quick estimate of a frame's size at every scale, from a histogram of its quads by their largest
  * coefficients.
  *
- * Scales run from 1 to 2^32 and are named by their "level": the bits of the float, less those of 1.
- * That is nearly a logarithm, and exact on every processor.
+ * Scales run from 1 to 2^32 and are named by their "log_scale": the bits of the float, less those
+ * of 1. That is nearly a logarithm, and exact on every processor.
  */
 #pragma once
 
-#include "common/encode/math/tables.h"
+#include "common/encode/math/quad.h"
+#include "common/encode/math/work.h"
 
 #define OCTAVE (1 << FLOAT_MANTISSA_BITS)
 #define BIN_SHIFT (FLOAT_MANTISSA_BITS - SURVEY_OCTAVE_LOG2)
-#define MAX_LEVEL (SURVEY_BINS << BIN_SHIFT)
+#define MAX_LOG_SCALE (SURVEY_BINS << BIN_SHIFT)
 
 /* One row of quads in so many is counted. Blocks start at different rows, so that a pattern in the
  * picture cannot hide between them. */
@@ -26,8 +27,8 @@ CODEC_FN uint32_t first_surveyed_row(uint32_t block) {
     return 2 * (scattered(block) % SURVEY_STRIDE);
 }
 
-CODEC_FN float scale_at(int32_t level) {
-    return coef_to_float(coef_from_float(1) + level);
+CODEC_FN float scale_at(int32_t log_scale) {
+    return coef_to_float(coef_from_float(1) + log_scale);
 }
 
 /* What turns a band's coefficients into the scale at which they vanish. */
@@ -40,8 +41,8 @@ CODEC_FN float survey_factor(struct step_rule rule) {
 CODEC_FN int32_t survey_bin(coef a, coef b, coef c, coef d, float factor) {
     const coef largest =
         max_i32(max_i32(a & INT32_MAX, b & INT32_MAX), max_i32(c & INT32_MAX, d & INT32_MAX));
-    const int32_t level = coef_from_float(in_steps(largest, factor)) - coef_from_float(1);
-    return min_i32(level >> BIN_SHIFT, SURVEY_BINS - 1);
+    const int32_t log_scale = coef_from_float(in_steps(largest, factor)) - coef_from_float(1);
+    return min_i32(log_scale >> BIN_SHIFT, SURVEY_BINS - 1);
 }
 
 /* The bits of a quad that is just significant, and what each octave above that adds. Fitted to
@@ -64,18 +65,18 @@ CODEC_FN void build_estimates(struct survey *survey) {
     }
 }
 
-CODEC_FN float estimate_at(const struct survey *survey, int32_t level) {
-    const int32_t bin = min_i32(level >> BIN_SHIFT, SURVEY_BINS - 1);
-    const float part = (float)(level - (bin << BIN_SHIFT)) / (1 << BIN_SHIFT);
+CODEC_FN float estimate_at(const struct survey *survey, int32_t log_scale) {
+    const int32_t bin = min_i32(log_scale >> BIN_SHIFT, SURVEY_BINS - 1);
+    const float part = (float)(log_scale - (bin << BIN_SHIFT)) / (1 << BIN_SHIFT);
     return survey->bytes[bin] + part * (survey->bytes[bin + 1] - survey->bytes[bin]);
 }
 
 /* The reverse; 0 if the estimate never comes to so much. */
-CODEC_FN int32_t level_for(const struct survey *survey, float bytes) {
+CODEC_FN int32_t log_scale_for(const struct survey *survey, float bytes) {
     if (!(bytes < survey->bytes[0]))
         return 0;
     if (bytes <= 0)
-        return MAX_LEVEL;
+        return MAX_LOG_SCALE;
     int32_t bin = 0;
     for (int32_t half = SURVEY_BINS / 2; half; half /= 2)
         bin += survey->bytes[bin + half] > bytes ? half : 0;

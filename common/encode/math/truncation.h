@@ -28,7 +28,7 @@
  * passes to choose from. */
 #define STEP_RATIO 0.7F
 
-/* The level of one sample value, which is the square root of 2 times the finest step. */
+/* The log_scale of one sample value, which is the square root of 2 times the finest step. */
 #define LOWEST_OCTAVE 0x3504F3
 
 /* As parts of the budget: what the passes must come to; the same at the lowest octave, where all of
@@ -44,8 +44,8 @@ CODEC_FN void clear_ranks(struct truncation *truncation) {
         truncation->bytes[rank] = 0;
 }
 
-CODEC_FN int32_t level_to_cut(const struct survey *survey, float bytes) {
-    const float scale = STEP_RATIO * scale_at(level_for(survey, bytes));
+CODEC_FN int32_t log_scale_to_cut(const struct survey *survey, float bytes) {
+    const float scale = STEP_RATIO * scale_at(log_scale_for(survey, bytes));
     const int32_t above = coef_from_float(scale) - coef_from_float(1) - LOWEST_OCTAVE;
     return LOWEST_OCTAVE + max_i32(above, 0) / OCTAVE * OCTAVE;
 }
@@ -62,8 +62,8 @@ CODEC_FN void begin_truncation(const struct work *work) {
     clear_ranks(truncation);
     truncation->rounds = truncation->best_size = truncation->best_allowance = 0;
     build_estimates(work->survey);
-    work->params->round.level =
-        budget.ceiling ? 0 : level_to_cut(work->survey, bytes_to_fill(budget));
+    work->params->round.log_scale =
+        budget.ceiling ? 0 : log_scale_to_cut(work->survey, bytes_to_fill(budget));
 }
 
 CODEC_FN void allow(struct truncation *truncation, uint32_t bytes) {
@@ -88,13 +88,13 @@ CODEC_FN void review_passes(const struct work *work) {
     struct round *round = &work->params->round;
     const float wanted = bytes_to_fill(work->params->budget);
     const uint32_t total = bytes_of_all_passes(work->truncation);
-    const bool lowest = round->level <= LOWEST_OCTAVE;
+    const bool lowest = round->log_scale <= LOWEST_OCTAVE;
     const bool enough = (float)total >= (lowest ? LEAST_AT_LOWEST : LEAST_PASSES) * wanted;
-    const int32_t level = enough ? round->level : lowest ? 0 : LOWEST_OCTAVE;
-    round->same_scale = level == round->level;
-    round->level = level;
+    const int32_t log_scale = enough ? round->log_scale : lowest ? 0 : LOWEST_OCTAVE;
+    round->same_scale = log_scale == round->log_scale;
+    round->log_scale = log_scale;
     if (round->same_scale)
-        allow(work->truncation, level ? (uint32_t)wanted : total);
+        allow(work->truncation, log_scale ? (uint32_t)wanted : total);
     else
         clear_ranks(work->truncation);
 }

@@ -3,7 +3,7 @@
  * graph serves every frame. */
 #pragma once
 
-#include "cuda/runtime/warp.cuh"
+#include "cuda/encode/kernels/frame_args.cuh"
 
 /* Fetches the frame's parameters and clears the survey and the tag trees: a thread to a word of
  * each. */

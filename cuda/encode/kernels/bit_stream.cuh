@@ -8,7 +8,7 @@
 #pragma once
 
 #include "common/codec/stuffing.h"
-#include "cuda/runtime/warp.cuh"
+#include "cuda/encode/kernels/frame_args.cuh"
 
 constexpr uint32_t WINDOW_BITS = 32 * WARP_SIZE;
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/encode/math/truncation.h"
-#include "cuda/runtime/warp.cuh"
+#include "cuda/encode/kernels/frame_args.cuh"
 
 /* ---- Symbols: a warp to a block, and in each turn a lane to a column of one stripe. Shared memory
  * holds the columns' words, and the symbols on their way out. ---- */
@@ -174,13 +174,13 @@ DEVICE_FN void model_block(const frame_args &args) {
                       0};
     const uint32_t planes = open_columns<Integers>(state, band.bit_planes);
     coded_block coded = empty_block();
-    coded.planes = planes > MAX_BIT_PLANES ? 0 : planes;
+    coded.bit_planes = planes > MAX_BIT_PLANES ? 0 : planes;
     if (lane_index() == 0)
         args.work.blocks[index] = coded;
     if (lane_index() == 0 && planes > MAX_BIT_PLANES)
         args.work.params->outcome->bad_block = index + 1;
 
-    for (uint32_t done = 0; done < coded.planes; done++) {
+    for (uint32_t done = 0; done < coded.bit_planes; done++) {
         uint16_t ends[PASSES_PER_PLANE];
         const plane_gains gains = propagate<Integers, Weighs>(state, planes - 1 - done);
         ends[PASS_PROPAGATE] = end_pass(state);
@@ -228,7 +228,7 @@ KERNEL(code_symbols) {
     for (uint32_t context = 0; context < CONTEXTS; context++)
         shared->contexts[context * WARP_SIZE + lane_index()] = first_state(states, context);
     __syncwarp();
-    const uint32_t planes = index < args.plan.block_count ? args.work.blocks[index].planes : 0;
+    const uint32_t planes = index < args.plan.block_count ? args.work.blocks[index].bit_planes : 0;
     if (!planes)
         return;
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/encode/math/planes.h"
-#include "cuda/runtime/warp.cuh"
+#include "cuda/encode/kernels/frame_args.cuh"
 
 template <typename Visit>
 DEVICE_FN void for_each_sample(const frame_args &args, Visit visit) {

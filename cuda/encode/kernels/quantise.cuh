@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/encode/math/rounds.h"
-#include "cuda/runtime/warp.cuh"
+#include "cuda/encode/kernels/frame_args.cuh"
 
 /* A warp to a block, a lane to a column. */
 KERNEL(quantise_blocks) {
@@ -56,11 +56,11 @@ KERNEL(survey_blocks) {
     }
 }
 
-/* A lane to a band, once the first lane has set the round's level. */
+/* A lane to a band, once the first lane has set the round's log_scale. */
 DEVICE_FN void scale_steps(frame_params *params) {
     __syncwarp();
     for (uint32_t i = lane_index(); i < MAX_STEPS; i += WARP_SIZE)
-        scale_step(params, i, scale_at(params->round.level));
+        scale_step(params, i, scale_at(params->round.log_scale));
 }
 
 /* One warp. */

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "common/codec/lifting.h"
-#include "cuda/runtime/warp.cuh"
+#include "cuda/encode/kernels/frame_args.cuh"
 
 enum source { FROM_COEFS, FROM_LITTLE_ENDIAN, FROM_BIG_ENDIAN };
 

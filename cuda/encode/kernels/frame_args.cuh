@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How each of the encoder's kernels starts: with its frame's arguments and its place in the grid.
+ */
+#pragma once
+
+#include "cuda/encode/kernel_args.h"
+#include "cuda/runtime/warp.cuh"
+
+/* A kernel's arguments as one frame's threads see them. */
+struct frame_args {
+    const struct plan &plan;
+    const struct work work;
+    const mailbox *const mail;
+    header_string *const headers;
+    uint8_t *const symbols;
+    const uint32_t first_cta, warps, shared_per_warp;
+    const strip *const strips;
+    const uint32_t strip_height, span_bytes;
+};
+
+DEVICE_FN frame_args args_of_frame(const kernel_args &args) {
+    const size_t frame = blockIdx.y;
+    return {args.plan,
+            work_of_frame(&args.plan, &args.work, frame),
+            args.mailboxes + frame,
+            args.headers + frame * args.plan.block_count,
+            args.symbols + frame * args.plan.symbol_units * SYMBOL_UNIT,
+            args.first_cta,
+            args.warps,
+            args.shared_per_warp,
+            args.strips,
+            args.strip_height,
+            args.span_bytes};
+}
+
+#define KERNEL(name)                                                                               \
+    DEVICE_FN void name##_frame(const frame_args &args);                                           \
+    extern "C" __global__ void __launch_bounds__(WARPS_PER_CTA *WARP_SIZE)                         \
+        name(const __grid_constant__ kernel_args args) {                                           \
+        name##_frame(args_of_frame(args));                                                         \
+    }                                                                                              \
+    DEVICE_FN void name##_frame(const frame_args &args)
+
+DEVICE_FN uint32_t thread_index(const frame_args &args) {
+    return (args.first_cta + blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+/* The shuffle tells the compiler that all lanes agree, which keeps what follows from the index in
+ * uniform registers. */
+DEVICE_FN uint32_t warp_index(const frame_args &args) {
+    return from_lane(thread_index(args) / WARP_SIZE, 0);
+}
