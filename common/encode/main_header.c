@@ -2,6 +2,9 @@
 #include "common/encode/main_header.h"
 
 #include "common/encode/math/steps.h"
+#include "common/encode/profiles.h"
+
+#include <assert.h>
 
 #define RSIZ_HAS_CAP 0x4000
 #define RSIZ_BROADCAST 0x0100
@@ -9,6 +12,7 @@
 #define CCAP_IRREVERSIBLE 0x20
 #define BLOCK_STYLE_HT 0x40
 #define QUANTISATION_EXPOUNDED 2
+#define LEAST_BOUND 8
 
 _Static_assert(MAX_MAIN_HEADER >= MARKER_SIZE + (40 + 3 * MAX_COMPONENTS) + 10 + (15 + MAX_LEVELS) +
                                       MAX_COMPONENTS * (6 + 2 * MAX_BANDS),
@@ -42,28 +46,29 @@ static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
     return at;
 }
 
-/* B, the bound on magnitudes (T.814, A.3.7). Irreversible bands get a bit more for each level.
- * Rate control only makes steps coarser, so the bound stays true. */
+/* Gives B, the bound on magnitudes (T.814, A.3.7). Rate control only makes steps coarser, so the
+ * bound stays true. */
 static uint32_t magnitude_bound(const struct settings *settings, const struct step *steps) {
-    /* IMF's limit on B leaves no room for the top bit-plane, which is never used. */
-    const int32_t unused = settings->options.profile == PROFILE_IMF;
-    int32_t bound = 8;
+    const uint32_t limit = profile_magnitude_bound(settings);
+    /* A profile's limit leaves no room for the top bit-plane, which is never used. */
+    const int32_t unused = limit != 0;
+    int32_t bound = LEAST_BOUND;
     for (uint32_t c = 0; c < settings->components; c++) {
-        for (uint32_t band = 0; band <= 3 * settings->levels; band++) {
-            const int32_t level = (int32_t)band_level(settings->levels, band);
-            const int32_t allowance = settings->reversible ? 0 : max_i32(level - 1, 0);
-            bound = max_i32(bound, steps[c * MAX_BANDS + band].bit_planes - unused - allowance);
+        for (uint32_t band = 0; band < band_count(settings->levels); band++) {
+            const int32_t bits = steps[c * MAX_BANDS + band].bit_planes - unused;
+            bound = max_i32(bound, bits - (int32_t)bits_beyond_bound(settings, band));
         }
     }
-    return bound;
+    assert(!limit || (uint32_t)bound <= limit);
+    return limit && settings->reversible ? limit : (uint32_t)bound;
 }
 
 static uint8_t *write_cap(uint8_t *at, const struct settings *settings, const struct step *steps) {
+    const uint32_t bound = magnitude_bound(settings, steps);
+    assert(bound < 28); /* Only under 28 is the field simply B less 8. */
     at = put_number(put_segment_start(at, MARKER_CAP, 10), PCAP_PART_15, 4);
-    /* B is under 28, where the field is simply B - 8. */
-    return put_number(
-        at, (settings->reversible ? 0 : CCAP_IRREVERSIBLE) | (magnitude_bound(settings, steps) - 8),
-        2);
+    return put_number(at, (settings->reversible ? 0 : CCAP_IRREVERSIBLE) | (bound - LEAST_BOUND),
+                      2);
 }
 
 static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {

@@ -77,7 +77,17 @@ static bool require_usual_precincts(struct settings *settings, htj2k_error *erro
                    "precincts=128x128,256x256", error);
 }
 
-/* SMPTE ST 2067-21, Annex I, as Netflix's Photon checks it. Depths up to 16 keep B within 21. */
+uint32_t profile_magnitude_bound(const struct settings *settings) {
+    if (settings->options.profile != PROFILE_IMF)
+        return 0;
+    const uint32_t depth = settings->format->component[0].depth;
+    const bool colour_transform = settings->format->model == MODEL_RGB;
+    if (settings->reversible)
+        return depth + 3 + colour_transform + (settings->levels > 5);
+    return depth + 1 + (colour_transform && depth > 10);
+}
+
+/* These are the rules of SMPTE ST 2067-21, Annex I, as Netflix's Photon checks them. */
 static bool apply_imf(struct settings *settings, htj2k_error *error) {
     struct encode_options *options = &settings->options;
     options->tlm = true;
@@ -99,9 +109,10 @@ static bool apply_imf(struct settings *settings, htj2k_error *error) {
            require_usual_precincts(settings, error);
 }
 
-/* DICOM PS3.5, 10.18. */
+/* DICOM PS3.5, 10.18, limits the lowest resolution's "width or height". Limiting both meets either
+ * reading. */
 static bool apply_dicom(struct settings *settings, htj2k_error *error) {
-    const uint32_t side = min_u32(settings->width, settings->height);
+    const uint32_t side = max_u32(settings->width, settings->height);
     while (!settings->options.num_resolutions &&
            shift_up(side, settings->levels) > DICOM_LOWEST_RESOLUTION)
         settings->levels++;
@@ -112,7 +123,7 @@ static bool apply_dicom(struct settings *settings, htj2k_error *error) {
                    "reversible coding: no quality or rate, and not mode=irreversible", error) &&
            require_order(settings, ORDER_RPCL, "progression-order=rpcl", error) &&
            require(settings, shift_up(side, settings->levels) <= DICOM_LOWEST_RESOLUTION,
-                   "a lowest resolution of at most 64 in width or height: raise num-resolutions",
+                   "a lowest resolution of at most 64 in width and height: raise num-resolutions",
                    error);
 }
 

@@ -10,5 +10,9 @@ bool profile_apply_to_format(struct settings *settings, htj2k_error *error);
 /* The others; the size, tiles, levels and mode are resolved by now. */
 bool profile_apply(struct settings *settings, htj2k_error *error);
 
+/* Gives the profile's limit on B, the bound on magnitudes (T.814, A.3.7), or 0 if it has none.
+ * Reversible coding must signal exactly this. */
+uint32_t profile_magnitude_bound(const struct settings *settings);
+
 /* Checks the options that may change between frames. */
 bool profile_check_rate(const struct settings *settings, htj2k_error *error);

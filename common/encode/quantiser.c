@@ -17,6 +17,7 @@
 
 #include "common/codec/lifting.h"
 #include "common/encode/math/steps.h"
+#include "common/encode/profiles.h"
 
 /* The root of the energy of the 9/7 synthesis functions in one dimension, by level. */
 static const double low_gain[MAX_LEVELS + 1] = {1,       1.40211, 2.03037, 2.90116, 4.11529,
@@ -112,13 +113,27 @@ static double coarsest_step(const struct settings *settings, uint32_t band, doub
     return fmin(1, 65000 / (range * pow(LIFTING_K, 2 * scalings)));
 }
 
+uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band) {
+    return settings->reversible ? 0 : max_u32(band_level(settings->levels, band), 1) - 1;
+}
+
+/* Magnitudes are under 2^exponent, so a profile that limits them forbids the very finest steps. */
+static double finest_step(const struct settings *settings, uint32_t c, uint32_t band,
+                          double qfactor) {
+    const double wanted = base_step(settings->format->component[c].depth, qfactor) /
+                          fineness(settings, c, band, qfactor);
+    const uint32_t bound = profile_magnitude_bound(settings);
+    if (!bound)
+        return wanted;
+    return fmax(wanted, ldexp(1, -(int)(bound + bits_beyond_bound(settings, band))));
+}
+
 /* At 16 bits, 9 levels and FINEST_QFACTOR the exponent reaches 26, within MAX_BIT_PLANES. */
 static struct step_rule irreversible_rule(const struct settings *settings, uint32_t c,
                                           uint32_t band, double qfactor, double shape) {
     const struct component *component = settings->format->component;
     const double range = 1U << (component[c].depth + band_gain_log2(band_orientation(band)));
-    return (struct step_rule){.finest = (float)(base_step(component[c].depth, qfactor) /
-                                                fineness(settings, c, band, qfactor)),
+    return (struct step_rule){.finest = (float)finest_step(settings, c, band, qfactor),
                               .unit = (float)(base_step(component[0].depth, qfactor) /
                                               fineness(settings, c, band, shape)),
                               .coarsest = (float)coarsest_step(settings, band, range),

@@ -8,6 +8,9 @@
 /* The Qfactor whose steps are the finest, and whose bit-planes therefore bound all buffers. */
 #define FINEST_QFACTOR 100
 
+/* Gives how many more bits than the bound B a band's magnitudes may have (T.814, 8.7.3). */
+uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band);
+
 /* Sets the rules for each band in zeroed `params`, and the steps at a scale of 1. Those are the
  * steps of `qfactor`; larger scales add to them in the proportions that `shape` has. */
 void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,

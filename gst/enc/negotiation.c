@@ -139,8 +139,23 @@ static htj2k_memory input_memory(const GstCudaHtj2kEnc *self) {
     return HTJ2K_MEMORY_HOST;
 }
 
+/* Sources agree on the broadcast profile's levels only up to this one. */
+#define HIGHEST_COMMON_LEVEL 5
+
+static void warn_of_new_level(GstCudaHtj2kEnc *self, guint level) {
+    if (level <= HIGHEST_COMMON_LEVEL || level == self->accepted.level)
+        return;
+    GST_ELEMENT_WARNING(self, STREAM, ENCODE,
+                        ("The stream has broadcast level %u, and receivers may know only levels up "
+                         "to %d",
+                         level, HIGHEST_COMMON_LEVEL),
+                        ("Those allow 520 million samples and 800 Mbit a second. Lower the size, "
+                         "the frame rate, bitrate or profile-level, or check the receiver."));
+}
+
 /* Makes the active encoder's properties and output the last good ones. */
 static void accept_encoder(GstCudaHtj2kEnc *self) {
+    warn_of_new_level(self, active_encoder_level(self->encoder));
     property_store_accept(&self->properties, self->encoder->properties);
     gst_clear_structure(&self->accepted.description);
     self->accepted = (struct accepted_output){describe_output(self->encoder),

@@ -1,5 +1,6 @@
 # tests/meson.build explains the words.
 element_programs = {
+  'broadcast_level': ['cpu'],
   'conflicts': ['cpu'],
   'converting': ['cpu'],
   'element_classic': ['cpu', 'cuda'],

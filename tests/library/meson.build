@@ -15,6 +15,7 @@ library_programs = {
   'failures': ['cpu', 'cuda'],
   'guest': ['cpu', 'cuda'],
   'known_faults': ['cpu', 'cuda', 'threads-cpu'],
+  'profiles': ['cpu'],
   'quality': ['cpu', 'long'],
   'rate': ['cpu', 'cuda', 'long'],
   'round_trips': ['cpu', 'long'],
