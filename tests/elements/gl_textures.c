@@ -128,8 +128,12 @@ static void test_copies(void) {
                  {"P010_10LE", "", 2},
                  {"Y444,interlace-mode=interleaved", "field-coding=fields", 3}};
     const char *gl = g_getenv("HTJ2K_TEST_GL");
-    if (!on_emulator() || !gl || !*gl) {
-        g_test_skip("needs the emulator, and OpenGL as HTJ2K_TEST_GL promises it");
+    if (!on_emulator()) {
+        g_test_skip("only the emulator can be made to do this");
+        return;
+    }
+    if (!gl || !*gl) {
+        test_lacks("OpenGL");
         return;
     }
 #define SOURCE "videotestsrc num-buffers=4 pattern=ball ! video/x-raw,width=70,height=38,format=%s"

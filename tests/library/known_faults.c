@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inputs on which other JPEG 2000 encoders have gone wrong. docs/testing.md lists the kinds of
- * fault, and the tests elsewhere that cover the rest. */
+/* Inputs on which other JPEG 2000 encoders have gone wrong. */
 #include "tests/support/encode.h"
 #include "tests/support/peers.h"
 
