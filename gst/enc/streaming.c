@@ -140,10 +140,10 @@ static GstFlowReturn collect(GstElement *element, struct queued_frame *queued, G
 
 /* The base class holds the stream lock from the start of a push until pre_push(), and sends the
  * events that are due meanwhile. This is the element for which this thread is at that point. */
-static _Thread_local const GstCudaHtj2kEnc *sending_events_for;
+static GPrivate sending_events_for;
 
 gboolean streaming_is_sending_event(const GstCudaHtj2kEnc *self) {
-    return sending_events_for == self;
+    return g_private_get(&sending_events_for) == self;
 }
 
 typedef GstFlowReturn finish_function(GstVideoEncoder *element, GstVideoCodecFrame *frame);
@@ -151,9 +151,9 @@ typedef GstFlowReturn finish_function(GstVideoEncoder *element, GstVideoCodecFra
 static GstFlowReturn hand_over(GstCudaHtj2kEnc *self, finish_function *finish,
                                GstVideoCodecFrame *frame, GstBuffer *buffer) {
     frame->output_buffer = buffer;
-    sending_events_for = self;
+    g_private_set(&sending_events_for, self);
     const GstFlowReturn flow = finish(GST_VIDEO_ENCODER(self), frame);
-    sending_events_for = NULL;
+    g_private_set(&sending_events_for, NULL);
     return flow;
 }
 
@@ -201,7 +201,7 @@ static GstFlowReturn push(GstElement *element, struct queued_frame *queued) {
 /* The base class takes a second field for a part of the first, so the flags are set here. */
 static GstFlowReturn pre_push(GstVideoEncoder *element, GstVideoCodecFrame *frame) {
     struct coded_frame *coded = gst_video_codec_frame_get_user_data(frame);
-    sending_events_for = NULL;
+    g_private_set(&sending_events_for, NULL);
     GST_BUFFER_FLAG_UNSET(frame->output_buffer, GST_BUFFER_FLAG_DELTA_UNIT);
     GST_BUFFER_FLAG_SET(frame->output_buffer, GST_BUFFER_FLAG_MARKER);
     if (coded->discont)

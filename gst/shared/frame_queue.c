@@ -4,8 +4,8 @@
 #define LOCK_QUEUE(queue)                                                                          \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(queue)->lock)
 
-/* The pusher's reference to the element, if it has outlived the stop. */
-static _Thread_local GstElement *kept_element;
+/* A pusher that outlives the stop keeps a reference to the element here, until its thread ends. */
+static GPrivate kept_element = G_PRIVATE_INIT(gst_object_unref);
 
 void frame_queue_init(struct frame_queue *queue, GstElement *element, GRecMutex *stream_lock,
                       GstDebugCategory *log, const struct frame_queue_calls *calls) {
@@ -184,7 +184,6 @@ static gpointer run_pusher(gpointer data) {
             serve_oldest(queue);
     }
     g_mutex_unlock(&queue->lock);
-    gst_clear_object(&kept_element);
     return NULL;
 }
 
@@ -276,7 +275,7 @@ void frame_queue_stop(struct frame_queue *queue) {
     g_mutex_unlock(&queue->lock);
     if (pusher == g_thread_self()) {
         GST_CAT_DEBUG_OBJECT(queue->log, queue->element, "stopped from inside a push");
-        kept_element = gst_object_ref(queue->element);
+        g_private_replace(&kept_element, gst_object_ref(queue->element));
         g_thread_unref(pusher);
     } else if (pusher) {
         g_thread_join(pusher);

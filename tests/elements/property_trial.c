@@ -90,7 +90,6 @@ static void test_muxers(void) {
         {"UYVY,interlace-mode=interleaved", "", "mxfmux", "field-coding=fields",
          "last good values"},
         {"UYVY", "bitrate=2000", "mj2mux", "bitrate=9000 num-resolutions=3", NULL},
-        {"UYVY", BROADCAST, "mpegtsmux", "profile-level=4", NULL},
         {"UYVY", "", "rtpj2kpay ! rtpmux", "bitrate=2000", NULL},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -102,6 +101,16 @@ static void test_muxers(void) {
             run_with_change(harness, cases[i].change, reconfigure, cases[i].refusal);
         }
     }
+}
+
+/* A transport stream describes its content again and again, so it can follow. */
+static void test_transport_stream(void) {
+    if (!have_element("mpegtsmux"))
+        return;
+    g_autoptr(Harness) harness = harness_new_pipeline(
+        SOURCE " ! cudahtj2kenc name=tested backend=%s " BROADCAST " ! mpegtsmux ! fakesink",
+        "UYVY", test_backend());
+    run_with_change(harness, "profile-level=4", FALSE, NULL);
 }
 
 /* The muxer lies behind ghost pads. */
@@ -326,6 +335,7 @@ int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/property-trial/host-memory", test_host_memory);
     g_test_add_func("/property-trial/muxers", test_muxers);
+    g_test_add_func("/property-trial/transport-stream", test_transport_stream);
     g_test_add_func("/property-trial/muxer-in-bin", test_muxer_in_bin);
     g_test_add_func("/property-trial/refused-caps-event", test_refused_caps_event);
     g_test_add_func("/property-trial/upstream-negotiates-first", test_upstream_negotiates_first);

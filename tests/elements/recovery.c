@@ -7,6 +7,7 @@
 #include <gst/cuda/gstcudabufferpool.h>
 #include <gst/cuda/gstcudamemory.h>
 #include <gst/cuda/gstcudautils.h>
+#include <unistd.h>
 
 #define DEPTH 4
 #define WIDTH 70
@@ -26,7 +27,10 @@ static GstCudaContext *context_of(Harness *harness) {
 
 typedef void mishap_fn(GstCudaContext *context);
 
+static gboolean gpu_hangs;
+
 static void hang_gpu(GstCudaContext *context) {
+    gpu_hangs = TRUE;
     emulator_hang(TRUE);
 }
 
@@ -314,6 +318,9 @@ static void in_own_process(gconstpointer test) {
     for (gsize i = 0; i < G_N_ELEMENTS(pictures); i++)
         pictures[i] = picture_new("Y444", WIDTH, HEIGHT, CONTENT_SMOOTH, random);
     ((GTestFunc)test)();
+    /* What a hung GPU holds is left unfreed on purpose, so LeakSanitizer must not look. */
+    if (gpu_hangs)
+        _exit(0);
 }
 
 static void on_emulator_alone(gconstpointer test) {

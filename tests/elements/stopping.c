@@ -156,6 +156,35 @@ static void test_stop_from_idle_probe(void) {
     }
 }
 
+static GstPadProbeReturn act_after_caps(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+    struct scene *scene = data;
+    if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS)
+        return GST_PAD_PROBE_OK;
+    gst_pad_add_probe(GST_VIDEO_ENCODER_SRC_PAD(scene->harness->element), GST_PAD_PROBE_TYPE_IDLE,
+                      act_when_idle, scene, NULL);
+    return GST_PAD_PROBE_REMOVE;
+}
+
+/* Here the probe runs on the streaming thread, in the middle of a property's trial. */
+static void test_stop_while_caps_are_sent(void) {
+#ifdef __SANITIZE_THREAD__
+    g_test_skip(
+        "the base class sends caps under its lock, and TSan objects to a state change there");
+    return;
+#endif
+    g_autoptr(Picture) picture = small_picture("GRAY8", 0);
+    struct scene scene = {.picture = picture, .action = stop};
+    scene_begin(&scene, "");
+    g_async_queue_push(scene.opened, &scene);
+    gst_pad_add_probe(scene.harness->pads->sinkpad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                      act_after_caps, &scene, NULL);
+    g_object_set(scene.harness->element, "quality", 50.0, NULL);
+    g_assert_cmpint(harness_push_buffer(scene.harness, buffer_of(picture)), ==, GST_FLOW_FLUSHING);
+    pop_in_time(scene.done);
+    g_assert_cmpuint(gst_harness_buffers_received(scene.harness->pads), ==, 1);
+    scene_end(&scene);
+}
+
 static void test_restart_from_idle_probe(void) {
     g_autoptr(Picture) picture = small_picture("GRAY8", 0);
     struct scene scene = {.picture = picture, .action = restart};
@@ -195,6 +224,7 @@ static void test_frames_in_flight_are_cancelled(void) {
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/stopping/stop-from-idle-probe", test_stop_from_idle_probe);
+    g_test_add_func("/stopping/stop-while-caps-are-sent", test_stop_while_caps_are_sent);
     g_test_add_func("/stopping/restart-from-idle-probe", test_restart_from_idle_probe);
     g_test_add_func("/stopping/eos-from-idle-probe", test_eos_from_idle_probe);
     g_test_add_func("/stopping/frames-in-flight-are-cancelled",
