@@ -18,7 +18,8 @@
 
 /* These are the places of SIZ's fields in bytes from SOC, and of SOT's from its marker. */
 enum { SIZ_LENGTH = 4, SIZ_X1 = 8, SIZ_Y1 = 12, SIZ_X0 = 16, SIZ_Y0 = 20, SIZ_COMPONENTS = 40 };
-enum { SOT_TILE = 4, SOT_LENGTH = 6, SOT_PART = 10 };
+enum { SIZ_TILE_WIDTH = 24, SIZ_TILE_HEIGHT = 28, SIZ_TILE_X0 = 32, SIZ_TILE_Y0 = 36 };
+enum { SOT_TILE = 4, SOT_LENGTH = 6, SOT_PART = 10, SOT_PARTS = 11 };
 
 struct scanner {
     struct code_stream *stream;
@@ -209,6 +210,19 @@ static bool read_tile_part(struct scanner *scanner) {
     return true;
 }
 
+/* Whether the SOT says that it starts the last part of the last tile. */
+static bool claims_to_be_last(const struct code_stream *stream, const uint8_t *sot) {
+    const uint8_t *data = stream->data;
+    const struct canvas canvas = {.picture = {.x1 = stream->x1, .y1 = stream->y1},
+                                  .tile_width = big_32(data + SIZ_TILE_WIDTH),
+                                  .tile_height = big_32(data + SIZ_TILE_HEIGHT),
+                                  .tile_x0 = big_32(data + SIZ_TILE_X0),
+                                  .tile_y0 = big_32(data + SIZ_TILE_Y0)};
+    if (!canvas.tile_width || !canvas.tile_height || sot[SOT_PART] + 1 != sot[SOT_PARTS])
+        return false;
+    return big_16(sot + SOT_TILE) + 1 == (uint64_t)tiles_across(&canvas) * tiles_down(&canvas);
+}
+
 static bool read_stream(struct scanner *scanner) {
     struct code_stream *stream = scanner->stream;
     if (!read_size(scanner) || !read_segments(scanner, MARKER_SOT))
@@ -216,10 +230,13 @@ static bool read_stream(struct scanner *scanner) {
     if (!scanner->has_cod)
         return damaged(scanner, "its main header has no COD");
     stream->first_part = scanner->at;
-    do {
+    for (uint32_t next = MARKER_SOT; next != MARKER_EOC;) {
+        const uint8_t *sot = here(scanner);
         if (!read_tile_part(scanner) || !have(scanner, MARKER_SIZE))
             return false;
-    } while (big_16(here(scanner)) != MARKER_EOC);
+        next = big_16(here(scanner));
+        stream->end_erased = (next == 0 || next == 0xFFFF) && claims_to_be_last(stream, sot);
+    }
     stream->size = scanner->at + MARKER_SIZE;
     return true;
 }

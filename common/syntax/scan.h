@@ -26,6 +26,7 @@ struct code_stream {
     /* These are for a code-stream that is not whole. */
     const char *fault; /* This is a constant text, such as "an SOT has the wrong length". */
     size_t resume;     /* No other code-stream starts before this place, which is at least 1. */
+    bool end_erased;   /* Zeros or 0xFF stand where EOC is due, as after a lost sector. */
 };
 
 enum scan { SCAN_WHOLE, SCAN_INCOMPLETE, SCAN_DAMAGED };

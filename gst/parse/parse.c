@@ -180,7 +180,8 @@ static void note_damaged_picture(GstHtj2kParse *self, const struct piece *piece)
     gst_buffer_unref(arrivals_start_picture(&self->arrivals));
     report_damage(self, "Dropped a code-stream: ", piece->fault);
     count_lost_picture(self);
-    self->gap.picture_counted = TRUE;
+    /* If its end is erased, an EOC further on must be another picture's. */
+    self->gap.picture_counted = !piece->stream.end_erased;
 }
 
 /* In pull mode no caps arrive, even from a caps filter. */

@@ -5,6 +5,7 @@ library_programs = {
   'batches': ['cpu', 'cuda'],
   'bounds': ['cpu', 'cuda'],
   'cancelling': ['cpu', 'cuda', 'threads'],
+  'boxes': ['cpu', 'internals'],
   'classic': ['cpu', 'cuda'],
   'code_streams': ['cpu', 'real-gpu'],
   'cuda_bytes': ['cuda'],
