@@ -209,11 +209,14 @@ static gboolean check_room_for_input(GstCudaHtj2kEnc *self, const struct active_
     const int more = (int)active_encoder_depth(candidate) - properties_int(accepted, "async-depth");
     if (more <= 0 || input_memory(self) != HTJ2K_MEMORY_HOST)
         return TRUE;
-    g_autofree void *room = g_try_malloc_n(more, self->input_info.size);
-    if (!room)
+    void *room = g_try_malloc_n(more, self->input_info.size);
+    if (!room) {
         g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
                     "out of memory for %d more input frames", more);
-    return room != NULL;
+        return FALSE;
+    }
+    g_free(room);
+    return TRUE;
 }
 
 /* Opens an encoder beside the active one, with all the memory that it will need. */
