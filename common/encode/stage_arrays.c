@@ -7,9 +7,11 @@
 #define MAX_SUFFIX_LENGTH 4079
 
 htj2k_array array_from(htj2k_array array, uint32_t width, uint32_t x, uint32_t y) {
-    const size_t stride = array.stride ? array.stride : width * sizeof(coef);
-    return (htj2k_array){array.data ? (char *)array.data + y * stride + x * sizeof(coef) : NULL,
-                         stride};
+    if (!array.stride)
+        array.stride = width * sizeof(coef);
+    if (array.data)
+        array.data = (char *)array.data + y * array.stride + x * sizeof(coef);
+    return array;
 }
 
 bool check_array(htj2k_array array, uint32_t width, htj2k_error *error) {
@@ -46,14 +48,15 @@ void store_array(htj2k_array to, struct region from) {
                from.width * sizeof(coef));
 }
 
-/* T.814, 7.1.1. */
+/* An HT segment ends with the length of its suffix (T.814, 7.1.1). */
 static bool check_suffix(const htj2k_segment *segment, htj2k_error *error) {
     const uint8_t *end = segment->data + segment->size;
     const size_t suffix = (size_t)end[-1] << 4 | (end[-2] & 15);
-    return (suffix >= 2 && suffix <= segment->size && suffix <= MAX_SUFFIX_LENGTH) ||
-           FAIL(error, HTJ2K_ERROR_INVALID,
-                "its segment of %zu bytes cannot have the suffix of %zu that it names",
-                segment->size, suffix);
+    if (suffix < 2 || suffix > segment->size || suffix > MAX_SUFFIX_LENGTH)
+        return FAIL(error, HTJ2K_ERROR_INVALID,
+                    "its segment of %zu bytes cannot have the suffix of %zu that it names",
+                    segment->size, suffix);
+    return true;
 }
 
 static bool check_passes(const htj2k_segment *segment, uint32_t bit_planes, htj2k_error *error) {
@@ -62,11 +65,12 @@ static bool check_passes(const htj2k_segment *segment, uint32_t bit_planes, htj2
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "its segment cannot have %u passes over %u of its band's %u bit-planes",
                     segment->passes, segment->bit_planes, bit_planes);
-    return segment->data[segment->size - 1] != 0xFF ||
-           FAIL(error, HTJ2K_ERROR_INVALID, "its segment ends with 0xFF");
+    if (segment->data[segment->size - 1] == 0xFF)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "its segment ends with 0xFF");
+    return true;
 }
 
-/* What a packet needs of it. */
+/* Checks only what a packet needs of the segment, and not whether it decodes. */
 static bool check_segment(const htj2k_segment *segment, bool classic, size_t most,
                           uint32_t bit_planes, htj2k_error *error) {
     const size_t least = classic ? 1 : 2;
@@ -74,7 +78,9 @@ static bool check_segment(const htj2k_segment *segment, bool classic, size_t mos
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "its segment has %zu bytes, but must have none or from %zu to %zu",
                     segment->size, least, most);
-    if (classic ? !check_passes(segment, bit_planes, error) : !check_suffix(segment, error))
+    if (classic && !check_passes(segment, bit_planes, error))
+        return false;
+    if (!classic && !check_suffix(segment, error))
         return false;
     for (size_t at = 0; at + 1 < segment->size; at++) {
         if (segment->data[at] == 0xFF && segment->data[at + 1] > 0x8F)

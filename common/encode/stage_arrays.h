@@ -11,18 +11,19 @@ struct region {
     uint32_t pitch, width, height;
 };
 
-/* The values that an array may hold: from -most to most, as floats or as integers. */
+/* An array may hold values from -most to most, as floats or as integers. */
 struct value_range {
     bool floats;
     double most;
 };
 
-/* The part of `array` from (x, y) on. `width` is that of the whole. */
+/* Gives the part of `array` from (x, y) on. `width` is that of the whole. */
 htj2k_array array_from(htj2k_array array, uint32_t width, uint32_t x, uint32_t y);
 
 bool check_array(htj2k_array array, uint32_t width, htj2k_error *error);
 
-/* These four skip, or read as zeros, what has no data. Arrays come from array_from(). */
+/* If the caller's array or segment has no data, loading reads it as zeros and storing skips it.
+ * An array must come from array_from(). */
 bool load_array(struct region to, htj2k_array from, struct value_range range, htj2k_error *error);
 void store_array(htj2k_array to, struct region from);
 bool load_segment(const struct plan *plan, const struct work *work, uint32_t index,

@@ -35,7 +35,7 @@ struct htj2k_stages {
 
 /* ---- What there is ---- */
 
-/* `block` is the band's first. */
+/* Describes the band whose first block this is. */
 static struct band describe_band(const htj2k_encoder *encoder, uint32_t tile,
                                  const struct block *block) {
     const struct settings *settings = &encoder->settings;
@@ -180,7 +180,7 @@ size_t htj2k_stages_max_size(const htj2k_stages *stages) {
 
 enum form { FORM_FRAME, FORM_PLANES, FORM_BANDS, FORM_SEGMENTS };
 
-/* One past the last stage stands for what that writes. */
+/* Gives the form of what a stage reads. One past the last stage stands for what that writes. */
 static enum form form_before(uint32_t stage) {
     static const enum form forms[] = {FORM_FRAME, FORM_PLANES,   FORM_PLANES, FORM_BANDS,
                                       FORM_BANDS, FORM_SEGMENTS, FORM_FRAME};

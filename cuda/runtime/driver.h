@@ -40,6 +40,7 @@ struct driver {
 bool driver_load(struct driver *driver, bool *absent, htj2k_error *error);
 void driver_unload(struct driver *driver);
 
+/* Turns the result of the call of this name into an error, if it is a failure. */
 bool driver_check(const struct driver *driver, CUresult result, const char *call,
                   htj2k_error *error);
 

@@ -2,9 +2,10 @@
 /* What nvcc gives a kernel, for a plain C++ compiler. */
 #pragma once
 
-#include "cuda/encode/kernel_args.h"
+#include "cuda/runtime/warp_sizes.h"
 
 #include <algorithm>
+#include <cstdint>
 
 #define __device__
 #define __global__

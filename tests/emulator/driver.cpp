@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <set>
 #include <string>
 
 /* Tests find these with dlsym(). */
@@ -15,7 +16,7 @@
 struct CUmod_st {};
 
 std::recursive_mutex driver_lock;
-int live_objects, allocations_made;
+int allocations_made;
 std::atomic<bool> hung;
 
 namespace {
@@ -24,6 +25,16 @@ CUctx_st primary_context = {true};
 thread_local std::vector<CUcontext> context_stack;
 int calls_until_failure, threads_open_to_signals;
 bool failure_sticks, broken;
+
+/* What is still alive at exit is a leak for LSan to find. But a GPU that has hung is meant to be
+ * abandoned, so then the list is never emptied, and keeps all of that reachable. */
+std::multiset<const void *> &live_objects = *new std::multiset<const void *>;
+std::atomic<bool> has_hung;
+
+__attribute__((destructor)) void forget_live_objects() {
+    if (!has_hung)
+        live_objects.clear();
+}
 
 /* The environment's CUDA_EMULATOR_FAULT makes the GPU unusable: it may be "old-driver",
  * "mismatch" (between the driver's library and its kernel module) or "no-kernels". */
@@ -67,7 +78,7 @@ CONTROL int emulator_fail_call(int nth, int sticks) {
 
 CONTROL int emulator_live_objects() {
     ENTER_RELEASE();
-    return live_objects;
+    return static_cast<int>(live_objects.size());
 }
 
 CONTROL int emulator_allocations_made() {
@@ -83,6 +94,19 @@ CONTROL int emulator_threads_open_to_signals() {
 /* A call that is stuck holds the driver's lock, so this does not take it. */
 CONTROL void emulator_hang(int hang) {
     hung = hang;
+    if (hang)
+        has_hung = true;
+}
+
+void note_created(const void *object) {
+    live_objects.insert(object);
+}
+
+void note_destroyed(const void *object) {
+    const auto found = live_objects.find(object);
+    if (found == live_objects.end())
+        broken_rule("an object was destroyed that is not alive");
+    live_objects.erase(found);
 }
 
 CUcontext current_context() {
@@ -168,14 +192,14 @@ DRIVER_API cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice) {
 DRIVER_API cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice) {
     ENTER_CALL(false);
     pretend_to_start_thread();
-    live_objects++;
+    note_created(&primary_context);
     *pctx = &primary_context;
     return CUDA_SUCCESS;
 }
 
 DRIVER_API cuDevicePrimaryCtxRelease(CUdevice) {
     ENTER_RELEASE();
-    live_objects--;
+    note_destroyed(&primary_context);
     return CUDA_SUCCESS;
 }
 
@@ -183,7 +207,7 @@ DRIVER_API cuDevicePrimaryCtxRelease(CUdevice) {
 DRIVER_API cuCtxCreate_v2(CUcontext *pctx, unsigned, CUdevice) {
     ENTER_CALL(false);
     context_stack.push_back(*pctx = new CUctx_st{false});
-    live_objects++;
+    note_created(*pctx);
     return CUDA_SUCCESS;
 }
 
@@ -192,8 +216,8 @@ DRIVER_API cuCtxDestroy(CUcontext ctx) {
     finish_all_streams();
     if (current_context() == ctx)
         context_stack.pop_back();
+    note_destroyed(ctx);
     delete ctx;
-    live_objects--;
     return CUDA_SUCCESS;
 }
 
@@ -228,14 +252,14 @@ DRIVER_API cuModuleLoadData(CUmodule *module, const void *) {
     if (has_fault("no-kernels"))
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     *module = new CUmod_st;
-    live_objects++;
+    note_created(*module);
     return CUDA_SUCCESS;
 }
 
 DRIVER_API cuModuleUnload(CUmodule hmod) {
     ENTER_RELEASE();
+    note_destroyed(hmod);
     delete hmod;
-    live_objects--;
     return CUDA_SUCCESS;
 }
 

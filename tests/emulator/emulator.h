@@ -5,9 +5,11 @@
  * host and to other contexts. It says nothing about speed. */
 #pragma once
 
-#include "cuda/encode/kernel_args.h"
+#include "cuda/runtime/warp_sizes.h"
 
 #include <atomic>
+#include <cstdint>
+#include <cstring>
 #include <cuda.h>
 #include <functional>
 #include <mutex>
@@ -15,8 +17,10 @@
 
 #define DRIVER_API extern "C" __attribute__((visibility("default"))) CUresult
 
-/* Far below a GPU's, so that small pictures reach them. */
+/* These are far below a GPU's, so that small pictures reach them. */
 constexpr int MAX_GRID_COLUMNS = 100, MAX_GRID_ROWS = 6;
+
+constexpr uint32_t MAX_WARPS_PER_CTA = 32;
 
 struct CUctx_st {
     bool primary;
@@ -53,10 +57,12 @@ struct kernel_launch {
 
 extern std::recursive_mutex driver_lock;
 
-/* Streams, events, allocations, modules, graphs and contexts that have not been destroyed. */
-extern int live_objects;
+/* These keep the list of live objects: streams, events, allocations, modules, graphs and contexts
+ * that have not been destroyed. */
+void note_created(const void *object);
+void note_destroyed(const void *object);
 
-/* Allocations of device memory, pinned memory and arrays, whether freed since or not. */
+/* This counts allocations of device memory, pinned memory and arrays, even if freed since. */
 extern int allocations_made;
 
 /* While this is true, no queued work runs, and a call that waits for any does not return. */
@@ -72,7 +78,7 @@ CUresult admit_call(bool needs_context);
     if (const CUresult refusal = admit_call(needs_context))                                        \
     return refusal
 
-/* For calls that release something, which tests never fail. */
+/* This is for calls that release something, which tests never fail. */
 #define ENTER_RELEASE() const std::lock_guard<std::recursive_mutex> guard(driver_lock)
 
 [[noreturn]] void broken_rule(const char *what);

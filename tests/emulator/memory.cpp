@@ -47,7 +47,7 @@ CUresult allocate(void *result, size_t size, CUmemorytype type) {
     if (type == CU_MEMORYTYPE_DEVICE)
         ASAN_POISON_MEMORY_REGION(memory, size);
     allocations[static_cast<uint8_t *>(memory)] = {size, type, current_context()};
-    live_objects++;
+    note_created(memory);
     allocations_made++;
     memcpy(result, &memory, sizeof memory);
     return CUDA_SUCCESS;
@@ -60,7 +60,7 @@ CUresult release(uint8_t *memory, CUmemorytype type) {
         broken_rule("memory was freed twice, or by the wrong call");
     finish_all_streams();
     allocations.erase(found);
-    live_objects--;
+    note_destroyed(memory);
     free(memory);
     return CUDA_SUCCESS;
 }
@@ -175,7 +175,7 @@ DRIVER_API cuArrayCreate(CUarray *pHandle, const CUDA_ARRAY_DESCRIPTOR *pAllocat
     const size_t row_bytes = shape.Width * shape.NumChannels * channel,
                  height = shape.Height ? shape.Height : 1;
     *pHandle = new CUarray_st{row_bytes, height, std::vector<uint8_t>(row_bytes * height, 0xC7)};
-    live_objects++;
+    note_created(*pHandle);
     allocations_made++;
     return CUDA_SUCCESS;
 }
@@ -183,8 +183,8 @@ DRIVER_API cuArrayCreate(CUarray *pHandle, const CUDA_ARRAY_DESCRIPTOR *pAllocat
 DRIVER_API cuArrayDestroy(CUarray hArray) {
     ENTER_RELEASE();
     finish_all_streams();
+    note_destroyed(hArray);
     delete hArray;
-    live_objects--;
     return CUDA_SUCCESS;
 }
 

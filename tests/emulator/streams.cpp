@@ -13,7 +13,7 @@ namespace {
 
 struct queue {
     CUcontext context;
-    bool blocking; /* the legacy stream waits for it */
+    bool blocking; /* The legacy stream waits for a blocking one. */
     std::deque<std::function<void()>> work;
     uint64_t done;
     uint64_t queried = 0; /* The furthest point that a query has found unreached. */
@@ -25,7 +25,7 @@ struct mark {
     uint64_t done;
 };
 
-/* By handle; a context's legacy stream is filed under the context. */
+/* Queues are filed by handle, and a context's legacy stream under the context. */
 std::map<void *, std::shared_ptr<queue>> queues;
 
 bool is_legacy(CUstream stream) {
@@ -63,12 +63,15 @@ mark end_of(const std::shared_ptr<queue> &in) {
     return {in, in->done + in->work.size()};
 }
 
-/* Null for a stream that is not of the current context. */
+/* Gives null for a stream that is not of the current context. */
 std::shared_ptr<queue> queue_of(CUstream stream) {
     CUcontext context = current_context();
-    if (!is_legacy(stream))
-        return queues.count(stream) && queues[stream]->context == context ? queues[stream]
-                                                                          : nullptr;
+    if (!is_legacy(stream)) {
+        const auto found = queues.find(stream);
+        if (found == queues.end() || found->second->context != context)
+            return nullptr;
+        return found->second;
+    }
     std::shared_ptr<queue> &legacy = queues[context];
     if (!legacy)
         legacy = std::make_shared<queue>(queue{context, false, {}, 0});
@@ -91,7 +94,7 @@ kernel_launch launch_of(CUfunction kernel, uint32_t ctas, uint32_t rows, uint32_
 bool is_valid(const kernel_launch &launch) {
     return launch.ctas && launch.ctas <= MAX_GRID_COLUMNS && launch.rows &&
            launch.rows <= MAX_GRID_ROWS && launch.warps_per_cta &&
-           launch.warps_per_cta <= WARPS_PER_CTA &&
+           launch.warps_per_cta <= MAX_WARPS_PER_CTA &&
            launch.warps_per_cta * launch.shared_per_warp <= 64 * 1024;
 }
 
@@ -106,15 +109,15 @@ template <typename T>
 CUresult create(T **handle, T value) {
     ENTER_CALL(true);
     *handle = new T(std::move(value));
-    live_objects++;
+    note_created(*handle);
     return CUDA_SUCCESS;
 }
 
 template <typename T>
 CUresult destroy(T *handle) {
     ENTER_RELEASE();
+    note_destroyed(handle);
     delete handle;
-    live_objects--;
     return CUDA_SUCCESS;
 }
 

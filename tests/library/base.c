@@ -4,6 +4,7 @@
 #include "common/base/option_table.h"
 #include "tests/support/encode.h"
 
+#include <ftw.h>
 #include <glib/gstdio.h>
 
 /* Each case has a folder, with the file "groups" for the process's list and "mount" for the rest.
@@ -50,13 +51,19 @@ static char *write_file(const char *folder, const char *name, const char *text) 
     return path;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    return g_remove(path);
+}
+
 static void test_quota(gconstpointer data) {
     const struct quota_case *wanted = data;
-    g_autofree char *mount = g_build_filename(g_get_user_cache_dir(), "mount", NULL);
-    g_autofree char *groups = write_file(g_get_user_cache_dir(), "groups", wanted->groups);
+    g_autofree char *folder = g_dir_make_tmp("quota-XXXXXX", NULL);
+    g_autofree char *mount = g_build_filename(folder, "mount", NULL);
+    g_autofree char *groups = write_file(folder, "groups", wanted->groups);
     for (gsize i = 0; i < G_N_ELEMENTS(wanted->files) && wanted->files[i][0]; i++)
         g_free(write_file(mount, wanted->files[i][0], wanted->files[i][1]));
     g_assert_cmpuint(cgroup_cores(groups, mount), ==, wanted->cores);
+    g_assert_cmpint(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), ==, 0);
 }
 
 struct first_values {
@@ -98,7 +105,7 @@ static void test_two_tables(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(quota_cases); i++) {
         g_autofree char *path = g_strconcat("/base/quota/", quota_cases[i].name, NULL);
         g_test_add_data_func(path, &quota_cases[i], test_quota);
