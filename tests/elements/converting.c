@@ -55,6 +55,14 @@ static gboolean holds_all_of(const GstVideoFormatInfo *to, const GstVideoFormatI
            (to->w_sub[1] <= from->w_sub[1] && to->h_sub[1] <= from->h_sub[1]);
 }
 
+/* No order of formats helps here: videoconvert counts subsampling as a loss even for grey, and as a
+ * worse one than depth. It takes a downstream that allows neither grey nor deep 4:4:4. */
+static gboolean beyond_help(const GstVideoFormatInfo *source, const GstVideoFormatInfo *chosen,
+                            const GstVideoFormatInfo *better) {
+    return GST_VIDEO_FORMAT_INFO_IS_GRAY(source) && GST_VIDEO_FORMAT_INFO_IS_RGB(chosen) &&
+           chosen->depth[0] >= 12 && better->w_sub[1] > 0;
+}
+
 /* Only negotiation is under test, so the caps stop short of the encoder. */
 static GstPadProbeReturn catch_caps(GstPad *pad, GstPadProbeInfo *info, gpointer caught) {
     if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS)
@@ -126,7 +134,7 @@ static void check_every_source(const struct route *route, const char *profile, c
             g_assert_cmpstr(chosen->name, ==, source->name);
         for (guint o = 0; o < ours->len && !holds_all_of(chosen, source); o++) {
             const GstVideoFormatInfo *other = ours->pdata[o];
-            if (!holds_all_of(other, source))
+            if (!holds_all_of(other, source) || beyond_help(source, chosen, other))
                 continue;
             g_test_message("with %s, %s becomes %s, though %s loses nothing", properties,
                            source->name, chosen->name, other->name);
