@@ -4,13 +4,14 @@
 #include "common/base/error.h"
 #include "common/encode/math/layout.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Keeps a rate such as 0.3, which no double holds exactly, from losing a byte. */
+/* This keeps a rate such as 0.3, which no double holds exactly, from losing a byte. */
 #define ROUNDING_ALLOWANCE 1e-5
 
-/* The smaller of the two budgets, and the option that it comes from. */
+/* An allowance is the smaller of the two budgets, and the option that it comes from. */
 struct allowance {
     uint64_t bytes;
     char source[96];
@@ -28,6 +29,7 @@ static struct allowance allowance_of(const struct settings *settings) {
     }
     if (options->bitrate) {
         const struct fraction rate = options->frame_rate;
+        assert(rate.numerator);
         const unsigned __int128 bytes =
             (unsigned __int128)options->bitrate * (1000 / 8) * rate.denominator / rate.numerator;
         if (bytes < allowance.bytes) {

@@ -12,6 +12,7 @@
 bool budget_resolve(struct frame_params *params, const struct settings *settings,
                     const struct plan *plan, htj2k_error *error);
 
-/* The bytes that the rates allow a picture, its wrapper included. `bitrate` needs its frame rate.
+/* Gives the bytes that the rates allow a picture, its wrapper included. `bitrate` needs its frame
+ * rate.
  */
 uint64_t budget_allowance(const struct settings *settings);

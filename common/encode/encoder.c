@@ -6,6 +6,7 @@
 #include "common/encode/cpu/cpu_backend.h"
 #include "common/encode/params.h"
 #include "common/encode/plan.h"
+#include "common/encode/resolve.h"
 
 #include <stdlib.h>
 

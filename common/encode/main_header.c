@@ -14,28 +14,42 @@
 #define QUANTISATION_EXPOUNDED 2
 #define LEAST_BOUND 8
 
-_Static_assert(MAX_MAIN_HEADER >= MARKER_SIZE + (40 + 3 * MAX_COMPONENTS) + 10 + (15 + MAX_LEVELS) +
-                                      MAX_COMPONENTS * (6 + 2 * MAX_BANDS),
-               "SOC, SIZ, CAP, COD, and QCD or QCC for each component");
+/* These are the sizes of segments before their lists. They count the marker. */
+#define SIZ_START 40
+#define CAP_SIZE 10
+#define COD_START 14
+#define QCD_START 5
+#define QCC_START 6
+
+_Static_assert(MAX_MAIN_HEADER >= MARKER_SIZE + (SIZ_START + 3 * MAX_COMPONENTS) + CAP_SIZE +
+                                      (COD_START + MAX_LEVELS + 1) +
+                                      MAX_COMPONENTS * (QCC_START + 2 * MAX_BANDS),
+               "there is room for SOC, SIZ, CAP, COD, and QCD or QCC for each component");
 
 static bool is_ht(const struct settings *settings) {
     return settings->options.block_coder == CODER_HT;
 }
 
+/* Gives Rsiz, which names the capabilities that a decoder needs. */
+static uint32_t capabilities(const struct settings *settings) {
+    if (is_ht(settings))
+        return RSIZ_HAS_CAP;
+    const uint32_t profile_level = settings->options.profile_level;
+    return profile_level ? RSIZ_BROADCAST | profile_level : 0;
+}
+
+static uint8_t *put_point(uint8_t *at, uint32_t x, uint32_t y) {
+    return put_number(put_number(at, x, 4), y, 4);
+}
+
 static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
-    const uint32_t level = settings->options.profile_level;
-    const uint32_t geometry[] = {settings->width,
-                                 settings->height,
-                                 0,
-                                 0,
-                                 settings->options.tile_width,
-                                 settings->options.tile_height,
-                                 0,
-                                 0};
-    at = put_segment_start(at, MARKER_SIZ, 40 + 3 * settings->components);
-    at = put_number(at, is_ht(settings) ? RSIZ_HAS_CAP : level ? RSIZ_BROADCAST | level : 0, 2);
-    for (int i = 0; i < 8; i++)
-        at = put_number(at, geometry[i], 4);
+    const struct canvas *canvas = &settings->canvas;
+    at = put_segment_start(at, MARKER_SIZ, SIZ_START + 3 * settings->components);
+    at = put_number(at, capabilities(settings), 2);
+    at = put_point(at, canvas->picture.x1, canvas->picture.y1);
+    at = put_point(at, canvas->picture.x0, canvas->picture.y0);
+    at = put_point(at, canvas->tile_width, canvas->tile_height);
+    at = put_point(at, canvas->tile_x0, canvas->tile_y0);
     at = put_number(at, settings->components, 2);
     for (uint32_t c = 0; c < settings->components; c++) {
         const struct component component = settings->format->component[c];
@@ -66,7 +80,7 @@ static uint32_t magnitude_bound(const struct settings *settings, const struct st
 static uint8_t *write_cap(uint8_t *at, const struct settings *settings, const struct step *steps) {
     const uint32_t bound = magnitude_bound(settings, steps);
     assert(bound < 28); /* Only under 28 is the field simply B less 8. */
-    at = put_number(put_segment_start(at, MARKER_CAP, 10), PCAP_PART_15, 4);
+    at = put_number(put_segment_start(at, MARKER_CAP, CAP_SIZE), PCAP_PART_15, 4);
     return put_number(at, (settings->reversible ? 0 : CCAP_IRREVERSIBLE) | (bound - LEAST_BOUND),
                       2);
 }
@@ -74,10 +88,10 @@ static uint8_t *write_cap(uint8_t *at, const struct settings *settings, const st
 static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {
     const struct encode_options *options = &settings->options;
     const uint32_t sizes = options->precincts.given ? settings->levels + 1 : 0;
-    at = put_segment_start(at, MARKER_COD, 14 + sizes);
+    at = put_segment_start(at, MARKER_COD, COD_START + sizes);
     at = put_number(at, options->precincts.given | options->sop << 1 | options->eph << 2, 1);
-    at = put_number(at, options->order - ORDER_LRCP, 1);
-    at = put_number(at, 1, 2); /* layers */
+    at = put_number(at, settings_progression(settings), 1);
+    at = put_number(at, 1, 2); /* There is one layer. */
     at = put_number(at, settings->format->model == MODEL_RGB, 1);
     at = put_number(at, settings->levels, 1);
     at = put_number(at, trailing_zeros(options->block_width) - 2, 1);
@@ -99,17 +113,23 @@ static bool like_first_component(const struct frame_params *params, uint32_t c) 
     return true;
 }
 
-/* QCD for the first component, QCC for another. */
+/* Gives Sqcd, which holds the guard bits and says how steps are written. */
+static uint32_t quantisation_style(bool reversible) {
+    return reversible ? REVERSIBLE_GUARD_BITS << 5
+                      : IRREVERSIBLE_GUARD_BITS << 5 | QUANTISATION_EXPOUNDED;
+}
+
+/* Writes QCD for the first component, and QCC for another. A reversible step is only its exponent.
+ */
 static uint8_t *write_steps(uint8_t *at, const struct settings *settings,
                             struct frame_params *params, uint32_t c) {
-    const uint32_t bands = 3 * settings->levels + 1;
+    const uint32_t bands = band_count(settings->levels);
     const int size = settings->reversible ? 1 : 2;
-    at = put_segment_start(at, c ? MARKER_QCC : MARKER_QCD, 5 + (c > 0) + bands * size);
-    at = put_number(at, c, c > 0);
-    at = put_number(at,
-                    settings->reversible ? REVERSIBLE_GUARD_BITS << 5
-                                         : IRREVERSIBLE_GUARD_BITS << 5 | QUANTISATION_EXPOUNDED,
-                    1);
+    if (c == 0)
+        at = put_segment_start(at, MARKER_QCD, QCD_START + bands * size);
+    else
+        at = put_number(put_segment_start(at, MARKER_QCC, QCC_START + bands * size), c, 1);
+    at = put_number(at, quantisation_style(settings->reversible), 1);
     for (uint32_t i = c * MAX_BANDS; i < c * MAX_BANDS + bands; i++) {
         params->rules[i].header_offset = (uint32_t)(at - params->header);
         at = put_number(at, params->steps[i].code >> (settings->reversible ? 8 : 0), size);

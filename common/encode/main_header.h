@@ -4,5 +4,5 @@
 
 #include "common/encode/quantiser.h"
 
-/* Writes it for the steps in `params`, and tells their rules where it has put them. */
+/* Writes the main header for the steps in `params`, and tells their rules where it has put them. */
 void main_header_write(struct frame_params *params, const struct settings *settings);

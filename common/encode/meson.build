@@ -9,6 +9,7 @@ library_sources += files(
   'plan.c',
   'profiles.c',
   'quantiser.c',
+  'resolve.c',
   'route.c',
   'run.c',
   'settings.c',
@@ -17,7 +18,6 @@ library_sources += files(
   'stages.c',
   'statistics.c',
   'submit.c',
-  'tile_geometry.c',
   'vlc_tables.c',
 )
 

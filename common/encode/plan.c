@@ -6,16 +6,17 @@
 #include "common/encode/math/codeword.h"
 #include "common/encode/math/layout.h"
 #include "common/encode/quantiser.h"
-#include "common/encode/tile_geometry.h"
 #include "common/encode/vlc_tables.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 _Static_assert((uint64_t)MAX_BLOCKS *MAX_BLOCK_HEADER_BITS < UINT32_MAX,
                "a packet header's bits are counted in 32");
 _Static_assert(MAX_PACKETS <= 256 * PLT_ENTRIES, "PLT segments are numbered in a byte");
-_Static_assert(MAX_TILES *(MAX_LEVELS + 1) <= 256 * MAX_TLM_ENTRIES, "so are those of TLM");
+_Static_assert(MAX_TILES *(MAX_LEVELS + 1) <= 256 * MAX_TLM_ENTRIES,
+               "TLM segments are numbered in a byte");
 
 /* The tables are walked twice: first to count their rows, then, once allocated, to fill them. */
 struct builder {
@@ -23,10 +24,13 @@ struct builder {
     struct plan *plan;
     struct frame_params finest;
     bool filling;
-    struct precinct *precincts;          /* room for any one tile's */
-    uint32_t next_transform[MAX_LEVELS]; /* by level; while counting, simply their number */
+    struct partition partitions[MAX_COMPONENTS];
+    struct precinct *precincts; /* This has room for any one tile's. */
+    /* These are rows of plan.transforms, by level index. While counting, they are the counts. */
+    uint32_t next_transform[MAX_LEVELS];
     uint64_t plane_coefs, coefs, slot_units, symbol_units, max_size;
-    /* The present tile's, by component and level. */
+    /* This is the present tile, with its transforms by component and level index. */
+    struct rect tile;
     struct transform transforms[MAX_COMPONENTS][MAX_LEVELS];
 };
 
@@ -56,36 +60,39 @@ static uint32_t place_area(uint64_t *end, struct area *area, struct rect input, 
     return size;
 }
 
-static void add_transforms(struct builder *builder, uint32_t tile, uint32_t c) {
+static void add_transforms(struct builder *builder, uint32_t c) {
+    struct plan *plan = builder->plan;
+    const struct partition *partition = &builder->partitions[c];
+    const struct rect samples = subsampled_rect(builder->tile, partition->dx, partition->dy);
     struct area source = {0, 0};
-    for (uint32_t level = 0; level < plan_transform_levels(builder->plan); level++) {
-        const struct rect input = encoder_tile_rect(builder->settings, tile, c, level);
+    for (uint32_t level_index = 0; level_index < plan_transform_levels(plan); level_index++) {
+        const struct rect input = reduced_rect(samples, level_index);
         if (rect_empty(input))
             return;
-        struct transform *transform = &builder->transforms[c][level];
-        *transform = (struct transform){(int32_t)input.x0,
-                                        (int32_t)input.y0,
-                                        (int32_t)input.x1,
-                                        (int32_t)input.y1,
-                                        c,
-                                        source,
-                                        {0, 0},
-                                        0};
-        if (level == 0 && (builder->settings->keeps_planes || !builder->plan->levels))
+        struct transform *transform = &builder->transforms[c][level_index];
+        *transform = (struct transform){.x0 = (int32_t)input.x0,
+                                        .y0 = (int32_t)input.y0,
+                                        .x1 = (int32_t)input.x1,
+                                        .y1 = (int32_t)input.y1,
+                                        .component = c,
+                                        .source = source};
+        if (level_index == 0 && (builder->settings->keeps_planes || !plan->levels))
             place_area(&builder->plane_coefs, &transform->source, input, 0);
-        if (builder->plan->levels)
+        if (plan->levels)
             transform->band_size = place_area(&builder->coefs, &transform->bands, input, 1);
         else
             transform->bands = transform->source;
         source = transform->bands;
         if (builder->filling)
-            builder->plan->transforms[builder->next_transform[level]] = *transform;
-        builder->next_transform[level]++;
+            plan->transforms[builder->next_transform[level_index]] = *transform;
+        builder->next_transform[level_index]++;
     }
 }
 
 uint32_t plan_segment_size(bool classic, uint32_t width, uint32_t height, uint32_t bit_planes) {
-    return (classic ? max_codeword_size : max_segment_size)(width, height, bit_planes);
+    assert(width * height <= MAX_BLOCK_SAMPLES && bit_planes <= MAX_BIT_PLANES);
+    return classic ? max_codeword_size(width, height, bit_planes)
+                   : max_segment_size(width, height, bit_planes);
 }
 
 static void give_slot(struct builder *builder, struct block *block, uint32_t bit_planes) {
@@ -102,7 +109,7 @@ static void give_slot(struct builder *builder, struct block *block, uint32_t bit
     builder->max_size += most;
 }
 
-/* Once all blocks have their slots. */
+/* All blocks must have their slots by now. The classic coder has two tag trees where HT has one. */
 static void count_memory(const struct builder *builder) {
     builder->plan->slot_units = (uint32_t)builder->slot_units;
     builder->plan->symbol_units = (uint32_t)builder->symbol_units;
@@ -129,63 +136,58 @@ static void add_block(struct builder *builder, struct area area, struct rect rec
                           .width = (uint16_t)(rect.x1 - rect.x0),
                           .height = (uint16_t)(rect.y1 - rect.y0),
                           .step = (uint16_t)(c * MAX_BANDS + band),
-                          .grid = plan->grid_count};
+                          .block_grid = plan->block_grid_count};
     give_slot(builder, &block, builder->finest.steps[block.step].bit_planes);
     if (builder->filling)
         plan->blocks[plan->block_count] = block;
     plan->block_count++;
 }
 
-/* The blocks of one band of a precinct. False if they would pass MAX_BLOCKS. */
-static bool add_grid(struct builder *builder, uint32_t tile, struct precinct precinct,
-                     uint32_t band) {
-    const struct settings *settings = builder->settings;
-    const struct encode_options *options = &settings->options;
-    struct plan *plan = builder->plan;
-    const uint32_t c = precinct.component, r = precinct.resolution;
-    const uint32_t level = band_level(settings->levels, band);
-    const enum orientation orientation = band_orientation(band);
+/* Gives where a band lies in work.coefs. */
+static struct area band_area(const struct builder *builder, uint32_t c, uint32_t band) {
+    const uint32_t level = band_level(builder->plan->levels, band);
+    const struct transform *transform = &builder->transforms[c][level ? level - 1 : 0];
+    return (struct area){transform->bands.origin + band_orientation(band) * transform->band_size,
+                         transform->bands.pitch};
+}
 
-    const struct rect whole =
-        r ? encoder_band_rect(encoder_tile_rect(settings, tile, c, level - 1), orientation)
-          : encoder_tile_rect(settings, tile, c, level);
-    const struct rect rect =
-        clip_to_cell(whole, precinct.x, precinct.y, options->precincts.width[r] - (r > 0),
-                     options->precincts.height[r] - (r > 0));
-    const uint32_t x_log2 = trailing_zeros(options->block_width);
-    const uint32_t y_log2 = trailing_zeros(options->block_height);
-    const struct rect cells = cells_of(rect, x_log2, y_log2);
+/* Adds the blocks of one band of a precinct. Gives false if they would pass MAX_BLOCKS. */
+static bool add_block_grid(struct builder *builder, const struct precinct *precinct,
+                           enum orientation orientation) {
+    struct plan *plan = builder->plan;
+    const uint32_t c = precinct->component, band = band_number(precinct->resolution, orientation);
+    const struct precinct_band part =
+        precinct_band(builder->tile, &builder->partitions[c], precinct, orientation);
+    const struct rect cells = part.blocks;
     if (rect_empty(cells))
         return true;
     if (plan->block_count + rect_area(cells) > MAX_BLOCKS)
         return false;
 
-    const struct block_grid grid = {plan->block_count, cells.x1 - cells.x0, cells.y1 - cells.y0,
-                                    plan->node_count, plan->packet_count};
-    struct tag_walk walk = tag_leaf(&grid, grid.first_block);
+    const struct block_grid block_grid = {plan->block_count, cells.x1 - cells.x0,
+                                          cells.y1 - cells.y0, plan->node_count,
+                                          plan->packet_count};
+    struct tag_walk walk = tag_leaf(&block_grid, block_grid.first_block);
     while (tag_ascend(&walk))
         continue;
     plan->node_count = tag_node(&walk) + 1;
 
-    const struct transform *transform = &builder->transforms[c][level ? level - 1 : 0];
-    const struct area area = {transform->bands.origin + orientation * transform->band_size,
-                              transform->bands.pitch};
+    const struct area area = band_area(builder, c, band);
     for (uint32_t y = cells.y0; y < cells.y1; y++) {
         for (uint32_t x = cells.x0; x < cells.x1; x++)
-            add_block(builder, area, clip_to_cell(rect, x, y, x_log2, y_log2), c, band);
+            add_block(builder, area, block_rect(&part, x, y), c, band);
     }
     if (builder->filling)
-        plan->grids[plan->grid_count] = grid;
-    plan->grid_count++;
+        plan->block_grids[plan->block_grid_count] = block_grid;
+    plan->block_grid_count++;
     return true;
 }
 
-static bool add_packet(struct builder *builder, uint32_t tile, struct precinct precinct,
-                       uint32_t number) {
+static bool add_packet(struct builder *builder, const struct precinct *precinct, uint32_t number) {
     struct plan *plan = builder->plan;
-    const uint32_t first_block = plan->block_count, last_band = 3 * precinct.resolution;
-    for (uint32_t band = last_band ? last_band - 2 : 0; band <= last_band; band++) {
-        if (!add_grid(builder, tile, precinct, band))
+    const uint32_t first_block = plan->block_count;
+    for (uint32_t i = 0; i < precinct_band_count(precinct); i++) {
+        if (!add_block_grid(builder, precinct, precinct_orientation(precinct, i)))
             return false;
     }
     const uint32_t most =
@@ -206,16 +208,27 @@ static bool in_one_part(const struct settings *settings, struct precinct a, stru
            (parts != TILE_PARTS_COMPONENTS || a.component == b.component);
 }
 
+/* Lists the present tile's precincts in the order of their packets, and gives their number. */
+static uint32_t order_precincts(const struct builder *builder) {
+    struct precinct *end = builder->precincts;
+    for (uint32_t c = 0; c < builder->plan->components; c++)
+        end = list_precincts(builder->tile, &builder->partitions[c], c, end);
+    const uint32_t count = (uint32_t)(end - builder->precincts);
+    sort_precincts(builder->precincts, count, settings_progression(builder->settings));
+    return count;
+}
+
 static bool add_tile(struct builder *builder, uint32_t tile) {
     struct plan *plan = builder->plan;
+    builder->tile = tile_rect(&builder->settings->canvas, tile);
     for (uint32_t c = 0; c < plan->components; c++)
-        add_transforms(builder, tile, c);
+        add_transforms(builder, c);
 
     const struct precinct *precincts = builder->precincts;
-    const uint32_t count = (uint32_t)tile_precincts(builder->settings, tile, builder->precincts);
+    const uint32_t count = order_precincts(builder);
     struct tile_part part = {.first_packet = plan->packet_count, .tile = (uint16_t)tile};
     for (uint32_t i = 0; i < count; i++) {
-        if (!add_packet(builder, tile, precincts[i], i))
+        if (!add_packet(builder, &precincts[i], i))
             return false;
         if (i + 1 < count && in_one_part(builder->settings, precincts[i], precincts[i + 1]))
             continue;
@@ -234,11 +247,11 @@ static bool add_tile(struct builder *builder, uint32_t tile) {
 static bool add_tiles(struct builder *builder, htj2k_error *error) {
     const struct settings *settings = builder->settings;
     struct plan *plan = builder->plan;
-    plan->block_count = plan->grid_count = plan->packet_count = plan->part_count = 0;
+    plan->block_count = plan->block_grid_count = plan->packet_count = plan->part_count = 0;
     plan->node_count = 0;
-    builder->coefs = plan->plane_coefs; /* known once the rows have been counted */
+    builder->coefs = plan->plane_coefs; /* It is known once the rows have been counted. */
     builder->plane_coefs = builder->slot_units = builder->symbol_units = builder->max_size = 0;
-    for (uint32_t tile = 0; tile < settings->tiles_across * settings->tiles_down; tile++) {
+    for (uint32_t tile = 0; tile < settings_tiles(settings); tile++) {
         if (!add_tile(builder, tile))
             return past_limit(settings, "code-blocks", MAX_BLOCKS, error);
     }
@@ -258,8 +271,10 @@ static bool add_tiles(struct builder *builder, htj2k_error *error) {
 static bool allocate_precincts(struct builder *builder, htj2k_error *error) {
     const struct settings *settings = builder->settings;
     uint64_t total = 0, most = 0;
-    for (uint32_t tile = 0; tile < settings->tiles_across * settings->tiles_down; tile++) {
-        const uint64_t count = tile_precincts(settings, tile, NULL);
+    for (uint32_t tile = 0; tile < settings_tiles(settings); tile++) {
+        uint64_t count = 0;
+        for (uint32_t c = 0; c < settings->components; c++)
+            count += count_precincts(tile_rect(&settings->canvas, tile), &builder->partitions[c]);
         total += count;
         most = count > most ? count : most;
     }
@@ -271,19 +286,19 @@ static bool allocate_precincts(struct builder *builder, htj2k_error *error) {
 
 static bool allocate_tables(struct builder *builder, htj2k_error *error) {
     struct plan *plan = builder->plan;
-    for (uint32_t level = 0; level < MAX_LEVELS; level++) {
-        const uint32_t count = builder->next_transform[level];
-        builder->next_transform[level] = plan->transform_count;
+    for (uint32_t level_index = 0; level_index < MAX_LEVELS; level_index++) {
+        const uint32_t count = builder->next_transform[level_index];
+        builder->next_transform[level_index] = plan->transform_count;
         plan->transform_count += count;
-        plan->level_transforms[level + 1] = plan->transform_count;
+        plan->level_transforms[level_index + 1] = plan->transform_count;
     }
     plan->transforms = allocate(plan->transform_count * sizeof *plan->transforms, error);
     plan->blocks = allocate(plan->block_count * sizeof *plan->blocks, error);
-    plan->grids = allocate(plan->grid_count * sizeof *plan->grids, error);
+    plan->block_grids = allocate(plan->block_grid_count * sizeof *plan->block_grids, error);
     plan->packets = allocate(plan->packet_count * sizeof *plan->packets, error);
     plan->parts = allocate(plan->part_count * sizeof *plan->parts, error);
     builder->filling = true;
-    return plan->transforms && plan->blocks && plan->grids && plan->packets && plan->parts;
+    return plan->transforms && plan->blocks && plan->block_grids && plan->packets && plan->parts;
 }
 
 bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error *error) {
@@ -303,6 +318,8 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
     memcpy(plan->component, settings->format->component, sizeof plan->component);
 
     struct builder builder = {.settings = settings, .plan = plan};
+    for (uint32_t c = 0; c < settings->components; c++)
+        builder.partitions[c] = settings_partition(settings, c);
     quantiser_build(&builder.finest, settings, FINEST_QFACTOR, FINEST_QFACTOR);
     const bool built = allocate_precincts(&builder, error) && add_tiles(&builder, error) &&
                        allocate_tables(&builder, error) && add_tiles(&builder, error);
@@ -315,11 +332,11 @@ bool plan_of_blocks(struct plan *plan, bool classic, const struct block *shapes,
     *plan = (struct plan){.reversible = true,
                           .classic = classic,
                           .block_count = count,
-                          .grid_count = count,
+                          .block_grid_count = count,
                           .node_count = count};
     plan->blocks = allocate(count * sizeof *plan->blocks, error);
-    plan->grids = allocate(count * sizeof *plan->grids, error);
-    if (!plan->blocks || !plan->grids || !build_coder_tables(plan, error))
+    plan->block_grids = allocate(count * sizeof *plan->block_grids, error);
+    if (!plan->blocks || !plan->block_grids || !build_coder_tables(plan, error))
         return false;
     struct builder builder = {.plan = plan};
     for (uint32_t i = 0; i < count; i++) {
@@ -329,9 +346,9 @@ bool plan_of_blocks(struct plan *plan, bool classic, const struct block *shapes,
                                 .width = shapes[i].width,
                                 .height = shapes[i].height,
                                 .step = shapes[i].step,
-                                .grid = i};
+                                .block_grid = i};
         give_slot(&builder, block, MAX_BIT_PLANES);
-        plan->grids[i] = (struct block_grid){i, 1, 1, i, 0};
+        plan->block_grids[i] = (struct block_grid){i, 1, 1, i, 0};
         plan->coef_count += block->pitch * block->height;
         plan->block_width = max_u32(plan->block_width, 1U << bit_length(block->pitch - 1));
     }
@@ -344,15 +361,18 @@ void plan_free(struct plan *plan) {
     free(plan->classic_tables);
     free(plan->transforms);
     free(plan->blocks);
-    free(plan->grids);
+    free(plan->block_grids);
     free(plan->packets);
     free(plan->parts);
 }
 
-uint32_t plan_strips(const struct plan *plan, uint32_t level, uint32_t width, uint32_t height,
+uint32_t plan_strips(const struct plan *plan, uint32_t level_index, uint32_t width, uint32_t height,
                      struct strip *list) {
+    assert(level_index < plan_transform_levels(plan));
+    assert(width % TRANSFORM_ALIGN == 0 && height % 2 == 0);
     uint32_t count = 0;
-    for (uint32_t i = plan->level_transforms[level]; i < plan->level_transforms[level + 1]; i++) {
+    for (uint32_t i = plan->level_transforms[level_index];
+         i < plan->level_transforms[level_index + 1]; i++) {
         const struct transform *transform = &plan->transforms[i];
         for (int32_t y = transform->y0 & ~1; y < transform->y1; y += (int32_t)height) {
             for (int32_t x = transform->x0 & -TRANSFORM_ALIGN; x < transform->x1;

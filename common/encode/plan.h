@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Settings to the tables of math/plan_tables.h. All size arithmetic happens here, once. */
+/* This builds the tables of math/plan_tables.h from settings. All size arithmetic happens here,
+ * once. */
 #pragma once
 
 #include "common/encode/math/work.h"
@@ -11,23 +12,24 @@
 
 /* plan_free() is due whether this succeeds or not. */
 bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error *error);
-/* A plan of `count` blocks and nothing else, each with room for MAX_BIT_PLANES. Of `shapes`, only
- * the widths, heights and steps are read. */
+
+/* Makes a plan of `count` blocks and nothing else, each with room for MAX_BIT_PLANES. Of `shapes`,
+ * only the widths, heights and steps are read. */
 bool plan_of_blocks(struct plan *plan, bool classic, const struct block *shapes, uint32_t count,
                     htj2k_error *error);
 
 void plan_free(struct plan *plan);
 
-/* No segment of such a block is longer. */
+/* Gives the most bytes that the segment of such a block can take. */
 uint32_t plan_segment_size(bool classic, uint32_t width, uint32_t height, uint32_t bit_planes);
 
-/* Cuts a level's transforms (the first is level 0) into strips of at most `width` by `height` input
- * samples: a multiple of 4 by a multiple of 2. Counts them and, unless `list` is NULL, lists them.
- */
-uint32_t plan_strips(const struct plan *plan, uint32_t level, uint32_t width, uint32_t height,
+/* Cuts a level's transforms into strips of at most `width` by `height` input samples: a multiple of
+ * TRANSFORM_ALIGN by a multiple of 2. Counts them and, unless `list` is NULL, lists them. */
+uint32_t plan_strips(const struct plan *plan, uint32_t level_index, uint32_t width, uint32_t height,
                      struct strip *list);
 
-/* With no wavelet levels there are still first transforms, which say where the planes are. */
+/* Transforms are grouped by level index, which is their wavelet level less 1. With no levels there
+ * are still first transforms, which say where the planes are. */
 static inline uint32_t plan_transform_levels(const struct plan *plan) {
     return max_u32(plan->levels, 1);
 }

@@ -5,31 +5,47 @@
 #include "common/encode/budget.h"
 
 #define DICOM_LOWEST_RESOLUTION 64
+#define IMF_MAX_SIDE 8192
 
+/* Fails with the rule's words unless it is `kept`. */
 static bool require(const struct settings *settings, bool kept, const char *rule,
                     htj2k_error *error) {
     const char *name = profile_name(settings->options.profile);
     return kept || FAIL(error, HTJ2K_ERROR_INVALID, "profile=%s needs %s", name, rule);
 }
 
-bool profile_apply_to_format(struct settings *settings, htj2k_error *error) {
-    const int profile = settings->options.profile;
+/* Drops an alpha that the profile forbids, unless the user has asked to keep it. */
+static bool require_alpha(struct settings *settings, bool allowed, const char *rule,
+                          htj2k_error *error) {
+    if (!allowed && settings->options.alpha == ALPHA_AUTO)
+        settings->components = min_u32(settings->components, ALPHA_COMPONENT);
+    return require(settings, allowed || settings->components <= ALPHA_COMPONENT, rule, error);
+}
+
+/* IMF and the broadcast profile share these rules. */
+static bool require_studio_format(struct settings *settings, htj2k_error *error) {
     const struct component *component = settings->format->component;
-    const bool dicom = profile == PROFILE_DICOM_RPCL, broadcast = profile == PROFILE_BROADCAST,
-               studio = profile == PROFILE_IMF || broadcast;
-    const bool bad_alpha = settings->components == 4 &&
-                           (dicom || (studio && component[3].depth != component[0].depth));
-    if (bad_alpha && settings->options.alpha == ALPHA_AUTO)
-        settings->components = 3;
-    return require(settings, !bad_alpha || settings->components == 3,
-                   studio ? "one depth in all components, so alpha=keep cannot be met"
-                          : "one or three components, so alpha=keep cannot be met",
-                   error) &&
-           require(settings, !studio || !component[1].sub_y, "4:4:4, 4:2:2 or grey, not 4:2:0",
-                   error) &&
-           require(settings, !broadcast || component[0].depth <= 12, "8 to 12 bits", error) &&
-           require(settings, !dicom || !component[1].sub_x, "4:4:4 or grey, not subsampled chroma",
-                   error);
+    return require_alpha(settings, component[ALPHA_COMPONENT].depth == component[0].depth,
+                         "one depth in all components, so alpha=keep cannot be met", error) &&
+           require(settings, !component[1].sub_y, "4:4:4, 4:2:2 or grey, not 4:2:0", error);
+}
+
+bool profile_apply_to_format(struct settings *settings, htj2k_error *error) {
+    const struct component *component = settings->format->component;
+    switch (settings->options.profile) {
+    case PROFILE_IMF:
+        return require_studio_format(settings, error);
+    case PROFILE_BROADCAST:
+        return require_studio_format(settings, error) &&
+               require(settings, component[0].depth <= 12, "8 to 12 bits", error);
+    case PROFILE_DICOM_RPCL:
+        return require_alpha(settings, false,
+                             "one or three components, so alpha=keep cannot be met", error) &&
+               require(settings, !component[1].sub_x, "4:4:4 or grey, not subsampled chroma",
+                       error);
+    default:
+        return true;
+    }
 }
 
 static bool require_coder(const struct settings *settings, enum block_coder coder,
@@ -54,11 +70,11 @@ static bool require_parts(struct settings *settings, enum tile_parts parts, htj2
 }
 
 static bool require_one_tile(const struct settings *settings, htj2k_error *error) {
-    return require(settings, settings->tiles_across * settings->tiles_down == 1,
+    return require(settings, settings_tiles(settings) == 1,
                    "one tile: leave tile-width and tile-height at 0", error);
 }
 
-/* 128x128, then 256x256. */
+/* They are 128x128 at the lowest resolution, and 256x256 above it. */
 static struct precincts usual_precincts(void) {
     struct precincts sizes = {.given = true};
     for (int r = 0; r <= MAX_LEVELS; r++)
@@ -87,17 +103,23 @@ uint32_t profile_magnitude_bound(const struct settings *settings) {
     return depth + 1 + (colour_transform && depth > 10);
 }
 
+static uint32_t imf_most_levels(uint32_t side) {
+    if (side <= 2048)
+        return 5;
+    return side <= 4096 ? 6 : 7;
+}
+
 /* These are the rules of SMPTE ST 2067-21, Annex I, as Netflix's Photon checks them. */
 static bool apply_imf(struct settings *settings, htj2k_error *error) {
     struct encode_options *options = &settings->options;
     options->tlm = true;
     const uint32_t side = max_u32(settings->width, settings->height), levels = settings->levels;
-    const uint32_t most_levels = side <= 2048 ? 5 : side <= 4096 ? 6 : 7;
+    const uint32_t most_levels = imf_most_levels(side);
     return require_coder(settings, CODER_HT, error) &&
            require_parts(settings, TILE_PARTS_RESOLUTIONS, error) &&
            require_one_tile(settings, error) &&
            require_order(settings, ORDER_RPCL, "progression-order=rpcl", error) &&
-           require(settings, side <= 8192, "at most 8192 samples a side", error) &&
+           require(settings, side <= IMF_MAX_SIDE, "at most 8192 samples a side", error) &&
            require(settings, levels >= 1 && levels <= most_levels,
                    "num-resolutions from 2 to 6 up to 2048 samples a side, to 7 up to 4096, and to "
                    "8 above",
@@ -138,7 +160,7 @@ static bool apply_rfc9828(struct settings *settings, htj2k_error *error) {
                    error);
 }
 
-/* Millions in a second. */
+/* Both are in millions a second. */
 struct load {
     double samples, bits;
 };
@@ -150,7 +172,7 @@ static struct load load_of(const struct settings *settings) {
                          8 * (double)budget_allowance(settings) * rate.numerator / divisor};
 }
 
-/* The lowest that allows the picture and the rate; 0 if none does. */
+/* Gives the lowest profile level that allows the picture and the rate, or 0 if none does. */
 static int broadcast_level(const struct settings *settings) {
     static const struct load most[MAX_PROFILE_LEVEL] = {
         {64, 200},    {130, 200},   {195, 200},    {260, 400},     {520, 800},    {1200, 1600},
@@ -165,7 +187,7 @@ static int broadcast_level(const struct settings *settings) {
     return 0;
 }
 
-/* The single-tile profile of T.800's Amendment 3, as Grok checks it. */
+/* These are the rules of the single-tile profile of T.800's Amendment 3, as Grok checks them. */
 static bool apply_broadcast(struct settings *settings, htj2k_error *error) {
     struct encode_options *options = &settings->options;
     options->tlm = true;
@@ -190,19 +212,22 @@ bool profile_check_rate(const struct settings *settings, htj2k_error *error) {
         return !options->profile_level ||
                FAIL(error, HTJ2K_ERROR_INVALID, "profile-level needs profile=broadcast");
     const int needed = broadcast_level(settings);
-    return require(settings, options_have_rate(options),
-                   "irreversible coding with bitrate or bits-per-pixel, which its level depends on",
-                   error) &&
-           require(settings, options->frame_rate.numerator,
-                   "a frame rate, which its level depends on", error) &&
-           require(settings, needed, "at most 38,400 million samples and 51,200 Mbit a second",
-                   error) &&
-           (needed <= options->profile_level ||
-            FAIL(error, HTJ2K_ERROR_INVALID,
-                 "%g million samples and %g Mbit a second need profile-level=%d, but the stream's "
-                 "is %d",
-                 load_of(settings).samples, load_of(settings).bits, needed,
-                 options->profile_level));
+    const bool has_level =
+        require(settings, options_have_rate(options),
+                "irreversible coding with bitrate or bits-per-pixel, which its level depends on",
+                error) &&
+        require(settings, options->frame_rate.numerator, "a frame rate, which its level depends on",
+                error) &&
+        require(settings, needed, "at most 38,400 million samples and 51,200 Mbit a second", error);
+    if (!has_level)
+        return false;
+    if (needed <= options->profile_level)
+        return true;
+    const struct load load = load_of(settings);
+    return FAIL(error, HTJ2K_ERROR_INVALID,
+                "%g million samples and %g Mbit a second need profile-level=%d, but the stream's "
+                "is %d",
+                load.samples, load.bits, needed, options->profile_level);
 }
 
 bool profile_apply(struct settings *settings, htj2k_error *error) {

@@ -4,10 +4,11 @@
 
 #include "common/encode/settings.h"
 
-/* The rules that need only the format and `components`. */
+/* Applies the rules that need only the format and `components`. */
 bool profile_apply_to_format(struct settings *settings, htj2k_error *error);
 
-/* The others; the size, tiles, levels and mode are resolved by now. */
+/* Applies the other rules. The size, the tiles, the wavelet levels and the mode must be resolved.
+ */
 bool profile_apply(struct settings *settings, htj2k_error *error);
 
 /* Gives the profile's limit on B, the bound on magnitudes (T.814, A.3.7), or 0 if it has none.

@@ -10,8 +10,8 @@
  *   are under 2^exponent, and two guard bits give Mb - 1 = exponent.
  *
  * Each gain is the largest sum of a filter's absolute weights, the folded filters at edges
- * included; tests/bounds.c works them out. A coefficient is thus under 2^20, and fits 32 bits with
- * ease.
+ * included; tests/library/bounds.c works them out. A coefficient is thus under 2^20, and fits 32
+ * bits with ease.
  */
 #include "common/encode/quantiser.h"
 
@@ -19,19 +19,21 @@
 #include "common/encode/math/steps.h"
 #include "common/encode/profiles.h"
 
-/* The root of the energy of the 9/7 synthesis functions in one dimension, by level. */
+#include <assert.h>
+
+/* These are the roots of the energy of the 9/7 synthesis functions in one dimension, by level. */
 static const double low_gain[MAX_LEVELS + 1] = {1,       1.40211, 2.03037, 2.90116, 4.11529,
                                                 5.82451, 8.23876, 11.652,  16.4786, 23.3043};
 static const double high_gain[MAX_LEVELS + 1] = {0,       0.721261, 0.983471, 1.44196, 2.07376,
                                                  2.94732, 4.17359,  5.9043,   8.35064, 11.8098};
 
-/* The same for the inverse ICT's Y, Cb and Cr, relative to Y. */
+/* These are the like gains of the inverse ICT's Y, Cb and Cr, relative to Y. */
 static const double colour_gain[3] = {1, 1.8051 / 1.7321, 1.5734 / 1.7321};
 
 #define WEIGHTED_LEVELS 5
 
-/* Qfactor's visual weights, with the values that OpenJPH 0.31 uses: HL, LH and HH at each level,
- * then one for LL and all deeper levels. */
+/* Qfactor's visual weights have the values that OpenJPH 0.31 uses. They are for HL, LH and HH at
+ * each level, and `rest` is for LL and all deeper levels. */
 struct weights {
     double detail[WEIGHTED_LEVELS][3], rest;
 };
@@ -60,47 +62,54 @@ static const struct weights chroma_weights[3][2] = {
 // clang-format on
 
 static double visual_weight(const struct settings *settings, uint32_t c, uint32_t band) {
-    if (settings->options.tune != TUNE_VISUAL || c == 3)
+    if (settings->options.tune != TUNE_VISUAL || c == ALPHA_COMPONENT)
         return 1;
     const struct component component = settings->format->component[c];
     const struct weights *weights =
         c ? &chroma_weights[component.sub_x + component.sub_y][c - 1] : &luma_weights;
     const uint32_t level = band_level(settings->levels, band);
-    return band && level <= WEIGHTED_LEVELS ? weights->detail[level - 1][band_orientation(band) - 1]
-                                            : weights->rest;
+    if (band == 0 || level > WEIGHTED_LEVELS)
+        return weights->rest;
+    return weights->detail[level - 1][band_orientation(band) - BAND_HL];
 }
 
 /* Flat weights treat the planes of YUV alike, which is what PSNR over all samples rewards. */
 static double component_gain(const struct settings *settings, uint32_t c) {
     const bool seen_as_rgb =
         settings->format->model == MODEL_RGB || settings->options.tune == TUNE_VISUAL;
-    return seen_as_rgb && c < 3 ? colour_gain[c] : 1;
+    return seen_as_rgb && c < ALPHA_COMPONENT ? colour_gain[c] : 1;
 }
 
-/* JPEG's Qfactor rule, in three parts. Visual weights count in full up to a Qfactor of 65, and fade
- * out by 97. */
+/* The next three functions are JPEG's Qfactor rule, which docs/code-streams.md sets out. */
 static double qfactor_m(double qfactor) {
     return qfactor < 50 ? 50 / qfactor : 2 * (1 - qfactor / 100);
 }
 
+/* Visual weights count in full up to WEIGHTED_QFACTOR, and have faded out by this one. */
+#define UNWEIGHTED_QFACTOR 97
+
 static double weight_power(double qfactor) {
-    return qfactor <= WEIGHTED_QFACTOR ? 1
-           : qfactor >= 97             ? 0
-                                       : log(0.06 / qfactor_m(qfactor)) / log(0.06 / 0.7);
+    if (qfactor <= WEIGHTED_QFACTOR)
+        return 1;
+    if (qfactor >= UNWEIGHTED_QFACTOR)
+        return 0;
+    return log(0.06 / qfactor_m(qfactor)) / log(0.06 / 0.7);
 }
 
-/* As a fraction of the sample range. */
+/* The result is a fraction of the sample range. */
 static double base_step(uint32_t depth, double qfactor) {
     return 0.1 * pow(0.4, weight_power(qfactor)) * qfactor_m(qfactor) +
            ldexp(sqrt(0.5), -(int)depth);
 }
 
-/* How many times finer than the base step a band's is, as a fraction of the band's own range. */
+/* Gives how many times finer than the base step a band's is, as a fraction of the band's own range.
+ */
 static double fineness(const struct settings *settings, uint32_t c, uint32_t band, double qfactor) {
-    const uint32_t level = band_level(settings->levels, band),
-                   highs = band_gain_log2(band_orientation(band));
-    const double band_gain =
-        (highs > 0 ? high_gain : low_gain)[level] * (highs > 1 ? high_gain : low_gain)[level];
+    const uint32_t level = band_level(settings->levels, band);
+    const uint32_t highs = band_gain_log2(band_orientation(band));
+    const double one_way = highs > 0 ? high_gain[level] : low_gain[level];
+    const double other_way = highs > 1 ? high_gain[level] : low_gain[level];
+    const double band_gain = one_way * other_way;
     return ldexp(band_gain * pow(visual_weight(settings, c, band), weight_power(qfactor)) *
                      component_gain(settings, c),
                  (int)highs);
@@ -151,8 +160,9 @@ static struct step reversible_step(const struct settings *settings, uint32_t ban
 
 void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
                      double shape) {
+    assert(qfactor >= 1 && qfactor <= FINEST_QFACTOR);
     for (uint32_t c = 0; c < settings->components; c++) {
-        for (uint32_t band = 0; band <= 3 * settings->levels; band++) {
+        for (uint32_t band = 0; band < band_count(settings->levels); band++) {
             const uint32_t i = c * MAX_BANDS + band;
             if (settings->reversible) {
                 params->steps[i] = reversible_step(settings, band);

@@ -5,7 +5,7 @@
 #include "common/encode/math/frame_params.h"
 #include "common/encode/settings.h"
 
-/* The Qfactor whose steps are the finest, and whose bit-planes therefore bound all buffers. */
+/* This Qfactor has the finest steps, so its bit-planes bound all buffers. */
 #define FINEST_QFACTOR 100
 
 /* Gives how many more bits than the bound B a band's magnitudes may have (T.814, 8.7.3). */
@@ -16,5 +16,5 @@ uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band);
 void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
                      double shape);
 
-/* The Qfactor whose proportions give visual weights their full effect. */
+/* The proportions of this Qfactor's steps give visual weights their full effect. */
 #define WEIGHTED_QFACTOR 65

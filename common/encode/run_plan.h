@@ -1,23 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The passes over a frame that make up a run of stages. Both back ends fuse stages alike. */
+/* The work that makes up a run of stages. Both back ends fuse stages alike. */
 #pragma once
 
 #include "common/encode/math/choice.h"
 #include "common/encode/run.h"
 
 struct run_plan {
-    bool unpack, colour; /* one pass, into the planes, that does either or both */
-    bool from_pixels;    /* instead, the first wavelet level does both */
+    bool unpack, colour; /* Either or both are done in one go, into the stored planes. */
+    bool from_pixels;    /* The first wavelet level does both instead. */
     uint32_t levels;
-    bool quantise; /* apart from the block coder */
-    bool search;   /* rate control, around the next two */
-    bool cut;      /* that is the classic coder's */
+    bool quantise; /* Quantising is done apart from the block coder. */
+    bool search;   /* Rate control goes round the blocks and the packets. */
+    bool cut;      /* That rate control is the classic coder's. */
     bool blocks, packets;
-    enum quantise_mode way;
+    enum quantise_mode quantise_mode;
 };
 
 static inline bool run_has(const struct run *run, htj2k_stage stage) {
     return run->first <= stage && stage <= run->last;
+}
+
+static inline enum quantise_mode quantise_mode_of_floats(const struct plan *plan, bool search) {
+    if (plan->best_effort)
+        return QUANTISE_CHOSEN;
+    return search && !plan->classic ? QUANTISE_TRIMMED : QUANTISE_PLAIN;
 }
 
 static inline struct run_plan run_plan_for(const struct plan *plan, const struct run *run) {
@@ -34,8 +40,6 @@ static inline struct run_plan run_plan_for(const struct plan *plan, const struct
                              .cut = search && plan->classic,
                              .blocks = run_has(run, HTJ2K_STAGE_BLOCK_CODE),
                              .packets = run_has(run, HTJ2K_STAGE_PACKETIZE),
-                             .way = !quantises                 ? QUANTISE_INTEGERS
-                                    : plan->best_effort        ? QUANTISE_CHOSEN
-                                    : search && !plan->classic ? QUANTISE_TRIMMED
-                                                               : QUANTISE_PLAIN};
+                             .quantise_mode = quantises ? quantise_mode_of_floats(plan, search)
+                                                        : QUANTISE_INTEGERS};
 }

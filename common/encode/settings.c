@@ -2,11 +2,37 @@
 #include "common/encode/settings.h"
 
 #include "common/base/error.h"
-#include "common/base/host_state.h"
-#include "common/codec/bands.h"
-#include "common/encode/profiles.h"
 
-#define DEFAULT_RESOLUTIONS 6
+#include <assert.h>
+
+uint32_t settings_tiles(const struct settings *settings) {
+    return tiles_across(&settings->canvas) * tiles_down(&settings->canvas);
+}
+
+struct partition settings_partition(const struct settings *settings, uint32_t c) {
+    assert(c < settings->components);
+    const struct encode_options *options = &settings->options;
+    struct partition partition = {.dx = 1 << settings->format->component[c].sub_x,
+                                  .dy = 1 << settings->format->component[c].sub_y,
+                                  .levels = settings->levels,
+                                  .block_width_log2 = trailing_zeros(options->block_width),
+                                  .block_height_log2 = trailing_zeros(options->block_height)};
+    memcpy(partition.precinct_width_log2, options->precincts.width, settings->levels + 1);
+    memcpy(partition.precinct_height_log2, options->precincts.height, settings->levels + 1);
+    return partition;
+}
+
+struct rect settings_band_rect(const struct settings *settings, uint32_t tile, uint32_t c,
+                               uint32_t band) {
+    assert(tile < settings_tiles(settings) && band < band_count(settings->levels));
+    const struct partition partition = settings_partition(settings, c);
+    const struct rect samples =
+        subsampled_rect(tile_rect(&settings->canvas, tile), partition.dx, partition.dy);
+    const uint32_t level = band_level(settings->levels, band);
+    if (band == 0)
+        return reduced_rect(samples, level);
+    return band_rect(reduced_rect(samples, level - 1), band_orientation(band));
+}
 
 uint64_t settings_samples(const struct settings *settings) {
     uint64_t samples = 0;
@@ -23,132 +49,23 @@ bool settings_choose_quads(const struct settings *settings) {
            settings->options.block_coder == CODER_HT;
 }
 
-/* Rate control goes round these stages, and effort=best quantises by the block coder's costs. */
+/* Rate control goes round these stages, and effort=best quantises by the block coder's costs. Gives
+ * the option that ties them together, or NULL. */
+static const char *tie_of_last_stages(const struct settings *settings) {
+    if (settings_choose_quads(settings))
+        return "effort=best";
+    if (settings->options.bitrate)
+        return "bitrate";
+    return options_have_rate(&settings->options) ? "bits-per-pixel" : NULL;
+}
+
 bool settings_check_split(const struct settings *settings, uint32_t stages, const char *what,
                           htj2k_error *error) {
-    const struct encode_options *options = &settings->options;
-    const uint32_t last_three = stages >> HTJ2K_STAGE_QUANTISE;
-    const bool best = settings_choose_quads(settings);
-    if (last_three == 0 || last_three == 7 || (!best && !options_have_rate(options)))
+    const uint32_t present = stages & LAST_THREE_STAGES, absent = ~stages & LAST_THREE_STAGES;
+    const char *tie = tie_of_last_stages(settings);
+    if (!present || !absent || !tie)
         return true;
-    const htj2k_stage in = HTJ2K_STAGE_QUANTISE + trailing_zeros(last_three),
-                      out = HTJ2K_STAGE_QUANTISE + trailing_zeros(~last_three);
     return FAIL(error, HTJ2K_ERROR_INVALID,
                 "%s has %s but not %s; with %s, quantise, block-code and packetize go together",
-                what, stage_name(in), stage_name(out),
-                best               ? "effort=best"
-                : options->bitrate ? "bitrate"
-                                   : "bits-per-pixel");
-}
-
-bool settings_check_mode(const struct settings *settings, htj2k_error *error) {
-    const struct encode_options *options = &settings->options;
-    const double value = options->quality != 0 ? options->quality
-                         : options->bitrate    ? options->bitrate
-                                               : options->bits_per_pixel;
-    if (value != 0 && settings->reversible)
-        return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "%s=%.10g conflicts with mode=reversible, which is always bit-exact",
-                    options->quality != 0 ? "quality"
-                    : options->bitrate    ? "bitrate"
-                                          : "bits-per-pixel",
-                    value);
-    if (options->quality != 0 && options->quality < 1)
-        return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "quality must be from 1 to 100, or 0 for automatic, not %g", options->quality);
-    return profile_check_rate(settings, error) &&
-           settings_check_split(settings, options->cpu_stages, "cpu-stages", error);
-}
-
-static bool check_size(uint32_t width, uint32_t height, htj2k_error *error) {
-    if (!width || !height)
-        return FAIL(error, HTJ2K_ERROR_INVALID, "a %ux%u picture is empty", width, height);
-    if (width > MAX_SIDE || height > MAX_SIDE)
-        return FAIL(error, HTJ2K_ERROR_LIMIT,
-                    "a %ux%u picture is past the limit of %d samples a side", width, height,
-                    MAX_SIDE);
-    if (width * height > MAX_PIXELS)
-        return FAIL(error, HTJ2K_ERROR_LIMIT, "a %ux%u picture is past the limit of %u pixels",
-                    width, height, MAX_PIXELS);
-    return true;
-}
-
-static bool check_blocks(const struct encode_options *options, htj2k_error *error) {
-    const int width = options->block_width, height = options->block_height;
-    if ((width & (width - 1)) || (height & (height - 1)) || width * height > MAX_BLOCK_SAMPLES)
-        return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "block-width=%d and block-height=%d must be powers of two whose product is at "
-                    "most %d",
-                    width, height, MAX_BLOCK_SAMPLES);
-    return true;
-}
-
-static bool resolve_tiles(struct settings *settings, htj2k_error *error) {
-    struct encode_options *options = &settings->options;
-    if (!options->tile_width || options->tile_width > (int)settings->width)
-        options->tile_width = (int)settings->width;
-    if (!options->tile_height || options->tile_height > (int)settings->height)
-        options->tile_height = (int)settings->height;
-    settings->tiles_across = (settings->width - 1) / options->tile_width + 1;
-    settings->tiles_down = (settings->height - 1) / options->tile_height + 1;
-    const uint32_t tiles = settings->tiles_across * settings->tiles_down;
-    if (tiles > MAX_TILES)
-        return FAIL(error, HTJ2K_ERROR_LIMIT,
-                    "a %ux%u picture has %u tiles of %dx%d, past the limit of %u", settings->width,
-                    settings->height, tiles, options->tile_width, options->tile_height, MAX_TILES);
-    return true;
-}
-
-static bool resolve_packets(struct encode_options *options, htj2k_error *error) {
-    if (options->order == ORDER_AUTO)
-        options->order = ORDER_LRCP;
-    if (!options->precincts.given) {
-        memset(options->precincts.width, MAX_PRECINCT_LOG2, sizeof options->precincts.width);
-        memset(options->precincts.height, MAX_PRECINCT_LOG2, sizeof options->precincts.height);
-    }
-    if (options->tile_parts == TILE_PARTS_RESOLUTIONS && options->order > ORDER_RPCL)
-        return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "tile-parts=resolutions needs progression-order lrcp, rlcp or rpcl: the others "
-                    "do not keep a resolution's packets together");
-    if (options->tile_parts == TILE_PARTS_COMPONENTS && options->order != ORDER_CPRL)
-        return FAIL(error, HTJ2K_ERROR_INVALID,
-                    "tile-parts=components needs progression-order=cprl: the others do not keep a "
-                    "component's packets together");
-    return true;
-}
-
-static bool resolve_format(struct settings *settings, const htj2k_options *options,
-                           const char *name, htj2k_error *error) {
-    *settings = (struct settings){.options = options_or_defaults(options),
-                                  .format = format_named(name, error)};
-    if (!settings->format)
-        return false;
-    settings->components = settings->format->components;
-    if (settings->components == 4 && settings->options.alpha == ALPHA_DROP)
-        settings->components = 3;
-    return profile_apply_to_format(settings, error);
-}
-
-bool htj2k_options_check_format(const htj2k_options *options, const char *format,
-                                htj2k_error *error) {
-    USE_DEFAULT_FLOATS();
-    struct settings settings;
-    return resolve_format(&settings, options, format, error);
-}
-
-bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,
-                      uint32_t width, uint32_t height, htj2k_error *error) {
-    if (!resolve_format(settings, options, format, error) || !check_size(width, height, error))
-        return false;
-    struct encode_options *own = &settings->options;
-    settings->width = width;
-    settings->height = height;
-    settings->levels = (own->num_resolutions ? own->num_resolutions : DEFAULT_RESOLUTIONS) - 1;
-    settings->reversible = own->mode == MODE_AUTO ? own->quality == 0 && !options_have_rate(own)
-                                                  : own->mode == MODE_REVERSIBLE;
-    const int first_three = own->cpu_stages & ((1 << HTJ2K_STAGE_QUANTISE) - 1);
-    settings->keeps_planes = first_three != 0 && first_three != 7;
-    return check_blocks(own, error) && resolve_tiles(settings, error) &&
-           profile_apply(settings, error) && resolve_packets(own, error) &&
-           settings_check_mode(settings, error);
+                what, stage_name(trailing_zeros(present)), stage_name(trailing_zeros(absent)), tie);
 }

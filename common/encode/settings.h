@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Options applied to one format and size: checked, with nothing left automatic. */
+/* Settings are the options applied to one format and size. They are checked, and nothing in them is
+ * left automatic; see resolve.h. */
 #pragma once
 
 #include "common/codec/formats.h"
 #include "common/encode/options.h"
+#include "common/syntax/geometry.h"
 
 #define MAX_PIXELS (1U << 28)
 #define MAX_TILES 65535U
@@ -12,27 +14,37 @@ struct settings {
     struct encode_options options;
     const struct format *format;
     uint32_t width, height;
-    uint32_t components; /* the format's, less a dropped alpha */
+    uint32_t components; /* A dropped alpha is not counted. */
     uint32_t levels;
-    uint32_t tiles_across, tiles_down;
+    struct canvas canvas;
     bool reversible;
-    bool keeps_planes; /* a run may stop or start before the wavelet */
+    bool keeps_planes; /* A run may stop or start before the wavelet. */
 };
 
-bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,
-                      uint32_t width, uint32_t height, htj2k_error *error);
+uint32_t settings_tiles(const struct settings *settings);
 
-/* In all components. */
+/* Says how component `c` is divided, which is the same in every tile. */
+struct partition settings_partition(const struct settings *settings, uint32_t c);
+
+static inline enum progression settings_progression(const struct settings *settings) {
+    return (enum progression)(settings->options.order - ORDER_LRCP);
+}
+
+struct rect settings_band_rect(const struct settings *settings, uint32_t tile, uint32_t c,
+                               uint32_t band);
+
+/* Counts the samples of all components. */
 uint64_t settings_samples(const struct settings *settings);
 
-/* Whether effort=best is set, and has any effect. */
+/* Tells whether effort=best is set, and has any effect. */
 bool settings_choose_quads(const struct settings *settings);
 
+/* These masks have bit n set for stage n. */
 #define ALL_STAGES 0x3F
+#define FIRST_THREE_STAGES ((1 << HTJ2K_STAGE_QUANTISE) - 1)
+#define LAST_THREE_STAGES (ALL_STAGES & ~FIRST_THREE_STAGES)
 
-/* Whether `stages`, a mask, keeps the last three together where they must be. `what` names it. */
+/* Checks that the mask `stages` keeps the last three together where they must be. `what` names the
+ * mask in the message. */
 bool settings_check_split(const struct settings *settings, uint32_t stages, const char *what,
                           htj2k_error *error);
-
-/* Checks the options that may change between frames against those that may not. */
-bool settings_check_mode(const struct settings *settings, htj2k_error *error);

@@ -8,10 +8,10 @@
 #include "common/encode/params.h"
 #include "common/encode/plan.h"
 #include "common/encode/quantiser.h"
+#include "common/encode/resolve.h"
 #include "common/encode/route.h"
 #include "common/encode/stage_arrays.h"
 #include "common/encode/statistics.h"
-#include "common/encode/tile_geometry.h"
 
 #include <stdlib.h>
 
@@ -41,10 +41,7 @@ static struct band describe_band(const htj2k_encoder *encoder, uint32_t tile,
     const struct settings *settings = &encoder->settings;
     const uint32_t c = block->step / MAX_BANDS, band = block->step % MAX_BANDS,
                    level = band_level(settings->levels, band);
-    const struct rect rect =
-        band ? encoder_band_rect(encoder_tile_rect(settings, tile, c, level - 1),
-                                 band_orientation(band))
-             : encoder_tile_rect(settings, tile, c, level);
+    const struct rect rect = settings_band_rect(settings, tile, c, band);
     const struct step step = encoder->params.steps[block->step];
     const float size =
         settings->reversible ? 1 : step_size(step.code, encoder->params.rules[block->step].range);
@@ -55,7 +52,8 @@ static struct band describe_band(const htj2k_encoder *encoder, uint32_t tile,
 }
 
 static uint32_t tile_of(const struct plan *plan, uint32_t block) {
-    return plan->parts[plan->packets[plan->grids[plan->blocks[block].grid].packet].part].tile;
+    return plan->parts[plan->packets[plan->block_grids[plan->blocks[block].block_grid].packet].part]
+        .tile;
 }
 
 /* A tile's blocks are together in the plan, and a band's first block lies first in its memory.

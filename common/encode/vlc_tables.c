@@ -3,7 +3,7 @@
 
 #include "common/codec/ht_codes.h"
 
-/* How many bits a code spends, less the MagSgn bits that its e_k saves. */
+/* Gives how many bits a code spends, less the MagSgn bits that its e_k saves. */
 static int entry_cost(uint32_t entry) {
     return (int)(entry >> 8 & 7) - __builtin_popcount(entry >> 12);
 }
@@ -27,7 +27,8 @@ struct u_code {
     struct code prefix, suffix;
 };
 
-/* T.814, 7.3.6. MAX_BIT_PLANES keeps u under 33, from where a third field would be needed. */
+/* Gives the U-VLC code (T.814, 7.3.6). MAX_BIT_PLANES keeps u under 33, from where a third field
+ * would be needed. */
 static struct u_code u_code_for(uint32_t u) {
     if (u <= 2)
         return (struct u_code){{u, u}, {0, 0}};
@@ -50,9 +51,12 @@ static uint32_t pair_entry(bool first_row, uint32_t u0, uint32_t u1) {
     return code.length << 16 | code.bits;
 }
 
-/* About what MEL spends on a quad in context 0: 3.5 bits if it is significant, else a quarter. */
+/* Gives about what MEL spends on a quad. That is nothing outside context 0; in it, 3.5 bits if the
+ * quad is significant, and else a quarter. */
 static int32_t mel_cost(uint32_t index) {
-    return index & 0x700 ? 0 : index & 0xF0 ? 7 * COST_PER_BIT / 2 : COST_PER_BIT / 4;
+    if (index & QUAD_CONTEXT_MASK)
+        return 0;
+    return index & QUAD_RHO_MASK ? 7 * COST_PER_BIT / 2 : COST_PER_BIT / 4;
 }
 
 static uint32_t mel_state(int k, uint32_t run) {
@@ -65,12 +69,17 @@ static uint32_t mel_state(int k, uint32_t run) {
 static uint32_t mel_entry(int k, uint32_t run, uint32_t symbols, int count) {
     uint32_t bits = 0, length = 0;
     for (; count--; symbols >>= 1) {
-        const uint32_t hit = symbols & 1, more = hit ? 1 + mel_exponents[k] : 1;
-        if (!hit && ++run < 1U << mel_exponents[k])
+        if (symbols & 1) {
+            bits = bits << (1 + mel_exponents[k]) | run;
+            length += 1 + mel_exponents[k];
+            k = max_i32(k - 1, 0);
+        } else if (++run == 1U << mel_exponents[k]) {
+            bits = bits << 1 | 1;
+            length++;
+            k = min_i32(k + 1, MEL_LAST_K);
+        } else {
             continue;
-        bits = bits << more | (hit ? run : 1);
-        length += more;
-        k = hit ? max_i32(k - 1, 0) : min_i32(k + 1, MEL_LAST_K);
+        }
         run = 0;
     }
     return bits << MEL_BITS_SHIFT | length << MEL_LENGTH_SHIFT | (run ? MEL_IN_RUN : 0) |

@@ -57,7 +57,7 @@ struct kernel_args {
 
 /* The block coder's shared memory. After it comes a ring of the bottom samples of recent pairs, and
  * for effort=best a second. */
-struct coder_shared {
+struct cleanup_shared {
     uint32_t magsgn[MAGSGN_RING], vlc[VLC_RING], symbols[MAX_SYMBOL_WORDS];
 };
 

@@ -5,6 +5,8 @@
 #include "common/encode/plan.h"
 #include "common/encode/run_plan.h"
 
+#include <assert.h>
+
 const char *kernel_name(enum kernel kernel) {
 #define KERNEL_NAME(name) #name,
     static const char *const names[] = {KERNELS(KERNEL_NAME)};
@@ -12,11 +14,12 @@ const char *kernel_name(enum kernel kernel) {
 }
 
 void launcher_init(struct launcher *launcher, const struct plan *plan, struct grid_limits limits) {
+    assert(limits.columns && limits.rows && limits.total);
     *launcher = (struct launcher){.plan = plan, .limits = limits};
-    for (uint32_t level = 0; level < plan_transform_levels(plan); level++) {
+    for (uint32_t level_index = 0; level_index < plan_transform_levels(plan); level_index++) {
         for (uint32_t i = 0; i < STRIP_HEIGHTS; i++)
-            launcher->strip_counts[level][i] =
-                plan_strips(plan, level, STRIP_WIDTH, MAX_STRIP_HEIGHT >> i, NULL);
+            launcher->strip_counts[level_index][i] =
+                plan_strips(plan, level_index, STRIP_WIDTH, MAX_STRIP_HEIGHT >> i, NULL);
     }
 }
 
@@ -26,6 +29,7 @@ static size_t divide_up(size_t value, size_t unit) {
 
 /* The waves are as few as the limits allow, and about equally large. */
 uint32_t wave_frames(const struct launcher *launcher, size_t count) {
+    assert(count > 0);
     const uint32_t by_size = max_u32(WAVE_COEFS / launcher->plan->coef_count, 1);
     const uint32_t most = min_u32(min_u32(by_size, MAX_WAVE_FRAMES),
                                   min_u32(launcher->limits.rows, launcher->limits.total));
@@ -35,7 +39,7 @@ uint32_t wave_frames(const struct launcher *launcher, size_t count) {
 struct wave {
     const struct launcher *launcher;
     const struct run *run;
-    struct run_plan passes;
+    struct run_plan run_plan;
     size_t index, first_frame;
     uint32_t frames;
     launch_fn *visit;
@@ -44,6 +48,7 @@ struct wave {
 
 static bool emit(const struct wave *wave, struct launch launch) {
     const struct grid_limits limits = wave->launcher->limits;
+    assert(launch.shared_per_warp <= MAX_SHARED_PER_CTA);
     launch.wave = wave->index;
     launch.first_frame = wave->first_frame;
     launch.frames = wave->frames;
@@ -74,28 +79,27 @@ static uint32_t warps_for(uint32_t threads) {
 }
 
 static struct launch on_strips(const struct wave *wave, enum kernel kernel, htj2k_stage stage,
-                               uint32_t level) {
-    const uint32_t *counts = wave->launcher->strip_counts[level];
+                               uint32_t level_index) {
+    const uint32_t *counts = wave->launcher->strip_counts[level_index];
     const bool three_at_once = kernel == KERNEL_first_level_rct || kernel == KERNEL_first_level_ict;
     const uint32_t wanted = STRIPS_WANTED * (three_at_once ? 3 : 1);
-    uint32_t index = 0;
     /* Only the wavelet gains from tall strips. */
-    while ((stage != HTJ2K_STAGE_WAVELET || (uint64_t)counts[index] * wave->frames < wanted) &&
-           index + 1 < STRIP_HEIGHTS)
+    uint32_t index = stage == HTJ2K_STAGE_WAVELET ? 0 : STRIP_HEIGHTS - 1;
+    while (index + 1 < STRIP_HEIGHTS && (uint64_t)counts[index] * wave->frames < wanted)
         index++;
     struct launch launch = simple(kernel, stage, counts[index], 0);
-    launch.level = level;
+    launch.level_index = level_index;
     launch.height_index = index;
     return launch;
 }
 
 static struct launch planes_launch(const struct wave *wave) {
-    if (!wave->passes.unpack)
+    if (!wave->run_plan.unpack)
         return on_strips(wave, KERNEL_colour_planes, HTJ2K_STAGE_COLOUR, 0);
     struct launch launch =
-        on_strips(wave, wave->passes.colour ? KERNEL_unpack_and_colour : KERNEL_unpack_planes,
+        on_strips(wave, wave->run_plan.colour ? KERNEL_unpack_and_colour : KERNEL_unpack_planes,
                   HTJ2K_STAGE_DEINTERLEAVE, 0);
-    launch.last_stage += wave->passes.colour;
+    launch.last_stage += wave->run_plan.colour;
     return launch;
 }
 
@@ -107,39 +111,43 @@ static enum kernel wavelet_kernel(const struct plan *plan, bool from_pixels) {
     return plan->reversible ? KERNEL_first_level_53 : KERNEL_first_level_97;
 }
 
-/* The bytes under a strip and its halo in the widest plane, with a CHUNK for a start in mid-chunk,
- * and two bytes for a start in mid-byte and a big-endian read of the last sample. */
+/* Gives the bytes under a strip and its halo in the widest plane. It adds a CHUNK for a start in
+ * mid-chunk, and two bytes for a start in mid-byte and a big-endian read of the last sample. */
 static uint32_t span_bytes(const struct plan *plan, bool from_pixels) {
     const uint32_t columns = WARP_SIZE * LANE_COLUMNS;
-    uint32_t bytes = from_pixels ? 0 : columns * sizeof(coef);
-    for (uint32_t c = 0; from_pixels && c < plan->components; c++)
-        bytes = max_u32(bytes, column_end(plan->packing, plan->component[c], columns));
+    uint32_t bytes = 0;
+    if (from_pixels) {
+        for (uint32_t c = 0; c < plan->components; c++)
+            bytes = max_u32(bytes, column_end(plan->packing, plan->component[c], columns));
+    } else {
+        bytes = columns * sizeof(coef);
+    }
     return round_up(bytes + CHUNK + 2, CHUNK);
 }
 
-static struct launch wavelet_launch(const struct wave *wave, uint32_t level) {
+static struct launch wavelet_launch(const struct wave *wave, uint32_t level_index) {
     const struct plan *plan = wave->launcher->plan;
-    const bool from_pixels = level == 0 && wave->passes.from_pixels;
+    const bool from_pixels = level_index == 0 && wave->run_plan.from_pixels;
     const bool three_planes = from_pixels && plan->colour_transform &&
                               plan->component[0].plane != plan->component[1].plane;
     struct launch launch =
-        on_strips(wave, wavelet_kernel(plan, from_pixels), HTJ2K_STAGE_WAVELET, level);
+        on_strips(wave, wavelet_kernel(plan, from_pixels), HTJ2K_STAGE_WAVELET, level_index);
     launch.first_stage = from_pixels ? HTJ2K_STAGE_DEINTERLEAVE : HTJ2K_STAGE_WAVELET;
     launch.span_bytes = span_bytes(plan, from_pixels);
     launch.shared_per_warp = 2 * PIPELINE_STAGES * (three_planes ? 3 : 1) * launch.span_bytes;
     return launch;
 }
 
-static struct launch coder_launch(const struct plan *plan, enum quantise_mode way) {
+static struct launch coder_launch(const struct plan *plan, enum quantise_mode mode) {
     static const enum kernel kernels[] = {[QUANTISE_INTEGERS] = KERNEL_code_integers,
                                           [QUANTISE_PLAIN] = KERNEL_code_floats,
                                           [QUANTISE_TRIMMED] = KERNEL_code_capped,
                                           [QUANTISE_CHOSEN] = KERNEL_code_best};
     const size_t lines =
-        (way == QUANTISE_CHOSEN ? 2 : 1) * sizeof(uint32_t[4]) * line_ring_size(plan->block_width);
-    struct launch launch = simple(kernels[way], HTJ2K_STAGE_BLOCK_CODE, plan->block_count,
-                                  sizeof(struct coder_shared) + lines);
-    launch.first_stage = way == QUANTISE_INTEGERS ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_QUANTISE;
+        (mode == QUANTISE_CHOSEN ? 2 : 1) * sizeof(uint32_t[4]) * line_ring_size(plan->block_width);
+    struct launch launch = simple(kernels[mode], HTJ2K_STAGE_BLOCK_CODE, plan->block_count,
+                                  sizeof(struct cleanup_shared) + lines);
+    launch.first_stage = mode == QUANTISE_INTEGERS ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_QUANTISE;
     return launch;
 }
 
@@ -153,74 +161,116 @@ static bool emit_headers(const struct wave *wave) {
 }
 
 /* finish_blocks also builds the tag trees, so packetizing needs it too. */
-static bool emit_ht_rounds(const struct wave *wave) {
+static bool emit_ht_round(const struct wave *wave) {
     const struct plan *plan = wave->launcher->plan;
-    const bool blocks = wave->passes.blocks, packets = wave->passes.packets;
-    bool going = true;
-    for (int round = 0; going && round < (wave->passes.search ? MAX_ROUNDS : 1); round++)
-        going = (!blocks || emit(wave, coder_launch(plan, wave->passes.way))) &&
-                emit(wave, simple(KERNEL_finish_blocks,
-                                  blocks ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_PACKETIZE,
-                                  warps_for(plan->block_count), sizeof(struct mel_tables))) &&
-                (!packets || emit_headers(wave));
-    return going;
+    const struct run_plan *run_plan = &wave->run_plan;
+    if (run_plan->blocks && !emit(wave, coder_launch(plan, run_plan->quantise_mode)))
+        return false;
+    const htj2k_stage stage = run_plan->blocks ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_PACKETIZE;
+    if (!emit(wave, simple(KERNEL_finish_blocks, stage, warps_for(plan->block_count),
+                           sizeof(struct mel_tables))))
+        return false;
+    return !run_plan->packets || emit_headers(wave);
 }
 
-static bool emit_classic_rounds(const struct wave *wave) {
-    const struct run_plan *passes = &wave->passes;
-    const uint32_t blocks = wave->launcher->plan->block_count, by_thread = warps_for(blocks);
-    const bool integers = passes->way == QUANTISE_INTEGERS;
-    const htj2k_stage coding = HTJ2K_STAGE_BLOCK_CODE, packets = HTJ2K_STAGE_PACKETIZE;
-    struct launch model = simple(integers      ? KERNEL_model_integers
-                                 : passes->cut ? KERNEL_model_capped
-                                               : KERNEL_model_floats,
-                                 coding, blocks, sizeof(struct modeller_shared));
-    model.first_stage = integers ? coding : HTJ2K_STAGE_QUANTISE;
-    bool going = true;
-    for (int i = 0; going && passes->blocks && i < (passes->cut ? MAX_CODINGS : 1); i++)
-        going =
-            emit(wave, model) &&
-            emit(wave, simple(KERNEL_code_symbols, coding, by_thread, sizeof(struct mq_shared))) &&
-            (!passes->cut || emit(wave, simple(KERNEL_review_blocks, coding, 1, 0)));
-    for (int i = 0; going && passes->packets && i < (passes->cut ? MAX_CUTS : 1); i++)
-        going = (!passes->cut || (emit(wave, simple(KERNEL_cut_blocks, packets, by_thread, 0)) &&
-                                  emit(wave, simple(KERNEL_admit_passes, packets, 1, 0)))) &&
-                emit(wave, simple(KERNEL_enter_blocks, packets, by_thread, 0)) &&
-                emit_headers(wave);
-    return going;
+static struct launch modeller_launch(const struct wave *wave) {
+    struct launch launch =
+        simple(KERNEL_model_integers, HTJ2K_STAGE_BLOCK_CODE, wave->launcher->plan->block_count,
+               sizeof(struct modeller_shared));
+    if (wave->run_plan.quantise_mode != QUANTISE_INTEGERS) {
+        launch.kernel = wave->run_plan.cut ? KERNEL_model_capped : KERNEL_model_floats;
+        launch.first_stage = HTJ2K_STAGE_QUANTISE;
+    }
+    return launch;
 }
 
-/* A frame with a budget gets every round that it could need; those that it does not return at once.
- */
-static bool emit_wave(const struct wave *wave) {
-    const struct plan *plan = wave->launcher->plan;
-    const struct run_plan *passes = &wave->passes;
-    const uint32_t words = max_u32(max_u32(SURVEY_BINS, plan->node_count),
+static bool emit_classic_coding(const struct wave *wave) {
+    const uint32_t warps = warps_for(wave->launcher->plan->block_count);
+    const htj2k_stage stage = HTJ2K_STAGE_BLOCK_CODE;
+    return emit(wave, modeller_launch(wave)) &&
+           emit(wave, simple(KERNEL_code_symbols, stage, warps, sizeof(struct mq_shared))) &&
+           (!wave->run_plan.cut || emit(wave, simple(KERNEL_review_blocks, stage, 1, 0)));
+}
+
+static bool emit_classic_round(const struct wave *wave) {
+    const uint32_t warps = warps_for(wave->launcher->plan->block_count);
+    const htj2k_stage stage = HTJ2K_STAGE_PACKETIZE;
+    if (wave->run_plan.cut && !(emit(wave, simple(KERNEL_cut_blocks, stage, warps, 0)) &&
+                                emit(wave, simple(KERNEL_admit_passes, stage, 1, 0))))
+        return false;
+    return emit(wave, simple(KERNEL_enter_blocks, stage, warps, 0)) && emit_headers(wave);
+}
+
+/* A frame with a budget gets the `most` repeats that it could need. The kernels of those that it
+ * does not need return at once. */
+static bool repeat(const struct wave *wave, bool (*emit_once)(const struct wave *), int most) {
+    for (int i = 0; i < (wave->run_plan.search ? most : 1); i++) {
+        if (!emit_once(wave))
+            return false;
+    }
+    return true;
+}
+
+static bool emit_beginning(const struct wave *wave) {
+    const uint32_t words = max_u32(max_u32(SURVEY_BINS, wave->launcher->plan->node_count),
                                    sizeof(struct frame_params) / sizeof(uint32_t));
-    bool going = emit(wave, simple(KERNEL_begin_frame, wave->run->first, warps_for(words), 0)) &&
-                 (!(passes->unpack || passes->colour) || emit(wave, planes_launch(wave)));
-    for (uint32_t level = 0; going && level < passes->levels; level++)
-        going = emit(wave, wavelet_launch(wave, level));
-    if (going && passes->quantise)
-        going =
-            emit(wave, simple(KERNEL_quantise_blocks, HTJ2K_STAGE_QUANTISE, plan->block_count, 0));
-    if (going && passes->search)
-        going = emit(wave, simple(KERNEL_survey_blocks, HTJ2K_STAGE_QUANTISE,
-                                  (uint32_t)divide_up(plan->block_count, SURVEY_BLOCKS),
-                                  sizeof(uint32_t[SURVEY_BINS]))) &&
-                emit(wave, simple(KERNEL_first_round, HTJ2K_STAGE_QUANTISE, 1, 0));
-    if (going && (passes->blocks || passes->packets))
-        going = plan->classic ? emit_classic_rounds(wave) : emit_ht_rounds(wave);
-    return going &&
-           (!passes->packets || emit(wave, simple(KERNEL_gather, HTJ2K_STAGE_PACKETIZE,
-                                                  plan->block_count + plan->packet_count, 0)));
+    return emit(wave, simple(KERNEL_begin_frame, wave->run->first, warps_for(words), 0));
+}
+
+static bool emit_transforms(const struct wave *wave) {
+    const struct run_plan *run_plan = &wave->run_plan;
+    if ((run_plan->unpack || run_plan->colour) && !emit(wave, planes_launch(wave)))
+        return false;
+    for (uint32_t level_index = 0; level_index < run_plan->levels; level_index++) {
+        if (!emit(wave, wavelet_launch(wave, level_index)))
+            return false;
+    }
+    return true;
+}
+
+static bool emit_quantising(const struct wave *wave) {
+    const uint32_t blocks = wave->launcher->plan->block_count;
+    const htj2k_stage stage = HTJ2K_STAGE_QUANTISE;
+    if (wave->run_plan.quantise && !emit(wave, simple(KERNEL_quantise_blocks, stage, blocks, 0)))
+        return false;
+    if (!wave->run_plan.search)
+        return true;
+    const uint32_t warps = (uint32_t)divide_up(blocks, SURVEY_BLOCKS);
+    return emit(wave, simple(KERNEL_survey_blocks, stage, warps, sizeof(uint32_t[SURVEY_BINS]))) &&
+           emit(wave, simple(KERNEL_first_round, stage, 1, 0));
+}
+
+static bool emit_rounds(const struct wave *wave) {
+    const bool blocks = wave->run_plan.blocks, packets = wave->run_plan.packets;
+    if (!blocks && !packets)
+        return true;
+    if (!wave->launcher->plan->classic)
+        return repeat(wave, emit_ht_round, MAX_ROUNDS);
+    if (blocks && !repeat(wave, emit_classic_coding, MAX_CODINGS))
+        return false;
+    return !packets || repeat(wave, emit_classic_round, MAX_CUTS);
+}
+
+static bool emit_gathering(const struct wave *wave) {
+    const struct plan *plan = wave->launcher->plan;
+    const uint32_t warps = plan->block_count + plan->packet_count;
+    return !wave->run_plan.packets ||
+           emit(wave, simple(KERNEL_gather, HTJ2K_STAGE_PACKETIZE, warps, 0));
+}
+
+static bool emit_wave(const struct wave *wave) {
+    return emit_beginning(wave) && emit_transforms(wave) && emit_quantising(wave) &&
+           emit_rounds(wave) && emit_gathering(wave);
 }
 
 bool for_each_launch(const struct launcher *launcher, const struct run *run, launch_fn *visit,
                      void *context) {
-    struct wave wave = {launcher, run,    run_plan_for(launcher->plan, run),
-                        0,        0,      wave_frames(launcher, run->count),
-                        visit,    context};
+    struct wave wave = {.launcher = launcher,
+                        .run = run,
+                        .run_plan = run_plan_for(launcher->plan, run),
+                        .frames = wave_frames(launcher, run->count),
+                        .visit = visit,
+                        .context = context};
     for (; wave.first_frame < run->count; wave.first_frame += wave.frames, wave.index++) {
         wave.frames = min_u32(wave.frames, (uint32_t)(run->count - wave.first_frame));
         if (!emit_wave(&wave))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A run as the kernel launches that do it, in order. No driver call is made here.
+/* This turns a run into the kernel launches that do it, in order. No driver call is made here.
  *
  * Frames go in waves. A wave's frames share each launch, as the grid's rows, and every wave uses
  * the same working memory. A launch that would pass the limits is cut into several.
@@ -9,19 +9,20 @@
 #include "common/encode/run.h"
 #include "cuda/encode/kernel_args.h"
 
-/* What every supported GPU gives a CTA on request. */
+/* Every supported GPU gives a CTA so much on request. */
 #define MAX_SHARED_PER_CTA (64 * 1024)
 
 /* Strips come in these heights, from the tallest, halving. */
 #define STRIP_HEIGHTS 4
-_Static_assert(MAX_STRIP_HEIGHT >> (STRIP_HEIGHTS - 1) == MIN_STRIP_HEIGHT, "one for each");
+_Static_assert(MAX_STRIP_HEIGHT >> (STRIP_HEIGHTS - 1) == MIN_STRIP_HEIGHT,
+               "the last height is the least");
 
 #define KERNEL_ID(name) KERNEL_##name,
 enum kernel { KERNELS(KERNEL_ID) KERNEL_COUNT };
 
 const char *kernel_name(enum kernel kernel);
 
-/* In CTAs. None is 0. */
+/* These limit a launch's grid, in CTAs. None may be 0. */
 struct grid_limits {
     uint32_t columns, rows, total;
 };
@@ -34,20 +35,20 @@ struct launcher {
 
 void launcher_init(struct launcher *launcher, const struct plan *plan, struct grid_limits limits);
 
-/* The most frames in a wave of a run of `count`. */
+/* Gives the most frames in a wave of a run of `count`. */
 uint32_t wave_frames(const struct launcher *launcher, size_t count);
 
 struct launch {
     enum kernel kernel;
     htj2k_stage first_stage, last_stage;
-    uint32_t warps, shared_per_warp;          /* for each frame */
-    uint32_t level, height_index, span_bytes; /* for kernels that work on strips */
+    uint32_t warps, shared_per_warp;                /* Each frame has so many warps. */
+    uint32_t level_index, height_index, span_bytes; /* These are for kernels that work on strips. */
 
     size_t wave, first_frame;
     uint32_t frames, first_cta, ctas, warps_per_cta;
 };
 
-/* Stops at the first launch for which `visit` gives false. */
+/* Calls `visit` for each launch, and stops at the first for which it gives false. */
 typedef bool launch_fn(void *context, const struct launch *launch);
 bool for_each_launch(const struct launcher *launcher, const struct run *run, launch_fn *visit,
                      void *context);

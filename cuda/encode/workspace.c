@@ -21,28 +21,28 @@ static void *upload_table(struct cuda_encoder *encoder, const void *table, size_
 }
 
 /* All of a level's lists go in one table. */
-static bool upload_strips(struct cuda_encoder *encoder, const struct plan *plan, uint32_t level,
-                          htj2k_error *error) {
+static bool upload_strips(struct cuda_encoder *encoder, const struct plan *plan,
+                          uint32_t level_index, htj2k_error *error) {
     size_t starts[STRIP_HEIGHTS + 1] = {0};
     for (uint32_t i = 0; i < STRIP_HEIGHTS; i++)
-        starts[i + 1] = starts[i] + encoder->launcher.strip_counts[level][i];
+        starts[i + 1] = starts[i] + encoder->launcher.strip_counts[level_index][i];
     struct strip *strips = allocate(starts[STRIP_HEIGHTS] * sizeof *strips, error);
     if (!strips)
         return false;
     for (uint32_t i = 0; i < STRIP_HEIGHTS; i++)
-        plan_strips(plan, level, STRIP_WIDTH, MAX_STRIP_HEIGHT >> i, strips + starts[i]);
+        plan_strips(plan, level_index, STRIP_WIDTH, MAX_STRIP_HEIGHT >> i, strips + starts[i]);
     const struct strip *copy =
         upload_table(encoder, strips, starts[STRIP_HEIGHTS] * sizeof *strips, error);
     free(strips);
     for (uint32_t i = 0; copy && i < STRIP_HEIGHTS; i++)
-        encoder->strips[level][i] = copy + starts[i];
+        encoder->strips[level_index][i] = copy + starts[i];
     return copy;
 }
 
 static bool upload_tables(struct cuda_encoder *encoder, const struct plan *plan,
                           htj2k_error *error) {
-    for (uint32_t level = 0; level < plan_transform_levels(plan); level++) {
-        if (!upload_strips(encoder, plan, level, error))
+    for (uint32_t level_index = 0; level_index < plan_transform_levels(plan); level_index++) {
+        if (!upload_strips(encoder, plan, level_index, error))
             return false;
     }
     encoder->plan = *plan;
@@ -50,7 +50,7 @@ static bool upload_tables(struct cuda_encoder *encoder, const struct plan *plan,
     (encoder->plan.table = upload_table(encoder, plan->table, (count) * sizeof *plan->table, error))
     return UPLOAD(vlc, 1) && UPLOAD(classic_tables, 1) &&
            UPLOAD(transforms, plan->transform_count) && UPLOAD(blocks, plan->block_count) &&
-           UPLOAD(grids, plan->grid_count) && UPLOAD(packets, plan->packet_count) &&
+           UPLOAD(block_grids, plan->block_grid_count) && UPLOAD(packets, plan->packet_count) &&
            UPLOAD(parts, plan->part_count);
 }
 

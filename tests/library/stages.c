@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Each of the CPU's optimised stages, for each instruction set, against reference/. The kernels are
  * held to the CPU's bytes by cuda_bytes.c. */
-#include "common/encode/cpu/cpu_stages.h"
+#include "common/encode/cpu/cpu_backend.h"
 #include "common/encode/math/codeword.h"
 #include "common/encode/math/layout.h"
 #include "common/encode/params.h"
 #include "common/encode/plan.h"
-#include "common/encode/tile_geometry.h"
+#include "common/encode/resolve.h"
 #include "tests/library/reference/reference.h"
 #include "tests/support/encode.h"
 

@@ -5,7 +5,9 @@
 #include "common/encode/cpu/cpu_backend.h"
 
 #include "common/base/error.h"
-#include "common/encode/cpu/cpu_stages.h"
+#include "common/base/instruction_sets.h"
+#include "common/encode/cpu/packet_writer.h"
+#include "common/encode/cpu/quantise.h"
 #include "common/encode/math/search.h"
 #include "common/encode/params.h"
 #include "common/encode/plan.h"
@@ -42,7 +44,7 @@ struct cpu_workspace {
     struct work work;
     struct task task;
     struct run run;
-    struct run_plan passes;
+    struct run_plan run_plan;
     size_t picture;
     uint32_t phase;
 };
@@ -63,8 +65,7 @@ const struct cpu_isa *cpu_isa_at(size_t index) {
 #ifdef __x86_64__
     static const struct cpu_isa avx2 = {"AVX2", transform_strip_avx2, code_block_avx2,
                                         code_classic_block_avx2};
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma") && index-- == 0)
+    if (cpu_has_avx2() && index-- == 0)
         return &avx2;
 #endif
     return index == 0 ? &baseline : NULL;
@@ -77,12 +78,12 @@ const char *cpu_backend_name(void) {
 /* ---- Doing a phase ---- */
 
 static enum strip_task strip_task_of(const struct cpu_workspace *workspace) {
-    const struct run_plan *passes = &workspace->passes;
-    if (workspace->phase == PHASE_PLANES && !passes->unpack)
+    const struct run_plan *run_plan = &workspace->run_plan;
+    if (workspace->phase == PHASE_PLANES && !run_plan->unpack)
         return STRIP_COLOUR;
     if (workspace->phase == PHASE_PLANES)
-        return passes->colour ? STRIP_UNPACK_AND_COLOUR : STRIP_UNPACK;
-    if (workspace->phase == PHASE_LEVELS && passes->from_pixels)
+        return run_plan->colour ? STRIP_UNPACK_AND_COLOUR : STRIP_UNPACK;
+    if (workspace->phase == PHASE_LEVELS && run_plan->from_pixels)
         return STRIP_FROM_PIXELS;
     return STRIP_FROM_COEFS;
 }
@@ -91,7 +92,7 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
     const struct cpu_encoder *encoder = workspace->encoder;
     const struct plan *plan = encoder->plan;
     const struct work *work = &workspace->work;
-    const struct run_plan *passes = &workspace->passes;
+    const struct run_plan *run_plan = &workspace->run_plan;
     switch (workspace->phase) {
     case PHASE_PLANES:
         encoder->isa->transform_strip(plan, work, strip_task_of(workspace),
@@ -107,9 +108,9 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
         if (!block_is_due(&work->params->round, piece))
             break;
         if (plan->classic)
-            encoder->isa->code_classic_block(plan, work, passes->way, piece);
+            encoder->isa->code_classic_block(plan, work, run_plan->quantise_mode, piece);
         else
-            encoder->isa->code_block(plan, work, passes->way, piece);
+            encoder->isa->code_block(plan, work, run_plan->quantise_mode, piece);
         break;
     case PHASE_REVIEW:
         review_blocks(plan, work);
@@ -122,9 +123,9 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
         break;
     case PHASE_SIZES:
         sum_packet_sizes(plan, work);
-        if (passes->search)
+        if (run_plan->search)
             next_round(plan, work);
-        if (!passes->search || work->params->round.settled)
+        if (!run_plan->search || work->params->round.settled)
             report_size(work->params, stream_size(plan, work));
         break;
     case PHASE_GATHER_PACKETS:
@@ -159,29 +160,29 @@ static void run_share(void *context, uint32_t share) {
 /* ---- Choosing the next phase ---- */
 
 static bool phase_is_wanted(const struct cpu_workspace *workspace, uint32_t phase) {
-    const struct run_plan *passes = &workspace->passes;
+    const struct run_plan *run_plan = &workspace->run_plan;
     const struct frame_params *params = workspace->work.params;
     switch (phase) {
     case PHASE_PLANES:
-        return passes->unpack || passes->colour;
+        return run_plan->unpack || run_plan->colour;
     case PHASE_QUANTISE:
-        return passes->quantise;
+        return run_plan->quantise;
     case PHASE_SURVEY:
     case PHASE_FIRST_ROUND:
-        return passes->search;
+        return run_plan->search;
     case PHASE_BLOCKS:
-        return passes->blocks;
+        return run_plan->blocks;
     case PHASE_REVIEW:
     case PHASE_CUT:
-        return passes->cut;
+        return run_plan->cut;
     case PHASE_HEADERS:
     case PHASE_SIZES:
-        return passes->packets;
+        return run_plan->packets;
     case PHASE_GATHER_PACKETS:
     case PHASE_GATHER_BLOCKS:
-        return passes->packets && params->outcome->size <= params->capacity;
+        return run_plan->packets && params->outcome->size <= params->capacity;
     default:
-        return phase - PHASE_LEVELS < passes->levels && workspace->encoder->pieces[phase];
+        return phase - PHASE_LEVELS < run_plan->levels && workspace->encoder->pieces[phase];
     }
 }
 
@@ -203,8 +204,8 @@ static uint32_t phase_to_follow(const struct cpu_workspace *workspace) {
     const struct round *round = &workspace->work.params->round;
     if (workspace->phase == PHASE_REVIEW && !round->same_scale)
         return PHASE_BLOCKS;
-    if (workspace->phase == PHASE_SIZES && workspace->passes.search && !round->settled)
-        return workspace->passes.cut ? PHASE_CUT : PHASE_BLOCKS;
+    if (workspace->phase == PHASE_SIZES && workspace->run_plan.search && !round->settled)
+        return workspace->run_plan.cut ? PHASE_CUT : PHASE_BLOCKS;
     uint32_t phase = workspace->phase + 1;
     while (phase < PHASE_COUNT && !phase_is_wanted(workspace, phase))
         phase++;
@@ -239,22 +240,23 @@ static void close_encoder(void *state) {
         free(work->nodes);
         free(work->packets);
     }
-    for (uint32_t level = 0; level < MAX_LEVELS; level++)
-        free(encoder->strips[level]);
+    for (uint32_t level_index = 0; level_index < MAX_LEVELS; level_index++)
+        free(encoder->strips[level_index]);
     free(encoder);
 }
 
 static bool plan_phases(struct cpu_encoder *encoder, htj2k_error *error) {
     const struct plan *plan = encoder->plan;
     uint32_t *pieces = encoder->pieces;
-    for (uint32_t level = 0; level < plan_transform_levels(plan); level++) {
-        pieces[PHASE_LEVELS + level] =
-            plan_strips(plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, NULL);
-        encoder->strips[level] =
-            allocate(pieces[PHASE_LEVELS + level] * sizeof(struct strip), error);
-        if (!encoder->strips[level])
+    for (uint32_t level_index = 0; level_index < plan_transform_levels(plan); level_index++) {
+        pieces[PHASE_LEVELS + level_index] =
+            plan_strips(plan, level_index, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, NULL);
+        encoder->strips[level_index] =
+            allocate(pieces[PHASE_LEVELS + level_index] * sizeof(struct strip), error);
+        if (!encoder->strips[level_index])
             return false;
-        plan_strips(plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, encoder->strips[level]);
+        plan_strips(plan, level_index, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT,
+                    encoder->strips[level_index]);
     }
     pieces[PHASE_PLANES] = pieces[PHASE_LEVELS];
     pieces[PHASE_QUANTISE] = pieces[PHASE_SURVEY] = pieces[PHASE_BLOCKS] =
@@ -302,7 +304,7 @@ static bool start(void *state, uint32_t index, const struct run *run, htj2k_erro
     struct cpu_encoder *encoder = state;
     struct cpu_workspace *workspace = &encoder->workspaces[index];
     workspace->run = *run;
-    workspace->passes = run_plan_for(encoder->plan, run);
+    workspace->run_plan = run_plan_for(encoder->plan, run);
     workspace->task.cancelled = run->cancelled;
     begin_picture(workspace, 0);
     pool_start(encoder->pool, &workspace->task);

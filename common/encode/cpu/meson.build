@@ -1,11 +1,11 @@
 library_sources += files(
   'cpu_backend.c',
-  'packets.c',
+  'packet_writer.c',
   'quantise.c',
 )
 
 row_loop_sources += files(
-  'block_coder.c',
-  'classic_coder.c',
-  'wavelet.c',
+  'classic_block_coder.c',
+  'forward_wavelet.c',
+  'ht_block_coder.c',
 )

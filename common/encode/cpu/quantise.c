@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quantising as a stage of its own, and rate control: the survey, and the steps of each round. */
-#include "common/encode/cpu/cpu_stages.h"
+#include "common/encode/cpu/quantise.h"
+
 #include "common/encode/math/rounds.h"
 
 void quantise_block(const struct plan *plan, const struct work *work, uint32_t index) {

@@ -45,12 +45,12 @@ enum quantise_mode {
 
 /* QUANTISE_UNTRIMMED is a short cut for a trim of 0. QUANTISE_CHOSEN starts out plain, for
  * choose_quad(). */
-CODEC_FN uint32_t quantise_by(enum quantise_mode way, struct quantiser quantiser, coef value) {
-    if (way == QUANTISE_TRIMMED)
+CODEC_FN uint32_t quantise_by(enum quantise_mode mode, struct quantiser quantiser, coef value) {
+    if (mode == QUANTISE_TRIMMED)
         return quantise_trimmed(in_steps(value, quantiser.reciprocal), quantiser);
-    if (way == QUANTISE_UNTRIMMED)
+    if (mode == QUANTISE_UNTRIMMED)
         return quantise_from(in_steps(value, quantiser.reciprocal), quantiser.threshold);
-    return quantise(way == QUANTISE_INTEGERS, value, quantiser.reciprocal);
+    return quantise(mode == QUANTISE_INTEGERS, value, quantiser.reciprocal);
 }
 
 /* ---- effort=best ---- */

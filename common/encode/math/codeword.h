@@ -15,7 +15,7 @@
 
 struct coding_pass {
     struct mq_mark mark; /* at its end */
-    int32_t gain;        /* see struct plane_gains */
+    int32_t gain;        /* see struct bit_plane_gains */
     uint16_t end;        /* on a GPU: of its symbols, in units of SYMBOL_UNIT */
     uint16_t length;     /* of the codeword, if this is its last pass */
     uint16_t cost;       /* that, and about what it adds to the packet's header */
@@ -31,8 +31,8 @@ CODEC_FN struct coding_pass *pass_of(const struct work *work, const struct block
 /* On a GPU, each pass's symbols are padded to a multiple of this. */
 #define SYMBOL_UNIT 16
 
-/* A sample has a symbol in each plane and one for its sign, and a column's run costs at most two
- * more. */
+/* A sample has a symbol in each bit-plane and one for its sign, and a column's run costs at most
+ * two more. */
 CODEC_FN uint32_t max_symbol_units(uint32_t width, uint32_t height, uint32_t bit_planes) {
     return width * height * (2 * bit_planes + 3) / 2 / SYMBOL_UNIT + 1 + pass_count(bit_planes);
 }
@@ -84,9 +84,10 @@ CODEC_FN void rank_passes(const struct work *work, const struct block *block,
         float gain = 0, steepest = 0;
         for (uint32_t i = first; i < coded.passes; i++) {
             const struct coding_pass *pass = pass_of(work, block, i);
-            const int32_t plane = coded.bit_planes - 1 - (int32_t)(i + 2) / PASSES_PER_PLANE;
-            gain +=
-                (float)pass->gain * coef_to_float((FLOAT_BIAS + 2 * plane) << FLOAT_MANTISSA_BITS);
+            const int32_t bit_plane =
+                coded.bit_planes - 1 - (int32_t)(i + 2) / PASSES_PER_BIT_PLANE;
+            gain += (float)pass->gain *
+                    coef_to_float((FLOAT_BIAS + 2 * bit_plane) << FLOAT_MANTISSA_BITS);
             const float slope = gain / (float)max_u32(pass->cost - spent, 1);
             end = slope > steepest ? i + 1 : end;
             steepest = slope > steepest ? slope : steepest;
@@ -102,18 +103,18 @@ CODEC_FN void rank_passes(const struct work *work, const struct block *block,
 /* Once every pass has its mark. If the codeword has outgrown its room, the passes that fit stay;
  * but reversible coding needs them all, and its frame fails. */
 CODEC_FN void close_codeword(const struct plan *plan, const struct work *work, uint32_t index,
-                             struct mq *mq, uint32_t planes) {
+                             struct mq *mq, uint32_t bit_planes) {
     const struct block *block = &plan->blocks[index];
     const struct frame_params *params = work->params;
     const uint32_t size = mq_close(mq);
-    uint32_t count = pass_count(planes);
+    uint32_t count = pass_count(bit_planes);
     while (count && pass_of(work, block, count - 1)->mark.written + MQ_LOOKAHEAD > mq->room)
         count--;
-    if (count < pass_count(planes) && plan->reversible)
+    if (count < pass_count(bit_planes) && plan->reversible)
         store_atomically(&params->outcome->full_block, index + 1);
 
     struct coded_block coded = empty_block();
-    coded.bit_planes = (uint8_t)planes;
+    coded.bit_planes = (uint8_t)bit_planes;
     coded.passes = coded.all_passes = (uint8_t)count;
     if (count)
         coded.head = (uint16_t)mq_length_at(pass_of(work, block, count - 1)->mark, mq->out, size);

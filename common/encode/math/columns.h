@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The symbols that the classic block coder makes of a bit-plane (D.3).
  *
- * Each plane has three passes over the block, in stripes of four rows and column by column.
+ * Each bit-plane has three passes over the block, in stripes of four rows and column by column.
  * Propagation codes the insignificant samples that have a significant neighbour; refinement, those
  * that were significant before; and cleanup, the rest.
  *
  * All that a pass needs to know of a stripe's column is in one word and the two beside it. It has
  * three bits for each of six rows, from the one above the stripe to the one below: whether the
- * sample is significant, its sign, and its bit in the present plane. A set of samples is a mask of
- * the first of those bits.
+ * sample is significant, its sign, and its bit in the present bit-plane. A set of samples is a mask
+ * of the first of those bits.
  */
 #pragma once
 
@@ -30,11 +30,11 @@ enum { FLAG_NEGATIVE = 1, FLAG_BIT = 2, FLAG_VISITED = 15, FLAG_REFINED = 16 };
 /* A run, its length, a sign, and three samples with their signs. */
 #define MAX_COLUMN_SYMBOLS 10
 
-enum pass { PASS_PROPAGATE, PASS_REFINE, PASS_CLEAN, PASSES_PER_PLANE };
+enum pass { PASS_PROPAGATE, PASS_REFINE, PASS_CLEAN, PASSES_PER_BIT_PLANE };
 
-/* The first plane has only its cleanup pass. */
-CODEC_FN uint32_t pass_count(uint32_t planes) {
-    return planes ? PASSES_PER_PLANE * planes - 2 : 0;
+/* The first bit-plane has only its cleanup pass. */
+CODEC_FN uint32_t pass_count(uint32_t bit_planes) {
+    return bit_planes ? PASSES_PER_BIT_PLANE * bit_planes - 2 : 0;
 }
 
 CODEC_FN uint32_t row_bit(uint32_t row) {
@@ -91,13 +91,13 @@ CODEC_FN uint32_t open_column(struct column_samples samples, bool integers, floa
 }
 
 /* The block's bit-planes; or more than MAX_BIT_PLANES, if a magnitude is too large for its band. */
-CODEC_FN uint32_t planes_of(struct block_extent extent, uint32_t bit_planes) {
-    return extent.quantised >> bit_planes ? MAX_BIT_PLANES + 1 : bit_length(extent.magnitudes);
+CODEC_FN uint32_t bit_planes_of(struct block_extent extent, uint32_t band_bit_planes) {
+    return extent.quantised >> band_bit_planes ? MAX_BIT_PLANES + 1 : bit_length(extent.magnitudes);
 }
 
-/* Byte n holds row n's bit in this plane, over the FRACTION_BITS below it. */
-CODEC_FN uint32_t plane_digits(struct column_samples samples, bool integers, float reciprocal,
-                               uint32_t plane) {
+/* Byte n holds row n's bit in this bit-plane, over the FRACTION_BITS below it. */
+CODEC_FN uint32_t bit_plane_digits(struct column_samples samples, bool integers, float reciprocal,
+                                   uint32_t bit_plane) {
     uint32_t digits = 0;
     UNROLLED
     for (uint32_t row = 0; row < STRIPE_ROWS; row++) {
@@ -105,13 +105,13 @@ CODEC_FN uint32_t plane_digits(struct column_samples samples, bool integers, flo
         const uint32_t magnitude =
             integers ? (uint32_t)(value < 0 ? -value : value) << FRACTION_BITS
                      : (uint32_t)(in_steps(value, reciprocal) * (1 << FRACTION_BITS));
-        digits |= (magnitude >> plane & ((2U << FRACTION_BITS) - 1)) << 8 * row;
+        digits |= (magnitude >> bit_plane & ((2U << FRACTION_BITS) - 1)) << 8 * row;
     }
     return digits;
 }
 
-/* The word, at the start of a plane. The product moves bits 8 apart to 3 apart. */
-CODEC_FN uint32_t enter_plane(uint32_t word, uint32_t digits) {
+/* The word, at the start of a bit-plane. The product moves bits 8 apart to 3 apart. */
+CODEC_FN uint32_t enter_bit_plane(uint32_t word, uint32_t digits) {
     const uint32_t bits = ((digits >> FRACTION_BITS & 0x01010101U) * 0x8421U) >> 12 & FOUR_ROWS;
     return (word & ~(FOUR_ROWS << FLAG_BIT | FOUR_ROWS << FLAG_VISITED)) | bits << FLAG_BIT;
 }
@@ -225,14 +225,14 @@ CODEC_FN uint32_t column_index(const struct block *block, uint32_t x, uint32_t y
     return y / STRIPE_ROWS * (block->width + 1) + 1 + x;
 }
 
-/* By how much each of a plane's passes lowers the squared error, in 32nds of the plane's squared
- * step. A decoder puts a sample in the middle of what it may be. */
-struct plane_gains {
-    int32_t of[PASSES_PER_PLANE];
+/* By how much each of a bit-plane's passes lowers the squared error, in 32nds of the bit-plane's
+ * squared step. A decoder puts a sample in the middle of what it may be. */
+struct bit_plane_gains {
+    int32_t of[PASSES_PER_BIT_PLANE];
 };
 
-/* `word` and `visit` are from the plane's propagation pass. */
-CODEC_FN void add_gains(struct plane_gains *gains, uint32_t word, struct visit visit,
+/* `word` and `visit` are from the bit-plane's propagation pass. */
+CODEC_FN void add_gains(struct bit_plane_gains *gains, uint32_t word, struct visit visit,
                         uint32_t digits) {
     UNROLLED
     for (uint32_t row = 0; row < STRIPE_ROWS; row++) {

@@ -131,7 +131,7 @@ CODEC_FN void block_pieces(const struct plan *plan, const struct work *work, uin
                            struct piece pieces[2]) {
     const struct block *block = &plan->blocks[index];
     const struct coded_block coded = work->blocks[index];
-    const uint32_t packet = plan->grids[block->grid].packet;
+    const uint32_t packet = plan->block_grids[block->block_grid].packet;
     pieces[0].from = slot_at(work, block->slot) + head_offset(block);
     pieces[0].to = packet_offset(plan, work, packet) + packet_markers_size(plan) +
                    work->packets[packet].header + coded.offset;

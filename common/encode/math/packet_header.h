@@ -13,32 +13,32 @@
 
 #define EMPTY_NODE 0xFFFFFFFFU
 
-/* A grid is at most 2^15 blocks a side, so a tree has at most 16 levels, and a length has at most
- * 15 bits. More passes take more bits, but need more planes and shorten the length's prefix. The
- * most is at six passes over three planes. */
+/* A grid is at most 2^15 blocks a side, so a tree has at most 16 tiers, and a length has at most
+ * 15 bits. More passes take more bits, but need more bit-planes and shorten the length's prefix.
+ * The most is at six passes over three bit-planes. */
 #define MAX_BLOCK_HEADER_BITS (16 + (MAX_BIT_PLANES - 3 + 16) + 9 + (11 + 15))
 
-/* A walk from a leaf up to the root. The nodes of each level follow those of the level below. */
+/* A walk from a leaf up to the root. The nodes of each tier follow those of the tier below. */
 struct tag_walk {
-    uint32_t level_start, width, height, x, y;
+    uint32_t tier_start, width, height, x, y;
 };
 
-CODEC_FN struct tag_walk tag_leaf(const struct block_grid *grid, uint32_t block) {
-    const uint32_t at = block - grid->first_block;
-    const struct tag_walk walk = {grid->first_node, grid->width, grid->height, at % grid->width,
-                                  at / grid->width};
+CODEC_FN struct tag_walk tag_leaf(const struct block_grid *block_grid, uint32_t block) {
+    const uint32_t at = block - block_grid->first_block;
+    const struct tag_walk walk = {block_grid->first_node, block_grid->width, block_grid->height,
+                                  at % block_grid->width, at / block_grid->width};
     return walk;
 }
 
 CODEC_FN uint32_t tag_node(const struct tag_walk *walk) {
-    return walk->level_start + walk->y * walk->width + walk->x;
+    return walk->tier_start + walk->y * walk->width + walk->x;
 }
 
 /* False at the root. */
 CODEC_FN bool tag_ascend(struct tag_walk *walk) {
     if (walk->width * walk->height == 1)
         return false;
-    walk->level_start += walk->width * walk->height;
+    walk->tier_start += walk->width * walk->height;
     walk->width = shift_up(walk->width, 1);
     walk->height = shift_up(walk->height, 1);
     walk->x /= 2;
@@ -47,11 +47,12 @@ CODEC_FN bool tag_ascend(struct tag_walk *walk) {
 }
 
 /* Where the second set starts in work.nodes. */
-CODEC_FN uint32_t planes_tree(const struct plan *plan) {
+CODEC_FN uint32_t bit_planes_tree(const struct plan *plan) {
     return plan->node_count / 2;
 }
 
-CODEC_FN uint32_t missing_planes(const struct plan *plan, const struct work *work, uint32_t block) {
+CODEC_FN uint32_t missing_bit_planes(const struct plan *plan, const struct work *work,
+                                     uint32_t block) {
     return work->params->steps[plan->blocks[block].step].bit_planes -
            (plan->classic ? work->blocks[block].bit_planes : 1);
 }
@@ -92,9 +93,9 @@ CODEC_FN struct block_header block_header_for(const struct plan *plan, const str
                                               uint32_t block) {
     const uint32_t size = segment_size(work->blocks[block]);
     struct field inclusion = {0, 0};
-    uint64_t planes = 0; /* like `inclusion`, it grows from the leaf's bits to the root's */
-    uint32_t planes_length = 0, missing = missing_planes(plan, work, block);
-    struct tag_walk walk = tag_leaf(&plan->grids[plan->blocks[block].grid], block);
+    uint64_t missing_code = 0; /* like `inclusion`, it grows from the leaf's bits to the root's */
+    uint32_t missing_length = 0, missing = missing_bit_planes(plan, work, block);
+    struct tag_walk walk = tag_leaf(&plan->block_grids[plan->blocks[block].block_grid], block);
     uint32_t first = work->nodes[tag_node(&walk)];
     for (bool top_left = true, root = false; !root;) {
         const bool first_child = ((walk.x | walk.y) & 1) == 0;
@@ -105,10 +106,10 @@ CODEC_FN struct block_header block_header_for(const struct plan *plan, const str
         if (first == block) {
             const uint32_t above = root ? 0
                                    : plan->classic
-                                       ? work->nodes[planes_tree(plan) + tag_node(&walk)]
+                                       ? work->nodes[bit_planes_tree(plan) + tag_node(&walk)]
                                        : missing;
-            planes |= (uint64_t)1 << planes_length;
-            planes_length += 1 + missing - above;
+            missing_code |= (uint64_t)1 << missing_length;
+            missing_length += 1 + missing - above;
             missing = above;
         }
         top_left = top_left && first_child;
@@ -118,8 +119,8 @@ CODEC_FN struct block_header block_header_for(const struct plan *plan, const str
     const struct field none = {0, 0};
     const struct block_header header = {
         {inclusion,
-         {(uint32_t)(planes >> 32), max_u32(planes_length, 32) - 32},
-         {(uint32_t)planes, min_u32(planes_length, 32)},
+         {(uint32_t)(missing_code >> 32), max_u32(missing_length, 32) - 32},
+         {(uint32_t)missing_code, min_u32(missing_length, 32)},
          size ? passes_field(passes) : none,
          size ? length_field(passes, size) : none},
         size};

@@ -51,8 +51,8 @@ struct block {
     uint16_t step; /* This is component * MAX_BANDS + band, which indexes frame_params.steps. */
     uint16_t slot_size;
     uint32_t slot;
-    uint32_t grid;    /* This indexes plan.grids. */
-    uint32_t symbols; /* A GPU keeps a classic block's symbols here, in units of SYMBOL_UNIT. */
+    uint32_t block_grid; /* This indexes plan.block_grids. */
+    uint32_t symbols;    /* A GPU keeps a classic block's symbols here, in units of SYMBOL_UNIT. */
 };
 
 /* A precinct's blocks in one band form a grid, in raster order, with a tag tree (B.10.2). */
@@ -93,10 +93,10 @@ struct plan {
     struct classic_tables *classic_tables;
     struct transform *transforms;
     struct block *blocks;
-    struct block_grid *grids;
+    struct block_grid *block_grids;
     struct packet *packets;
     struct tile_part *parts;
-    uint32_t transform_count, block_count, grid_count, packet_count, part_count;
+    uint32_t transform_count, block_count, block_grid_count, packet_count, part_count;
 
     uint32_t plane_coefs; /* Stored planes, if there are any, take so many of the first coefs. */
     uint32_t coef_count, node_count, slot_units, symbol_units;

@@ -70,6 +70,10 @@ struct quad {
 /* Contexts from this one up stand for those of the rows after the first. */
 #define LATER_ROW_CONTEXTS 8
 
+/* These parts of a quad's index hold its context within either kind of row, and its rho. */
+#define QUAD_CONTEXT_MASK 0x700
+#define QUAD_RHO_MASK 0xF0
+
 /* `at_bound` has a bit for each sample whose exponent is the bound, and is 0 if u is. */
 CODEC_FN uint32_t quad_index(uint32_t context, uint32_t rho, uint32_t at_bound) {
     return context * 256 + rho * 16 + at_bound;
@@ -136,8 +140,8 @@ CODEC_FN struct code pair_vlc(uint32_t entry0, uint32_t entry1, uint32_t u_entry
 }
 
 CODEC_FN struct code append_quad_symbol(struct code symbols, struct quad quad) {
-    const uint32_t sent = (quad.index & 0x700) == 0 && quad.bound != 0;
-    return code_append(symbols, sent & ((quad.index & 0xF0) != 0), sent);
+    const uint32_t sent = (quad.index & QUAD_CONTEXT_MASK) == 0 && quad.bound != 0;
+    return code_append(symbols, sent & ((quad.index & QUAD_RHO_MASK) != 0), sent);
 }
 
 /* A pair's MEL symbols: one for each quad in context 0, and in the first row one more where both

@@ -3,7 +3,7 @@
  *
  * code_*: a warp to a block. In each turn a lane takes a pair of quads (4x2 samples), in
  * raster order, and one scan places every lane's MagSgn bits, VLC bits and MEL symbols. Shared
- * memory holds struct coder_shared and the rings through which lanes see the samples above them.
+ * memory holds struct cleanup_shared and the rings through which lanes see the samples above them.
  *
  * finish_blocks: a thread to a block, for MEL, which is serial but only a few percent of the bits.
  */
@@ -21,7 +21,7 @@ struct window {
     uint32_t last_rho; /* of the lane's second quad in the turn before */
 };
 
-struct coder {
+struct cleanup_state {
     bit_stream<STUFF_MAGSGN, MAGSGN_RING> magsgn;
     bit_stream<STUFF_VLC, VLC_RING> vlc;
     uint32_t *symbols, symbol_count;
@@ -36,7 +36,7 @@ struct position {
     uint32_t x, y;
 };
 
-DEVICE_FN position pair_position(const coder &state, uint32_t pair) {
+DEVICE_FN position pair_position(const cleanup_state &state, uint32_t pair) {
     return {4 * (pair & ((1U << state.row_log2) - 1)), 2 * (pair >> state.row_log2)};
 }
 
@@ -66,7 +66,7 @@ DEVICE_FN pair_samples load_pair(const coef *__restrict__ coefs, const block &b,
 
 /* Shows this pair's bottom samples to the row below, and gives the ORs of those above: over the
  * pair's left edge, its middle and its right edge. */
-DEVICE_FN uint3 exchange_above(const coder &state, uint4 *line, uint32_t pair, position p,
+DEVICE_FN uint3 exchange_above(const cleanup_state &state, uint4 *line, uint32_t pair, position p,
                                const uint32_t (&q)[8]) {
     line[pair & state.line_mask] = {q[1], q[3], q[5], q[7]};
     __syncwarp();
@@ -90,7 +90,7 @@ DEVICE_FN uint32_t exchange_left(uint32_t &last_rho, position p, uint32_t rho) {
 /* Puts a pair's MagSgn bits, `Group` samples at a time; a group has at most 32 bits. A funnel shift
  * pushes a sample's low bits in at the top, so none needs masking. */
 template <int Group>
-DEVICE_FN void put_magsgn(const coder &state, uint32_t offset, const uint32_t (&values)[8],
+DEVICE_FN void put_magsgn(const cleanup_state &state, uint32_t offset, const uint32_t (&values)[8],
                           const uint32_t (&lengths)[2]) {
 #pragma unroll
     for (int first = 0; first < 8; first += Group) {
@@ -106,8 +106,9 @@ DEVICE_FN void put_magsgn(const coder &state, uint32_t offset, const uint32_t (&
 }
 
 /* Replaces a pair's plain magnitudes with the chosen ones. */
-DEVICE_FN void choose_pair(coder &state, const vlc_tables *tables, quantiser steps, uint32_t pair,
-                           position p, const pair_samples &samples, uint32_t (&q)[8]) {
+DEVICE_FN void choose_pair(cleanup_state &state, const vlc_tables *tables, quantiser steps,
+                           uint32_t pair, position p, const pair_samples &samples,
+                           uint32_t (&q)[8]) {
     const uint32_t rho0 = quad_rho(q[0], q[1], q[2], q[3]);
     const uint3 above = exchange_above(state, state.plain.line, pair, p, q);
     const uint32_t left_rho =
@@ -133,8 +134,8 @@ DEVICE_FN void quantise_pair(quantiser steps, const pair_samples &samples, uint3
 }
 
 template <quantise_mode Mode>
-DEVICE_FN void code_turn(coder &state, const vlc_tables *tables, const block &b, quantiser steps,
-                         uint32_t pair, const pair_samples &samples) {
+DEVICE_FN void code_turn(cleanup_state &state, const vlc_tables *tables, const block &b,
+                         quantiser steps, uint32_t pair, const pair_samples &samples) {
     const position p = pair_position(state, pair);
     uint32_t q[8];
     if (Mode == QUANTISE_TRIMMED && steps.trim == 0)
@@ -199,29 +200,30 @@ DEVICE_FN void code_turn(coder &state, const vlc_tables *tables, const block &b,
     state.symbol_count += places.total >> SYMBOL_SHIFT;
 }
 
-DEVICE_FN coder open_coder(const frame_args &args, const block &b, uint8_t *slot) {
-    auto *shared = reinterpret_cast<coder_shared *>(warp_shared(args.shared_per_warp));
+DEVICE_FN cleanup_state open_cleanup(const frame_args &args, const block &b, uint8_t *slot) {
+    auto *shared = reinterpret_cast<cleanup_shared *>(warp_shared(args.shared_per_warp));
     for (uint32_t i = lane_index(); i < MAX_SYMBOL_WORDS; i += WARP_SIZE)
         shared->symbols[i] = 0;
     auto *lines = reinterpret_cast<uint4 *>(shared + 1);
     const uint32_t line_size = line_ring_size(args.plan.block_width);
-    coder state = {open_stream<STUFF_MAGSGN, MAGSGN_RING>(shared->magsgn, slot + head_offset(&b)),
-                   open_stream<STUFF_VLC, VLC_RING>(shared->vlc, slot + b.slot_size),
-                   shared->symbols,
-                   0,
-                   {lines, 0},
-                   {lines + line_size, 0},
-                   line_size - 1,
-                   args.work.params->steps[b.step].bit_planes,
-                   false,
-                   bit_length(shift_up(b.width, 2) - 1)};
+    cleanup_state state = {
+        open_stream<STUFF_MAGSGN, MAGSGN_RING>(shared->magsgn, slot + head_offset(&b)),
+        open_stream<STUFF_VLC, VLC_RING>(shared->vlc, slot + b.slot_size),
+        shared->symbols,
+        0,
+        {lines, 0},
+        {lines + line_size, 0},
+        line_size - 1,
+        args.work.params->steps[b.step].bit_planes,
+        false,
+        bit_length(shift_up(b.width, 2) - 1)};
     if (lane_index() == 0)
         put(state.vlc, 0, (1U << VLC_RESERVED_BITS) - 1);
     state.vlc.added = VLC_RESERVED_BITS;
     return state;
 }
 
-DEVICE_FN coded_block close_coder(coder &state, uint8_t *slot) {
+DEVICE_FN coded_block close_cleanup(cleanup_state &state, uint8_t *slot) {
     if (state.overflowed || state.vlc.added == VLC_RESERVED_BITS)
         return empty_block();
     if (lane_index() == 0)
@@ -256,7 +258,7 @@ DEVICE_FN void code_block(const frame_args &args) {
     const block b = args.plan.blocks[index];
     const quantiser steps = block_quantiser(params, &b, index);
     uint8_t *slot = slot_at(&args.work, b.slot);
-    coder state = open_coder(args, b, slot);
+    cleanup_state state = open_cleanup(args, b, slot);
 
     const uint32_t pairs = shift_up(b.height, 1) << state.row_log2;
     pair_samples next = load_pair(args.work.coefs, b, pair_position(state, lane_index()));
@@ -266,7 +268,7 @@ DEVICE_FN void code_block(const frame_args &args) {
         next = load_pair(args.work.coefs, b, pair_position(state, pair + WARP_SIZE));
         code_turn<Mode>(state, args.plan.vlc, b, steps, pair, samples);
     }
-    const coded_block coded = close_coder(state, slot);
+    const coded_block coded = close_cleanup(state, slot);
     if (lane_index() == 0)
         args.work.blocks[index] = coded;
     if (lane_index() == 0 && state.overflowed)

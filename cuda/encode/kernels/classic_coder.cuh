@@ -103,14 +103,14 @@ DEVICE_FN void finish_visit(modeller &state, turn at, const lane_column &column,
 /* A sample that rises brings in its neighbours to the right, so the lanes go round until none sees
  * anything new. */
 template <bool Integers, bool Weighs>
-DEVICE_FN plane_gains propagate(modeller &state, uint32_t plane) {
-    plane_gains gains = {};
+DEVICE_FN bit_plane_gains propagate(modeller &state, uint32_t bit_plane) {
+    bit_plane_gains gains = {};
     column_samples next = read_turn(state, {0, 0});
     for (turn at = {0, 0}; at.y < state.b.height; at = next_turn(state.b, at)) {
-        const uint32_t digits = plane_digits(next, Integers, state.reciprocal, plane);
+        const uint32_t digits = bit_plane_digits(next, Integers, state.reciprocal, bit_plane);
         next = read_turn(state, next_turn(state.b, at));
         lane_column column = column_of_turn(state, at);
-        column.near.own = enter_plane(column.near.own, digits);
+        column.near.own = enter_bit_plane(column.near.own, digits);
         visit seen = propagation_visit(column.near, column.present);
         for (uint32_t told = 0; lanes_where(seen.risen != told);) {
             told = seen.risen;
@@ -144,7 +144,7 @@ DEVICE_FN void clean_up(modeller &state) {
 }
 
 template <bool Integers>
-DEVICE_FN uint32_t open_columns(const modeller &state, uint32_t bit_planes) {
+DEVICE_FN uint32_t open_columns(const modeller &state, uint32_t band_bit_planes) {
     block_extent extent = {0, 0};
     if (lane_index() == 0)
         state.shared->words[0] = 0;
@@ -154,7 +154,7 @@ DEVICE_FN uint32_t open_columns(const modeller &state, uint32_t bit_planes) {
             state.shared->words[column_index(&state.b, x, y)] = open_column(
                 read_column(state.coefs, &state.b, x, y), Integers, state.reciprocal, &extent);
     }
-    return planes_of({warp_or(extent.quantised), warp_or(extent.magnitudes)}, bit_planes);
+    return bit_planes_of({warp_or(extent.quantised), warp_or(extent.magnitudes)}, band_bit_planes);
 }
 
 template <bool Integers, bool Weighs>
@@ -172,17 +172,17 @@ DEVICE_FN void model_block(const frame_args &args) {
                       reinterpret_cast<uint4 *>(args.symbols) + b.symbols,
                       0,
                       0};
-    const uint32_t planes = open_columns<Integers>(state, band.bit_planes);
+    const uint32_t bit_planes = open_columns<Integers>(state, band.bit_planes);
     coded_block coded = empty_block();
-    coded.bit_planes = planes > MAX_BIT_PLANES ? 0 : planes;
+    coded.bit_planes = bit_planes > MAX_BIT_PLANES ? 0 : bit_planes;
     if (lane_index() == 0)
         args.work.blocks[index] = coded;
-    if (lane_index() == 0 && planes > MAX_BIT_PLANES)
+    if (lane_index() == 0 && bit_planes > MAX_BIT_PLANES)
         args.work.params->outcome->bad_block = index + 1;
 
     for (uint32_t done = 0; done < coded.bit_planes; done++) {
-        uint16_t ends[PASSES_PER_PLANE];
-        const plane_gains gains = propagate<Integers, Weighs>(state, planes - 1 - done);
+        uint16_t ends[PASSES_PER_BIT_PLANE];
+        const bit_plane_gains gains = propagate<Integers, Weighs>(state, bit_planes - 1 - done);
         ends[PASS_PROPAGATE] = end_pass(state);
         if (done)
             refine(state);
@@ -190,10 +190,11 @@ DEVICE_FN void model_block(const frame_args &args) {
         clean_up(state);
         ends[PASS_CLEAN] = end_pass(state);
 #pragma unroll
-        for (uint32_t kind = 0; kind < PASSES_PER_PLANE; kind++) {
+        for (uint32_t kind = 0; kind < PASSES_PER_BIT_PLANE; kind++) {
             const uint32_t gain = Weighs ? warp_scan(gains.of[kind]).total : 0;
             if (lane_index() == 0 && (done || kind == PASS_CLEAN)) {
-                coding_pass *record = pass_of(&args.work, &b, PASSES_PER_PLANE * done + kind - 2);
+                coding_pass *record =
+                    pass_of(&args.work, &b, PASSES_PER_BIT_PLANE * done + kind - 2);
                 record->gain = static_cast<int32_t>(gain);
                 record->end = ends[kind];
             }
@@ -228,14 +229,16 @@ KERNEL(code_symbols) {
     for (uint32_t context = 0; context < CONTEXTS; context++)
         shared->contexts[context * WARP_SIZE + lane_index()] = first_state(states, context);
     __syncwarp();
-    const uint32_t planes = index < args.plan.block_count ? args.work.blocks[index].bit_planes : 0;
-    if (!planes)
+    const uint32_t bit_planes =
+        index < args.plan.block_count ? args.work.blocks[index].bit_planes : 0;
+    if (!bit_planes)
         return;
 
     const block b = args.plan.blocks[index];
     const uint4 *units = reinterpret_cast<const uint4 *>(args.symbols) + b.symbols;
-    const uint32_t passes = pass_count(planes), count = pass_of(&args.work, &b, passes - 1)->end;
-    mq coder = open_codeword(&args.work, &b);
+    const uint32_t passes = pass_count(bit_planes),
+                   count = pass_of(&args.work, &b, passes - 1)->end;
+    mq codeword = open_codeword(&args.work, &b);
     uint4 next = units[0];
     /* One loop over all passes keeps the threads together. */
     for (uint32_t unit = 1, pass = 0, end = pass_of(&args.work, &b, 0)->end; unit <= count;
@@ -245,11 +248,12 @@ KERNEL(code_symbols) {
         const uint32_t fours[] = {now.x, now.y, now.z, now.w};
 #pragma unroll
         for (const uint32_t four : fours)
-            mq_code_four(&coder, shared->states, &shared->contexts[lane_index()], WARP_SIZE, four);
+            mq_code_four(&codeword, shared->states, &shared->contexts[lane_index()], WARP_SIZE,
+                         four);
         while (unit == end) {
-            pass_of(&args.work, &b, pass++)->mark = mq_mark_now(&coder);
+            pass_of(&args.work, &b, pass++)->mark = mq_mark_now(&codeword);
             end = pass < passes ? pass_of(&args.work, &b, pass)->end : 0;
         }
     }
-    close_codeword(&args.plan, &args.work, index, &coder, planes);
+    close_codeword(&args.plan, &args.work, index, &codeword, bit_planes);
 }

@@ -8,7 +8,7 @@
 /* Lowers the nodes over block `index` to `value`, in the tree that starts at `tree`. */
 DEVICE_FN void enter_in_tree(const frame_args &args, const block &b, uint32_t index, uint32_t tree,
                              uint32_t value) {
-    tag_walk walk = tag_leaf(&args.plan.grids[b.grid], index);
+    tag_walk walk = tag_leaf(&args.plan.block_grids[b.block_grid], index);
     do
         atomicMin(&args.work.nodes[tree + tag_node(&walk)], value);
     while (tag_ascend(&walk));
@@ -22,8 +22,8 @@ KERNEL(enter_blocks) {
         return;
     const block b = args.plan.blocks[index];
     enter_in_tree(args, b, index, 0, index);
-    enter_in_tree(args, b, index, planes_tree(&args.plan),
-                  missing_planes(&args.plan, &args.work, index));
+    enter_in_tree(args, b, index, bit_planes_tree(&args.plan),
+                  missing_bit_planes(&args.plan, &args.work, index));
 }
 
 /* Adds a field that is sent highest bit first. */

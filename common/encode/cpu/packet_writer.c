@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Packet headers, and putting the code-stream together. */
-#include "common/encode/cpu/cpu_stages.h"
+#include "common/encode/cpu/packet_writer.h"
+
 #include "common/encode/math/layout.h"
 #include "common/encode/math/packet_header.h"
 
 /* Blocks come in order, so the first to reach a node is its top left one, which sets it afresh. */
 static void enter_in_tree(const struct plan *plan, uint32_t *nodes, uint32_t block,
                           uint32_t value) {
-    struct tag_walk walk = tag_leaf(&plan->grids[plan->blocks[block].grid], block);
+    struct tag_walk walk = tag_leaf(&plan->block_grids[plan->blocks[block].block_grid], block);
     bool top_left = true;
     do {
         uint32_t *node = &nodes[tag_node(&walk)];
@@ -22,8 +23,8 @@ static void build_tag_trees(const struct plan *plan, const struct work *work,
         const bool empty = !segment_size(work->blocks[block]);
         enter_in_tree(plan, work->nodes, block, empty ? EMPTY_NODE : block);
         if (plan->classic)
-            enter_in_tree(plan, work->nodes + planes_tree(plan), block,
-                          empty ? EMPTY_NODE : missing_planes(plan, work, block));
+            enter_in_tree(plan, work->nodes + bit_planes_tree(plan), block,
+                          empty ? EMPTY_NODE : missing_bit_planes(plan, work, block));
     }
 }
 

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quantises and codes one block. Each row of quads is analysed in loops that vectorise, and then
  * appended to plain bit strings; stuffing comes last. */
-#include "common/encode/cpu/cpu_stages.h"
+#include "common/encode/cpu/ht_block_coder.h"
+
+#include "common/base/instruction_sets.h"
 #include "common/encode/math/choice.h"
 #include "common/encode/math/search.h"
 
@@ -80,16 +82,16 @@ struct quad_row {
 };
 
 /* `in` is NULL for a row outside the block. Gives 0 if nothing in the row is significant. */
-CODEC_FN uint32_t quantise_row(enum quantise_mode way, struct quantiser quantiser,
+CODEC_FN uint32_t quantise_row(enum quantise_mode mode, struct quantiser quantiser,
                                const coef *restrict in, uint32_t width,
                                struct sample_row *restrict row) {
     uint32_t any = 0;
     if (in) {
         for (size_t x = 0; x < width; x++) {
-            const uint32_t quantised = quantise_by(way, quantiser, in[x]);
+            const uint32_t quantised = quantise_by(mode, quantiser, in[x]);
             any |= row->quantised[1 + x] = quantised;
             row->value[x] =
-                way == QUANTISE_CHOSEN ? (uint32_t)in[x] : magsgn_value(quantised, in[x]);
+                mode == QUANTISE_CHOSEN ? (uint32_t)in[x] : magsgn_value(quantised, in[x]);
         }
     } else {
         memset(row->quantised + 1, 0, width * sizeof *row->quantised);
@@ -219,26 +221,26 @@ CODEC_FN void fetch_ahead(const coef *in, const struct block *block, uint32_t y)
 }
 
 /* False if a magnitude has more bit-planes than its band. */
-CODEC_FN bool code_rows(enum quantise_mode way, struct quantiser quantiser, const struct plan *plan,
-                        const struct work *work, const struct block *block,
+CODEC_FN bool code_rows(enum quantise_mode mode, struct quantiser quantiser,
+                        const struct plan *plan, const struct work *work, const struct block *block,
                         struct strings *restrict out) {
     const uint32_t width = block->width, quads = shift_up(width, 1);
     struct sample_row top, bottoms[2], plain_above;
     struct quad_row row;
-    uint32_t any_above = quantise_row(way, quantiser, NULL, width, &bottoms[1]);
-    if (way == QUANTISE_CHOSEN)
-        quantise_row(way, quantiser, NULL, width, &plain_above);
+    uint32_t any_above = quantise_row(mode, quantiser, NULL, width, &bottoms[1]);
+    if (mode == QUANTISE_CHOSEN)
+        quantise_row(mode, quantiser, NULL, width, &plain_above);
     for (uint32_t y = 0; y < block->height; y += 2) {
         struct sample_row *bottom = &bottoms[y / 2 % 2], *above = &bottoms[1 - y / 2 % 2];
         const coef *in = work->coefs + block->samples + (size_t)y * block->pitch;
         fetch_ahead(in, block, y);
-        uint32_t any[2] = {quantise_row(way, quantiser, in, width, &top),
-                           quantise_row(way, quantiser,
+        uint32_t any[2] = {quantise_row(mode, quantiser, in, width, &top),
+                           quantise_row(mode, quantiser,
                                         y + 1 < block->height ? in + block->pitch : NULL, width,
                                         bottom)};
-        if (way == QUANTISE_CHOSEN && y == 0)
+        if (mode == QUANTISE_CHOSEN && y == 0)
             choose_row(true, plan->vlc, quantiser, quads, &plain_above, &top, bottom, any);
-        else if (way == QUANTISE_CHOSEN)
+        else if (mode == QUANTISE_CHOSEN)
             choose_row(false, plan->vlc, quantiser, quads, &plain_above, &top, bottom, any);
         if ((any[0] | any[1]) >> work->params->steps[block->step].bit_planes)
             return false;
@@ -258,7 +260,7 @@ CODEC_FN bool code_rows(enum quantise_mode way, struct quantiser quantiser, cons
 }
 
 void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work,
-                              enum quantise_mode way, uint32_t index) {
+                              enum quantise_mode mode, uint32_t index) {
     const struct block *block = &plan->blocks[index];
     uint8_t magsgn[MAX_BLOCK_SAMPLES * MAX_BIT_PLANES / 8 + 16],
         vlc[MAX_BLOCK_SAMPLES / 8 * MAX_PAIR_VLC_BITS / 8 + 16];
@@ -267,10 +269,10 @@ void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work,
     append(&out.vlc, (1U << VLC_RESERVED_BITS) - 1, VLC_RESERVED_BITS);
     const struct quantiser quantiser = block_quantiser(work->params, block, index);
     const bool fits =
-        way == QUANTISE_INTEGERS  ? code_rows(QUANTISE_INTEGERS, quantiser, plan, work, block, &out)
-        : way == QUANTISE_CHOSEN  ? code_rows(QUANTISE_CHOSEN, quantiser, plan, work, block, &out)
-        : way == QUANTISE_TRIMMED ? code_rows(QUANTISE_TRIMMED, quantiser, plan, work, block, &out)
-                                  : code_rows(QUANTISE_PLAIN, quantiser, plan, work, block, &out);
+        mode == QUANTISE_INTEGERS ? code_rows(QUANTISE_INTEGERS, quantiser, plan, work, block, &out)
+        : mode == QUANTISE_CHOSEN ? code_rows(QUANTISE_CHOSEN, quantiser, plan, work, block, &out)
+        : mode == QUANTISE_TRIMMED ? code_rows(QUANTISE_TRIMMED, quantiser, plan, work, block, &out)
+                                   : code_rows(QUANTISE_PLAIN, quantiser, plan, work, block, &out);
     if (!fits)
         store_atomically(&work->params->outcome->bad_block, index + 1);
 

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The first three stages on one strip, as row loops for the compiler to vectorise. */
+#include "common/encode/cpu/forward_wavelet.h"
+
+#include "common/base/instruction_sets.h"
 #include "common/codec/lifting.h"
-#include "common/encode/cpu/cpu_stages.h"
 #include "common/encode/math/planes.h"
 
 #define HALO MAX_LIFTING_STEPS
