@@ -145,7 +145,7 @@ static void place(struct assembly *assembly, const struct received_packet *packe
 static guint count_measured_parts(const struct code_stream *stream) {
     guint count = 0;
     for (gsize at = stream->first_part; at < stream->size - MARKER_SIZE; count++) {
-        const guint32 length = GST_READ_UINT32_BE(stream->data + at + PSOT_AT);
+        const guint32 length = big_32(stream->data + at + PSOT_AT);
         if (!length)
             return 0;
         at += length;

@@ -7,7 +7,7 @@
 guint64 fingerprint_with(guint64 fingerprint, const struct received_packet *packet) {
     guint64 sample = 0;
     if (packet->piece_size >= 2 * sizeof sample)
-        sample = GST_READ_UINT64_LE(packet->piece + packet->piece_size / 2);
+        memcpy(&sample, packet->piece + packet->piece_size / 2, sizeof sample);
     if (packet->header.kind != PACKET_BODY)
         fingerprint = (guint64)packet->header.high_sequence << 16 | packet->sequence;
     return (fingerprint * FNV_PRIME ^ sample) * FNV_PRIME + packet->piece_size;

@@ -38,7 +38,7 @@ static gboolean is_main(const struct received_packet *packet) {
 
 gboolean received_packet_starts_with_soc(const struct received_packet *packet) {
     return is_main(packet) && packet->piece_size >= MARKER_SIZE &&
-           GST_READ_UINT16_BE(packet->piece) == MARKER_SOC;
+           big_16(packet->piece) == MARKER_SOC;
 }
 
 gboolean received_packet_holds_start(const struct received_packet *packet) {
