@@ -91,7 +91,7 @@ foreach folder, listed : folders
       endif
     endforeach
     if 'internals' in words
-      dependencies += declare_dependency(link_with: internals, include_directories: common_includes)
+      dependencies += declare_dependency(link_whole: internals, include_directories: common_includes)
     endif
     buildable = have_cuda or 'cpu' in words
     if 'gst-cuda' in words
