@@ -74,7 +74,7 @@ static void test_subsampling(void) {
 static void test_no_sampling_from_a_list(void) {
     g_autoptr(GBytes) stream = subsampled("Y444", "11 21 12");
     g_autoptr(Harness) harness =
-        harness_new("htj2kparse", "image/x-jpc", "image/x-jpc, sampling={RGB, GRAYSCALE}");
+        harness_new("htj2kparse", "image/x-jpc", "image/x-jpc, sampling={RGB, YCbCr-4:2:2}");
     g_assert_cmpint(harness_push_buffer(harness, gst_buffer_new_wrapped_bytes(stream)), ==,
                     GST_FLOW_NOT_NEGOTIATED);
     harness_expect_error(harness, "does not take", "num-components");
