@@ -78,6 +78,9 @@ static guint64 later_box_size(struct framing_input input) {
     const guint8 *next = memmem(input.data, input.size, FILE_SIGNATURE, FILE_SIGNATURE_SIZE);
     if (next)
         return next - input.data;
+    /* Its end is not in sight, so it may be as long as any box. */
+    if (input.more_may_come && input.size < input.limit)
+        return input.limit;
     return input.size;
 }
 

@@ -36,9 +36,9 @@ static void add_demanded(GstStructure *video, const GstCaps *downstream, const c
 
 /* These decide the height and the flags, so they are needed before negotiation adds the others. */
 static void add_demanded_interlacing(GstStructure *video, const GstCaps *downstream) {
-    g_autoptr(GstCaps) preferred = gst_caps_truncate(gst_caps_copy(downstream));
-    if (gst_caps_is_empty(preferred) || !video_has_fields(gst_caps_get_structure(preferred, 0)))
+    if (gst_caps_is_empty(downstream) || !video_has_fields(gst_caps_get_structure(downstream, 0)))
         return;
+    g_autoptr(GstCaps) preferred = gst_caps_copy_nth(downstream, 0);
     add_demanded(video, preferred, "interlace-mode");
     add_demanded(video, preferred, "field-order");
     add_demanded(video, preferred, "height");

@@ -8,4 +8,5 @@ plugin_sources += files(
   'seek.c',
   'sink_caps.c',
   'type_finders.c',
+  'waiting.c',
 )

@@ -6,6 +6,7 @@
 #include "gst/parse/labels.h"
 #include "gst/parse/seek.h"
 #include "gst/parse/sink_caps.h"
+#include "gst/parse/waiting.h"
 #include "gst/shared/element_helpers.h"
 #include "gst/shared/stream_caps.h"
 
@@ -14,8 +15,6 @@ GST_DEBUG_CATEGORY_STATIC(htj2kparse_debug);
 
 /* This leaves room for a lossless 8K frame of 16-bit RGB noise. */
 #define DEFAULT_MAX_FRAME_SIZE (256 << 20)
-/* So many false EOCs in one picture are worth a look; see wait_for_more(). */
-#define MAX_EARLY_LOOKS 16
 #define NO_OFFSET G_MAXUINT64
 
 enum { PROP_MAX_FRAME_SIZE = 1, PROP_FRAMES_DROPPED };
@@ -34,6 +33,7 @@ typedef struct {
     gboolean segment_is_over; /* No more of the pushed bytes are wanted until the next segment. */
     gboolean joined_midway;   /* Upstream has jumped by itself, perhaps into a picture. */
 
+    struct waiting waiting;
     struct arrivals arrivals;
     struct framing framing;
     struct gap gap;
@@ -45,10 +45,6 @@ typedef struct {
     GstCaps *downstream;       /* This is what downstream took then. */
     gboolean boxed;            /* The present caps are image/x-j2c. */
     const char *caveat;        /* The last warning about the caps had this text. */
-
-    gboolean waiting, last_byte_was_ff, last_was_discont;
-    guint early_looks;
-    GstClockTime last_input_pts;
 } GstHtj2kParse;
 
 typedef GstBaseParseClass GstHtj2kParseClass;
@@ -59,60 +55,15 @@ G_DEFINE_TYPE_WITH_CODE(GstHtj2kParse, gst_htj2k_parse, GST_TYPE_BASE_PARSE,
 
 #define BASE_CLASS GST_BASE_PARSE_CLASS(gst_htj2k_parse_parent_class)
 
-/* The base class copies all that it holds for each look at it. So an undecided piece gets its next
- * look only when it has doubled or reached `enough`, or when what may be an EOC arrives. */
-static void wait_for_more(GstHtj2kParse *self, gsize size, gsize enough) {
-    self->waiting = TRUE;
-    gst_base_parse_set_min_frame_size(&self->parent, MAX(MIN(2 * size, enough), size + 1));
-}
-
-static void stop_waiting(GstHtj2kParse *self) {
-    self->waiting = FALSE;
-    self->early_looks = 0;
-    gst_base_parse_set_min_frame_size(&self->parent, 1);
-}
-
-static void watch_for_eoc(GstHtj2kParse *self, GstBuffer *buffer) {
-    static const guint8 eoc[MARKER_SIZE] = {MARKER_EOC >> 8, MARKER_EOC & 0xFF};
-    GstMapInfo map;
-    if (!gst_buffer_map(buffer, &map, GST_MAP_READ))
-        return;
-    if (self->waiting && self->early_looks < MAX_EARLY_LOOKS) {
-        const gboolean completes_eoc = self->last_byte_was_ff && map.data[0] == eoc[1];
-        if (completes_eoc || memmem(map.data, map.size, eoc, sizeof eoc)) {
-            self->early_looks++;
-            gst_base_parse_set_min_frame_size(&self->parent, 1);
-        }
-    }
-    self->last_byte_was_ff = map.data[map.size - 1] == eoc[0];
-    gst_buffer_unmap(buffer, &map);
-}
-
-/* An element that cuts up a buffer copies its DISCONT to every chunk, and each would end the
- * picture. Such a chunk has no timestamp of its own. */
-static gboolean has_copied_discont(const GstHtj2kParse *self, const GstBuffer *buffer) {
-    const gboolean own_time =
-        GST_BUFFER_PTS_IS_VALID(buffer) && GST_BUFFER_PTS(buffer) != self->last_input_pts;
-    return GST_BUFFER_IS_DISCONT(buffer) && self->last_was_discont && self->waiting && !own_time;
-}
-
 static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *info, gpointer element) {
     GstHtj2kParse *self = element;
-    GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER(info);
-    const gboolean copied_discont = has_copied_discont(self, buffer);
-    self->last_was_discont = GST_BUFFER_IS_DISCONT(buffer);
-    self->last_input_pts = GST_BUFFER_PTS(buffer);
-    if (copied_discont) {
-        info->data = buffer = gst_buffer_make_writable(buffer);
-        GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_DISCONT);
-    }
+    GstBuffer *buffer = waiting_see_input(&self->waiting, GST_PAD_PROBE_INFO_BUFFER(info));
+    info->data = buffer;
     /* The base class would drain too, but by then the arrivals would be ahead of it. */
     if (GST_BUFFER_IS_DISCONT(buffer))
         gst_base_parse_drain(&self->parent);
-    if (gst_buffer_get_size(buffer)) {
+    if (gst_buffer_get_size(buffer))
         arrivals_add(&self->arrivals, buffer);
-        watch_for_eoc(self, buffer);
-    }
     return GST_PAD_PROBE_OK;
 }
 
@@ -308,7 +259,7 @@ static GstFlowReturn take(GstHtj2kParse *self, GstBaseParseFrame *frame, const g
         frame->flags |= GST_BASE_PARSE_FRAME_FLAG_DROP;
         frame->out_buffer = gst_buffer_new();
     }
-    stop_waiting(self);
+    waiting_stop(&self->waiting);
     framing_pass(&self->framing, piece);
     const gsize left = gst_buffer_get_size(frame->buffer) - piece->size;
     arrivals_reach(&self->arrivals, left + 1, &self->cadence);
@@ -344,7 +295,7 @@ static GstFlowReturn look(GstHtj2kParse *self, GstBaseParseFrame *frame, const G
     struct piece piece;
     framing_look(&self->framing, input, &piece);
     if (piece.kind == PIECE_UNDECIDED) {
-        wait_for_more(self, map->size, piece.size);
+        waiting_start(&self->waiting, map->size, piece.size);
         return GST_FLOW_OK;
     }
     /* A lost picture is counted before the next one's timestamp is taken. */
@@ -373,12 +324,11 @@ static GstCaps *get_sink_caps(GstBaseParse *parse, GstCaps *filter) {
 }
 
 static void forget_input(GstHtj2kParse *self) {
-    stop_waiting(self);
+    waiting_stop(&self->waiting);
     arrivals_clear(&self->arrivals);
     cadence_start_segment(&self->cadence);
     self->next_offset = NO_OFFSET;
     self->segment_is_over = self->joined_midway = FALSE;
-    self->last_was_discont = FALSE;
 }
 
 /* The base class first drains what it holds, which a seek that does not flush has cut short. */
@@ -461,6 +411,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
 static void gst_htj2k_parse_init(GstHtj2kParse *self) {
     GstPad *sink = GST_BASE_PARSE_SINK_PAD(self);
     self->max_frame_size = DEFAULT_MAX_FRAME_SIZE;
+    self->waiting.parse = &self->parent;
     GST_PAD_SET_ACCEPT_INTERSECT(sink);
     GST_PAD_SET_ACCEPT_TEMPLATE(sink);
     gst_pad_add_probe(sink, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_PUSH, watch_input, self,

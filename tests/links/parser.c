@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* htj2kparse */
+/* htj2kparse frames, labels and converts code-streams, and works with stock elements. */
 #include "tests/links/samples.h"
 
 #include <glib/gstdio.h>

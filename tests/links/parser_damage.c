@@ -5,7 +5,7 @@
 #define COM 0xFF64
 #define FIELDS HT_CAPS ", interlace-mode=alternate"
 
-static const gsize chunks[] = {1, 13, 512, 1 << 20};
+static const gsize chunks[] = {3, 61, 512, 1 << 20};
 static GBytes *picture, *thumbnail;
 
 static GBytes *bare(void) {
