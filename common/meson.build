@@ -60,6 +60,7 @@ internals = static_library(
 library = shared_library(
   'cudahtj2k',
   link_whole: internals,
+  include_directories: public_includes,
   dependencies: library_dependencies,
   # Nothing released is ever removed, so this does not follow the project's version.
   version: '1.0.0',
@@ -74,8 +75,9 @@ install_headers(public_headers, subdir: 'cudahtj2k')
 # Outside the system's own folders, a program needs to be told where the library is.
 system_prefix = get_option('prefix') in ['/usr', '/usr/local']
 import('pkgconfig').generate(
+  library,
   name: 'cudahtj2k',
   description: 'High-Throughput and classic JPEG 2000 encoder for CUDA GPUs and CPUs',
   subdirs: 'cudahtj2k',
-  libraries: ['-L${libdir}', '-lcudahtj2k', system_prefix ? [] : '-Wl,-rpath,${libdir}'],
+  libraries: system_prefix ? [] : '-Wl,-rpath,${libdir}',
 )

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/parse/waiting.h"
 
-#include "common/codec/markers.h"
+#include "common/syntax/segments.h"
 
 /* So many false EOCs in one picture are worth a look. */
 #define MAX_EARLY_LOOKS 16

@@ -12,6 +12,7 @@ if host_machine.cpu_family() == 'x86_64'
   test('aarch64', find_program('aarch64'), args: [shared_args, library_sources, syntax_sources, row_loop_sources], protocol: 'tap', suite: 'cross', timeout: 600, priority: 1)
 endif
 
+test('layers', find_program('../layers'), protocol: 'tap', suite: 'once', timeout: 120)
 test('layer-faults', find_program('layer_faults'), protocol: 'tap', suite: 'once', timeout: 120)
 
 # The program at the top of library.md is built from the page itself.

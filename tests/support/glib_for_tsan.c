@@ -112,10 +112,11 @@ gboolean g_thread_pool_push(GThreadPool *pool, gpointer data, GError **error) {
     return next.g_thread_pool_push(pool, data, error);
 }
 
-/* The pool's own queue is out of reach, as GLib calls itself directly. */
+/* The pool's own queue is out of reach, as GLib calls itself directly. So is the lock under
+ * which glibc frees the thread-local storage of a thread that has ended. */
 const char *__tsan_default_suppressions(void);  // NOLINT(bugprone-reserved-identifier)
 const char *__tsan_default_suppressions(void) { // NOLINT(bugprone-reserved-identifier)
-    return "race:g_queue_pop_tail";
+    return "race:g_queue_pop_tail\nrace:_dl_deallocate_tls";
 }
 
 /* Whoever drops the last reference comes after all who dropped one before. */
