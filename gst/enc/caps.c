@@ -87,6 +87,15 @@ static gboolean is_being_linked(GstVideoEncoder *encoder) {
     return linking;
 }
 
+/* A demuxer's pad is linked later, while the encoder runs. Linking asks with no filter. */
+static gboolean awaits_late_link(GstVideoEncoder *encoder, const GstCaps *filter) {
+    GST_OBJECT_LOCK(encoder);
+    const gboolean running = GST_OBJECT_PARENT(encoder) && GST_STATE(encoder) >= GST_STATE_PAUSED;
+    GST_OBJECT_UNLOCK(encoder);
+    GstPad *pad = GST_VIDEO_ENCODER_SINK_PAD(encoder);
+    return running && !filter && !gst_pad_has_current_caps(pad) && !neighbours_have_source(pad);
+}
+
 static GstCaps *filtered(GstCaps *caps, GstCaps *filter) {
     return filter ? gst_caps_intersect_full(caps, filter, GST_CAPS_INTERSECT_FIRST)
                   : gst_caps_ref(caps);
@@ -166,7 +175,7 @@ static void warn_of_refusal(GstVideoEncoder *encoder, const GstStructure *proper
 }
 
 GstCaps *caps_get_sink(GstVideoEncoder *encoder, const GstStructure *properties, GstCaps *filter) {
-    if (is_being_linked(encoder))
+    if (is_being_linked(encoder) || awaits_late_link(encoder, filter))
         return filtered_template(encoder, filter);
     g_autoptr(GstCaps) downstream = caps_query_downstream(encoder);
     g_autoptr(GPtrArray) formats = format_order_list();

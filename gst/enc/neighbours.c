@@ -4,6 +4,22 @@
 #include "gst/shared/names.h"
 #include "gst/shared/pad_walk.h"
 
+static gboolean note_source(GstPad *pad, gpointer found) {
+    g_autoptr(GstIterator) links = gst_pad_iterate_internal_links(pad);
+    g_auto(GValue) link = G_VALUE_INIT;
+    const gboolean has_input = links && gst_iterator_next(links, &link) != GST_ITERATOR_DONE;
+    if (has_input && !gst_pad_has_current_caps(pad))
+        return TRUE;
+    *(gboolean *)found = TRUE;
+    return FALSE;
+}
+
+gboolean neighbours_have_source(GstPad *sink_pad) {
+    gboolean found = FALSE;
+    pad_walk(sink_pad, note_source, &found);
+    return found;
+}
+
 /* A source pad has its new caps before it pushes them, so a converter's input is known here while
  * the converter is still choosing its output. */
 static gboolean note_format(GstPad *pad, gpointer formats) {

@@ -6,6 +6,9 @@
 
 #include <gst/video/video.h>
 
+/* Tells whether the links from `sink_pad` lead to a source, or at least to a pad that has caps. */
+gboolean neighbours_have_source(GstPad *sink_pad);
+
 /* Returns the GstVideoFormats of the raw video that flows towards `sink_pad`, nearest first. */
 GArray *neighbours_upstream_formats(GstPad *sink_pad);
 

@@ -115,7 +115,7 @@ static void report_failure(GstPreset *preset, const char *name, const GError *er
 static gboolean load_preset(GstPreset *preset, const char *name) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GstStructure) values = read_preset(preset, name, &error);
-    if (!values) {
+    if (error) {
         report_failure(preset, name, error);
         return FALSE;
     }

@@ -42,6 +42,9 @@ static const struct conflict conflicts[] = {
      "image/x-jpc, interlace-mode=alternate", "set field-coding=fields", "field-coding=fields"},
     {"format-against-profile", VIDEO("I420"), "profile=imf", "identity",
      "not 4:2:0. With videoconvert", NULL},
+    {"format-against-profile-behind-a-demuxer",
+     VIDEO("I420") " ! matroskamux streamable=true ! matroskademux ! queue", "profile=imf",
+     "identity", "not 4:2:0", NULL},
     {"format-against-sampling", VIDEO("I420"), "", "image/x-jpc, sampling=RGB", "With videoconvert",
      NULL},
     {"size", VIDEO("I420"), "", "image/x-jpc, width=32", "videoscale", NULL},
@@ -79,10 +82,9 @@ static void test_conflict(gconstpointer data) {
 }
 
 static void test_fields_that_can_be_carried(void) {
-    static const char *const carriers[] = {
-        "image/x-jpc", "rtpj2ksclpay", "gdppay",
-        "image/x-jpc ! capssetter caps=\"image/x-jpc, interlace-mode=progressive, height=24\" ! "
-        "avimux"};
+    static const char relabelled[] = "image/x-jpc ! capssetter caps=\"image/x-jpc, "
+                                     "interlace-mode=progressive, height=24\" ! avimux";
+    static const char *const carriers[] = {"image/x-jpc", "rtpj2ksclpay", "gdppay", relabelled};
     for (gsize i = 0; i < G_N_ELEMENTS(carriers); i++) {
         g_autoptr(Harness) harness = run(INTERLACED, "field-coding=fields", carriers[i]);
         assert_works(harness);
