@@ -159,19 +159,16 @@ static void warn_of_refusal(GstVideoEncoder *encoder, const GstStructure *proper
     const GstVideoFormatInfo *format =
         gst_video_format_get_info(gst_video_format_from_string(name));
     g_autoptr(GError) error = NULL;
-    if (!caps_check_format(format, properties, downstream, &error)) {
-        GST_ELEMENT_WARNING(encoder, CORE, NEGOTIATION,
-                            ("%s. With videoconvert before the encoder, %s would be converted",
-                             error->message, name),
-                            ("upstream offers %" GST_PTR_FORMAT, filter));
-        return;
-    }
-    GST_ELEMENT_WARNING(
-        encoder, CORE, NEGOTIATION,
-        ("The input's size, rate or colours need videoscale, videorate or "
-         "videoconvert before the encoder, as downstream takes only %" GST_PTR_FORMAT,
-         downstream),
-        ("upstream offers %" GST_PTR_FORMAT, filter));
+    g_autofree char *advice = NULL;
+    if (caps_check_format(format, properties, downstream, &error))
+        advice = gst_info_strdup_printf(
+            "The input's size, rate or colours need videoscale, videorate or "
+            "videoconvert before the encoder, as downstream takes only %" GST_PTR_FORMAT,
+            downstream);
+    else
+        advice = g_strdup_printf("%s. With videoconvert before the encoder, %s would be converted",
+                                 error->message, name);
+    post_loud_warning(GST_ELEMENT(encoder), GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION, advice);
 }
 
 GstCaps *caps_get_sink(GstVideoEncoder *encoder, const GstStructure *properties, GstCaps *filter) {

@@ -36,3 +36,12 @@ static inline gboolean is_device_failure(const GError *error) {
     gst_element_message_full(GST_ELEMENT(element), GST_MESSAGE_ERROR, (error)->domain,             \
                              (error)->code, g_strdup((error)->message), NULL, __FILE__,            \
                              GST_FUNCTION, __LINE__)
+
+/* Posts a warning, and gives it to GLib's log too, which prints it by default. It is for advice
+ * that may come when nobody reads the bus: before a pipeline starts, or just before it fails. */
+static inline void post_loud_warning(GstElement *element, GQuark domain, int code,
+                                     const char *text) {
+    g_message("%s: %s", GST_OBJECT_NAME(element), text);
+    gst_element_message_full(element, GST_MESSAGE_WARNING, domain, code, g_strdup(text), NULL,
+                             __FILE__, GST_FUNCTION, __LINE__);
+}

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/shared/presets.h"
 
+#include "gst/shared/library.h"
 #include "gst/shared/preset_value.h"
 
 /* A saved preset holds the element's own properties. The default would add `name` and `parent`. */
@@ -17,50 +18,105 @@ static char **get_property_names(GstPreset *preset) {
     return (char **)g_ptr_array_free(names, FALSE);
 }
 
-/* GstPreset has no call that gives a preset's lines. It keeps them, merged from all the files, on
- * the element's type, and any of its calls reads them in. */
+static const GstPresetInterface *default_methods(GstPreset *preset) {
+    return g_type_interface_peek_parent(GST_PRESET_GET_INTERFACE(preset));
+}
+
+/* Presets are often used before the element has a bus, or before anyone listens to it. */
+static void report(GstPreset *preset, const char *outcome, const GError *error) {
+    g_autofree char *text = g_strdup_printf("%s: %s", outcome, error->message);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    post_loud_warning(GST_ELEMENT(preset), GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, valid);
+}
+
+/* GstPreset has no call that gives a preset's lines. Its first call merges all the files, and keeps
+ * the result on the element's type. Until then this returns NULL. */
 static GKeyFile *merged_files(GstPreset *preset) {
-    g_strfreev(gst_preset_get_preset_names(preset));
     return g_type_get_qdata(G_OBJECT_TYPE(preset),
                             g_quark_from_static_string("GstPreset::presets"));
 }
 
-/* Fails if the folder has a preset file of the type, but GStreamer silently passes over it. */
-static gboolean check_file(const char *folder, const char *type, GError **error) {
-    g_autofree char *path = g_strdup_printf("%s/%s.prs", folder, type);
+#define HEADER "_presets_"
+
+/* A check fails with the reason why GStreamer cannot use the file at `path`, which exists. */
+typedef gboolean file_check(const char *path, const char *type, GError **error);
+
+/* GStreamer silently passes over a file that fails this. */
+static gboolean check_readable(const char *path, const char *type, GError **error) {
     g_autoptr(GKeyFile) file = g_key_file_new();
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return TRUE;
     if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, error)) {
         g_prefix_error(error, "%s must be a key file in UTF-8, with no byte-order mark: ", path);
         return FALSE;
     }
-    g_autofree char *named = g_key_file_get_value(file, "_presets_", "element-name", NULL);
+    g_autofree char *named = g_key_file_get_value(file, HEADER, "element-name", NULL);
     if (g_strcmp0(named, type) == 0)
         return TRUE;
     g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
-                "%s must have exactly \"element-name=%s\" under [_presets_], not \"%s\"", path,
+                "%s must have exactly \"element-name=%s\" under [" HEADER "], not \"%s\"", path,
                 type, named ? named : "");
     return FALSE;
 }
 
-static void explain_absence(GstPreset *preset, const char *name, GError **error) {
-    const char *type = G_OBJECT_TYPE_NAME(preset);
+/* GStreamer crashes on a file that fails this. */
+static gboolean check_version(const char *path, const char *type, GError **error) {
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    if (!check_readable(path, type, NULL) ||
+        !g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, NULL) ||
+        g_key_file_has_key(file, HEADER, "version", NULL))
+        return TRUE;
+    g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+                "%s needs a line such as \"version=1.22.0\" under [" HEADER "]", path);
+    return FALSE;
+}
+
+/* Checks the files that people edit: the user's, the application's, and those on the search path.
+ */
+static gboolean check_files(GstPreset *preset, file_check *check, GError **error) {
     g_autofree char *own =
         g_build_filename(g_get_user_data_dir(), "gstreamer-1.0", "presets", NULL);
-    const char *application = gst_preset_get_app_dir();
-    if (!check_file(own, type, error) || (application && !check_file(application, type, error)))
-        return;
     const char *search_path = g_getenv("GST_PRESET_PATH");
-    g_auto(GStrv) folders =
+    g_auto(GStrv) searched =
         g_strsplit(search_path ? search_path : "", G_SEARCHPATH_SEPARATOR_S, -1);
-    for (char **folder = folders; *folder; folder++) {
-        if (!check_file(*folder, type, error))
-            return;
+    g_autoptr(GPtrArray) folders = g_ptr_array_new();
+    g_ptr_array_add(folders, own);
+    if (gst_preset_get_app_dir())
+        g_ptr_array_add(folders, (gpointer)gst_preset_get_app_dir());
+    for (char **folder = searched; *folder; folder++)
+        g_ptr_array_add(folders, *folder);
+
+    const char *type = G_OBJECT_TYPE_NAME(preset);
+    for (guint i = 0; i < folders->len; i++) {
+        g_autofree char *path = g_strdup_printf("%s/%s.prs", (const char *)folders->pdata[i], type);
+        if (g_file_test(path, G_FILE_TEST_EXISTS) && !check(path, type, error))
+            return FALSE;
     }
-    g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
-                "there is no group [%s] in %s/%s.prs, or in the other preset files", name, own,
-                type);
+    return TRUE;
+}
+
+/* Has GStreamer read the files, unless it did so before or would crash. */
+static gboolean read_files(GstPreset *preset, GError **error) {
+    if (merged_files(preset))
+        return TRUE;
+    if (!check_files(preset, check_version, error))
+        return FALSE;
+    g_strfreev(default_methods(preset)->get_preset_names(preset));
+    return TRUE;
+}
+
+static gboolean read_files_or_report(GstPreset *preset) {
+    g_autoptr(GError) error = NULL;
+    read_files(preset, &error);
+    if (error)
+        report(preset, "Presets cannot be used", error);
+    return !error;
+}
+
+static char **get_preset_names(GstPreset *preset) {
+    return read_files_or_report(preset) ? default_methods(preset)->get_preset_names(preset) : NULL;
+}
+
+static gboolean save_preset(GstPreset *preset, const char *name) {
+    return read_files_or_report(preset) && default_methods(preset)->save_preset(preset, name);
 }
 
 /* Adds the line's value to `values`, under its property's name. */
@@ -83,10 +139,14 @@ static gboolean read_line(GstStructure *values, GObjectClass *klass, const char 
 }
 
 static GstStructure *read_preset(GstPreset *preset, const char *name, GError **error) {
+    if (!read_files(preset, error))
+        return NULL;
     GKeyFile *file = merged_files(preset);
     g_auto(GStrv) keys = file ? g_key_file_get_keys(file, name, NULL, NULL) : NULL;
     if (!keys) {
-        explain_absence(preset, name, error);
+        if (check_files(preset, check_readable, error))
+            g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+                        "no file %s.prs has a group [%s]", G_OBJECT_TYPE_NAME(preset), name);
         return NULL;
     }
     g_autoptr(GstStructure) values = gst_structure_new_empty("preset");
@@ -100,23 +160,12 @@ static GstStructure *read_preset(GstPreset *preset, const char *name, GError **e
     return g_steal_pointer(&values);
 }
 
-/* Presets are often loaded before the element has a bus, or before anyone listens to it. So the
- * message also goes to GLib's log, which prints it by default. */
-static void report_failure(GstPreset *preset, const char *name, const GError *error) {
-    g_autofree char *raw =
-        g_strdup_printf("The preset \"%s\" was not loaded: %s", name, error->message);
-    char *message = g_utf8_make_valid(raw, -1);
-    g_message("%s: %s", GST_OBJECT_NAME(preset), message);
-    gst_element_message_full(GST_ELEMENT(preset), GST_MESSAGE_WARNING, GST_LIBRARY_ERROR,
-                             GST_LIBRARY_ERROR_SETTINGS, message, NULL, __FILE__, GST_FUNCTION,
-                             __LINE__);
-}
-
 static gboolean load_preset(GstPreset *preset, const char *name) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GstStructure) values = read_preset(preset, name, &error);
     if (error) {
-        report_failure(preset, name, error);
+        g_autofree char *outcome = g_strdup_printf("The preset \"%s\" was not loaded", name);
+        report(preset, outcome, error);
         return FALSE;
     }
     g_object_freeze_notify(G_OBJECT(preset));
@@ -131,5 +180,7 @@ static gboolean load_preset(GstPreset *preset, const char *name) {
 
 void presets_init(GstPresetInterface *interface) {
     interface->get_property_names = get_property_names;
+    interface->get_preset_names = get_preset_names;
     interface->load_preset = load_preset;
+    interface->save_preset = save_preset;
 }

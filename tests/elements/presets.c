@@ -107,6 +107,21 @@ static void assert_properties(GstElement *element, const char *properties) {
     }
 }
 
+/* GStreamer would crash on this file. It reads files only once, so this test must come first. */
+static void test_no_version(gconstpointer path) {
+    g_autofree char *good = NULL;
+    g_assert_true(g_file_get_contents(path, &good, NULL, NULL));
+    g_assert_true(
+        g_file_set_contents(path, "[_presets_]\nelement-name=GstCudaHtj2kEnc\n[new]\n", -1, NULL));
+    g_autoptr(Harness) harness = harness_new_encoder("", NULL);
+    GstPreset *preset = GST_PRESET(harness->element);
+    g_assert_false(gst_preset_load_preset(preset, "new"));
+    harness_expect_warning(harness, "version=");
+    g_assert_null(gst_preset_get_preset_names(preset));
+    g_assert_false(gst_preset_save_preset(preset, "other"));
+    g_assert_true(g_file_set_contents(path, good, -1, NULL));
+}
+
 static void test_released(void) {
     g_autoptr(GstElement) element = encoder_with("");
     g_assert_true(gst_preset_load_preset(GST_PRESET(element), "studio"));
@@ -187,6 +202,7 @@ int main(int argc, char **argv) {
     write_presets(path);
 
     test_init(&argc, &argv);
+    g_test_add_data_func("/presets/no-version", path, test_no_version);
     g_test_add_func("/presets/released", test_released);
     g_test_add_func("/presets/understood", test_understood);
     g_test_add_func("/presets/refused", test_refused);
