@@ -436,8 +436,8 @@ static uint8_t *put_header_box(uint8_t *box, const struct file_contents *content
 
 size_t file_write_header(uint8_t *to, const struct file_contents *contents) {
     assert(contents->components >= 1 && contents->components <= 4);
-    memcpy(to, FILE_SIGNATURE, FILE_SIGNATURE_SIZE);
-    uint8_t *at = put_file_type(to + FILE_SIGNATURE_SIZE, contents->jph ? "jph " : "jp2 ");
+    uint8_t *at = close_box(to, put_type(open_box(to, "jP  "), "\r\n\x87\n"));
+    at = put_file_type(at, contents->jph ? "jph " : "jp2 ");
     const size_t size = (size_t)(put_header_box(at, contents) - to);
     assert(size + BOX_HEADER_SIZE <= MAX_WRITTEN_HEADER);
     return size;
