@@ -36,7 +36,8 @@ static void measure(const GstVideoFormatInfo *format, int holds[HOLDINGS]) {
     holds[HOLDS_COLOUR] = !GST_VIDEO_FORMAT_INFO_IS_GRAY(format);
     holds[HOLDS_CHROMA_ROWS] = -(int)format->h_sub[1];
     holds[HOLDS_CHROMA_COLUMNS] = -(int)format->w_sub[1];
-    holds[HOLDS_ALPHA] = GST_VIDEO_FORMAT_INFO_HAS_ALPHA(format) ? (int)format->depth[3] : 0;
+    /* Y410 and Y412 have alpha, but not the flag for it. */
+    holds[HOLDS_ALPHA] = format->n_components == 4 ? (int)format->depth[3] : 0;
     holds[HOLDS_DEPTH] = (int)MAX(format->depth[0], format->depth[1]);
 }
 

@@ -42,6 +42,7 @@ static GPtrArray *formats_in(GstCaps *caps) {
     return formats;
 }
 
+/* Y410, Y412, Y416 and 1.22's AV12 lack the flag, and videoconvert then sees no alpha to keep. */
 static guint alpha_bits(const GstVideoFormatInfo *format) {
     return GST_VIDEO_FORMAT_INFO_HAS_ALPHA(format) ? format->depth[3] : 0;
 }
