@@ -8,7 +8,7 @@
 #define PLANE(plane, depth, sub_x, sub_y) {plane, (depth) > 8 ? 16 : 8, 0, depth, sub_x, sub_y}
 #define FULL(plane, depth) PLANE(plane, depth, 0, 0)
 
-/* A plane for each component. */
+/* Each component has a plane of its own. */
 #define YUV(depth, sub_x, sub_y) \
     FULL(0, depth), PLANE(1, depth, sub_x, sub_y), PLANE(2, depth, sub_x, sub_y)
 #define GBR(depth) FULL(2, depth), FULL(0, depth), FULL(1, depth)
@@ -19,7 +19,7 @@
     {1, 2 * (size), ((cb) + 1) * (size) - (depth), depth, sub_x, sub_y}, \
     {1, 2 * (size), (2 - (cb)) * (size) - (depth), depth, sub_x, sub_y}
 
-/* One plane, with the bit offset of each component. */
+/* All components share one plane. The last arguments are their offsets in bits. */
 #define AT(step, depth, offset) {0, step, offset, depth, 0, 0}
 #define PACKED(step, depth, a, b, c) AT(step, depth, a), AT(step, depth, b), AT(step, depth, c)
 #define PACKED_422(step, depth, y, cb, cr) \

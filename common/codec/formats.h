@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The pixel formats that the encoder takes. */
+/* The pixel formats, and where their samples lie. */
 #pragma once
 
 #include "common/codec/pixels.h"
@@ -16,5 +16,5 @@ struct format {
     struct component component[MAX_COMPONENTS];
 };
 
-/* NULL and an error if there is none of that name. */
+/* Gives NULL and an error if no format has that name. */
 const struct format *format_named(const char *name, htj2k_error *error);

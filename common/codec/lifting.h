@@ -45,7 +45,7 @@ CODEC_FN coef lift(bool reversible, int step, coef centre, coef before, coef aft
                                 coef_to_float(centre)));
 }
 
-/* The 9/7 gains of both directions in one product; in HL and LH they cancel. */
+/* Applies the 9/7 gains of rows and columns in one product. In HL and LH they cancel. */
 CODEC_FN coef scale_band(bool reversible, enum orientation band, coef value) {
     if (reversible || band == BAND_HL || band == BAND_LH)
         return value;
@@ -58,7 +58,7 @@ CODEC_FN coef lone_high(bool reversible, coef value) {
     return reversible ? 2 * value : coef_from_float(coef_to_float(value) * (2 / LIFTING_K));
 }
 
-/* The position in begin..end - 1 that the symmetric extension repeats at `at` (F.3.7). */
+/* Gives the position in begin..end - 1 that the symmetric extension repeats at `at` (F.3.7). */
 CODEC_FN int32_t mirror(int32_t at, int32_t begin, int32_t end) {
     if (end - begin == 1)
         return begin;
@@ -67,8 +67,9 @@ CODEC_FN int32_t mirror(int32_t at, int32_t begin, int32_t end) {
     return at;
 }
 
-/* The same for a strip that holds only the columns from `first` up to `last`. Those that it lacks
- * are too far off to reach a coefficient that is kept, so any other column will do for them. */
+/* Mirrors a column for a strip that holds only the columns from `first` up to `last`. Those that it
+ * lacks are too far off to reach a coefficient that is kept, so any other column will do for them.
+ */
 CODEC_FN int32_t mirror_within(int32_t at, int32_t begin, int32_t end, int32_t first,
                                int32_t last) {
     const int32_t near = min_i32(at, end + MAX_LIFTING_STEPS);
@@ -94,7 +95,7 @@ CODEC_FN struct low_high slide(bool reversible, coef *state, size_t stride, coef
     return result;
 }
 
-/* `y` is even. */
+/* Gives the first row that slide() needs for the coefficients from row `y`, which is even. */
 CODEC_FN int32_t slide_first_row(bool reversible, int32_t y) {
     return y - lifting_steps(reversible) - 1;
 }

@@ -7,13 +7,13 @@
 #define MAX_COMPONENTS 4
 #define ALPHA_COMPONENT 3
 
-/* Where a component's samples lie. A row is a string of bits, and sample x starts at bit
+/* This says where a component's samples lie. A row is a string of bits, and sample x starts at bit
  * x * step + offset. No sample spans more than two bytes. */
 struct component {
     uint8_t plane;
     uint8_t step, offset;
     uint8_t depth;
-    uint8_t sub_x, sub_y; /* log2 of the subsampling */
+    uint8_t sub_x, sub_y; /* These are log2 of the subsampling. */
 };
 
 /* This is one plane of a picture, as it lies in memory. */
@@ -28,9 +28,9 @@ CODEC_FN const uint8_t *plane_row(struct plane plane, uint32_t y) {
 }
 
 enum packing {
-    PACKING_LITTLE, /* bit 0 is the lowest bit of the first byte */
-    PACKING_BIG,    /* bit 0 is the highest bit of the first byte */
-    PACKING_V210,   /* like PACKING_LITTLE, but skipping the top two bits of every 32 */
+    PACKING_LITTLE, /* Bit 0 is the lowest bit of the first byte. */
+    PACKING_BIG,    /* Bit 0 is the highest bit of the first byte. */
+    PACKING_V210,   /* It is little-endian, but skips the top two bits of every 32. */
 };
 
 CODEC_FN uint32_t packed_bit(enum packing packing, uint32_t bit) {
@@ -57,7 +57,7 @@ CODEC_FN int32_t level_shift(uint32_t bits, uint32_t depth) {
     return (int32_t)(bits & ((1U << depth) - 1)) - (1 << (depth - 1));
 }
 
-/* The level-shifted sample that starts at `bit` of a row. */
+/* Gives the level-shifted sample that starts at `bit` of a row. */
 CODEC_FN int32_t read_sample(const uint8_t *row, uint32_t bit, uint32_t depth, bool big_endian) {
     const uint8_t *at = row + bit / 8;
     const uint32_t skip = bit % 8;
@@ -71,34 +71,41 @@ CODEC_FN coef sample_to_coef(bool reversible, int32_t sample) {
     return reversible ? sample : coef_from_float((float)sample);
 }
 
-/* level_shift() and sample_to_coef() in one. A float of 2^23 has the sample for its low bits, which
- * saves converting. */
+/* Does level_shift() and sample_to_coef() in one. A float of 2^23 has the sample for its low bits,
+ * which saves converting. */
 CODEC_FN coef bits_to_coef(bool reversible, uint32_t bits, uint32_t depth) {
+    if (reversible)
+        return level_shift(bits, depth);
     const coef base = coef_from_float(1 << FLOAT_MANTISSA_BITS), centre = base + (1 << (depth - 1));
-    return reversible ? level_shift(bits, depth)
-                      : coef_from_float(coef_to_float(base | (coef)(bits & ((1U << depth) - 1))) -
-                                        coef_to_float(centre));
+    const coef sample = base | (coef)(bits & ((1U << depth) - 1));
+    return coef_from_float(coef_to_float(sample) - coef_to_float(centre));
 }
 
-/* One output component's row of the RCT (G.2) or the ICT (G.3). */
+/* This is one output component's row of the RCT (G.2) or the ICT (G.3). */
 struct colour_row {
     coef r, g, b;
     int32_t shift;
 };
 
-CODEC_FN struct colour_row colour_row_for(bool reversible, uint32_t component) {
-    const bool y = component == 0, cb = component == 1;
-    if (reversible) {
-        const struct colour_row rct = {!cb, y ? 2 : -1, y || cb, y ? 2 : 0};
-        return rct;
-    }
-    const struct colour_row ict = {coef_from_float(y ? 0.299F : (cb ? -0.168736F : 0.5F)),
-                                   coef_from_float(y ? 0.587F : (cb ? -0.331264F : -0.418688F)),
-                                   coef_from_float(y ? 0.114F : (cb ? 0.5F : -0.081312F)), 0};
-    return ict;
+CODEC_FN struct colour_row rct_row(int32_t r, int32_t g, int32_t b, int32_t shift) {
+    const struct colour_row row = {r, g, b, shift};
+    return row;
 }
 
-/* Of three values from sample_to_coef(). */
+CODEC_FN struct colour_row ict_row(float r, float g, float b) {
+    const struct colour_row row = {coef_from_float(r), coef_from_float(g), coef_from_float(b), 0};
+    return row;
+}
+
+CODEC_FN struct colour_row colour_row_for(bool reversible, uint32_t component) {
+    if (component == 0)
+        return reversible ? rct_row(1, 2, 1, 2) : ict_row(0.299F, 0.587F, 0.114F);
+    if (component == 1)
+        return reversible ? rct_row(0, -1, 1, 0) : ict_row(-0.168736F, -0.331264F, 0.5F);
+    return reversible ? rct_row(1, -1, 0, 0) : ict_row(0.5F, -0.418688F, -0.081312F);
+}
+
+/* Applies a row to a pixel's three values, which come from sample_to_coef(). */
 CODEC_FN coef colour_transform(bool reversible, struct colour_row row, coef r, coef g, coef b) {
     if (reversible)
         return (row.r * r + row.g * g + row.b * b) >> row.shift;

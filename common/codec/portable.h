@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The headers in this folder hold the codec's arithmetic. Each compiles as C for the CPU back end
- * and as CUDA C++ for the kernels, which is why both write the same bytes. Clause numbers are those
- * of ITU-T T.800 (JPEG 2000) unless T.814 (HTJ2K) is named.
+/* The headers in this folder hold the codec's arithmetic, for both directions. Each compiles as C
+ * for the CPU back end and as CUDA C++ for the kernels, which is why both write the same bytes.
+ * Clause numbers are those of ITU-T T.800 (JPEG 2000) unless T.814 (HTJ2K) is named.
  */
 #pragma once
 
@@ -19,7 +19,8 @@
 #define UNROLLED _Pragma("GCC unroll 4")
 #endif
 
-/* A sample or wavelet coefficient: an integer in reversible coding, else the bits of a float. */
+/* This is a sample or a wavelet coefficient. It is an integer in reversible coding, and else the
+ * bits of a float. */
 typedef int32_t coef;
 
 #define FLOAT_MANTISSA_BITS 23
@@ -53,7 +54,7 @@ CODEC_FN uint32_t max_u32(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
 
-/* ceil(value / 2^shift) */
+/* Divides by 2^shift, and rounds up. */
 CODEC_FN uint32_t shift_up(uint32_t value, uint32_t shift) {
     return (value + (1U << shift) - 1) >> shift;
 }
@@ -63,19 +64,19 @@ CODEC_FN uint32_t round_up(uint32_t value, uint32_t unit) {
     return (value + unit - 1) & ~(unit - 1);
 }
 
-/* The bits needed to write a value under 2^31; 0 for 0. */
+/* Gives the number of bits needed to write a value under 2^31, which for 0 is 0. */
 CODEC_FN uint32_t bit_length(uint32_t value) {
 #ifdef __CUDACC__
     return 32 - __clz(value);
 #else
-    /* A float's exponent, because that vectorises. Clearing the bit under the leading one keeps the
-     * conversion from rounding up to the next power of two. */
+    /* This reads a float's exponent, because that vectorises. Clearing the bit under the leading
+     * one keeps the conversion from rounding up to the next power of two. */
     const float leading = (float)(int32_t)(value & ~(value >> 1));
     return max_i32((coef_from_float(leading) >> FLOAT_MANTISSA_BITS) - (FLOAT_BIAS - 1), 0);
 #endif
 }
 
-/* 32 for 0. */
+/* Gives 32 for 0. */
 CODEC_FN uint32_t trailing_zeros(uint32_t value) {
 #ifdef __CUDACC__
     return __clz(__brev(value));
@@ -84,7 +85,7 @@ CODEC_FN uint32_t trailing_zeros(uint32_t value) {
 #endif
 }
 
-/* Not for 0. */
+/* The value must not be 0. */
 CODEC_FN uint32_t leading_zeros(uint32_t value) {
 #ifdef __CUDACC__
     return __clz(value);
@@ -101,7 +102,8 @@ CODEC_FN uint32_t count_ones(uint32_t value) {
 #endif
 }
 
-/* For words that several threads write, and that none reads until they have all finished. */
+/* These two are for words that several threads write, and that none reads until they have all
+ * finished. */
 CODEC_FN void add_atomically(uint32_t *word, uint32_t amount) {
 #ifdef __CUDACC__
     atomicAdd(word, amount);

@@ -5,9 +5,13 @@
 #include "common/codec/portable.h"
 
 enum stuffing {
-    STUFF_MAGSGN, /* lowest bit first; a byte after 0xFF holds seven bits */
-    STUFF_VLC,    /* lowest bit first, running backward; 0x7F after a byte over 0x8F holds seven */
-    STUFF_HEADER, /* highest bit first; a byte after 0xFF holds seven bits */
+    /* The lowest bit goes first. A byte after 0xFF holds seven bits. */
+    STUFF_MAGSGN,
+    /* The lowest bit goes first, and bytes run backward. 0x7F after a byte over 0x8F holds seven.
+     */
+    STUFF_VLC,
+    /* The highest bit goes first. A byte after 0xFF holds seven bits. */
+    STUFF_HEADER,
 };
 
 /* Tests four bytes at once. Each byte of `before` is the one written before that byte of `word`.
@@ -24,13 +28,13 @@ CODEC_FN uint32_t max_stuffed_size(uint32_t bits) {
     return (uint32_t)((uint64_t)bits * 2 / 15) + 2;
 }
 
-/* Writes by STUFF_HEADER's rule, which MEL follows too. */
+/* This writes by STUFF_HEADER's rule, which MEL follows too. */
 struct bit_writer {
     uint8_t *at;
-    uint32_t bits, count; /* under 8 pending bits, a stuffed zero included */
+    uint32_t bits, count; /* Under 8 bits are pending, a stuffed zero included. */
 };
 
-/* Up to 24 bits. */
+/* Writes at most 24 bits. */
 CODEC_FN void put_bits(struct bit_writer *writer, uint32_t bits, uint32_t length) {
     writer->bits = writer->bits << length | bits;
     writer->count += length;

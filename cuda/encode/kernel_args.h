@@ -5,7 +5,7 @@
 #include "common/encode/math/codeword.h"
 #include "cuda/encode/tuning.h"
 
-/* In the order in which they run. */
+/* The kernels are listed in the order in which they run. */
 // clang-format off
 #define KERNELS(X) \
     X(begin_frame) X(unpack_planes) X(colour_planes) X(unpack_and_colour) X(first_level_53) \
@@ -16,58 +16,63 @@
     X(enter_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather)
 // clang-format on
 
-/* A frame's pinned host memory, which the first kernel reads and later ones write. */
+/* A mailbox is a frame's pinned host memory, which the first kernel reads and later ones write. */
 struct mailbox {
     struct frame_params params;
     struct outcome outcome;
 };
 
-/* A block's share of its packet's header as one string of bits, lowest first. */
+/* This is a block's share of its packet's header as one string of bits, lowest first. */
 struct __attribute__((aligned(16))) header_string {
     uint32_t words[3];
-    uint32_t lengths; /* of the string, over that of the block's segment in the low SEGMENT_BITS */
+    /* The low SEGMENT_BITS hold the size of the block's segment, and the rest the string's length.
+     */
+    uint32_t lengths;
 };
 
-/* Enough for the sum over a warp's 32 segments. */
+/* So many bits hold the sum over a warp's 32 segments. */
 #define SEGMENT_BITS 20
 
-/* Every kernel's one argument. All its pointers are device addresses. Each row of the grid has a
- * frame of its own, and its own part of the work, the mailboxes, the headers and the symbols. */
+/* This is every kernel's one argument. All its pointers are device addresses. Each row of the grid
+ * has a frame of its own, and its own part of the work, the mailboxes, the headers and the symbols.
+ */
 struct kernel_args {
     struct plan plan;
     struct work work;
     struct mailbox *mailboxes;
-    struct header_string *headers; /* one for each block */
-    uint8_t *symbols;              /* the classic coder's */
+    struct header_string *headers; /* Each block has one. */
+    uint8_t *symbols;              /* Only the classic coder has these. */
 
-    uint32_t first_cta;       /* of a launch that was cut into several */
-    uint32_t warps;           /* that have work; the rest of the last CTA leaves at once */
-    uint32_t shared_per_warp; /* bytes */
+    uint32_t first_cta;       /* It is not 0 where a launch was cut into several. */
+    uint32_t warps;           /* So many have work. The rest of the last CTA leaves at once. */
+    uint32_t shared_per_warp; /* It is in bytes. */
 
-    /* For the wavelet: a strip for each warp, and the room for one plane's part of a row. */
+    /* The wavelet has a strip for each warp, and `span_bytes` of room for one plane's part of a
+     * row. */
     const struct strip *strips;
     uint32_t strip_height, span_bytes;
 };
 
-/* Rings of unstuffed bits, in words. Each holds a window of 32 words that is not yet full, and the
- * most that a warp adds in one turn: 256 samples, 32 pairs of quads, or 32 blocks. */
+/* The rings of unstuffed bits have so many words. Each holds a window of 32 words that is not yet
+ * full, and the most that a warp adds in one turn: 256 samples, 32 pairs of quads, or 32 blocks. */
 #define MAGSGN_RING 512
 #define VLC_RING 128
 #define HEADER_RING 128
 
-/* The block coder's shared memory. After it comes a ring of the bottom samples of recent pairs, and
- * for effort=best a second. */
+/* This is the HT coder's shared memory. After it comes a ring of the bottom samples of recent
+ * pairs, and for effort=best a second. */
 struct cleanup_shared {
     uint32_t magsgn[MAGSGN_RING], vlc[VLC_RING], symbols[MAX_SYMBOL_WORDS];
 };
 
-/* The entries of that ring: it reaches from the pair above left to the end of the turn. */
+/* Counts the entries of a ring of bottom samples. It reaches from the pair above left to the end of
+ * the turn. */
 CODEC_FN uint32_t line_ring_size(uint32_t block_width) {
     return 2 * max_u32(block_width / 4, WARP_SIZE);
 }
 
-/* The classic coder's shared memory, for its two kernels. A turn's symbols, and a pass's padding,
- * may come on top of those that are held. */
+/* The next two are the shared memory of the classic coder's two kernels. A turn's symbols, and a
+ * pass's padding, may come on top of those that are held. */
 struct __attribute__((aligned(16))) modeller_shared {
     uint8_t symbols[SYMBOLS_HELD + WARP_SIZE * MAX_COLUMN_SYMBOLS + 2 * SYMBOL_UNIT];
     uint32_t words[MAX_COLUMN_WORDS];

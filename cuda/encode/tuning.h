@@ -7,11 +7,11 @@
 /* Warps never share data, so this only sets how finely work is dealt to the multiprocessors. */
 #define WARPS_PER_CTA 4
 
-/* Input columns that a lane of the wavelet holds. The first and last lanes are halo. */
+/* A lane of the wavelet holds so many input columns. The first and last lanes are halo. */
 #define LANE_COLUMNS 8
 #define STRIP_WIDTH ((WARP_SIZE - 2) * LANE_COLUMNS)
 
-/* Pairs of rows in a warp's cp.async pipeline. */
+/* A warp's cp.async pipeline holds so many pairs of rows. */
 #define PIPELINE_STAGES 3
 
 /* Tall strips repeat less of their neighbours' rows, short ones make more warps. A level takes the
@@ -24,14 +24,14 @@
 #define WAVE_COEFS (32U << 20)
 #define MAX_WAVE_FRAMES 1024
 
-/* Blocks whose quads a warp counts before it adds its counts to the frame's. */
+/* A warp counts the quads of so many blocks before it adds its counts to the frame's. */
 #define SURVEY_BLOCKS 4
 
-/* The classic coder's symbols that gather in shared memory before they are written out. */
+/* So many of the classic coder's symbols gather in shared memory before they are written out. */
 #define SYMBOLS_HELD 512
 
-/* Bytes that a lane has under way while the code-stream is gathered. */
+/* A lane has so many bytes in flight while the code-stream is gathered. */
 #define GATHER_BATCH 16
 
-/* Code-streams that one call to the driver copies to the host. */
+/* One call to the driver copies so many code-streams to the host. */
 #define DELIVERIES_PER_CALL 64

@@ -30,6 +30,7 @@ DEVICE_FN uint32_t lanes_where(bool condition) {
     return __ballot_sync(ALL_LANES, condition);
 }
 
+/* These are the sums over the lanes before this one, and over all lanes. */
 struct scan {
     uint32_t before, total;
 };
@@ -59,8 +60,8 @@ DEVICE_FN uint32_t swap_bytes(uint32_t word) {
 /* The test emulator has its own versions of the rest. */
 #ifdef __CUDACC__
 
-/* The warp's own part of the CTA's shared memory. The shuffle keeps the address in a register,
- * where the compiler would work it out again at each use. */
+/* Gives the warp's own part of the CTA's shared memory. The shuffle keeps the address in a
+ * register, where the compiler would work it out again at each use. */
 DEVICE_FN uint8_t *warp_shared(uint32_t bytes_per_warp) {
     extern __shared__ uint4 shared[];
     const auto start = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
@@ -68,7 +69,7 @@ DEVICE_FN uint8_t *warp_shared(uint32_t bytes_per_warp) {
         __cvta_shared_to_generic(from_lane(start + threadIdx.x / WARP_SIZE * bytes_per_warp, 0)));
 }
 
-/* Building with -DPLAIN_LOADS gives any GPU Turing's way, to compare the two. */
+/* Building with -DPLAIN_LOADS gives any GPU Turing's plain loads, to compare the two. */
 #if __CUDA_ARCH__ >= 800 && !defined(PLAIN_LOADS)
 
 /* Starts to copy an aligned CHUNK to shared memory. */

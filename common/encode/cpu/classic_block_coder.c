@@ -5,6 +5,8 @@
 #include "common/base/instruction_sets.h"
 #include "common/encode/math/codeword.h"
 
+#include <assert.h>
+
 struct block_state {
     const struct classic_tables *tables;
     const struct block *block;
@@ -69,6 +71,7 @@ CODEC_FN void code_pass(struct block_state *state, enum pass pass, uint32_t bit_
 
 void FOR_THIS_ISA(code_classic_block)(const struct plan *plan, const struct work *work,
                                       enum quantise_mode mode, uint32_t index) {
+    assert(plan->classic && index < plan->block_count);
     const struct block *block = &plan->blocks[index];
     const struct step step = work->params->steps[block->step];
     struct block_state state;

@@ -6,11 +6,13 @@
 #include "common/codec/lifting.h"
 #include "common/encode/math/planes.h"
 
+#include <assert.h>
+
 #define HALO MAX_LIFTING_STEPS
 #define ROW (CPU_STRIP_WIDTH + 2 * HALO)
 
-/* A strip's columns with their halo: row buffers start at column `left`, and hold `count`. Of
- * these, the columns from `begin` up to `end` exist; the rest are mirrored. */
+/* A span is a strip's columns with their halo. Row buffers start at column `left`, and hold
+ * `count`. Of these, the columns from `begin` up to `end` exist; the rest are mirrored. */
 struct span {
     int32_t left, count, begin, end;
 };
@@ -61,7 +63,7 @@ static void unpack(const struct plan *plan, const struct frame_params *params, u
 CODEC_FN void read_pixels(bool reversible, const struct plan *plan,
                           const struct frame_params *params, uint32_t component, int32_t x,
                           int32_t y, int32_t count, coef *restrict out) {
-    if (!plan->colour_transform || component == 3) {
+    if (!plan->colour_transform || component == ALPHA_COMPONENT) {
         unpack(plan, params, component, x, y, count, out);
         for (int32_t i = 0; i < count; i++)
             out[i] = sample_to_coef(reversible, out[i]);
@@ -103,7 +105,7 @@ CODEC_FN void finish_row(bool reversible, const struct work *work, const struct 
     coef even[ROW / 2], odd[ROW / 2];
     const int32_t pairs = span.count / 2;
     if (pairs <= HALO)
-        __builtin_unreachable(); /* a strip has columns between its halos */
+        __builtin_unreachable(); /* A strip has columns between its halos. */
     for (ptrdiff_t i = 0; i < pairs; i++) {
         even[i] = row[2 * i];
         odd[i] = row[2 * i + 1];
@@ -173,6 +175,7 @@ static void fill_plane(const struct plan *plan, const struct work *work, enum st
 
 void FOR_THIS_ISA(transform_strip)(const struct plan *plan, const struct work *work,
                                    enum strip_task task, struct strip strip) {
+    assert(strip.transform < plan->transform_count && strip.x % 2 == 0 && strip.y % 2 == 0);
     if (task < STRIP_FROM_PIXELS)
         fill_plane(plan, work, task, strip);
     else if (plan->reversible)

@@ -7,18 +7,22 @@
 #include "common/encode/math/choice.h"
 #include "common/encode/math/search.h"
 
+#include <assert.h>
+
 #define MAX_QUADS (MAX_BLOCK_SIDE / 2)
 #define CACHE_LINE 64
 #define ROWS_AHEAD 6
 
-/* Lowest bit first. Appending stores eight bytes at a time, so buffers need that much to spare. */
+/* The lowest bit comes first. Appending stores eight bytes at a time, so buffers need that much to
+ * spare. */
 struct bit_string {
     uint8_t *start, *at;
     uint64_t bits;
-    uint32_t count; /* under 8 */
+    uint32_t count; /* Under 8 bits are pending. */
 };
 
-/* Up to 56 bits. */
+#define MAX_APPENDED_BITS 56
+
 CODEC_FN void append(struct bit_string *string, uint64_t bits, uint32_t length) {
     string->bits |= bits << string->count;
     string->count += length;
@@ -67,17 +71,19 @@ CODEC_FN struct stuffed stuff(enum stuffing rule, struct bit_string *string, uin
     return result;
 }
 
-/* One row of samples. Both arrays hold zeros past its end. */
+/* This is one row of samples. Both arrays hold zeros past its end. */
 struct sample_row {
-    uint32_t quantised[1 + MAX_BLOCK_SIDE + 2]; /* from the column left of the block */
-    uint32_t value[MAX_BLOCK_SIDE]; /* for MagSgn; until choose_row() has run, the coefficient */
+    uint32_t quantised[1 + MAX_BLOCK_SIDE + 2]; /* It starts left of the block. */
+    /* MagSgn takes these. Under QUANTISE_CHOSEN they are coefficients until choose_row() has run.
+     */
+    uint32_t value[MAX_BLOCK_SIDE];
 };
 
-/* One row of quads; the entry past its end completes an odd last pair. */
+/* This is one row of quads. The entry past its end completes an odd last pair. */
 struct quad_row {
-    uint32_t rho[1 + MAX_QUADS]; /* from the quad left of the block */
+    uint32_t rho[1 + MAX_QUADS]; /* It starts left of the block. */
     uint32_t index[MAX_QUADS + 1], bound[MAX_QUADS + 1], u[MAX_QUADS + 1], entry[MAX_QUADS + 1];
-    uint64_t left_bits[MAX_QUADS], right_bits[MAX_QUADS]; /* MagSgn of each column */
+    uint64_t left_bits[MAX_QUADS], right_bits[MAX_QUADS]; /* These are each column's MagSgn. */
     uint32_t left_length[MAX_QUADS], right_length[MAX_QUADS];
 };
 
@@ -195,7 +201,7 @@ CODEC_FN void append_row(bool first_row, const struct vlc_tables *vlc, size_t qu
                          const struct quad_row *restrict row, struct strings *restrict out) {
     for (size_t q = 0; q < quads; q++) {
         const uint32_t left = row->left_length[q], right = row->right_length[q];
-        if (left + right <= 56) {
+        if (left + right <= MAX_APPENDED_BITS) {
             append(&out->magsgn, row->left_bits[q] | row->right_bits[q] << left, left + right);
         } else {
             append(&out->magsgn, row->left_bits[q], left);
@@ -220,7 +226,7 @@ CODEC_FN void fetch_ahead(const coef *in, const struct block *block, uint32_t y)
     }
 }
 
-/* False if a magnitude has more bit-planes than its band. */
+/* Gives false if a magnitude has more bit-planes than its band. */
 CODEC_FN bool code_rows(enum quantise_mode mode, struct quantiser quantiser,
                         const struct plan *plan, const struct work *work, const struct block *block,
                         struct strings *restrict out) {
@@ -259,8 +265,22 @@ CODEC_FN bool code_rows(enum quantise_mode mode, struct quantiser quantiser,
     return true;
 }
 
+/* Each mode gets its own copy of the loops. */
+CODEC_FN bool code_rows_by_mode(enum quantise_mode mode, struct quantiser quantiser,
+                                const struct plan *plan, const struct work *work,
+                                const struct block *block, struct strings *restrict out) {
+    if (mode == QUANTISE_INTEGERS)
+        return code_rows(QUANTISE_INTEGERS, quantiser, plan, work, block, out);
+    if (mode == QUANTISE_CHOSEN)
+        return code_rows(QUANTISE_CHOSEN, quantiser, plan, work, block, out);
+    if (mode == QUANTISE_TRIMMED)
+        return code_rows(QUANTISE_TRIMMED, quantiser, plan, work, block, out);
+    return code_rows(QUANTISE_PLAIN, quantiser, plan, work, block, out);
+}
+
 void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work,
                               enum quantise_mode mode, uint32_t index) {
+    assert(index < plan->block_count);
     const struct block *block = &plan->blocks[index];
     uint8_t magsgn[MAX_BLOCK_SAMPLES * MAX_BIT_PLANES / 8 + 16],
         vlc[MAX_BLOCK_SAMPLES / 8 * MAX_PAIR_VLC_BITS / 8 + 16];
@@ -268,11 +288,7 @@ void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work,
     struct strings out = {{magsgn, magsgn, 0, 0}, {vlc, vlc, 0, 0}, {symbols, symbols, 0, 0}};
     append(&out.vlc, (1U << VLC_RESERVED_BITS) - 1, VLC_RESERVED_BITS);
     const struct quantiser quantiser = block_quantiser(work->params, block, index);
-    const bool fits =
-        mode == QUANTISE_INTEGERS ? code_rows(QUANTISE_INTEGERS, quantiser, plan, work, block, &out)
-        : mode == QUANTISE_CHOSEN ? code_rows(QUANTISE_CHOSEN, quantiser, plan, work, block, &out)
-        : mode == QUANTISE_TRIMMED ? code_rows(QUANTISE_TRIMMED, quantiser, plan, work, block, &out)
-                                   : code_rows(QUANTISE_PLAIN, quantiser, plan, work, block, &out);
+    const bool fits = code_rows_by_mode(mode, quantiser, plan, work, block, &out);
     if (!fits)
         store_atomically(&work->params->outcome->bad_block, index + 1);
 

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Packet headers, and putting the code-stream together. */
 #include "common/encode/cpu/packet_writer.h"
 
 #include "common/encode/math/layout.h"
@@ -41,7 +40,7 @@ void write_packet_header(const struct plan *plan, const struct work *work, uint3
     uint8_t *slot = slot_at(work, packet->slot);
     struct bit_writer writer = {slot, 0, 0};
     uint32_t body = 0;
-    put_bits(&writer, 1, 1); /* the packet has a header */
+    put_bits(&writer, 1, 1); /* The packet has a header. */
     for (uint32_t block = packet->first_block; block < packet->end_block; block++) {
         const struct block_header header = block_header_for(plan, work, block);
         for (int i = 0; i < HEADER_FIELDS; i++)

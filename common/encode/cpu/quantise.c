@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Quantising as a stage of its own, and rate control: the survey, and the steps of each round. */
 #include "common/encode/cpu/quantise.h"
 
 #include "common/encode/math/rounds.h"
@@ -63,9 +62,9 @@ void cut_blocks(const struct plan *plan, const struct work *work) {
         cut_block(plan, work, block);
     uint32_t *left = &work->truncation->left;
     for (uint32_t sweep = 0; sweep < SWEEPS; sweep++) {
-        for (uint32_t block = 0;
-             block < plan->block_count && (block % SWEEP_STRETCH || worth_sweeping(work, *left));
-             block++) {
+        for (uint32_t block = 0; block < plan->block_count; block++) {
+            if (block % SWEEP_STRETCH == 0 && !worth_sweeping(work, *left))
+                break;
             const struct offer offer = offer_of(plan, work, block, sweep);
             if (offer.passes && offer.cost <= *left) {
                 keep_passes(plan, work, block, offer.passes);

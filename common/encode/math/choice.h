@@ -11,19 +11,18 @@
 #define NEARER_TO_ONE 0.75F
 #define LIKELY_SIGNIFICANT 0.95F
 
-/* In steps. Rate control trims a block by up to twice this; see search.h. */
+/* Rate control trims a block by up to twice this part of a step; see search.h. */
 #define BLOCK_TRIM 0.125F
 
-/* A block's quantiser. */
 struct quantiser {
     float reciprocal, trim;
-    float threshold; /* the least significant value */
+    float threshold; /* Values from this up are significant. */
 };
 
 /* ---- effort=fast under rate control ---- */
 
 CODEC_FN uint32_t quantise_from(float value, float threshold) {
-    return quantised_of((int32_t)value) | (value >= threshold); /* `threshold` is at most 1 */
+    return quantised_of((int32_t)value) | (value >= threshold); /* `threshold` is at most 1. */
 }
 
 /* Raises the threshold by the trim, and lowers any value that is within it of a smaller exponent.
@@ -55,8 +54,8 @@ CODEC_FN uint32_t quantise_by(enum quantise_mode mode, struct quantiser quantise
 
 /* ---- effort=best ---- */
 
-/* What a bit is worth in squared steps, as measured on photographs, and how much more for each step
- * of trim. */
+/* A bit is worth BIT_PRICE squared steps, as measured on photographs, and PRICE_PER_TRIM more for
+ * each step of trim. */
 #define BIT_PRICE 0.17F
 #define PRICE_PER_TRIM 0.6F
 
@@ -72,11 +71,13 @@ CODEC_FN float price_of_cost(float trim) {
     return (BIT_PRICE + PRICE_PER_TRIM * trim) / COST_PER_BIT;
 }
 
-/* The squared error that leaving the guess adds: by going down from m to m - 1 or from 1 to 0, or
- * up from 0 to 1. */
+/* Gives the squared error that leaving the guess adds: by going down from m to m - 1 or from 1 to
+ * 0, or up from 0 to 1. */
 CODEC_FN float added_error(float value, int32_t whole, uint32_t guess) {
-    const float weight = whole > 1 ? 2.0F : guess ? 3.0F : -3.0F;
-    return weight * (value - (whole > 1 ? (float)whole : NEARER_TO_ONE));
+    const float weight_near_zero = guess ? 3.0F : -3.0F;
+    const float weight = whole > 1 ? 2.0F : weight_near_zero;
+    const float midpoint = whole > 1 ? (float)whole : NEARER_TO_ONE;
+    return weight * (value - midpoint);
 }
 
 CODEC_FN int32_t quad_cost(const struct vlc_tables *tables, bool first_row,
@@ -85,14 +86,13 @@ CODEC_FN int32_t quad_cost(const struct vlc_tables *tables, bool first_row,
     const struct quad quad = quad_analyse(first_row, near, rho, q[0], q[1], q[2], q[3]);
     const uint32_t samples =
         min_u32(q[0], 1) + min_u32(q[1], 1) + min_u32(q[2], 1) + min_u32(q[3], 1);
-    return tables->cost[quad.index] +
-           COST_PER_BIT *
-               (int32_t)(samples * quad.bound + (tables->pair[pair_index(false, 0, quad.u)] >> 16));
+    const uint32_t u_bits = tables->pair[pair_index(false, 0, quad.u)] >> 16;
+    return tables->cost[quad.index] + COST_PER_BIT * (int32_t)(samples * quad.bound + u_bits);
 }
 
 /* Each sample may take its nearest magnitude or the one below. This starts from a guess, and tries
- * the other for each sample in turn; all 16 ways would gain under 0.01 dB more. `near` comes from
- * plainly quantised neighbours, so that no quad waits for another's choice. */
+ * the other for each sample in turn; all 16 combinations would gain under 0.01 dB more. `near`
+ * comes from plainly quantised neighbours, so that no quad waits for another's choice. */
 CODEC_FN void choose_quad(const struct vlc_tables *tables, bool first_row,
                           struct quad_neighbours near, float price, const float values[4],
                           uint32_t q[4]) {

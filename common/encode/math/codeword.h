@@ -14,12 +14,12 @@
 #include "common/encode/math/survey.h"
 
 struct coding_pass {
-    struct mq_mark mark; /* at its end */
-    int32_t gain;        /* see struct bit_plane_gains */
-    uint16_t end;        /* on a GPU: of its symbols, in units of SYMBOL_UNIT */
-    uint16_t length;     /* of the codeword, if this is its last pass */
-    uint16_t cost;       /* that, and about what it adds to the packet's header */
-    uint8_t rank;        /* see rank_passes() */
+    struct mq_mark mark; /* It is taken at the end of the pass. */
+    int32_t gain;        /* struct bit_plane_gains explains it. */
+    uint16_t end;        /* On a GPU its symbols end here, in units of SYMBOL_UNIT. */
+    uint16_t length;     /* The codeword is so long if this is its last pass. */
+    uint16_t cost;       /* This is the length, and about what it adds to the packet's header. */
+    uint8_t rank;        /* rank_passes() sets it. */
 };
 
 CODEC_FN struct coding_pass *pass_of(const struct work *work, const struct block *block,
@@ -49,7 +49,8 @@ CODEC_FN struct mq open_codeword(const struct work *work, const struct block *bl
                                      work->params->steps[block->step].bit_planes));
 }
 
-/* About what the two tag trees spend on a block that is not empty, and half a byte to round. */
+/* The two tag trees spend about 5 bits on a block that is not empty. Half a byte more rounds the
+ * sum. */
 #define TREE_BITS (5 + 4)
 
 /* A longer codeword decodes the earlier passes too, which keeps the lengths in order. */
@@ -58,9 +59,9 @@ CODEC_FN void measure_passes(const struct work *work, const struct block *block,
     for (uint32_t cost = UINT32_MAX; count; count--) {
         struct coding_pass *pass = pass_of(work, block, count - 1);
         length = mq_length_at(pass->mark, codeword, length);
-        cost = min_u32(cost, length + (TREE_BITS + passes_field(count).length +
-                                       length_field(count, length).length) /
-                                          8);
+        const uint32_t header_bits =
+            TREE_BITS + passes_field(count).length + length_field(count, length).length;
+        cost = min_u32(cost, length + header_bits / 8);
         pass->length = (uint16_t)length;
         pass->cost = (uint16_t)cost;
     }
@@ -100,8 +101,8 @@ CODEC_FN void rank_passes(const struct work *work, const struct block *block,
     }
 }
 
-/* Once every pass has its mark. If the codeword has outgrown its room, the passes that fit stay;
- * but reversible coding needs them all, and its frame fails. */
+/* Every pass must have its mark by now. If the codeword has outgrown its room, the passes that fit
+ * stay; but reversible coding needs them all, and its frame fails. */
 CODEC_FN void close_codeword(const struct plan *plan, const struct work *work, uint32_t index,
                              struct mq *mq, uint32_t bit_planes) {
     const struct block *block = &plan->blocks[index];

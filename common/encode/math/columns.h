@@ -20,14 +20,14 @@
 #define SIX_ROWS 0x9249U
 #define FOUR_ROWS 0x1248U
 
-/* Where each flag lies, from a sample's bit in a set. The last two are for the four rows alone. */
+/* Each flag lies so far from a sample's bit in a set. The last two are for the four rows alone. */
 enum { FLAG_NEGATIVE = 1, FLAG_BIT = 2, FLAG_VISITED = 15, FLAG_REFINED = 16 };
 
 /* A word of zeros lies before each stripe, and after the last. The narrowest block needs the most.
  */
 #define MAX_COLUMN_WORDS (MAX_BLOCK_SIDE / STRIPE_ROWS * (4 + 1) + 1)
 
-/* A run, its length, a sign, and three samples with their signs. */
+/* A column has at most a run, its length, a sign, and three samples with their signs. */
 #define MAX_COLUMN_SYMBOLS 10
 
 enum pass { PASS_PROPAGATE, PASS_REFINE, PASS_CLEAN, PASSES_PER_BIT_PLANE };
@@ -45,7 +45,7 @@ CODEC_FN uint32_t flagged(uint32_t word, uint32_t flag) {
     return word >> flag & FOUR_ROWS;
 }
 
-/* The samples that a block has in the stripe from row `y`. */
+/* Gives the samples that a block has in the stripe from row `y`. */
 CODEC_FN uint32_t rows_present(const struct block *block, uint32_t y) {
     return FOUR_ROWS & (row_bit(min_u32(block->height - y, STRIPE_ROWS)) - 1);
 }
@@ -59,7 +59,7 @@ struct column_samples {
     coef rows[STRIPE_ROWS];
 };
 
-/* Those outside the block are 0. */
+/* Samples outside the block read as 0. */
 CODEC_FN struct column_samples read_column(const coef *coefs, const struct block *block, uint32_t x,
                                            uint32_t y) {
     struct column_samples samples;
@@ -71,7 +71,7 @@ CODEC_FN struct column_samples read_column(const coef *coefs, const struct block
     return samples;
 }
 
-/* ORs over a block: of what quantise() gives, and of the plain magnitudes. */
+/* These are ORs over a block, of what quantise() gives and of the plain magnitudes. */
 struct block_extent {
     uint32_t quantised, magnitudes;
 };
@@ -90,12 +90,13 @@ CODEC_FN uint32_t open_column(struct column_samples samples, bool integers, floa
     return word;
 }
 
-/* The block's bit-planes; or more than MAX_BIT_PLANES, if a magnitude is too large for its band. */
+/* Counts the block's bit-planes. Gives more than MAX_BIT_PLANES if a magnitude is too large for its
+ * band. */
 CODEC_FN uint32_t bit_planes_of(struct block_extent extent, uint32_t band_bit_planes) {
     return extent.quantised >> band_bit_planes ? MAX_BIT_PLANES + 1 : bit_length(extent.magnitudes);
 }
 
-/* Byte n holds row n's bit in this bit-plane, over the FRACTION_BITS below it. */
+/* Byte n of the result holds row n's bit in this bit-plane, over the FRACTION_BITS below it. */
 CODEC_FN uint32_t bit_plane_digits(struct column_samples samples, bool integers, float reciprocal,
                                    uint32_t bit_plane) {
     uint32_t digits = 0;
@@ -103,14 +104,15 @@ CODEC_FN uint32_t bit_plane_digits(struct column_samples samples, bool integers,
     for (uint32_t row = 0; row < STRIPE_ROWS; row++) {
         const coef value = samples.rows[row];
         const uint32_t magnitude =
-            integers ? (uint32_t)(value < 0 ? -value : value) << FRACTION_BITS
+            integers ? (uint32_t)max_i32(value, -value) << FRACTION_BITS
                      : (uint32_t)(in_steps(value, reciprocal) * (1 << FRACTION_BITS));
         digits |= (magnitude >> bit_plane & ((2U << FRACTION_BITS) - 1)) << 8 * row;
     }
     return digits;
 }
 
-/* The word, at the start of a bit-plane. The product moves bits 8 apart to 3 apart. */
+/* Gives a column's word as it is at the start of a bit-plane. The product moves bits 8 apart to 3
+ * apart. */
 CODEC_FN uint32_t enter_bit_plane(uint32_t word, uint32_t digits) {
     const uint32_t bits = ((digits >> FRACTION_BITS & 0x01010101U) * 0x8421U) >> 12 & FOUR_ROWS;
     return (word & ~(FOUR_ROWS << FLAG_BIT | FOUR_ROWS << FLAG_VISITED)) | bits << FLAG_BIT;
@@ -118,21 +120,22 @@ CODEC_FN uint32_t enter_bit_plane(uint32_t word, uint32_t digits) {
 
 /* ---- Which samples a pass codes ---- */
 
-/* As they are when the pass comes to the middle one. */
+/* These are three columns' words, as they are when a pass comes to the middle one. */
 struct columns {
     uint32_t left, own, right;
 };
 
-/* Three bits for each row. The nine from bit 3n on are row n's sample and its neighbours. */
+/* Gives three bits for each row. The nine from bit 3n on are row n's sample and its neighbours. */
 CODEC_FN uint32_t window_of(struct columns near, uint32_t flag) {
     return (near.left >> flag & SIX_ROWS) | (near.own >> flag & SIX_ROWS) << 1 |
            (near.right >> flag & SIX_ROWS) << 2;
 }
 
-/* Those that propagation or cleanup codes in a column, and those that become significant. */
+/* Propagation or cleanup codes these samples of a column. Those that become significant have risen.
+ */
 struct visit {
     uint32_t samples, risen;
-    bool run; /* it starts in run-length mode, which covers up to the first that rises */
+    bool run; /* It starts in run-length mode, which covers up to the first that rises. */
 };
 
 CODEC_FN struct visit propagation_visit(struct columns near, uint32_t present) {
@@ -146,7 +149,7 @@ CODEC_FN struct visit propagation_visit(struct columns near, uint32_t present) {
     return visit;
 }
 
-/* It depends on the column's own word alone. */
+/* Which samples rise in cleanup depends on the column's own word alone. */
 CODEC_FN uint32_t rising_in_cleanup(uint32_t word) {
     return flagged(word, FLAG_BIT) & ~word;
 }
@@ -160,7 +163,9 @@ CODEC_FN struct visit cleanup_visit(struct columns near, uint32_t present) {
 }
 
 CODEC_FN uint32_t visit_symbols(struct visit visit) {
-    return count_ones(visit.samples | visit.risen << 1) + (visit.run ? visit.risen ? 3 : 1 : 0);
+    /* A run that is broken also sends its length, in two symbols. */
+    const uint32_t run_symbols = visit.risen ? 3 : 1;
+    return count_ones(visit.samples | visit.risen << 1) + (visit.run ? run_symbols : 0);
 }
 
 CODEC_FN uint32_t to_refine(uint32_t word) {
@@ -168,6 +173,11 @@ CODEC_FN uint32_t to_refine(uint32_t word) {
 }
 
 /* ---- Their symbols. Each gives the end of what it wrote. ---- */
+
+/* These are masks of a sample's 3x3 window. */
+#define WINDOW_ALL 0x1FF
+#define WINDOW_NEIGHBOURS 0x1EF
+#define WINDOW_NEAREST 0xAA
 
 CODEC_FN uint8_t *write_visit(uint8_t *at, const struct classic_tables *tables,
                               enum orientation band, struct columns near, struct visit visit) {
@@ -185,22 +195,22 @@ CODEC_FN uint8_t *write_visit(uint8_t *at, const struct classic_tables *tables,
         const uint32_t around = significant >> 3 * row, signs = negative >> 3 * row;
         const bool rises = visit.risen & row_bit(row);
         if (visit.samples & row_bit(row))
-            *at++ = tables->zero[band][around & 0x1FF] | rises;
+            *at++ = tables->zero[band][around & WINDOW_ALL] | rises;
+        const uint32_t nearest = (around & WINDOW_NEAREST) | (signs >> 1 & WINDOW_NEAREST >> 1);
         if (rises)
-            *at++ = tables->sign[(around & 0xAA) | (signs >> 1 & 0x55)] ^ (signs >> 4 & 1);
+            *at++ = tables->sign[nearest] ^ (signs >> 4 & 1);
         significant |= (visit.risen & row_bit(row)) << 1;
     }
     return at;
 }
 
-/* Table D.4. */
+/* A first refinement's context depends on the neighbours, and later ones share one (Table D.4). */
 CODEC_FN uint8_t *write_refinement(uint8_t *at, struct columns near) {
     const uint32_t significant = window_of(near, 0), samples = to_refine(near.own);
     UNROLLED
     for (uint32_t row = 0; row < STRIPE_ROWS; row++) {
-        const uint32_t offset = flagged(near.own, FLAG_REFINED) & row_bit(row) ? 2
-                                : significant >> 3 * row & 0x1EF               ? 1
-                                                                               : 0;
+        const uint32_t first_offset = (significant >> 3 * row & WINDOW_NEIGHBOURS) != 0;
+        const uint32_t offset = flagged(near.own, FLAG_REFINED) & row_bit(row) ? 2 : first_offset;
         if (samples & row_bit(row))
             *at++ = symbol_of(CONTEXT_REFINE + offset,
                               (flagged(near.own, FLAG_BIT) & row_bit(row)) != 0);
@@ -225,7 +235,7 @@ CODEC_FN uint32_t column_index(const struct block *block, uint32_t x, uint32_t y
     return y / STRIPE_ROWS * (block->width + 1) + 1 + x;
 }
 
-/* By how much each of a bit-plane's passes lowers the squared error, in 32nds of the bit-plane's
+/* Each of a bit-plane's passes lowers the squared error by so much, in 32nds of the bit-plane's
  * squared step. A decoder puts a sample in the middle of what it may be. */
 struct bit_plane_gains {
     int32_t of[PASSES_PER_BIT_PLANE];

@@ -11,9 +11,10 @@
 
 #define TLM_START 6
 #define TLM_ENTRY 6
+#define TLM_STYLE 0x60 /* An entry has a 16-bit tile number and a 32-bit length. */
 #define PLT_START 5
 #define MAX_PLT_ENTRY 5
-/* As many entries as always fit a marker segment's 16-bit length. */
+/* So many entries always fit a marker segment's 16-bit length. */
 #define PLT_ENTRIES 13106
 #define MAX_TLM_ENTRIES 10921
 
@@ -32,11 +33,12 @@ CODEC_FN uint32_t tlm_entries(const struct plan *plan) {
     return plan->part_count <= 255 * 256 ? 255 : MAX_TLM_ENTRIES;
 }
 
-/* Of the TLM segments for the first `parts` tile-parts. */
+/* Gives the size of the TLM segments for the first `parts` tile-parts. */
 CODEC_FN uint32_t tlm_size(const struct plan *plan, uint32_t parts) {
-    return plan->tlm
-               ? (parts + tlm_entries(plan) - 1) / tlm_entries(plan) * TLM_START + parts * TLM_ENTRY
-               : 0;
+    if (!plan->tlm)
+        return 0;
+    const uint32_t segments = (parts + tlm_entries(plan) - 1) / tlm_entries(plan);
+    return segments * TLM_START + parts * TLM_ENTRY;
 }
 
 CODEC_FN uint32_t packet_markers_size(const struct plan *plan) {
@@ -51,7 +53,7 @@ CODEC_FN uint32_t plt_digits(uint32_t size) {
     return 1 + (bit_length(size >> 7) + 6) / 7;
 }
 
-/* A packet's entry in PLT, with the start of a segment if it opens one. */
+/* Gives the size of a packet's entry in PLT, with the start of a segment if it opens one. */
 CODEC_FN uint32_t plt_size(const struct plan *plan, const struct work *work, uint32_t packet) {
     if (!plan->plt)
         return 0;
@@ -59,7 +61,7 @@ CODEC_FN uint32_t plt_size(const struct plan *plan, const struct work *work, uin
     return (entry % PLT_ENTRIES ? 0 : PLT_START) + plt_digits(packet_size(plan, work, packet));
 }
 
-/* The bytes of the tile-parts before `part`, which may be one past the last. */
+/* Counts the bytes of the tile-parts before `part`, which may be one past the last. */
 CODEC_FN uint32_t parts_size(const struct plan *plan, const struct work *work, uint32_t part) {
     const struct coded_packet *first =
         &work->packets[part < plan->part_count ? plan->parts[part].first_packet
@@ -91,17 +93,17 @@ CODEC_FN uint32_t tlm_offset(const struct plan *plan, const struct work *work) {
     return work->params->header_size + padding_size(plan, work);
 }
 
-/* One past the last part is EOC's place. */
+/* Gives where a tile-part starts. One past the last is EOC's place. */
 CODEC_FN uint32_t part_offset(const struct plan *plan, const struct work *work, uint32_t part) {
     return tlm_offset(plan, work) + tlm_size(plan, plan->part_count) + parts_size(plan, work, part);
 }
 
-/* Byte `at` of `size` bytes of padding. */
+/* Gives byte `at` of `size` bytes of padding. */
 CODEC_FN uint8_t padding_byte(uint32_t size, uint32_t at) {
     const uint32_t last = (size - MIN_PADDING) / PADDING_SEGMENT * PADDING_SEGMENT;
     const uint32_t place = at < last ? at % PADDING_SEGMENT : at - last;
-    const uint32_t start =
-        (uint32_t)MARKER_COM << 16 | ((at < last ? PADDING_SEGMENT : size - last) - MARKER_SIZE);
+    const uint32_t segment = at < last ? PADDING_SEGMENT : size - last;
+    const uint32_t start = (uint32_t)MARKER_COM << 16 | (segment - MARKER_SIZE);
     return place < 4 ? (uint8_t)(start >> 8 * (3 - place)) : 0;
 }
 
@@ -112,7 +114,7 @@ CODEC_FN uint32_t packet_offset(const struct plan *plan, const struct work *work
            work->packets[packet].bytes_before;
 }
 
-/* Bytes to move from a slot into the code-stream. */
+/* A piece is a run of bytes to move from a slot into the code-stream. */
 struct piece {
     const uint8_t *from;
     uint32_t to, size;
@@ -126,7 +128,7 @@ CODEC_FN struct piece header_piece(const struct plan *plan, const struct work *w
     return piece;
 }
 
-/* The head and the tail of a block's segment. */
+/* Gives the head and the tail of a block's segment. */
 CODEC_FN void block_pieces(const struct plan *plan, const struct work *work, uint32_t index,
                            struct piece pieces[2]) {
     const struct block *block = &plan->blocks[index];
@@ -148,12 +150,12 @@ CODEC_FN void write_tlm_entry(const struct plan *plan, const struct work *work, 
         const uint32_t entries = min_u32(plan->part_count - part, tlm_entries(plan));
         at = put_segment_start(at, MARKER_TLM, TLM_START + entries * TLM_ENTRY);
         at = put_number(at, part / tlm_entries(plan), 1);
-        at = put_number(at, 0x60, 1); /* 16-bit tile numbers, 32-bit lengths */
+        at = put_number(at, TLM_STYLE, 1);
     }
     put_number(put_number(at, plan->parts[part].tile, 2), size, 4);
 }
 
-/* SOT, SOD, the part's entry in TLM, and EOC after the last. */
+/* Writes SOT, SOD, the part's entry in TLM, and EOC after the last. */
 CODEC_FN void write_part_markers(const struct plan *plan, const struct work *work, uint32_t index,
                                  uint8_t *stream) {
     const struct tile_part *part = &plan->parts[index];
@@ -185,7 +187,8 @@ CODEC_FN void write_plt_entry(const struct plan *plan, const struct work *work, 
         *at++ = (uint8_t)((size >> 7 * digit & 0x7F) | (digit ? 0x80 : 0));
 }
 
-/* Every marker that belongs to a packet; the first packet of a tile-part writes the part's too. */
+/* Writes every marker that belongs to a packet. The first packet of a tile-part writes the part's
+ * too. */
 CODEC_FN void write_packet_markers(const struct plan *plan, const struct work *work, uint32_t index,
                                    uint8_t *stream) {
     const struct packet *packet = &plan->packets[index];

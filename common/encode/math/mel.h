@@ -14,7 +14,8 @@
 #define MEL_LENGTH_SHIFT 8
 #define MEL_BITS_SHIFT 13
 
-/* By state, and then by the next four symbols or the next one. The size is a multiple of 16 bytes.
+/* Entries are found by state, and then by the next four symbols or the next one. The size is a
+ * multiple of 16 bytes.
  */
 struct __attribute__((aligned(16))) mel_tables {
     uint32_t four[MEL_STATES][16], one[MEL_STATES + 1][2];
@@ -28,7 +29,8 @@ CODEC_FN uint32_t put_mel_entry(struct bit_writer *writer, uint32_t entry) {
 /* Symbols are bits, lowest first. */
 CODEC_FN void code_mel(struct bit_writer *writer, const struct mel_tables *tables,
                        const uint32_t *symbols, uint32_t count) {
-    uint32_t entry = 0, word = 0, next = symbols[0]; /* read early, which hides a GPU's wait */
+    /* Each word is read early, which hides a GPU's wait. */
+    uint32_t entry = 0, word = 0, next = symbols[0];
     for (uint32_t first = 0; first < count; first += 32) {
         word = next;
         if (first + 32 < count)
@@ -39,5 +41,5 @@ CODEC_FN void code_mel(struct bit_writer *writer, const struct mel_tables *table
     for (uint32_t n = 0; n < count % 4; n++)
         entry = put_mel_entry(writer, tables->one[entry % MEL_IN_RUN][word >> n & 1]);
     if (entry & MEL_IN_RUN)
-        put_bits(writer, 1, 1); /* an unfinished run is sent as a whole one */
+        put_bits(writer, 1, 1); /* An unfinished run is sent as a whole one. */
 }

@@ -27,7 +27,7 @@ CODEC_FN uint32_t first_state(const uint32_t *states, uint32_t context) {
     return context == CONTEXT_NONE ? 0 : states[2 * (size_t)mq_first_state(context)];
 }
 
-/* The place in `low` of a carry, less the bits that are free. */
+/* A carry lies at this place in `low`, less the bits that are free. */
 #define MQ_CARRY_BIT 27
 #define MQ_HALF 0x8000U
 
@@ -35,13 +35,13 @@ CODEC_FN uint32_t first_state(const uint32_t *states, uint32_t context) {
 #define MQ_MOST_OVERDUE (63 - MQ_CARRY_BIT)
 
 struct mq {
-    uint64_t low;      /* C */
-    uint32_t range;    /* A */
-    int32_t free_bits; /* CT; from 0 down, bytes are due */
-    uint32_t pending;  /* B, the byte that a carry may still reach */
-    int32_t written;   /* the pending byte's place; the first is a dummy at -1 */
+    uint64_t low;      /* This is the standard's C. */
+    uint32_t range;    /* This is A. */
+    int32_t free_bits; /* This is CT. From 0 down, bytes are due. */
+    uint32_t pending;  /* This is B, the byte that a carry may still reach. */
+    int32_t written;   /* The pending byte goes here. The first is a dummy at -1. */
     uint8_t *out;
-    int32_t room; /* bytes beyond it all land on the one after it */
+    int32_t room; /* Bytes beyond it all land on the one after it. */
 };
 
 CODEC_FN struct mq mq_open(uint8_t *out, uint32_t room) {
@@ -68,7 +68,7 @@ CODEC_FN void mq_write_due(struct mq *mq) {
     }
 }
 
-/* What a symbol does to `low`. */
+/* A move is what a symbol does to `low`. */
 struct mq_move {
     uint32_t add;
     int32_t shift;
@@ -79,8 +79,8 @@ CODEC_FN struct mq_move mq_narrow(struct mq *mq, const uint32_t *states, uint32_
                                   uint32_t symbol) {
     const uint32_t state = *context, estimate = state >> 16, rest = mq->range - estimate;
     const bool unlikely = (symbol ^ state) & 1, upper = (rest >= estimate) != unlikely;
-    const uint32_t next = states[state >> (unlikely ? 8 : 1) & 127],
-                   range = upper ? rest : estimate;
+    const uint32_t next = states[state >> (unlikely ? 8 : 1) & 127];
+    const uint32_t range = upper ? rest : estimate;
     const struct mq_move move = {upper ? estimate : 0, (int32_t)leading_zeros(range) - 16};
     *context = range < MQ_HALF ? next : state;
     mq->range = range << move.shift;
@@ -110,7 +110,7 @@ CODEC_FN void mq_code_four(struct mq *mq, const uint32_t *states, uint32_t *cont
     mq_write_due(mq);
 }
 
-/* C.2.9. Gives the codeword's length. */
+/* Ends the codeword (C.2.9), and gives its length. */
 CODEC_FN uint32_t mq_close(struct mq *mq) {
     const uint64_t ones = mq->low | 0xFFFF;
     mq->low = ones < mq->low + mq->range ? ones : ones - MQ_HALF;
@@ -124,7 +124,7 @@ CODEC_FN uint32_t mq_close(struct mq *mq) {
     return (uint32_t)mq->written;
 }
 
-/* The coder's interval at some moment. */
+/* A mark records the coder's interval at some moment. */
 struct mq_mark {
     uint32_t low;
     int32_t written;
@@ -142,9 +142,9 @@ CODEC_FN struct mq_mark mq_mark_now(const struct mq *mq) {
 #define MQ_LOOKAHEAD 7
 #define MQ_FRACTION_BITS 24
 
-/* The fewest bytes of the finished codeword that decode all that came before the mark. A decoder
- * reads ones past the end, so those bytes and endless ones must lie in the mark's interval. The
- * last is never 0xFF. */
+/* Gives the fewest bytes of the finished codeword that decode all that came before the mark. A
+ * decoder reads ones past the end, so those bytes and endless ones must lie in the mark's interval.
+ * The last is never 0xFF. */
 CODEC_FN uint32_t mq_length_at(struct mq_mark mark, const uint8_t *codeword, uint32_t size) {
     int32_t place = MQ_FRACTION_BITS + MQ_CARRY_BIT - mark.free_bits;
     int64_t low = ((int64_t)mark.pending << place) + ((int64_t)mark.low << MQ_FRACTION_BITS);

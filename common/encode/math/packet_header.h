@@ -18,7 +18,7 @@
  * The most is at six passes over three bit-planes. */
 #define MAX_BLOCK_HEADER_BITS (16 + (MAX_BIT_PLANES - 3 + 16) + 9 + (11 + 15))
 
-/* A walk from a leaf up to the root. The nodes of each tier follow those of the tier below. */
+/* A walk goes from a leaf up to the root. The nodes of each tier follow those of the tier below. */
 struct tag_walk {
     uint32_t tier_start, width, height, x, y;
 };
@@ -34,7 +34,7 @@ CODEC_FN uint32_t tag_node(const struct tag_walk *walk) {
     return walk->tier_start + walk->y * walk->width + walk->x;
 }
 
-/* False at the root. */
+/* Moves up to the parent, or gives false at the root. */
 CODEC_FN bool tag_ascend(struct tag_walk *walk) {
     if (walk->width * walk->height == 1)
         return false;
@@ -46,7 +46,7 @@ CODEC_FN bool tag_ascend(struct tag_walk *walk) {
     return true;
 }
 
-/* Where the second set starts in work.nodes. */
+/* Gives where the second set of nodes starts in work.nodes. */
 CODEC_FN uint32_t bit_planes_tree(const struct plan *plan) {
     return plan->node_count / 2;
 }
@@ -57,23 +57,29 @@ CODEC_FN uint32_t missing_bit_planes(const struct plan *plan, const struct work 
            (plan->classic ? work->blocks[block].bit_planes : 1);
 }
 
-/* Up to 32 bits, sent highest first. */
+/* A field has up to 32 bits, which are sent highest first. */
 struct field {
     uint32_t bits, length;
 };
 
-/* Table B.4. */
-CODEC_FN struct field passes_field(uint32_t passes) {
-    const uint32_t length = passes <= 2 ? passes : passes <= 5 ? 4 : passes <= 36 ? 9 : 16;
-    const uint32_t bits = passes <= 2    ? 2 * (passes - 1)
-                          : passes <= 5  ? 0xC + passes - 3
-                          : passes <= 36 ? 0x1E0 + passes - 6
-                                         : 0xFF80 + passes - 37;
+CODEC_FN struct field field_of(uint32_t bits, uint32_t length) {
     const struct field field = {bits, length};
     return field;
 }
 
-/* B.10.7.1: a one for each digit beyond those that the passes allow, a zero, and the digits. */
+/* Gives the code for a number of coding passes (Table B.4). */
+CODEC_FN struct field passes_field(uint32_t passes) {
+    if (passes <= 2)
+        return field_of(2 * (passes - 1), passes);
+    if (passes <= 5)
+        return field_of(0xC + passes - 3, 4);
+    if (passes <= 36)
+        return field_of(0x1E0 + passes - 6, 9);
+    return field_of(0xFF80 + passes - 37, 16);
+}
+
+/* A length is a one for each digit beyond those that the passes allow, a zero, and the digits
+ * (B.10.7.1). */
 CODEC_FN struct field length_field(uint32_t passes, uint32_t size) {
     const uint32_t least = 2 + bit_length(passes), digits = max_u32(bit_length(size), least);
     const struct field field = {((1U << (digits - least)) - 1) << (digits + 1) | size,
@@ -81,19 +87,19 @@ CODEC_FN struct field length_field(uint32_t passes, uint32_t size) {
     return field;
 }
 
-/* Inclusion; the missing bit-planes, in two parts; the passes; and the length. */
+/* The fields are inclusion; the missing bit-planes, in two parts; the passes; and the length. */
 #define HEADER_FIELDS 5
 
 struct block_header {
     struct field fields[HEADER_FIELDS];
-    uint32_t segment_size; /* not sent: the length as a plain number */
+    uint32_t segment_size; /* This is the length as a plain number, and is not sent. */
 };
 
 CODEC_FN struct block_header block_header_for(const struct plan *plan, const struct work *work,
                                               uint32_t block) {
     const uint32_t size = segment_size(work->blocks[block]);
     struct field inclusion = {0, 0};
-    uint64_t missing_code = 0; /* like `inclusion`, it grows from the leaf's bits to the root's */
+    uint64_t missing_code = 0; /* Like `inclusion`, it grows from the leaf's bits to the root's. */
     uint32_t missing_length = 0, missing = missing_bit_planes(plan, work, block);
     struct tag_walk walk = tag_leaf(&plan->block_grids[plan->blocks[block].block_grid], block);
     uint32_t first = work->nodes[tag_node(&walk)];
@@ -104,10 +110,9 @@ CODEC_FN struct block_header block_header_for(const struct plan *plan, const str
         if (top_left && parent != EMPTY_NODE)
             inclusion.bits |= (first != EMPTY_NODE) << inclusion.length++;
         if (first == block) {
-            const uint32_t above = root ? 0
-                                   : plan->classic
-                                       ? work->nodes[bit_planes_tree(plan) + tag_node(&walk)]
-                                       : missing;
+            uint32_t above = root ? 0 : missing;
+            if (!root && plan->classic)
+                above = work->nodes[bit_planes_tree(plan) + tag_node(&walk)];
             missing_code |= (uint64_t)1 << missing_length;
             missing_length += 1 + missing - above;
             missing = above;

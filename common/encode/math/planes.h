@@ -10,7 +10,7 @@
 CODEC_FN void colour_in_place(const struct plan *plan, const struct work *work,
                               const struct transform *t, int32_t x, int32_t y) {
     coef *own = work->coefs + area_index(t->source, x, y);
-    if (!plan->colour_transform || t->component == 3) {
+    if (!plan->colour_transform || t->component == ALPHA_COMPONENT) {
         *own = sample_to_coef(plan->reversible, *own);
     } else if (t->component == 0) {
         coef *second = work->coefs + area_index(t[1].source, x, y),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Rate control for the HT coder: the search for a way to code a frame that all but fills its
+/* Rate control for the HT coder: the search for the steps at which a frame all but fills its
  * budget.
  *
  * Each round codes the frame for real, headers and all, so its size is known and not estimated. The
@@ -20,13 +20,26 @@
 
 #define MAX_ROUNDS 10
 
-/* As a part of the budget: a frame may fall this short, and rounds aim at the middle of that. */
+/* A frame may fall short by this part of its budget. Rounds aim at the middle of that. */
 #define MOST_UNUSED 0.0045F
 
-/* The first round's estimate, as a part of the budget. Too large is cheaper to mend than too small,
- * and effort=best comes out smaller than the survey says. */
+/* The first round aims its estimate at this multiple of the budget, because too large is cheaper to
+ * mend than too small. */
 #define FIRST_AIM 1.01F
+/* effort=best comes out smaller than the survey says, so it aims higher. */
 #define FIRST_AIM_BEST 1.06F
+
+/* While nothing has fitted, the last rounds have an urgency of 1, 2 and 3, and aim 2, 16 and 54 %
+ * lower. */
+CODEC_FN float shortfall_at(int32_t urgency) {
+    return 0.02F * (float)(urgency * urgency * urgency);
+}
+
+CODEC_FN float clamp_float(float value, float least, float most) {
+    if (value < least)
+        return least;
+    return value < most ? value : most;
+}
 
 /* Trimming takes over when the right scale seems this near. */
 #define TRIM_REACH (OCTAVE / 16)
@@ -34,10 +47,11 @@
 /* ---- What a round does to a block ---- */
 
 /* Blocks are trimmed one after another, in an order that scatters them. In each lap of the frame's
- * trim, each block's grows by BLOCK_TRIM steps, over TRIM_RAMP of the lap. On photographs, a lap
- * saves as much as an octave of scale over LAPS_PER_OCTAVE. */
+ * trim, each block's grows by BLOCK_TRIM steps. It does so over this part of the lap. */
 #define TRIM_RAMP 0.03125F
 #define MAX_LAPS 2.0F
+
+/* On photographs, so many laps save as much as an octave of scale does. */
 #define LAPS_PER_OCTAVE 7.5F
 #define LAPS_PER_OCTAVE_BEST 11.0F
 
@@ -45,7 +59,7 @@ CODEC_FN float block_trim(float trim, uint32_t block) {
     const float laps = (float)(int32_t)trim;
     const float start = (float)(int32_t)scattered(block) * ((1 - TRIM_RAMP) / 65536);
     const float ramp = (trim - laps - start) / TRIM_RAMP;
-    return BLOCK_TRIM * (laps + (ramp < 0 ? 0 : ramp > 1 ? 1 : ramp));
+    return BLOCK_TRIM * (laps + clamp_float(ramp, 0, 1));
 }
 
 /* Under a ceiling, a frame that fits must be the same as with none. */
@@ -57,7 +71,7 @@ CODEC_FN struct quantiser block_quantiser(const struct frame_params *params,
     return quantiser;
 }
 
-/* Whether a block is to be coded in this round. */
+/* Tells whether a block is to be coded in this round. */
 CODEC_FN bool block_is_due(const struct round *round, uint32_t block) {
     return !round->same_scale ||
            block_trim(round->trim, block) != block_trim(round->trim_before, block);
@@ -65,19 +79,16 @@ CODEC_FN bool block_is_due(const struct round *round, uint32_t block) {
 
 /* ---- Choosing the next round ---- */
 
-/* Where the line through two attempts, at `a` and `b`, comes to `size`; infinite if it is flat. */
+/* Gives where the line through two attempts, at `a` and `b`, comes to `size`. That is infinite if
+ * the line is flat. */
 CODEC_FN float on_line(float a, uint32_t size_a, float b, uint32_t size_b, float size) {
-    return size_a == size_b
-               ? INFINITY
-               : a + (b - a) * ((size - (float)size_a) / ((float)size_b - (float)size_a));
+    if (size_a == size_b)
+        return INFINITY;
+    return a + (b - a) * ((size - (float)size_a) / ((float)size_b - (float)size_a));
 }
 
-CODEC_FN float clamp_float(float value, float least, float most) {
-    return value < least ? least : value < most ? value : most;
-}
-
-/* How far the aim lies from `over` to `under`. While rounds keep falling on one side, the other
- * counts for less and less, or the search would creep. */
+/* Gives how far the aim lies from `over` to `under`. While rounds keep falling on one side, the
+ * other counts for less and less, or the search would creep. */
 CODEC_FN float part_of_bracket(const struct search *search, float aim) {
     const float stale = (float)(1 << search->stalls);
     const float excess = ((float)search->over.size - aim) * (search->fitted ? 1 : stale);
@@ -85,20 +96,21 @@ CODEC_FN float part_of_bracket(const struct search *search, float aim) {
     return lack > 0 ? excess / (excess + lack) : 1;
 }
 
-/* The estimate at which to go on beyond the last attempt: by the line through the last two, but
- * kept within reach of where plain proportion leads. */
+/* Gives the estimate at which to go on beyond the last attempt. It follows the line through the
+ * last two, but keeps within reach of where plain proportion leads. */
 CODEC_FN float extrapolate(const struct work *work, struct attempt now, float aim) {
     const struct attempt before = work->search->before;
     const uint32_t empty = work->params->budget.empty;
     const float estimate = estimate_at(work->survey, now.log_scale);
-    const float move = on_line(0, empty, estimate, max_u32(now.size, empty + 1), aim) - estimate;
-    const float stretch = (on_line(estimate_at(work->survey, before.log_scale), before.size,
-                                   estimate, now.size, aim) -
-                           estimate) /
-                          move;
+    const float by_proportion = on_line(0, empty, estimate, max_u32(now.size, empty + 1), aim);
+    const float by_line =
+        on_line(estimate_at(work->survey, before.log_scale), before.size, estimate, now.size, aim);
+    const float move = by_proportion - estimate;
+    const float stretch = (by_line - estimate) / move;
     const float most = (float)(1 << work->search->rounds);
-    return clamp_float(estimate + move * (stretch > 0 ? clamp_float(stretch, 0.5F, most) : 4),
-                       estimate / 1000, estimate * 8);
+    /* A line that points backward says only that proportion moves too little. */
+    const float trusted = stretch > 0 ? clamp_float(stretch, 0.5F, most) : 4;
+    return clamp_float(estimate + move * trusted, estimate / 1000, estimate * 8);
 }
 
 /* Sizes are nearly a straight line of the survey's estimates. */
@@ -125,42 +137,62 @@ CODEC_FN float next_trim(const struct search *search, float aim) {
     return trim > over.trim && trim < most ? trim : most;
 }
 
+/* Gives the trim that saves about as much as raising log_scale by `distance` would. */
+CODEC_FN float first_trim(const struct plan *plan, int32_t distance) {
+    const float laps_per_octave = plan->best_effort ? LAPS_PER_OCTAVE_BEST : LAPS_PER_OCTAVE;
+    return laps_per_octave * (float)distance / OCTAVE + TRIM_RAMP / 2;
+}
+
+/* The very last round repeats the best one, so the three before it are the urgent ones. */
+CODEC_FN int32_t search_urgency(const struct search *search) {
+    const bool has_fitted = search->best.log_scale != MAX_LOG_SCALE;
+    return has_fitted ? 0 : max_i32((int32_t)search->rounds + 5 - MAX_ROUNDS, 0);
+}
+
 CODEC_FN struct attempt next_attempt(const struct plan *plan, const struct work *work,
                                      struct attempt now) {
     struct search *search = work->search;
-    /* If nothing has fitted yet, the last three tries aim 2, 16 and 54 % lower. */
-    const int32_t urgency = search->best.log_scale == MAX_LOG_SCALE
-                                ? max_i32((int32_t)search->rounds + 5 - MAX_ROUNDS, 0)
-                                : 0;
-    const float aim = (float)work->params->budget.bytes *
-                      (1 - MOST_UNUSED / 2 - 0.02F * (float)(urgency * urgency * urgency));
+    const int32_t urgency = search_urgency(search);
+    const float aim =
+        (float)work->params->budget.bytes * (1 - MOST_UNUSED / 2 - shortfall_at(urgency));
     struct attempt next = search->over;
+
+    /* Trimming goes on while it has more to give. */
     if (now.trim > 0 && next.trim < MAX_LAPS && !urgency) {
         next.trim = next_trim(search, aim);
         return next;
     }
     if (now.trim > 0)
-        search->reach /= 16; /* trimming does little for this picture */
+        search->reach /= 16; /* Trimming does little for this picture. */
 
-    const int32_t log_scale = next_log_scale(work, now, aim), distance = log_scale - next.log_scale;
+    /* Trimming starts once the right scale seems near one that was a little too large. */
+    const int32_t log_scale = next_log_scale(work, now, aim);
+    const int32_t distance = log_scale - next.log_scale;
     if (next.size && next.trim == 0 && !urgency && distance <= search->reach) {
-        next.trim = (plan->best_effort ? LAPS_PER_OCTAVE_BEST : LAPS_PER_OCTAVE) * (float)distance /
-                        OCTAVE +
-                    TRIM_RAMP / 2;
+        next.trim = first_trim(plan, distance);
         return next;
     }
-    /* The second round errs to the large side, as the first does. */
-    const int32_t moved = max_i32(log_scale - now.log_scale, now.log_scale - log_scale);
-    next.log_scale =
-        log_scale -
-        (search->rounds > 1 ? 0 : min_i32(moved / 8, min_i32(search->reach, distance) / 2));
+
+    /* Otherwise the scale changes. The second round errs to the large side, as the first does. */
+    next.log_scale = log_scale;
     next.trim = 0;
+    if (search->rounds <= 1) {
+        const int32_t moved = max_i32(log_scale - now.log_scale, now.log_scale - log_scale);
+        next.log_scale -= min_i32(moved / 8, min_i32(search->reach, distance) / 2);
+    }
     return next;
 }
 
+/* Tells whether there are attempts on both sides of the budget that differ only in what the search
+ * is now varying. */
+CODEC_FN bool bracket_is_closed(const struct search *search, struct attempt now) {
+    if (now.trim > 0)
+        return search->under.log_scale == now.log_scale;
+    return search->over.size && search->under.log_scale < MAX_LOG_SCALE;
+}
+
 CODEC_FN void record_attempt(struct search *search, struct attempt now, bool fits) {
-    const bool closed = now.trim > 0 ? search->under.log_scale == now.log_scale
-                                     : search->over.size && search->under.log_scale < MAX_LOG_SCALE;
+    const bool closed = bracket_is_closed(search, now);
     struct attempt *side = fits ? &search->under : &search->over;
     search->stalls = closed && fits == search->fitted ? search->stalls + 1 : 0;
     search->fitted = fits;
@@ -183,7 +215,7 @@ CODEC_FN void begin_search(const struct plan *plan, const struct work *work) {
     work->params->round.log_scale = budget.ceiling ? 0 : log_scale_for(work->survey, aim);
 }
 
-/* Once the packets are summed: settles the frame, or sets up the next round. */
+/* Settles the frame or sets up the next round, once the packets are summed. */
 CODEC_FN void judge_round(const struct plan *plan, const struct work *work) {
     struct round *round = &work->params->round;
     const uint32_t budget = work->params->budget.bytes;

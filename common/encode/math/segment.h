@@ -15,7 +15,8 @@
 /* VLC starts with this many ones, where the length of MEL and VLC together goes in the end. */
 #define VLC_RESERVED_BITS 12
 
-/* A symbol for each of 1024 quads and for each of the 256 pairs in the widest first row. */
+/* There is a symbol for each of 1024 quads and for each of the 256 pairs in the widest first row.
+ */
 #define MAX_SYMBOL_WORDS ((1024 + 256) / 32)
 
 CODEC_FN uint32_t max_symbols(uint32_t width, uint32_t height) {

@@ -8,7 +8,7 @@
 #define REVERSIBLE_GUARD_BITS 3
 #define IRREVERSIBLE_GUARD_BITS 2
 
-/* The step that a code stands for, in a band of this range. */
+/* Gives the step that a code stands for, in a band of this range. */
 CODEC_FN float step_size(uint32_t code, float range) {
     const uint32_t exponent = FLOAT_BIAS - (code >> MANTISSA_BITS),
                    mantissa = code % (1 << MANTISSA_BITS);
@@ -16,18 +16,17 @@ CODEC_FN float step_size(uint32_t code, float range) {
                                         << (FLOAT_MANTISSA_BITS - MANTISSA_BITS)));
 }
 
-/* Irreversible only. A larger scale never gives a finer step or more bit-planes. */
+/* Gives an irreversible band's step. A larger scale never gives a finer step or more bit-planes. */
 CODEC_FN struct step step_at(struct step_rule rule, float scale) {
     const float wanted = rule.finest + (scale - 1) * rule.unit;
+    const bool vanished = !(wanted < rule.coarsest);
     const uint32_t dropped = FLOAT_MANTISSA_BITS - MANTISSA_BITS;
     const int32_t rounded =
-        (coef_from_float(wanted < rule.coarsest ? wanted : rule.coarsest) + (1 << dropped) / 2) >>
-        dropped;
+        (coef_from_float(vanished ? rule.coarsest : wanted) + (1 << dropped) / 2) >> dropped;
     const int32_t exponent = FLOAT_BIAS - (rounded >> MANTISSA_BITS);
     const uint16_t code = (uint16_t)(exponent << MANTISSA_BITS | rounded % (1 << MANTISSA_BITS));
-    const struct step step = {code, (uint16_t)(IRREVERSIBLE_GUARD_BITS + exponent - 1),
-                              exponent && wanted < rule.coarsest ? 1 / step_size(code, rule.range)
-                                                                 : 0};
+    const float reciprocal = exponent && !vanished ? 1 / step_size(code, rule.range) : 0;
+    const struct step step = {code, (uint16_t)(IRREVERSIBLE_GUARD_BITS + exponent - 1), reciprocal};
     return step;
 }
 
@@ -35,7 +34,7 @@ CODEC_FN struct step step_at(struct step_rule rule, float scale) {
 CODEC_FN void scale_step(struct frame_params *params, uint32_t index, float scale) {
     const struct step_rule rule = params->rules[index];
     if (rule.range == 0)
-        return; /* the picture has no such band */
+        return; /* The picture has no such band. */
     params->steps[index] = step_at(rule, scale);
     if (rule.header_offset)
         put_number(params->header + rule.header_offset, params->steps[index].code, 2);

@@ -2,8 +2,8 @@
 /* A quick estimate of a frame's size at every scale, from a histogram of its quads by their largest
  * coefficients.
  *
- * Scales run from 1 to 2^32 and are named by their "log_scale": the bits of the float, less those
- * of 1. That is nearly a logarithm, and exact on every processor.
+ * Scales run from 1 to 2^32 and are named by their log_scale, which is the bits of the float, less
+ * those of 1. That is nearly a logarithm, and exact on every processor.
  */
 #pragma once
 
@@ -18,7 +18,7 @@
  * picture cannot hide between them. */
 #define SURVEY_STRIDE 4
 
-/* Sixteen bits that are far apart for neighbouring blocks. */
+/* Gives sixteen bits that are far apart for neighbouring blocks. */
 CODEC_FN uint32_t scattered(uint32_t block) {
     return block * 0x9E3779B9U >> 16;
 }
@@ -31,12 +31,13 @@ CODEC_FN float scale_at(int32_t log_scale) {
     return coef_to_float(coef_from_float(1) + log_scale);
 }
 
-/* What turns a band's coefficients into the scale at which they vanish. */
+/* Gives the factor that turns a band's coefficients into the scale at which they vanish. */
 CODEC_FN float survey_factor(struct step_rule rule) {
     return 1 / (rule.unit * rule.range);
 }
 
-/* Negative for a quad that is zero at every scale. A float's bits, less the sign, sort as its size.
+/* Gives a quad's bin, which is negative if the quad is zero at every scale. A float's bits, less
+ * the sign, sort as its size.
  */
 CODEC_FN int32_t survey_bin(coef a, coef b, coef c, coef d, float factor) {
     const coef largest =
@@ -45,12 +46,12 @@ CODEC_FN int32_t survey_bin(coef a, coef b, coef c, coef d, float factor) {
     return min_i32(log_scale >> BIN_SHIFT, SURVEY_BINS - 1);
 }
 
-/* The bits of a quad that is just significant, and what each octave above that adds. Fitted to
- * photographs, whose sizes they give within a few percent. */
+/* A quad that is just significant takes QUAD_BITS, and each octave above that adds more. Both are
+ * fitted to photographs, whose sizes they give within a few percent. */
 #define QUAD_BITS 7.65F
 #define QUAD_BITS_PER_OCTAVE 4.3F
 
-/* Keeps the estimate falling where the survey saw nothing. */
+/* This keeps the estimate falling where the survey saw nothing. */
 #define BYTES_PER_BIN 0.125F
 
 CODEC_FN void build_estimates(struct survey *survey) {
@@ -71,7 +72,7 @@ CODEC_FN float estimate_at(const struct survey *survey, int32_t log_scale) {
     return survey->bytes[bin] + part * (survey->bytes[bin + 1] - survey->bytes[bin]);
 }
 
-/* The reverse; 0 if the estimate never comes to so much. */
+/* Gives the log_scale whose estimate is `bytes`, or 0 if the estimate never comes to so much. */
 CODEC_FN int32_t log_scale_for(const struct survey *survey, float bytes) {
     if (!(bytes < survey->bytes[0]))
         return 0;

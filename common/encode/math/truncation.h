@@ -28,16 +28,25 @@
  * passes to choose from. */
 #define STEP_RATIO 0.7F
 
-/* The log_scale of one sample value, which is the square root of 2 times the finest step. */
+/* This is the log_scale of one sample value, which is the square root of 2 times the finest step.
+ */
 #define LOWEST_OCTAVE 0x3504F3
 
-/* As parts of the budget: what the passes must come to; the same at the lowest octave, where all of
- * them give a better picture than most of the finest steps' do; how far a frame may fall short; and
- * what admitting may leave over. */
+/* All passes together must come to this multiple of the budget. */
 #define LEAST_PASSES 1.02F
+
+/* At the lowest octave less will do, because all its passes give a better picture than most of the
+ * finest steps' do. */
 #define LEAST_AT_LOWEST 0.999F
+
+/* A frame may fall short by this part of its budget. */
 #define MOST_SHORT 0.0015F
+
+/* Admitting passes stops when only this part of the budget is left. */
 #define MOST_LEFT_OVER 0.0003F
+
+/* This many bytes still convert to 32 bits. */
+#define MOST_BYTES 4e9F
 
 CODEC_FN void clear_ranks(struct truncation *truncation) {
     for (uint32_t rank = 0; rank < RANKS; rank++)
@@ -50,9 +59,10 @@ CODEC_FN int32_t log_scale_to_cut(const struct survey *survey, float bytes) {
     return LOWEST_OCTAVE + max_i32(above, 0) / OCTAVE * OCTAVE;
 }
 
-/* What rounds aim to add to an empty frame. */
+/* Gives the bytes that rounds aim to add to an empty frame. */
 CODEC_FN float bytes_to_fill(struct budget budget) {
-    return clamp_float((float)budget.bytes * (1 - MOST_SHORT / 3) - (float)budget.empty, 0, 4e9F);
+    return clamp_float((float)budget.bytes * (1 - MOST_SHORT / 3) - (float)budget.empty, 0,
+                       MOST_BYTES);
 }
 
 /* Sets the first steps, once the survey has its counts. */
@@ -82,7 +92,7 @@ CODEC_FN uint32_t bytes_of_all_passes(const struct truncation *truncation) {
     return sum;
 }
 
-/* Once the blocks are coded: has them coded again, or sets up the first round. At the finest steps
+/* Has the coded blocks coded again, or sets up the first round. At the finest steps
  * that keeps every pass, so that a frame which fits is the same as with no budget. */
 CODEC_FN void review_passes(const struct work *work) {
     struct round *round = &work->params->round;
@@ -90,7 +100,8 @@ CODEC_FN void review_passes(const struct work *work) {
     const uint32_t total = bytes_of_all_passes(work->truncation);
     const bool lowest = round->log_scale <= LOWEST_OCTAVE;
     const bool enough = (float)total >= (lowest ? LEAST_AT_LOWEST : LEAST_PASSES) * wanted;
-    const int32_t log_scale = enough ? round->log_scale : lowest ? 0 : LOWEST_OCTAVE;
+    const int32_t finer = lowest ? 0 : LOWEST_OCTAVE;
+    const int32_t log_scale = enough ? round->log_scale : finer;
     round->same_scale = log_scale == round->log_scale;
     round->log_scale = log_scale;
     if (round->same_scale)
@@ -105,7 +116,7 @@ CODEC_FN void keep_passes(const struct plan *plan, const struct work *work, uint
     work->blocks[index].head = count ? pass_of(work, &plan->blocks[index], count - 1)->length : 0;
 }
 
-/* The end of the passes from `first` on that have at least this rank. */
+/* Gives the end of the passes from `first` on that have at least this rank. */
 CODEC_FN uint32_t end_of_rank(const struct plan *plan, const struct work *work, uint32_t index,
                               uint32_t first, uint32_t rank) {
     while (first < work->blocks[index].all_passes &&
@@ -131,8 +142,8 @@ CODEC_FN bool worth_sweeping(const struct work *work, uint32_t left) {
 }
 
 struct offer {
-    uint32_t passes; /* in all; 0 if the block has nothing to offer */
-    uint32_t cost;   /* more than now */
+    uint32_t passes; /* It would keep so many in all; 0 means that it has nothing to offer. */
+    uint32_t cost;   /* They would take so many bytes more than now. */
 };
 
 CODEC_FN struct offer offer_of(const struct plan *plan, const struct work *work, uint32_t index,
@@ -151,7 +162,7 @@ CODEC_FN struct offer offer_of(const struct plan *plan, const struct work *work,
     return offer;
 }
 
-/* Once the packets are summed: settles the frame, or sets up the next round. */
+/* Settles the frame or sets up the next round, once the packets are summed. */
 CODEC_FN void judge_cut(const struct plan *plan, const struct work *work) {
     struct truncation *now = work->truncation;
     const struct budget budget = work->params->budget;
@@ -162,17 +173,17 @@ CODEC_FN void judge_cut(const struct plan *plan, const struct work *work) {
         now->best_allowance = now->allowance;
     }
     now->rounds++;
-    work->params->round.settled =
-        now->rounds == MAX_CUTS ||
-        (fits && (!now->least_rank || (float)size >= (1 - MOST_SHORT) * (float)budget.bytes));
+    const bool full = !now->least_rank || (float)size >= (1 - MOST_SHORT) * (float)budget.bytes;
+    work->params->round.settled = now->rounds == MAX_CUTS || (fits && full);
     if (work->params->round.settled)
         return;
-    /* If nothing has fitted yet, the last two tries aim 2 and 16 % lower. */
+
+    /* The very last round repeats the best one, so the two before it are the urgent ones. */
     const int32_t urgency = now->best_size ? 0 : max_i32((int32_t)now->rounds + 4 - MAX_CUTS, 0);
-    const float wanted = bytes_to_fill(budget) * (1 - 0.02F * (float)(urgency * urgency * urgency));
-    const float scaled =
-        size > budget.empty ? wanted * ((float)spent / (float)(size - budget.empty)) : wanted;
-    allow(now, now->rounds == MAX_CUTS - 1 ? now->best_allowance
-                                           : min_u32((uint32_t)clamp_float(scaled, 0, 4e9F),
-                                                     fits ? UINT32_MAX : spent - 1));
+    float wanted = bytes_to_fill(budget) * (1 - shortfall_at(urgency));
+    if (size > budget.empty)
+        wanted *= (float)spent / (float)(size - budget.empty);
+    const uint32_t most = fits ? UINT32_MAX : spent - 1;
+    const uint32_t allowance = min_u32((uint32_t)clamp_float(wanted, 0, MOST_BYTES), most);
+    allow(now, now->rounds == MAX_CUTS - 1 ? now->best_allowance : allowance);
 }

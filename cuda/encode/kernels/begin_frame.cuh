@@ -5,7 +5,7 @@
 
 #include "cuda/encode/kernels/frame_args.cuh"
 
-/* Fetches the frame's parameters and clears the survey and the tag trees: a thread to a word of
+/* Fetches the frame's parameters and clears the survey and the tag trees. A thread takes a word of
  * each. */
 KERNEL(begin_frame) {
     const uint32_t index = thread_index(args);

@@ -16,11 +16,11 @@ constexpr uint32_t WINDOW_BITS = 32 * WARP_SIZE;
 template <stuffing Rule, uint32_t RingWords>
 struct bit_stream {
     uint32_t *ring;
-    uint32_t *out;         /* for STUFF_VLC, the end from which it grows backward */
-    uint32_t added, taken; /* unstuffed bits */
-    uint32_t bytes;        /* written to `out` */
-    uint32_t last;         /* the last of them, in the top byte */
-    uint32_t last_bits;    /* how much of it is used; 0 if all */
+    uint32_t *out;         /* For STUFF_VLC this is the end, from which it grows backward. */
+    uint32_t added, taken; /* These count unstuffed bits. */
+    uint32_t bytes;        /* So many are written to `out`. */
+    uint32_t last;         /* The top byte holds the last that was written. */
+    uint32_t last_bits;    /* So many bits of that byte are used; 0 means all. */
 };
 
 template <stuffing Rule, uint32_t RingWords>
@@ -70,7 +70,8 @@ DEVICE_FN uint32_t stuff_window(uint32_t &word, uint32_t last, uint32_t &end) {
             word = (word & below) | (word & ~below) << 1;
         else if (lane > first)
             word = __funnelshift_l(before, word, 1);
-        unchecked = lane > first ? ALL_LANES : (lane == first ? ~1U << top : 0);
+        const uint32_t above_top = lane == first ? ~1U << top : 0;
+        unchecked = lane > first ? ALL_LANES : above_top;
         end += 32 * first + bit < end;
     }
 }

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quantising and the HT cleanup pass.
  *
- * code_*: a warp to a block. In each turn a lane takes a pair of quads (4x2 samples), in
- * raster order, and one scan places every lane's MagSgn bits, VLC bits and MEL symbols. Shared
- * memory holds struct cleanup_shared and the rings through which lanes see the samples above them.
+ * In the code_* kernels a warp takes a block. In each turn a lane takes a pair of quads (4x2
+ * samples), in raster order, and one scan places every lane's MagSgn bits, VLC bits and MEL
+ * symbols. Shared memory holds struct cleanup_shared and the rings through which lanes see the
+ * samples above them.
  *
- * finish_blocks: a thread to a block, for MEL, which is serial but only a few percent of the bits.
+ * In finish_blocks a thread takes a block and codes its MEL, which is serial but only a few percent
+ * of the bits.
  */
 #pragma once
 
@@ -15,21 +17,21 @@
 /* A scan carries three counts. A turn has under 2^14 MagSgn bits and under 2^10 VLC bits. */
 constexpr uint32_t VLC_SHIFT = 14, SYMBOL_SHIFT = 24;
 
-/* How lanes see their neighbours' magnitudes. */
+/* Through a window, lanes see their neighbours' magnitudes. */
 struct window {
     uint4 *line;
-    uint32_t last_rho; /* of the lane's second quad in the turn before */
+    uint32_t last_rho; /* The lane's second quad had this in the turn before. */
 };
 
 struct cleanup_state {
     bit_stream<STUFF_MAGSGN, MAGSGN_RING> magsgn;
     bit_stream<STUFF_VLC, VLC_RING> vlc;
     uint32_t *symbols, symbol_count;
-    window coded, plain; /* the second is for QUANTISE_CHOSEN */
+    window coded, plain; /* Only QUANTISE_CHOSEN uses the second. */
     uint32_t line_mask;
     uint32_t bit_planes;
-    bool overflowed;   /* a magnitude had more than those */
-    uint32_t row_log2; /* rows have 2^row_log2 pairs, those past the block's edge being absent */
+    bool overflowed;   /* A magnitude had more bit-planes than its band. */
+    uint32_t row_log2; /* Rows have 2^row_log2 pairs. Those past the block's edge are absent. */
 };
 
 struct position {
@@ -40,7 +42,7 @@ DEVICE_FN position pair_position(const cleanup_state &state, uint32_t pair) {
     return {4 * (pair & ((1U << state.row_log2) - 1)), 2 * (pair >> state.row_log2)};
 }
 
-/* In coding order: down each column, from the left. */
+/* The samples are in coding order: down each column, from the left. */
 struct pair_samples {
     coef at[8];
 };
@@ -79,7 +81,8 @@ DEVICE_FN uint3 exchange_above(const cleanup_state &state, uint4 *line, uint32_t
     return {left | above.x, above.y | above.z, above.w | right};
 }
 
-/* rho of the quad to the left of the lane's pair. Lane 0's was lane 31's in the turn before. */
+/* Gives rho of the quad to the left of the lane's pair. Lane 0's was lane 31's in the turn before.
+ */
 DEVICE_FN uint32_t exchange_left(uint32_t &last_rho, position p, uint32_t rho) {
     const uint32_t lane = lane_index();
     const uint32_t left = from_lane(lane == WARP_SIZE - 1 ? last_rho : rho, (lane - 1) % WARP_SIZE);
@@ -120,7 +123,7 @@ DEVICE_FN void choose_pair(cleanup_state &state, const vlc_tables *tables, quant
         largest = fmaxf(largest, values[n]);
     }
     if (largest < NEARER_TO_ONE)
-        return; /* the plain magnitudes are all 0 too */
+        return; /* The plain magnitudes are all 0 too. */
     const float price = price_of_cost(steps.trim);
     choose_quad(tables, p.y == 0, {left_rho, above.x, above.y}, price, values, q);
     choose_quad(tables, p.y == 0, {rho0, above.y, above.z}, price, values + 4, q + 4);
@@ -243,8 +246,8 @@ DEVICE_FN coded_block close_cleanup(cleanup_state &state, uint8_t *slot) {
             0};
 }
 
-/* For rate control's later rounds, it also clears the tag trees, which have fewer nodes than this
- * has threads. */
+/* Codes the warp's block. For rate control's later rounds it also clears the tag trees, which have
+ * fewer nodes than the kernel has threads. */
 template <quantise_mode Mode>
 DEVICE_FN void code_block(const frame_args &args) {
     const uint32_t index = warp_index(args);
@@ -291,7 +294,7 @@ KERNEL(code_best) {
     code_block<QUANTISE_CHOSEN>(args);
 }
 
-/* Also enters each block that is not empty in its tag tree. Shared memory holds MEL's tables,
+/* This also enters each block that is not empty in its tag tree. Shared memory holds MEL's tables,
  * because each look-up waits for the one before. */
 KERNEL(finish_blocks) {
     const uint32_t index = thread_index(args);

@@ -7,8 +7,8 @@
 #include "common/encode/math/truncation.h"
 #include "cuda/encode/kernels/frame_args.cuh"
 
-/* ---- Symbols: a warp to a block, and in each turn a lane to a column of one stripe. Shared memory
- * holds the columns' words, and the symbols on their way out. ---- */
+/* ---- Symbols. A warp takes a block, and in each turn a lane takes a column of one stripe. Shared
+ * memory holds the columns' words, and the symbols on their way out. ---- */
 
 struct modeller {
     const block &b;
@@ -17,7 +17,7 @@ struct modeller {
     float reciprocal;
     modeller_shared *shared;
     uint4 *out;
-    uint32_t held, units; /* symbols in shared memory, and units written out */
+    uint32_t held, units; /* So many symbols are in shared memory, and so many units out. */
 };
 
 /* Moves whole units out, and the rest to the front. */
@@ -34,7 +34,7 @@ DEVICE_FN void flush_symbols(modeller &state) {
     state.held %= SYMBOL_UNIT;
 }
 
-/* Where this lane's `count` symbols go. */
+/* Gives where this lane's `count` symbols go. */
 DEVICE_FN uint8_t *place_symbols(modeller &state, uint32_t count) {
     if (state.held >= SYMBOLS_HELD)
         flush_symbols(state);
@@ -53,7 +53,8 @@ DEVICE_FN uint16_t end_pass(modeller &state) {
     return static_cast<uint16_t>(state.units + state.held / SYMBOL_UNIT);
 }
 
-/* A lane's place in the scan. Past the end of a stripe, it stays on the word of zeros there. */
+/* A turn is the warp's place in the block. Past the end of a stripe, a lane stays on the word of
+ * zeros there. */
 struct turn {
     uint32_t first_x, y;
 };
@@ -70,7 +71,7 @@ DEVICE_FN column_samples read_turn(const modeller &state, turn at) {
 struct lane_column {
     uint32_t *word;
     columns near;
-    uint32_t present; /* none, past the end of the stripe */
+    uint32_t present; /* No rows are present past the end of the stripe. */
 };
 
 DEVICE_FN lane_column column_of_turn(const modeller &state, turn at) {
@@ -85,7 +86,7 @@ DEVICE_FN lane_column column_of_turn(const modeller &state, turn at) {
     return column;
 }
 
-/* What rises in the lane to the left. The first lane found that in its left word already. */
+/* Gives what rises in the lane to the left. The first lane found that in its left word already. */
 DEVICE_FN uint32_t risen_to_left(uint32_t risen) {
     const uint32_t left = from_left(risen);
     return lane_index() ? left : 0;
@@ -215,7 +216,7 @@ KERNEL(model_capped) {
     model_block<false, true>(args);
 }
 
-/* ---- The MQ coder: a thread to a block. Shared memory holds the table of states, and each
+/* ---- The MQ coder. A thread takes a block. Shared memory holds the table of states, and each
  * thread's contexts in a bank of its own. ---- */
 
 KERNEL(code_symbols) {

@@ -6,7 +6,7 @@
 #include "cuda/encode/kernel_args.h"
 #include "cuda/runtime/warp.cuh"
 
-/* A kernel's arguments as one frame's threads see them. */
+/* These are a kernel's arguments as one frame's threads see them. */
 struct frame_args {
     const struct plan &plan;
     const struct work work;

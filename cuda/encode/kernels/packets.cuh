@@ -14,7 +14,7 @@ DEVICE_FN void enter_in_tree(const frame_args &args, const block &b, uint32_t in
     while (tag_ascend(&walk));
 }
 
-/* A thread to a classic block. HT blocks are entered as they are finished. */
+/* A thread takes a classic block. HT blocks are entered as they are finished. */
 KERNEL(enter_blocks) {
     const uint32_t index = thread_index(args);
     if (index >= args.plan.block_count || args.work.params->round.settled ||
@@ -30,14 +30,14 @@ KERNEL(enter_blocks) {
 DEVICE_FN void add_field(header_string &string, uint32_t &at, field more) {
     const uint32_t reversed = __funnelshift_rc(__brev(more.bits), 0, 32 - more.length);
 #pragma unroll
-    for (uint32_t i = 0; i < 3; i++)
-        string.words[i] |= at / 32 == i       ? reversed << at % 32
-                           : at / 32 + 1 == i ? __funnelshift_l(reversed, 0, at)
-                                              : 0;
+    for (uint32_t i = 0; i < 3; i++) {
+        const uint32_t spilled = at / 32 + 1 == i ? __funnelshift_l(reversed, 0, at) : 0;
+        string.words[i] |= at / 32 == i ? reversed << at % 32 : spilled;
+    }
     at += more.length;
 }
 
-/* A thread to a block. */
+/* A thread takes a block. */
 KERNEL(block_headers) {
     static_assert(MAX_BLOCK_HEADER_BITS <= 96, "three words hold it");
     const uint32_t index = thread_index(args);
@@ -59,7 +59,8 @@ DEVICE_FN header_string load_header(const frame_args &args, uint32_t index, uint
     return index < end ? args.headers[index] : header_string{};
 }
 
-/* A warp to a packet, and in each turn a lane to a block. Shared memory holds the stream's ring. */
+/* A warp takes a packet, and in each turn a lane takes a block. Shared memory holds the stream's
+ * ring. */
 KERNEL(packet_headers) {
     const uint32_t index = warp_index(args), lane = lane_index();
     if (index >= args.warps || args.work.params->round.settled)
@@ -68,7 +69,7 @@ KERNEL(packet_headers) {
     uint8_t *slot = slot_at(&args.work, p.slot);
     header_stream stream = open_stream<STUFF_HEADER, HEADER_RING>(
         reinterpret_cast<uint32_t *>(warp_shared(args.shared_per_warp)), slot);
-    put(stream, 0, lane == 0); /* the packet has a header */
+    put(stream, 0, lane == 0); /* The packet has a header. */
     stream.added = 1;
 
     uint32_t body = 0;
@@ -101,7 +102,8 @@ KERNEL(packet_headers) {
     }
 }
 
-/* One warp, and in each turn a lane to a packet. Under rate control, it ends a round. */
+/* There is one warp, and in each turn a lane takes a packet. Under rate control, it ends a round.
+ */
 KERNEL(sum_packets) {
     if (warp_index(args) >= args.warps || args.work.params->round.settled)
         return;
@@ -146,7 +148,7 @@ DEVICE_FN void write_padding(const frame_args &args, uint8_t *stream) {
         stream[args.work.params->header_size + at] = padding_byte(size, at);
 }
 
-/* A warp to each block, and then one to each packet. All share the padding. */
+/* The first warps take a block each, and the rest a packet each. All share the padding. */
 KERNEL(gather) {
     const uint32_t index = warp_index(args), size = stream_size(&args.plan, &args.work);
     if (thread_index(args) == 0)

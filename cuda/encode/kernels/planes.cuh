@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The first two stages without the wavelet: for routes that split them, and for pictures with no
- * levels. A warp to a strip, a lane to a sample. */
+ * levels. A warp takes a strip, and a lane a sample. */
 #pragma once
 
 #include "common/encode/math/planes.h"
@@ -49,7 +49,7 @@ KERNEL(unpack_and_colour) {
             return sample_to_coef(reversible, picture_sample(args, c, x, y));
         };
         args.work.coefs[area_index(t->source, x, y)] =
-            args.plan.colour_transform && t->component < 3
+            args.plan.colour_transform && t->component < ALPHA_COMPONENT
                 ? colour_transform(reversible, colour_row_for(reversible, t->component), input(0),
                                    input(1), input(2))
                 : input(t->component);

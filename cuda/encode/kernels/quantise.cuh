@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quantising as a stage of its own, and rate control: the survey, and the steps of each round.
- * codec/search.h has the reasoning. */
+ * math/search.h has the reasoning. */
 #pragma once
 
 #include "common/encode/math/rounds.h"
 #include "cuda/encode/kernels/frame_args.cuh"
 
-/* A warp to a block, a lane to a column. */
+/* A warp takes a block, and a lane a column. */
 KERNEL(quantise_blocks) {
     const uint32_t index = warp_index(args);
     if (index >= args.warps)
@@ -37,7 +37,8 @@ DEVICE_FN void count_block(const frame_args &args, uint32_t index, uint32_t *qua
     }
 }
 
-/* A warp to SURVEY_BLOCKS blocks, a lane to a column of quads. Shared memory holds their counts. */
+/* A warp takes SURVEY_BLOCKS blocks, and a lane a column of quads. Shared memory holds their
+ * counts. */
 KERNEL(survey_blocks) {
     const uint32_t first = warp_index(args) * SURVEY_BLOCKS;
     if (first >= args.plan.block_count)
@@ -56,14 +57,14 @@ KERNEL(survey_blocks) {
     }
 }
 
-/* A lane to a band, once the first lane has set the round's log_scale. */
+/* A lane takes a band, once the first lane has set the round's log_scale. */
 DEVICE_FN void scale_steps(frame_params *params) {
     __syncwarp();
     for (uint32_t i = lane_index(); i < MAX_STEPS; i += WARP_SIZE)
         scale_step(params, i, scale_at(params->round.log_scale));
 }
 
-/* One warp. */
+/* There is one warp. */
 KERNEL(first_round) {
     if (warp_index(args) >= args.warps)
         return;

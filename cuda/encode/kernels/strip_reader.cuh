@@ -19,14 +19,15 @@ constexpr uint32_t WORD_BITS = Source == FROM_COEFS ? 32 : 16;
 /* `Inputs` is 3 under a colour transform, else 1. */
 template <source Source, int Inputs>
 struct strip_reader {
-    plane planes[Inputs];   /* moved to the chunk in which the strip starts */
-    uint32_t bytes[Inputs]; /* from there to the strip's end */
-    uint32_t spans;         /* planes to copy: 1 if the inputs are interleaved */
+    plane planes[Inputs];   /* Each is moved on to the chunk in which the strip starts. */
+    uint32_t bytes[Inputs]; /* The strip ends so far from there. */
+    uint32_t spans;         /* So many planes are copied: 1 if the inputs are interleaved. */
     uint32_t depth;
-    int32_t first_row; /* the one at plane.data */
-    uint32_t place[Inputs]
-                  [LANE_COLUMNS]; /* a byte offset in the staged row, times 32, plus a shift */
-    bool straight; /* the lane's samples are whole words, side by side from the start of a CHUNK */
+    int32_t first_row; /* This row is at plane.data. */
+    /* A place is a byte offset in the staged row, times 32, plus a shift. */
+    uint32_t place[Inputs][LANE_COLUMNS];
+    /* The lane's samples are whole words, side by side from the start of a CHUNK. */
+    bool straight;
     uint8_t *ring;
     uint32_t span_bytes;
 };
@@ -38,8 +39,8 @@ DEVICE_FN uint32_t place_of(uint32_t bit, uint32_t depth) {
     return bit / 32 * 4 * 32 + bit % 32;
 }
 
-/* The sample in the low bits, with whatever lies above it. A little-endian sample never crosses a
- * 32-bit word, given the alignment that upload.c ensures. */
+/* Gives the sample in the low bits, with whatever lies above it. A little-endian sample never
+ * crosses a 32-bit word, given the alignment that the host ensures. */
 template <source Source>
 DEVICE_FN uint32_t read_place(const uint8_t *row, uint32_t place) {
     const uint8_t *at = row + place / 32;
@@ -65,7 +66,7 @@ DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const
 #pragma unroll
     for (int i = 0; i < Inputs; i++) {
         component c = {0, 32, 0, 32, 0, 0};
-        int32_t shift = -t.x0; /* from the transform's columns to the plane's */
+        int32_t shift = -t.x0; /* It leads from the transform's columns to the plane's. */
         plane &source = reader.planes[i];
         if (Source == FROM_COEFS) {
             source = {reinterpret_cast<const uint8_t *>(args.work.coefs +
@@ -122,13 +123,14 @@ DEVICE_FN void fetch_rows(const strip_reader<Source, Inputs> &reader, const tran
 #pragma unroll 1
         for (uint32_t at = lane_index() % half * CHUNK; at < whole; at += half * CHUNK)
             copy_async(to + at, from + at);
-        static_assert(half >= CHUNK, "a lane for each byte that is left");
+        static_assert(half >= CHUNK, "there is a lane for each byte that is left");
         if (const uint32_t at = whole + lane_index() % half; at < bytes)
             to[at] = from[at];
     }
 }
 
-/* As read_place(), for all of a lane's columns. Vectors spare shared memory its bank conflicts. */
+/* Does what read_place() does, for all of a lane's columns. Vectors spare shared memory its bank
+ * conflicts. */
 template <source Source>
 DEVICE_FN void read_straight(const uint8_t *row, uint32_t place, uint32_t (&out)[LANE_COLUMNS]) {
     constexpr uint32_t per_word = 32 / WORD_BITS<Source>;
@@ -143,7 +145,7 @@ DEVICE_FN void read_straight(const uint8_t *row, uint32_t place, uint32_t (&out)
                      : __funnelshift_r(in.words[k / per_word], 0, place + k % per_word * 16);
 }
 
-/* The lane's columns of a staged row, as the wavelet's input for each component. */
+/* Gives the lane's columns of a staged row, as the wavelet's input for each component. */
 template <bool Reversible, source Source, int Inputs>
 DEVICE_FN void read_row(const strip_reader<Source, Inputs> &reader, const uint8_t *row,
                         coef (&out)[Inputs][LANE_COLUMNS]) {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Rate control for the classic coder; codec/truncation.h has the reasoning. */
+/* Rate control for the classic coder; math/truncation.h has the reasoning. */
 #pragma once
 
 #include "cuda/encode/kernels/quantise.cuh"
 
-/* One warp. */
+/* There is one warp. */
 KERNEL(review_blocks) {
     const bool done = args.work.params->round.same_scale;
     __syncwarp();
@@ -15,7 +15,7 @@ KERNEL(review_blocks) {
     scale_steps(args.work.params);
 }
 
-/* A thread to a block. It also clears the tag trees for the round. */
+/* A thread takes a block. It also clears the tag trees for the round. */
 KERNEL(cut_blocks) {
     const uint32_t index = thread_index(args);
     if (index >= args.plan.block_count || args.work.params->round.settled)
@@ -41,7 +41,7 @@ DEVICE_FN bool admit_in_order(uint32_t cost, uint32_t &left) {
     return taken;
 }
 
-/* One warp, and in each turn a lane to a block. */
+/* There is one warp, and in each turn a lane takes a block. */
 KERNEL(admit_passes) {
     if (warp_index(args) >= args.warps || args.work.params->round.settled)
         return;

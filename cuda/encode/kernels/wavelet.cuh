@@ -10,7 +10,7 @@
 
 #include "cuda/encode/kernels/strip_reader.cuh"
 
-/* A lane's share of a row of one band, stored as one vector. */
+/* This is a lane's share of a row of one band, stored as one vector. */
 struct alignas(LANE_COLUMNS / 2 * sizeof(coef)) band_vector {
     coef at[LANE_COLUMNS / 2];
 };
@@ -99,7 +99,7 @@ DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t
 #pragma unroll(Inputs == 3 ? 1 : 2)
     for (int32_t turn = 0; turn < turns; turn++) {
         await_copies<PIPELINE_STAGES - 2>();
-        __syncwarp(); /* this turn's rows are in, and all lanes are done with the last turn's */
+        __syncwarp(); /* This turn's rows are in, and all lanes are done with the last turn's. */
         fetch_next();
 
         coef low[Inputs][LANE_COLUMNS], high[Inputs][LANE_COLUMNS];
