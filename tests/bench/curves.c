@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Picture quality for the bytes: against the peers, over generations, and from frame to frame.
- * docs/rate-control.md gives the method. */
+ * docs/rate-control.md explains its tables. */
 #include "tests/support/encode.h"
 #include "tests/support/peers.h"
 
