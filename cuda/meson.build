@@ -2,6 +2,7 @@
 cuda_modules = {}
 subdir('runtime')
 subdir('encode')
+subdir('decode')
 
 toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 cuda_header_args = []

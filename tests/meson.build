@@ -1,5 +1,6 @@
 support_sources = files(
   'support/buffers.c',
+  'support/decode.c',
   'support/encode.c',
   'support/ffmpeg.c',
   'support/grok.c',

@@ -14,9 +14,13 @@
 #ifdef __CUDACC__
 #define CODEC_FN static __device__ __forceinline__
 #define UNROLLED _Pragma("unroll")
+#define WHOLLY_UNROLLED _Pragma("unroll")
+#define NOT_UNROLLED _Pragma("unroll 1")
 #else
 #define CODEC_FN static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 4")
+#define WHOLLY_UNROLLED _Pragma("GCC unroll 16")
+#define NOT_UNROLLED _Pragma("GCC unroll 1")
 #endif
 
 /* This is a sample or a wavelet coefficient. It is an integer in reversible coding, and else the

@@ -29,6 +29,7 @@ struct platform {
     const char *cpu_name;
     const struct gpu_runtime *gpu_runtime;
     const struct encoder_backend *gpu_encoder;
+    const struct decoder_backend *gpu_decoder;
 };
 
 struct htj2k_device {
@@ -39,7 +40,7 @@ struct htj2k_device {
     struct lazy_pool cpu_threads;
     struct gpu *gpu; /* It is NULL on the CPU back end. */
     bool gpu_unusable;
-    struct counters encoding;
+    struct counters encoding, decoding;
     char description[768];
 };
 

@@ -65,6 +65,7 @@ typedef enum htj2k_status {
     HTJ2K_ERROR_CANCELLED,   /* The job was cancelled by htj2k_job_cancel(). */
     HTJ2K_ERROR_UNREADABLE,  /* The data is no code-stream, or its headers are broken. */
     HTJ2K_ERROR_UNSUPPORTED, /* The code-stream is valid, but uses what is not decoded. */
+    HTJ2K_ERROR_DAMAGED,     /* The picture was decoded, but parts of it are lost. */
 } htj2k_status;
 
 /* An error says why a call failed. The caller owns it, and need not initialise it. */

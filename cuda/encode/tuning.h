@@ -4,9 +4,6 @@
 
 #include "cuda/runtime/warp_sizes.h"
 
-/* Warps never share data, so this only sets how finely work is dealt to the multiprocessors. */
-#define WARPS_PER_CTA 4
-
 /* A lane of the wavelet holds so many input columns. The first and last lanes are halo. */
 #define LANE_COLUMNS 8
 #define STRIP_WIDTH ((WARP_SIZE - 2) * LANE_COLUMNS)

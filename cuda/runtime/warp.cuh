@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Warp primitives, and all inline PTX. Every kernel works warp by warp: none synchronises a CTA. */
+/* Warp primitives, and all inline PTX. Kernels work warp by warp: a CTA only ever waits together
+ * for shared_copy_of(). */
 #pragma once
 
 #include "common/codec/portable.h"
@@ -101,4 +102,26 @@ template <int Pending>
 DEVICE_FN void await_copies() {}
 
 #endif
+
+/* Gives a copy of a table in the CTA's shared memory. Every thread must call it. */
+template <typename Table>
+DEVICE_FN const Table *shared_copy_of(const Table *table) {
+    __shared__ uint4 copy[sizeof(Table) / CHUNK];
+    static_assert(sizeof copy == sizeof(Table));
+    for (uint32_t at = threadIdx.x * CHUNK; at < sizeof copy; at += blockDim.x * CHUNK)
+        copy_async(reinterpret_cast<uint8_t *>(copy) + at,
+                   reinterpret_cast<const uint8_t *>(table) + at);
+    commit_copies();
+    await_copies<0>();
+    __syncthreads();
+    return reinterpret_cast<const Table *>(copy);
+}
+
+/* The lanes together ask for these bytes to be brought into the first-level cache. */
+DEVICE_FN void prefetch_range(const uint8_t *first, uint32_t size) {
+    constexpr uint32_t LINE = 128;
+    for (uint32_t at = lane_index() * LINE; at < size; at += WARP_SIZE * LINE)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(first + at));
+}
+
 #endif

@@ -17,6 +17,14 @@ struct uint3 {
     uint32_t x, y, z;
 };
 
+struct alignas(8) uint2 {
+    uint32_t x, y;
+};
+
+struct alignas(8) int2 {
+    int32_t x, y;
+};
+
 struct alignas(16) uint4 {
     uint32_t x, y, z, w;
 };
@@ -32,6 +40,14 @@ enum class exchange_kind { sync, ballot, shuffle, shuffle_up, shuffle_down };
 const uint32_t *warp_exchange(exchange_kind kind, uint32_t value);
 
 uint8_t *warp_shared(uint32_t bytes_per_warp);
+
+/* Warps run one after another here, so they read the table where it is. */
+template <typename Table>
+inline const Table *shared_copy_of(const Table *table) {
+    return table;
+}
+
+inline void prefetch_range(const uint8_t *, uint32_t) {}
 
 /* A copy lands only when its lane waits for it; until then its target holds junk. */
 void copy_async(uint8_t *to, const uint8_t *from);

@@ -1,6 +1,7 @@
 emulator = shared_library(
   'cuda',
   files(
+    'decode_module.cpp',
     'driver.cpp',
     'encode_module.cpp',
     'gstreamer_names.c',

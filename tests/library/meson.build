@@ -13,6 +13,8 @@ library_programs = {
   'cuda_routes': ['cuda', 'threads'],
   'cuda_transfers': ['cuda', 'internals'],
   'cuda_trouble': ['cuda', 'threads'],
+  'decode_damage': ['cpu', 'cuda'],
+  'decoding': ['cpu', 'cuda', 'long'],
   'failures': ['cpu', 'cuda'],
   'guest': ['cpu', 'cuda'],
   'known_faults': ['cpu', 'cuda', 'threads-cpu'],

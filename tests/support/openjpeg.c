@@ -33,7 +33,7 @@ static void complain(const char *message, void *complaints) {
 }
 
 /* A warning counts as a refusal. */
-Image *openjpeg_decode(GBytes *stream) {
+Image *openjpeg_decode_reduced(GBytes *stream, guint reduce) {
     struct reader reader = {g_bytes_get_data(stream, NULL), g_bytes_get_size(stream), 0};
     opj_stream_t *input = opj_stream_default_create(OPJ_TRUE);
     opj_stream_set_user_data(input, &reader, NULL);
@@ -45,6 +45,7 @@ Image *openjpeg_decode(GBytes *stream) {
     int complaints = 0;
     opj_dparameters_t parameters;
     opj_set_default_decoder_parameters(&parameters);
+    parameters.cp_reduce = reduce;
     opj_codec_t *codec =
         opj_create_decompress(reader.data[0] == 0xFF ? OPJ_CODEC_J2K : OPJ_CODEC_JP2);
     opj_set_error_handler(codec, complain, &complaints);
@@ -65,6 +66,10 @@ Image *openjpeg_decode(GBytes *stream) {
     opj_destroy_codec(codec);
     opj_stream_destroy(input);
     return image;
+}
+
+Image *openjpeg_decode(GBytes *stream) {
+    return openjpeg_decode_reduced(stream, 0);
 }
 
 double psnr_of(GBytes *stream, const Image *image) {

@@ -8,6 +8,9 @@ G_BEGIN_DECLS
 
 Image *openjpeg_decode(GBytes *stream);
 
+/* Halves each side so many times. */
+Image *openjpeg_decode_reduced(GBytes *stream, guint reduce);
+
 /* Gives the PSNR of what OpenJPEG decodes. */
 double psnr_of(GBytes *stream, const Image *image);
 
@@ -27,6 +30,12 @@ Image *grok_decode(GBytes *stream);
 
 #ifdef HAVE_OPENJPH
 Image *openjph_decode(GBytes *stream);
+
+/* A decoder keeps its memory from one picture to the next. `into` is planar, of over 8 bits. */
+typedef struct openjph_decoder OpenjphDecoder;
+OpenjphDecoder *openjph_decoder_open(void);
+void openjph_decode_into(OpenjphDecoder *decoder, GBytes *stream, Picture *into);
+void openjph_decoder_close(OpenjphDecoder *decoder);
 
 /* OpenJPH codes with five levels, 64x64 blocks and flat weights. A `step` of 0 is lossless. */
 typedef struct openjph_encoder OpenjphEncoder;

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The decoder's CPU back end: a job is a task on the device's threads, with a phase for each step.
+ */
+#pragma once
+
+#include "common/decode/decoder_backend.h"
+
+extern const struct decoder_backend cpu_decoder;

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Decodes one HT block. All but the quad reader is in loops over a group's quads, for the compiler
+ * to vectorise. */
+#include "common/decode/cpu/ht_block.h"
+
+#include "common/decode/math/cleanup_streams.h"
+#include "common/decode/math/magnitudes.h"
+#include "common/decode/math/quad_reader.h"
+
+#define MOST_QUADS_ACROSS (MOST_GROUPS_ACROSS * GROUP_QUADS)
+/* 4,096 samples of 31 bits, and room for a window to reach past them. */
+#define MOST_MAGSGN_BYTES (4096 * 31 / 8 + 32)
+
+/* Fills `size` bytes, a multiple of 4, with a stream's plain bits. */
+CODEC_FN void unstuff(enum cleanup_stream stream, const uint8_t *part, uint32_t part_size,
+                      uint32_t *plain, uint32_t size) {
+    const uint32_t *const end = plain + size / 4;
+    uint32_t before = word_before_stream(stream), count = 0;
+    uint64_t bits = 0;
+    for (uint32_t index = 0; plain < end; index += 4) {
+        uint32_t word;
+        if (index == 0 || index + 6 > part_size) {
+            word = stream_word(stream, part, part_size, index);
+        } else if (stream == STREAM_VLC) {
+            memcpy(&word, part + part_size - 5 - index, sizeof word);
+            word = __builtin_bswap32(word);
+        } else {
+            memcpy(&word, part + index, sizeof word);
+        }
+        const struct plain_bits more = unstuff_word(stream, before, word);
+        before = word;
+        bits |= (uint64_t)more.bits << count;
+        count += more.count;
+        if (count >= 32) {
+            *plain++ = (uint32_t)bits;
+            bits >>= 32;
+            count -= 32;
+        }
+    }
+}
+
+/* The MagSgn values in a row of quads' bottom samples. Entry 0 lies left of the block. */
+struct bottom_row {
+    uint32_t left[MOST_QUADS_ACROSS + 2], right[MOST_QUADS_ACROSS + 2];
+};
+
+struct magsgn_reader {
+    const uint8_t *plain;
+    uint32_t position, prefix;
+};
+
+/* A group's coefficients, in its top and bottom rows. */
+struct group_samples {
+    int32_t rows[2][2 * GROUP_QUADS];
+};
+
+CODEC_FN uint32_t bits_from(const uint8_t *plain, uint32_t position) {
+    uint64_t bits;
+    memcpy(&bits, plain + position / 8, sizeof bits);
+    return (uint32_t)(bits >> position % 8);
+}
+
+/* The group's first quad is entry `first` of the two rows. False if the block is damaged. */
+CODEC_FN bool decode_group(bool wide, const struct block_task *task, const uint16_t *restrict quads,
+                           struct magsgn_reader *reader, const struct bottom_row *restrict above,
+                           struct bottom_row *restrict bottom, size_t first,
+                           struct group_samples *restrict out) {
+    uint32_t lengths[GROUP_QUADS], totals[GROUP_QUADS], highest = 0, total = 0;
+    for (size_t q = 0; q < GROUP_QUADS; q++) {
+        const size_t at = first + q;
+        const uint32_t bound = exponent_bound(quads[q], above->right[at - 1] | above->left[at] |
+                                                            above->right[at] | above->left[at + 1]);
+        highest = max_u32(highest, bound);
+        lengths[q] = sample_lengths(quads[q], bound);
+        totals[q] = total_length(lengths[q]);
+        total += totals[q];
+    }
+    if (highest > task->most_exponent || magsgn_overrun(reader->position + total, reader->prefix))
+        return false;
+
+    uint32_t windows[4][GROUP_QUADS];
+    for (size_t q = 0; q < GROUP_QUADS; q++) {
+        const uint32_t left = reader->position, right = left + total_length(lengths[q] << 16);
+        windows[0][q] = bits_from(reader->plain, left);
+        windows[1][q] = bits_from(reader->plain + 4, left);
+        if (wide) {
+            windows[2][q] = bits_from(reader->plain, right);
+            windows[3][q] = bits_from(reader->plain + 4, right);
+        }
+        reader->position += totals[q];
+    }
+
+    const uint32_t bit_plane = task->bit_plane;
+    const bool reversible = task->reversible;
+    for (size_t q = 0; q < GROUP_QUADS; q++) {
+        struct magsgn_window window = {windows[0][q], windows[1][q]};
+        uint32_t values[4];
+        UNROLLED
+        for (uint32_t n = 0; n < 4; n++) {
+            if (wide && n == 2)
+                window = (struct magsgn_window){windows[2][q], windows[3][q]};
+            values[n] = take_value(&window, quads[q], lengths[q], n);
+            out->rows[n % 2][2 * q + n / 2] =
+                coefficient_of(quads[q], n, values[n], bit_plane, reversible);
+        }
+        bottom->left[first + q] = values[1];
+        bottom->right[first + q] = values[3];
+    }
+    return true;
+}
+
+CODEC_FN void store_row(bool wide, bool reversible, uint8_t *restrict to,
+                        const int32_t *restrict row, uint32_t count) {
+    for (uint32_t x = 0; x < count; x++) {
+        if (wide)
+            ((coef *)to)[x] = sample_to_coef(reversible, row[x]);
+        else
+            ((int16_t *)to)[x] = (int16_t)row[x];
+    }
+}
+
+CODEC_FN void store_group(bool wide, const struct block_task *task, uint8_t *samples, uint32_t x,
+                          uint32_t y, const struct group_samples *group) {
+    const size_t size = wide ? sizeof(coef) : sizeof(int16_t);
+    for (uint32_t row = 0; row < 2 && y + row < task->height; row++) {
+        uint8_t *to = samples + ((size_t)(y + row) * task->pitch + x) * size;
+        /* A whole group has a loop of its own, whose length is a constant. */
+        if (x + 2 * GROUP_QUADS <= task->width)
+            store_row(wide, task->reversible, to, group->rows[row], 2 * GROUP_QUADS);
+        else
+            store_row(wide, task->reversible, to, group->rows[row], task->width - x);
+    }
+}
+
+CODEC_FN bool decode_rows(bool wide, const struct block_task *task, struct quad_reader *quad_reader,
+                          struct magsgn_reader *magsgn, uint8_t *samples) {
+    static const struct group_samples zeros;
+    struct bottom_row rows[2];
+    for (size_t i = 0; i < 2; i++) {
+        const size_t size = (quad_reader->groups * GROUP_QUADS + 2) * sizeof(uint32_t);
+        memset(rows[i].left, 0, size);
+        memset(rows[i].right, 0, size);
+    }
+    for (uint32_t y = 0; y < task->height; y += 2) {
+        struct bottom_row *bottom = &rows[y / 2 % 2];
+        const struct bottom_row *above = &rows[(y / 2 + 1) % 2];
+        for (uint32_t x = 0; x < task->width; x += 2 * GROUP_QUADS) {
+            union {
+                uint32_t pairs[GROUP_PAIRS];
+                uint16_t quads[GROUP_QUADS];
+            } group;
+            if (y == 0)
+                read_first_row_group(quad_reader, group.pairs);
+            else
+                read_later_group(quad_reader, group.pairs);
+            uint32_t any = 0;
+            for (size_t i = 0; i < GROUP_PAIRS; i++)
+                any |= group.pairs[i];
+
+            const size_t first = 1 + x / 2;
+            struct group_samples decoded;
+            if (!any) {
+                memset(bottom->left + first, 0, GROUP_QUADS * sizeof(uint32_t));
+                memset(bottom->right + first, 0, GROUP_QUADS * sizeof(uint32_t));
+            } else if (!decode_group(wide, task, group.quads, magsgn, above, bottom, first,
+                                     &decoded)) {
+                return false;
+            }
+            store_group(wide, task, samples, x, y, any ? &decoded : &zeros);
+        }
+    }
+    return true;
+}
+
+static bool decode_segment(const struct quad_tables *tables, const struct block_task *task,
+                           uint8_t *samples) {
+    const uint8_t *segment = (const uint8_t *)(uintptr_t)task->bytes;
+    const uint32_t suffix = suffix_size(segment, task->size), prefix = task->size - suffix;
+    if (!suffix)
+        return false;
+    uint32_t mel[MOST_MEL_BYTES / 4], vlc[MOST_VLC_BYTES / 4], magsgn[MOST_MAGSGN_BYTES / 4];
+    const uint32_t vlc_size = min_u32(plain_size(suffix), sizeof vlc);
+    unstuff(STREAM_MEL, segment + prefix, suffix, mel, plain_mel_size(suffix));
+    unstuff(STREAM_VLC, segment + prefix, suffix, vlc, vlc_size);
+    unstuff(STREAM_MAGSGN, segment, prefix, magsgn, min_u32(plain_size(prefix), sizeof magsgn));
+    memset(vlc + vlc_size / 4, 0, sizeof vlc - vlc_size);
+
+    uint32_t above[MOST_GROUPS_ACROSS + 1];
+    struct quad_reader quads =
+        quad_reader_for(tables, mel, plain_mel_size(suffix), vlc, UINT32_MAX, above, task->width);
+    struct magsgn_reader values = {(const uint8_t *)magsgn, 0, prefix};
+    return task->wide ? decode_rows(true, task, &quads, &values, samples)
+                      : decode_rows(false, task, &quads, &values, samples);
+}
+
+bool FOR_THIS_ISA(decode_ht_block)(const struct quad_tables *tables, const struct block_task *task,
+                                   uint8_t *bands) {
+    uint8_t *samples = bands + task->samples;
+    if (task->size && decode_segment(tables, task, samples))
+        return true;
+    const size_t size = task->wide ? sizeof(coef) : sizeof(int16_t);
+    for (size_t y = 0; y < task->height; y++)
+        memset(samples + y * task->pitch * size, 0, task->width * size);
+    return !task->size;
+}

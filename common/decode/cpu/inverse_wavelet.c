@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Undoes one wavelet level on one strip, as row loops for the compiler to vectorise. A row's even
+ * and odd columns stay apart, as the bands have them, until it is finished. */
+#include "common/decode/cpu/inverse_wavelet.h"
+
+#include "common/decode/math/synthesis.h"
+
+#define HALO MAX_LIFTING_STEPS
+#define MOST_PAIRS (CPU_LEVEL_STRIP_WIDTH / 2 + HALO)
+
+/* A strip's columns. Rows start at column `left`, and hold `pairs` pairs with their halo. Of these
+ * columns, those from `begin` up to `end` are read from the bands, and the rest are mirrored. */
+struct strip_columns {
+    int32_t left, pairs, begin, end;
+    struct lifted_span lifted;
+    int32_t first_result, end_result;
+};
+
+struct split_row {
+    coef of_parity[2][MOST_PAIRS];
+};
+
+/* One component's columns on their way down a strip. */
+struct sliding {
+    coef state[2][MAX_LIFTING_STEPS][MOST_PAIRS];
+    struct split_row rows[2];
+};
+
+static struct strip_columns columns_of(const struct level_task *task, int32_t x) {
+    struct strip_columns columns = {.left = x - HALO,
+                                    .lifted = lifted_span_of(task->x0, task->x1),
+                                    .first_result = max_i32(x, task->x0),
+                                    .end_result = min_i32(x + CPU_LEVEL_STRIP_WIDTH, task->x1)};
+    columns.pairs = (columns.end_result - x + 1) / 2 + HALO;
+    columns.begin = max_i32(columns.left, columns.lifted.begin);
+    columns.end = min_i32(columns.left + 2 * columns.pairs, columns.lifted.end);
+    return columns;
+}
+
+CODEC_FN void read_band(bool reversible, const struct level_task *task, uint32_t band, size_t first,
+                        int32_t count, coef *restrict to) {
+    const float scale = task->scales[band];
+    if (absent_bands(task) >> band & 1) {
+        memset(to, 0, count * sizeof *to);
+    } else if (task->wide || band == BAND_LL) {
+        const coef *from = (const coef *)task->bands[band] + first;
+        for (int32_t i = 0; i < count; i++)
+            to[i] = dequantise(reversible, from[i], scale);
+    } else {
+        const int16_t *from = (const int16_t *)task->bands[band] + first;
+        for (int32_t i = 0; i < count; i++)
+            to[i] = dequantise(reversible, sample_to_coef(reversible, from[i]), scale);
+    }
+}
+
+CODEC_FN coef *column_of(struct split_row *row, const struct strip_columns *columns, int32_t x) {
+    return &row->of_parity[x & 1][(x - columns->left) / 2];
+}
+
+CODEC_FN void mirror_columns(struct split_row *row, const struct strip_columns *columns,
+                             int32_t first, int32_t end) {
+    for (int32_t x = first; x < end; x++)
+        *column_of(row, columns, x) =
+            *column_of(row, columns,
+                       mirror_within(x, columns->lifted.begin, columns->lifted.end, columns->begin,
+                                     columns->end));
+}
+
+/* Reads row y from two bands, and lifts it along its length. */
+CODEC_FN void read_row(bool reversible, const struct level_task *task,
+                       const struct strip_columns *columns, int32_t y, struct split_row *row) {
+    const struct lifted_span rows = lifted_span_of(task->y0, task->y1);
+    y = mirror(y, rows.begin, rows.end);
+    for (int32_t parity = 0; parity < 2; parity++) {
+        const int32_t x = columns->begin + ((columns->begin ^ parity) & 1);
+        read_band(reversible, task, 2 * (y & 1) + parity, (size_t)(y / 2) * task->pitch + x / 2,
+                  (columns->end - x + 1) / 2, column_of(row, columns, x));
+    }
+    mirror_columns(row, columns, columns->left, columns->begin);
+    mirror_columns(row, columns, columns->end, columns->left + 2 * columns->pairs);
+
+    coef *restrict even = row->of_parity[0], *restrict odd = row->of_parity[1];
+    const int32_t pairs = columns->pairs;
+    UNROLLED
+    for (int step = lifting_steps(reversible) - 1; step > 0; step -= 2) {
+        for (int32_t i = 1; i < pairs; i++)
+            even[i] = unlift(reversible, step, even[i], odd[i - 1], odd[i]);
+        for (int32_t i = 0; i < pairs - 1; i++)
+            odd[i] = unlift(reversible, step - 1, odd[i], even[i], even[i + 1]);
+    }
+}
+
+/* Feeds in rows y and y + 1, and leaves in their place the rows that they finish. */
+CODEC_FN void slide_down(bool reversible, const struct level_task *task,
+                         const struct strip_columns *columns, int32_t y, struct sliding *sliding) {
+    read_row(reversible, task, columns, y, &sliding->rows[0]);
+    read_row(reversible, task, columns, y + 1, &sliding->rows[1]);
+    const int32_t pairs = columns->pairs;
+    for (int parity = 0; parity < 2; parity++) {
+        coef *restrict upper = sliding->rows[0].of_parity[parity];
+        coef *restrict lower = sliding->rows[1].of_parity[parity];
+        coef *restrict state = (coef *)sliding->state[parity];
+        for (int32_t i = 0; i < pairs; i++) {
+            const struct row_pair done =
+                unslide(reversible, state + i, MOST_PAIRS, upper[i], lower[i]);
+            upper[i] = done.even;
+            lower[i] = done.odd;
+        }
+    }
+}
+
+CODEC_FN void interleave(const struct split_row *restrict row, int32_t pairs, coef *restrict to) {
+    for (ptrdiff_t i = 0; i < pairs; i++) {
+        to[2 * i] = row->of_parity[0][i];
+        to[2 * i + 1] = row->of_parity[1][i];
+    }
+}
+
+CODEC_FN void *target_at(const struct level_target *target, int32_t x, int32_t y, size_t size) {
+    return (void *)(target->origin + y * target->stride + x * size);
+}
+
+CODEC_FN void store_samples(bool reversible, struct level_target target, int32_t x, int32_t y,
+                            const coef *restrict values, int32_t count) {
+    if (y >= target.end_row)
+        return;
+    void *restrict to = target_at(&target, x, y, target.sample_bytes);
+    if (target.sample_bytes == 1) {
+        for (int32_t i = 0; i < count; i++)
+            ((uint8_t *)to)[i] = (uint8_t)finished_sample(reversible, values[i], &target);
+    } else if (target.sample_bytes == 2) {
+        for (int32_t i = 0; i < count; i++)
+            ((uint16_t *)to)[i] = (uint16_t)finished_sample(reversible, values[i], &target);
+    } else {
+        for (int32_t i = 0; i < count; i++)
+            ((uint32_t *)to)[i] = finished_sample(reversible, values[i], &target);
+    }
+}
+
+/* `rows` holds row y of the task, and of the two after it under a colour transform. */
+CODEC_FN void store_row(bool reversible, const struct level_task *task, enum sweep_kind kind,
+                        const struct strip_columns *columns, int32_t y,
+                        coef rows[3][2 * MOST_PAIRS]) {
+    const int32_t x = columns->first_result, skip = x - columns->left;
+    const int32_t count = columns->end_result - x;
+    if (kind >= SWEEP_INNER) {
+        memcpy(target_at(&task->target, x, y, sizeof(coef)), rows[0] + skip, count * sizeof(coef));
+        return;
+    }
+    coef *restrict first = rows[0] + skip, *restrict second = rows[1] + skip,
+                   *restrict third = rows[2] + skip;
+    if (task->colour) {
+        for (int32_t i = 0; i < count; i++)
+            undo_colour_transform(reversible, &first[i], &second[i], &third[i]);
+    }
+    for (int c = 0; c < (task->colour ? 3 : 1); c++)
+        store_samples(reversible, task[c].target, x, y, rows[c] + skip, count);
+}
+
+CODEC_FN void undo_strip(bool reversible, const struct level_task *task, enum sweep_kind kind,
+                         struct level_strip strip) {
+    const struct strip_columns columns = columns_of(task, strip.x);
+    const int components = task->colour ? 3 : 1, delay = lifting_steps(reversible);
+    struct sliding sliding[3];
+    coef rows[3][2 * MOST_PAIRS];
+    for (int c = 0; c < components; c++)
+        memset(sliding[c].state, 0, sizeof sliding[c].state);
+    for (int32_t y = strip.y - 2 * delay; y < strip.end_y; y += 2) {
+        for (int c = 0; c < components; c++)
+            slide_down(reversible, &task[c], &columns, y + delay, &sliding[c]);
+        for (int32_t row = max_i32(y, max_i32(strip.y, task->y0));
+             row < min_i32(y + 2, strip.end_y); row++) {
+            for (int c = 0; c < components; c++)
+                interleave(&sliding[c].rows[row & 1], columns.pairs, rows[c]);
+            store_row(reversible, task, kind, &columns, row, rows);
+        }
+    }
+}
+
+CODEC_FN void finish_strip(bool reversible, const struct level_task *task,
+                           struct level_strip strip) {
+    const struct strip_columns columns = columns_of(task, strip.x);
+    const int32_t x = columns.first_result;
+    coef rows[3][2 * MOST_PAIRS];
+    for (int32_t y = max_i32(strip.y, task->y0); y < strip.end_y; y++) {
+        for (int c = 0; c < (task->colour ? 3 : 1); c++) {
+            const coef *from = (const coef *)task[c].bands[BAND_LL] + (size_t)y * task->pitch;
+            for (int32_t i = x; i < columns.end_result; i++)
+                rows[c][i - columns.left] =
+                    dequantise(reversible, from[i], task[c].scales[BAND_LL]);
+        }
+        store_row(reversible, task, SWEEP_WITHOUT_WAVELET, &columns, y, rows);
+    }
+}
+
+void FOR_THIS_ISA(undo_level)(const struct level_task *task, enum sweep_kind kind, uint32_t strip) {
+    const struct level_strip place =
+        level_strip_of(task, strip, CPU_LEVEL_STRIP_WIDTH, CPU_LEVEL_STRIP_HEIGHT);
+    if (kind == SWEEP_WITHOUT_WAVELET)
+        finish_strip(task->reversible, task, place);
+    else if (task->reversible)
+        undo_strip(true, task, kind, place);
+    else
+        undo_strip(false, task, kind, place);
+}

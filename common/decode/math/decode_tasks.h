@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The work of decoding, as rows of tables that either back end can carry out. A row knows nothing
+ * of tiles or pictures, so the pictures of a batch simply share the tables.
+ *
+ *     code-blocks --> bands --> a wavelet level --> ... --> the last level --> samples (-->
+ * packing)
+ *
+ * Bands are narrow wherever their bit-planes allow, and hold int16_t. A wide band holds a `coef`.
+ * Reversible bands hold coefficients. Irreversible bands count in halves of the band's step. */
+#pragma once
+
+#include "common/codec/pixels.h"
+
+/* With more bit-planes than these, a magnitude of 2^Mb and its half step would not fit. */
+#define MOST_NARROW_REVERSIBLE_PLANES 14
+#define MOST_NARROW_IRREVERSIBLE_PLANES 13
+#define MOST_REVERSIBLE_PLANES 30
+#define MOST_IRREVERSIBLE_PLANES 29
+
+#define SCRATCH_UNIT 16
+
+/* One code-block. If it has no bytes, or they prove to be damaged, its samples become zeros. */
+struct __attribute__((aligned(16))) block_task {
+    uint64_t bytes;   /* its cleanup segment: an address, or on a GPU a place in the job's input */
+    uint64_t samples; /* where its first sample goes, in bytes from the start of the bands */
+    uint32_t pitch;   /* of its band, in samples */
+    uint32_t scratch; /* its working memory on a GPU, in SCRATCH_UNITs */
+    uint16_t size;    /* of the segment */
+    uint16_t width, height;
+    uint8_t most_exponent; /* no sound quad has a higher exponent bound */
+    uint8_t bit_plane : 5; /* that the cleanup pass codes down to */
+    uint8_t wide : 1, reversible : 1;
+};
+
+/* Where a wavelet level's results go. The last level of a component writes samples. Any other
+ * writes the next level's LL band, and only the first two fields count. */
+struct level_target {
+    uintptr_t origin; /* the address that column 0 of row 0 would have */
+    ptrdiff_t stride;
+    int32_t end_row;      /* rows from here on have no place */
+    int32_t half;         /* 2^(depth - 1): samples are clamped to this range around zero */
+    int32_t offset;       /* then this is added, */
+    uint32_t factor;      /* the sum is multiplied by this, */
+    uint8_t drop;         /* and so many low bits are dropped */
+    uint8_t sample_bytes; /* 1, 2 or 4 */
+};
+
+/* A level is moved by a multiple of this many columns, and of two rows, to lie next to the origin.
+ * Rows of bands are padded to match, so that they can be read in whole vectors. */
+#define LEVEL_ALIGN 8
+
+/* One inverse wavelet level of one tile-component. The value at column x and row y of the result is
+ * made from those around column x / 2 and row y / 2 of each band. */
+struct level_task {
+    const uint8_t *bands[4]; /* LL is always wide */
+    float scales[4];         /* each band's half step, with the 9/7's gain */
+    int32_t x0, y0, x1, y1;  /* of the result */
+    uint32_t pitch;          /* of all four bands, in samples */
+    /* The result is cut into strips, which are numbered through all the tasks of a sweep. */
+    uint32_t first_strip, strips_across;
+    bool reversible, wide;
+    /* This task and the next two are the components of a colour transform. They share its strips.
+     */
+    bool colour;
+    struct level_target target;
+};
+
+/* A sweep is the level tasks that can run at the same time. Sweeps run from the highest number
+ * down: SWEEP_INNER + n has the levels that n + 1 more follow. */
+enum sweep_kind {
+    /* For a tile-component that has no wavelet level left to undo, or whose colour transform has
+     * such a component. Its LL band lies at x and y, not at their halves, and goes straight to
+     * samples. */
+    SWEEP_WITHOUT_WAVELET,
+    SWEEP_LAST_WITH_COLOUR,
+    SWEEP_LAST,
+    SWEEP_INNER,
+};
+
+/* One component of a plane that is being packed. */
+struct pack_source {
+    const uint16_t *samples; /* NULL for a component that is all ones: opaque alpha, or padding */
+    uint32_t pitch, width;
+    struct component layout;
+};
+
+/* One plane of a format whose samples are interleaved, or are not whole little-endian numbers. */
+struct pack_task {
+    uint8_t *rows;
+    ptrdiff_t stride;
+    uint32_t row_bytes, row_count;
+    uint32_t first_strip, strips_across;
+    enum packing packing;
+    uint32_t source_count;
+    struct pack_source sources[MAX_COMPONENTS];
+};
+
+/* Finds the task that has a strip: the last that starts by it. `first` is the first task's
+ * `first_strip`, and tasks are `size` bytes apart. */
+CODEC_FN uint32_t task_with_strip(const uint32_t *first, size_t size, uint32_t count,
+                                  uint32_t strip) {
+    uint32_t task = 0;
+    for (; count > 1; count -= count / 2) {
+        if (first[(task + count / 2) * (size / sizeof *first)] <= strip)
+            task += count / 2;
+    }
+    return task;
+}

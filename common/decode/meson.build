@@ -1,0 +1,24 @@
+library_sources += files(
+  'components.c',
+  'cpu/cpu_decoder.c',
+  'decode_options.c',
+  'decode_plan.c',
+  'decode_statistics.c',
+  'decoder.c',
+  'plan_cache.c',
+  'probe.c',
+  'quad_table_builder.c',
+  'script.c',
+  'script_blocks.c',
+  'script_outputs.c',
+  'script_pictures.c',
+  'script_placing.c',
+  'script_reading.c',
+  'script_steps.c',
+  'unwrapping.c',
+)
+
+row_loop_sources += files(
+  'cpu/ht_block.c',
+  'cpu/inverse_wavelet.c',
+)

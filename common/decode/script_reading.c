@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "common/decode/script_reading.h"
+
+#include "common/base/error.h"
+#include "common/decode/script_blocks.h"
+#include "common/decode/script_outputs.h"
+#include "common/decode/script_steps.h"
+
+/* This keeps the places of bits in a row, and of samples in a band, within 32 bits. */
+#define MOST_SIDE (1U << 22)
+
+/* Every sample needs at least this many bytes: two in a narrow band, and one for the LL bands. */
+#define LEAST_SAMPLE_BYTES 3
+#define MEBIBYTE (1 << 20)
+
+static bool check_memory(const struct script *script, uint64_t bytes, htj2k_error *error) {
+    if (bytes / MEBIBYTE >= (uint64_t)script->options->max_memory)
+        return FAIL(error, HTJ2K_ERROR_LIMIT,
+                    "the picture needs at least %ju MiB, which is past max-memory=%d",
+                    (uintmax_t)(bytes / MEBIBYTE + 1), script->options->max_memory);
+    return true;
+}
+
+static bool check_blocks(const struct script *script, uint64_t blocks, htj2k_error *error) {
+    if (blocks > (uint64_t)script->options->max_blocks)
+        return FAIL(error, HTJ2K_ERROR_LIMIT,
+                    "the picture has at least %ju code-blocks, which is past max-blocks=%d",
+                    (uintmax_t)blocks, script->options->max_blocks);
+    return true;
+}
+
+/* Refuses from the main header alone what is sure to be past a limit. */
+static bool check_limits(const struct script *script, uint32_t reduce, htj2k_error *error) {
+    const struct headers *headers = &script->headers;
+    const struct rect picture = headers->canvas.picture;
+    const uint32_t width = picture.x1 - picture.x0, height = picture.y1 - picture.y0;
+    if (rect_area(picture) > (uint64_t)script->options->max_pixels)
+        return FAIL(error, HTJ2K_ERROR_LIMIT, "a %ux%u picture is past max-pixels=%d", width,
+                    height, script->options->max_pixels);
+    if (max_u32(width, height) > MOST_SIDE)
+        return FAIL(error, HTJ2K_ERROR_LIMIT,
+                    "a %ux%u picture is past the limit of %u samples a side", width, height,
+                    MOST_SIDE);
+    uint64_t samples = 0, blocks = 0;
+    for (uint32_t c = 0; c < headers->components.count; c++) {
+        const struct partition *partition = &headers->coding.components.at[c].partition;
+        samples += rect_area(component_rect(headers, c, min_u32(reduce, MAX_STREAM_LEVELS)));
+        blocks += count_blocks(picture, partition);
+        if (!check_memory(script, samples * LEAST_SAMPLE_BYTES, error) ||
+            !check_blocks(script, blocks, error))
+            return false;
+    }
+    return true;
+}
+
+static const struct decode_plan *find_plan(struct script *script,
+                                           const struct scripted_picture *picture,
+                                           uint32_t *plans_made, htj2k_error *error) {
+    const uint32_t reduce = picture->given.reduce;
+    const struct decode_plan *plan;
+    if (!headers_read_main(&script->headers, picture->stream, picture->stream_size, error) ||
+        !headers_find_parts(&script->headers, error) ||
+        !plan_cache_find(&script->plans, &script->headers, reduce, &plan, error))
+        return NULL;
+    if (plan || !check_limits(script, reduce, error))
+        return plan;
+    const struct packet_limits limits = {script->options->max_blocks, script->options->max_blocks};
+    plan = plan_cache_add(&script->plans, &script->headers, reduce, limits, error);
+    *plans_made += plan != NULL;
+    return plan;
+}
+
+static uint64_t memory_in_use(const struct script *script) {
+    return script->bands_size + script->spare_size;
+}
+
+static bool add_picture(struct script *script, struct scripted_picture *picture,
+                        const struct decode_plan *plan, uintptr_t bytes, htj2k_error *error) {
+    const uint64_t memory_before = memory_in_use(script);
+    picture->report.width = plan->components.at[0].info.width;
+    picture->report.height = plan->components.at[0].info.height;
+    picture->spare_at =
+        take_area(&script->spare_size, plan->region_sizes[REGION_SPARE] * sizeof(coef));
+    return script_route_outputs(script, picture, plan, error) &&
+           script_read_steps(script, picture, plan, error) &&
+           check_memory(script, memory_in_use(script) - memory_before, error) &&
+           script_read_blocks(script, picture, plan, bytes, error);
+}
+
+/* The parts of a script that a picture which fails half-way must give back. */
+struct script_extent {
+    size_t planes, blocks;
+    uint64_t bands_size, spare_size, scratch_size;
+};
+
+static struct script_extent script_extent(const struct script *script) {
+    return (struct script_extent){script->planes.count, script->blocks.count, script->bands_size,
+                                  script->spare_size, script->scratch_size};
+}
+
+static void script_cut_back(struct script *script, struct script_extent extent) {
+    script->planes.count = extent.planes;
+    script->blocks.count = extent.blocks;
+    script->bands_size = extent.bands_size;
+    script->spare_size = extent.spare_size;
+    script->scratch_size = extent.scratch_size;
+}
+
+uint32_t script_read_picture(struct script *script, size_t index, uintptr_t bytes) {
+    struct scripted_picture *picture = &script->pictures.at[index];
+    uint32_t plans_made = 0;
+    if (picture->failure.status != HTJ2K_OK)
+        return plans_made;
+    const struct decode_plan *plan = find_plan(script, picture, &plans_made, &picture->failure);
+    if (!plan)
+        return plans_made;
+
+    const struct script_extent before = script_extent(script);
+    htj2k_error error;
+    if (!add_picture(script, picture, plan, bytes, &error)) {
+        script_cut_back(script, before);
+        picture->failure = error;
+        picture->needed_size = picture->plane_count = 0;
+        return plans_made;
+    }
+    picture->plan = plan;
+    script->samples += plan->samples;
+    script->widest_block = max_u32(script->widest_block, plan->widest_block);
+    return plans_made;
+}

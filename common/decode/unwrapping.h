@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finds the code-stream in what a caller gives, which may be a JP2 or JPH file. */
+#pragma once
+
+#include "htj2k.h"
+
+struct unwrapped {
+    const uint8_t *stream;
+    size_t size;
+    bool rgb; /* a colour box says so */
+};
+
+/* It refuses a file whose boxes give the components another meaning than their order does. */
+bool unwrap(struct unwrapped *found, const uint8_t *data, size_t size, htj2k_error *error);

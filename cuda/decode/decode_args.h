@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the host and the decoder's kernels agree on, and the constants that were tuned on an H100.
+ */
+#pragma once
+
+#include "common/decode/math/block_scratch.h"
+#include "cuda/runtime/warp_sizes.h"
+
+/* In the order in which they run. */
+// clang-format off
+#define DECODE_KERNELS(X) \
+    X(unstuff_streams) X(read_quads) X(read_magnitudes) X(undo_inner_level) X(undo_last_level) \
+    X(undo_last_level_and_colour) X(finish_without_wavelet) X(pack_planes)
+// clang-format on
+
+/* Every kernel's one argument. All its pointers are device addresses. */
+struct decode_args {
+    const struct quad_tables *tables;
+    const uint8_t *input; /* the job's code-streams */
+    uint8_t *bands, *scratch;
+    uint8_t *damaged; /* a byte for each block, in pinned host memory; kernels only ever set it */
+
+    /* Block, level or pack tasks, as the kernel needs. */
+    const void *tasks;
+    uint32_t task_count;
+    uint32_t strip_count, strip_height;
+
+    uint32_t first_cta;       /* of a launch that was cut into several */
+    uint32_t shared_per_warp; /* bytes */
+};
+
+/* A lane of the wavelet holds LEVEL_ALIGN columns. The first and last lanes are halo. */
+#define GPU_LEVEL_STRIP_WIDTH ((WARP_SIZE - 2) * LEVEL_ALIGN)
+
+/* Tall strips repeat less of their neighbours' rows, and short ones make more warps. */
+#define GPU_TALLEST_STRIP 64
+#define GPU_SHORTEST_STRIP 4
+#define GPU_STRIPS_WANTED 1000
+
+/* unstuff_streams: the words in which a warp joins its lanes' bits. */
+#define UNSTUFF_SHARED (round_up((WARP_SIZE + 1) * sizeof(uint32_t), CHUNK))
+
+/* read_quads: each thread has a ring of VLC bits, and then its reader's row above. The size is an
+ * odd number of CHUNKs, which spreads the threads over the banks. */
+#define VLC_RING_CHUNKS 8
+
+CODEC_FN uint32_t quad_thread_shared(uint32_t widest_block) {
+    const uint32_t above = round_up((groups_across(widest_block) + 1) * sizeof(uint32_t), CHUNK);
+    return (VLC_RING_CHUNKS * CHUNK + above) | CHUNK;
+}
+
+/* read_magnitudes: two rows of these take turns as the row above. Each has an entry for every lane
+ * of every turn across, and one more at either end. */
+struct __attribute__((aligned(8))) bottom_values {
+    uint32_t left, right;
+};
+
+CODEC_FN uint32_t bottom_row_entries(uint32_t block_width) {
+    return round_up(shift_up(block_width, 1), WARP_SIZE) + 2;
+}
+
+/* With the quad tables beside it, this is within what every supported GPU gives a CTA on request.
+ */
+#define MOST_DECODE_SHARED (36 * 1024)
