@@ -51,12 +51,26 @@ extern const struct contender ours_cuda, ours_cpu, nvjpeg2000, openjph;
  */
 void run_on_threads(void *state, int threads, int frames, void (*encode_one)(void *, int, int));
 
+#define ROUNDS 3
+
+typedef void run_fn(void *state, int frames);
+
+double timed_rate(run_fn *run, void *state, int frames);
+double median_of(const double rates[ROUNDS]);
+
+/* Gives the median of ROUNDS rounds of about so many seconds, after one that warms up and one that
+ * sets their length. Each has a multiple of `parallel` frames. */
+double frames_per_second(run_fn *run, void *state, int parallel, double seconds);
+
+/* Tells whether a list with commas has the name. NULL has every name. */
+gboolean listed(const char *list, const char *name);
+
 /* Gives a step size between two, on a logarithmic scale. */
 double step_between(double finest, double coarsest, double coarseness);
 
-/* Joins the 1920x1080 centres of four files into a UHD picture. Gives NULL, after a message, if one
- * will not do. */
-Picture *mosaic_of(char **paths);
+/* Reads a benchmark's flags, starts GStreamer, and joins the 1920x1080 centres of the files that
+ * are named into a UHD picture. Gives NULL, after a message, if something will not do. */
+Picture *mosaic_from_arguments(int argc, char **argv, const GOptionEntry *flags, const char *timed);
 
 /* Gives part of the mosaic in a workload's size and format: one of BATCH crops, or CENTRE. */
 Picture *frame_for(const Picture *mosaic, const struct workload *workload, int crop);

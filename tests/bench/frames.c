@@ -15,7 +15,7 @@ static guint16 mosaic_sample(int component, int x, int y, gpointer data) {
     return pixel_at(quadrant, x % QUADRANT_WIDTH, y % QUADRANT_HEIGHT)[component % 3] << 8;
 }
 
-Picture *mosaic_of(char **paths) {
+static Picture *mosaic_of(char **paths) {
     g_autoptr(GPtrArray) quadrants = g_ptr_array_new_with_free_func((GDestroyNotify)picture_free);
     for (int i = 0; i < 4; i++) {
         Picture *quadrant =
@@ -26,6 +26,22 @@ Picture *mosaic_of(char **paths) {
     }
     return picture_painted("RGB", 2 * QUADRANT_WIDTH, 2 * QUADRANT_HEIGHT, mosaic_sample,
                            quadrants->pdata);
+}
+
+Picture *mosaic_from_arguments(int argc, char **argv, const GOptionEntry *flags,
+                               const char *timed) {
+    g_autoptr(GOptionContext) context = g_option_context_new("PICTURE...");
+    g_autofree char *summary = g_strdup_printf(
+        "Times %s on a mosaic of up to four pictures of at least 1920x1080.", timed);
+    g_option_context_set_summary(context, summary);
+    g_option_context_add_main_entries(context, flags, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &error) || argc < 2 || argc > 5) {
+        g_printerr("%s\n", error ? error->message : "Name one to four pictures; see --help.");
+        return NULL;
+    }
+    gst_init(NULL, NULL);
+    return mosaic_of(argv + 1);
 }
 
 struct view {

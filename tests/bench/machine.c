@@ -28,6 +28,31 @@ void run_on_threads(void *state, int threads, int frames, void (*encode_one)(voi
         g_thread_join(running[i]);
 }
 
+double timed_rate(run_fn *run, void *state, int frames) {
+    g_autoptr(GTimer) timer = g_timer_new();
+    run(state, frames);
+    return frames / g_timer_elapsed(timer, NULL);
+}
+
+double median_of(const double rates[ROUNDS]) {
+    return MAX(MIN(rates[0], rates[1]), MIN(MAX(rates[0], rates[1]), rates[2]));
+}
+
+double frames_per_second(run_fn *run, void *state, int parallel, double seconds) {
+    run(state, 2 * parallel);
+    const double estimate = timed_rate(run, state, 2 * parallel);
+    const int frames = parallel * MAX(2, (int)(estimate * seconds / parallel));
+    double rates[ROUNDS];
+    for (int i = 0; i < ROUNDS; i++)
+        rates[i] = timed_rate(run, state, frames);
+    return median_of(rates);
+}
+
+gboolean listed(const char *list, const char *name) {
+    g_auto(GStrv) names = g_strsplit(list ? list : name, ",", 0);
+    return g_strv_contains((const char *const *)names, name);
+}
+
 double step_between(double finest, double coarsest, double coarseness) {
     return finest * pow(coarsest / finest, coarseness);
 }

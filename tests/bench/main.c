@@ -18,7 +18,6 @@
 #define TILED "tile-width=512 tile-height=512"
 #define CAPPED "bits-per-pixel=2 rate-control=capped"
 #define BISECTIONS 14
-#define ROUNDS 3
 #define MOST_BATCHES_IN_FLIGHT 4
 
 // clang-format off
@@ -80,11 +79,6 @@ static const GOptionEntry flags[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-static gboolean listed(const char *list, const char *name) {
-    g_auto(GStrv) names = g_strsplit(list ? list : name, ",", 0);
-    return g_strv_contains((const char *const *)names, name);
-}
-
 static gboolean takes_part(const struct contender *contender) {
     return listed(only_contenders, contender->name) && (have_gpu || !contender->on_gpu);
 }
@@ -125,27 +119,6 @@ static double find_coarseness(const struct contender *contender, const struct tr
     return coarse;
 }
 
-static double timed_rate(const struct contender *contender, void *state, int frames) {
-    g_autoptr(GTimer) timer = g_timer_new();
-    contender->run(state, frames);
-    return frames / g_timer_elapsed(timer, NULL);
-}
-
-static double median_of(const double rates[ROUNDS]) {
-    return MAX(MIN(rates[0], rates[1]), MIN(MAX(rates[0], rates[1]), rates[2]));
-}
-
-/* Gives the median of ROUNDS rounds, after one that warms up and one that sets their length. */
-static double frames_per_second(const struct contender *contender, void *state, int parallel) {
-    contender->run(state, parallel);
-    const double estimate = timed_rate(contender, state, 2 * parallel);
-    const int frames = parallel * MAX(2, (int)(estimate * round_seconds / parallel));
-    double rates[ROUNDS];
-    for (int i = 0; i < ROUNDS; i++)
-        rates[i] = timed_rate(contender, state, frames);
-    return median_of(rates);
-}
-
 struct result {
     double best_rate, single_rate, size;
     int best_parallel;
@@ -163,7 +136,8 @@ static struct result measure(const struct contender *contender, const struct tri
             break;
         const size_t before = contender->on_gpu ? gpu_memory_in_use() : 0;
         void *state = contender->open(trial, coarseness, parallel);
-        const double rate = frames_per_second(contender, state, parallel * frames_in_unit(trial));
+        const double rate = frames_per_second(contender->run, state,
+                                              parallel * frames_in_unit(trial), round_seconds);
         if (verbose)
             g_print("  %s with %d: %.0f frames/s\n", contender->name, parallel, rate);
         if (parallel == 1)
@@ -208,7 +182,7 @@ static double cpu_milliseconds(const struct trial *trial, double coarseness) {
     double rates[ROUNDS];
     ours_cpu.run(state, 2 * INPUT_COPIES);
     for (int i = 0; i < ROUNDS; i++)
-        rates[i] = timed_rate(&ours_cpu, state, 1);
+        rates[i] = timed_rate(ours_cpu.run, state, 1);
     ours_cpu.close(state);
     return 1000 / median_of(rates);
 }
@@ -307,19 +281,9 @@ static void report_more(const Picture *mosaic) {
 #endif
 
 int main(int argc, char **argv) {
-    g_autoptr(GOptionContext) context = g_option_context_new("PICTURE...");
-    g_option_context_set_summary(
-        context, "Times encoders on a mosaic of up to four pictures of at least 1920x1080.");
-    g_option_context_add_main_entries(context, flags, NULL);
-    g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse(context, &argc, &argv, &error) || argc < 2 || argc > 5) {
-        g_printerr("%s\n", error ? error->message : "Name one to four pictures; see --help.");
-        return 2;
-    }
-    gst_init(NULL, NULL);
-    g_autoptr(Picture) mosaic = mosaic_of(argv + 1);
+    g_autoptr(Picture) mosaic = mosaic_from_arguments(argc, argv, flags, "encoders");
     if (!mosaic)
-        return 1;
+        return 2;
 
     have_gpu = cuda_start();
     for (gsize i = 0; i < G_N_ELEMENTS(contenders); i++) {

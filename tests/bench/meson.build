@@ -1,7 +1,9 @@
 bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c', 'rtp.c')
+decode_bench_sources = files('decode_main.c', 'decode_ours.c', 'frames.c', 'machine.c')
 bench_dependencies = [support]
 if openjph.found()
   bench_sources += files('openjph.c')
+  decode_bench_sources += files('decode_openjph.c')
   executable('curves', 'curves.c', dependencies: support)
 endif
 
@@ -15,6 +17,7 @@ endif
 nvjpeg2k_dir = get_option('nvjpeg2k_dir')
 if have_cuda and nvjpeg2k_dir != ''
   bench_sources += files('nvjpeg2000.c')
+  decode_bench_sources += files('decode_nvjpeg2000.c')
   bench_dependencies += declare_dependency(
     compile_args: ['-DHAVE_NVJPEG2K', '-isystem', nvjpeg2k_dir / 'include'],
     link_args: [nvjpeg2k_dir / 'lib/libnvjpeg2k.so.0', '-Wl,-rpath,' + nvjpeg2k_dir / 'lib'],
@@ -22,3 +25,4 @@ if have_cuda and nvjpeg2k_dir != ''
 endif
 
 executable('bench', bench_sources, dependencies: bench_dependencies)
+executable('decode_bench', decode_bench_sources, dependencies: bench_dependencies)

@@ -134,8 +134,8 @@ static void inputs_clear(struct inputs *inputs) {
     g_clear_pointer(&inputs->context, gst_context_unref);
 }
 
-static double frames_per_second(struct inputs *inputs, gboolean pooled, double quality, int depth,
-                                guint frames) {
+static double pipeline_rate(struct inputs *inputs, gboolean pooled, double quality, int depth,
+                            guint frames) {
     const guint warm_up = 2 * depth + 16;
     g_autofree char *properties = g_strdup_printf("quality=%f async-depth=%d", quality, depth);
     struct chain chain;
@@ -154,7 +154,7 @@ static double frames_per_second(struct inputs *inputs, gboolean pooled, double q
 static void report_from_host(const Picture *picture, gboolean pooled, double quality) {
     struct inputs inputs;
     inputs_in_pageable_memory(&inputs, picture);
-    const double rate = frames_per_second(&inputs, pooled, quality, 4, 500),
+    const double rate = pipeline_rate(&inputs, pooled, quality, 4, 500),
                  bytes = rate * (double)picture->info.size;
     const double plain = upload_bytes_per_second(pooled);
     g_print("%-10s from %-9s %7.0f frames/s, %.1f GB/s: %.2f times a plain copy's %.1f GB/s\n",
@@ -179,7 +179,7 @@ void report_pipelines(const Picture *planar, const Picture *v210, double quality
 
     for (int depth = 4; depth <= 16; depth *= 2)
         g_print("from CUDAMemory, async-depth=%d: %.0f frames/s\n", depth,
-                frames_per_second(&inputs, FALSE, quality, depth, 5000));
+                pipeline_rate(&inputs, FALSE, quality, depth, 5000));
     inputs_clear(&inputs);
     report_from_host(planar, TRUE, quality);
     report_from_host(v210, TRUE, quality);

@@ -11,12 +11,18 @@
 #include <stdexcept>
 #include <vector>
 
-static void read_stream(GBytes *stream, Image *image) {
-    ojph::mem_infile file;
+static void read_headers(ojph::codestream &codec, ojph::mem_infile &file, GBytes *stream) {
     file.open(static_cast<const ojph::ui8 *>(g_bytes_get_data(stream, nullptr)),
               g_bytes_get_size(stream));
-    ojph::codestream codec;
     codec.read_headers(&file);
+    codec.set_planar(!codec.access_cod().is_using_color_transform());
+    codec.create();
+}
+
+static void read_stream(GBytes *stream, Image *image) {
+    ojph::mem_infile file;
+    ojph::codestream codec;
+    read_headers(codec, file, stream);
     const ojph::param_siz siz = codec.access_siz();
     int rows = 0;
     for (ojph::ui32 c = 0; c < siz.get_num_components(); c++) {
@@ -27,8 +33,6 @@ static void read_stream(GBytes *stream, Image *image) {
                       static_cast<int>(siz.get_bit_depth(c)), subsampling.x > 1, subsampling.y > 1)
                 ->height;
     }
-    codec.set_planar(!codec.access_cod().is_using_color_transform());
-    codec.create();
     for (size_t next_row[4] = {}; rows > 0; rows--) {
         ojph::ui32 c = 0;
         const ojph::line_buf *line = codec.pull(c);
@@ -47,6 +51,37 @@ Image *openjph_decode(GBytes *stream) {
         image_free(image);
         return nullptr;
     }
+}
+
+struct openjph_decoder {
+    ojph::codestream codec;
+};
+
+OpenjphDecoder *openjph_decoder_open() {
+    return new OpenjphDecoder;
+}
+
+void openjph_decode_into(OpenjphDecoder *decoder, GBytes *stream, Picture *into) {
+    ojph::mem_infile file;
+    read_headers(decoder->codec, file, stream);
+    int rows = 0;
+    for (guint c = 0; c < GST_VIDEO_FRAME_N_COMPONENTS(into); c++)
+        rows += GST_VIDEO_FRAME_COMP_HEIGHT(into, c);
+    for (ptrdiff_t next_row[4] = {}; rows > 0; rows--) {
+        ojph::ui32 c = 0;
+        const ojph::line_buf *line = decoder->codec.pull(c);
+        guint8 *row = GST_VIDEO_FRAME_COMP_DATA(into, c) +
+                      next_row[c]++ * GST_VIDEO_FRAME_COMP_STRIDE(into, c);
+        const int most = (1 << GST_VIDEO_FRAME_COMP_DEPTH(into, c)) - 1;
+        std::transform(line->i32, line->i32 + GST_VIDEO_FRAME_COMP_WIDTH(into, c),
+                       reinterpret_cast<guint16 *>(row),
+                       [most](int sample) { return std::clamp(sample, 0, most); });
+    }
+    decoder->codec.restart();
+}
+
+void openjph_decoder_close(OpenjphDecoder *decoder) {
+    delete decoder;
 }
 
 struct openjph_encoder {
