@@ -48,14 +48,15 @@ bool driver_load(struct driver *driver, bool *absent, htj2k_error *error) {
     if (!open_library(driver, absent, error))
         return false;
     const char *missing = find_calls(driver);
+    if (!driver->cuInit || !driver->cuGetErrorName || !driver->cuGetErrorString)
+        return FAIL(error, HTJ2K_ERROR_CUDA, DRIVER_FILE " is no CUDA driver: it lacks %s",
+                    missing);
 
     /* This comes first, since a driver's age is of no interest where there is no GPU. */
-    if (driver->cuInit && driver->cuGetErrorName && driver->cuGetErrorString) {
-        const CUresult result = driver->cuInit(0);
-        *absent = result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY;
-        if (!driver_check(driver, result, "cuInit", error))
-            return false;
-    }
+    const CUresult result = driver->cuInit(0);
+    *absent = result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY;
+    if (!driver_check(driver, result, "cuInit", error))
+        return false;
     if (missing)
         return FAIL(error, HTJ2K_ERROR_CUDA,
                     "the NVIDIA driver is too old for CUDA %d: it lacks %s", CUDA_VERSION / 1000,

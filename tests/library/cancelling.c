@@ -120,10 +120,9 @@ static void test_finished_jobs(void) {
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(Picture) own_picture = picture =
-        picture_new("RGB", SIDE, SIDE, CONTENT_NOISE, random);
+    picture = picture_new("RGB", SIDE, SIDE, CONTENT_NOISE, random);
     g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
-    g_autoptr(GBytes) own_expected = expected = encode(cpu, picture, "block-coder=classic");
+    expected = encode(cpu, picture, "block-coder=classic");
     if (g_str_equal(test_backend(), "cpu")) {
         g_test_add_func("/cancelling/batches", test_batches);
         g_test_add_func("/cancelling/within-a-frame", test_within_a_frame);
@@ -132,5 +131,8 @@ int main(int argc, char **argv) {
         g_test_add_func("/cancelling/on-gpu", test_on_gpu);
     }
     g_test_add_func("/cancelling/finished-jobs", test_finished_jobs);
-    return g_test_run();
+    const int status = g_test_run();
+    g_bytes_unref(expected);
+    picture_free(picture);
+    return status;
 }

@@ -206,19 +206,8 @@ static void test_reserve_in_flight(void) {
     g_assert_cmpint(emulator_allocations_made(), ==, made);
 }
 
-int main(int argc, char **argv) {
-    test_init(&argc, &argv);
-    g_assert_true(cuda_start());
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(Picture) own_picture = picture =
-        picture_new("RGB", SIDE, SIDE, CONTENT_NOISE, random);
-    g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
-    g_autoptr(GBytes) own_expected = expected = encode(cpu, picture, "");
-    g_test_add_func("/cuda-trouble/wrong-device", test_wrong_device);
-    g_test_add_func("/cuda-trouble/reserve", test_reserve);
-    if (!on_emulator())
-        return g_test_run();
-
+/* Only the emulator breaks, hangs or runs short on request. */
+static void add_emulated_tests(void) {
     g_test_add_func("/cuda-trouble/broken-installation", test_broken_installation);
     g_test_add_func("/cuda-trouble/reserve-in-flight", test_reserve_in_flight);
     g_test_add_func("/cuda-trouble/pause", test_pause);
@@ -228,5 +217,21 @@ int main(int argc, char **argv) {
         g_autofree char *path = g_strconcat("/cuda-trouble/hang/", discoveries[i], NULL);
         g_test_add_data_func(path, GINT_TO_POINTER(i), test_hang);
     }
-    return g_test_run();
+}
+
+int main(int argc, char **argv) {
+    test_init(&argc, &argv);
+    g_assert_true(cuda_start());
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    picture = picture_new("RGB", SIDE, SIDE, CONTENT_NOISE, random);
+    g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
+    expected = encode(cpu, picture, "");
+    g_test_add_func("/cuda-trouble/wrong-device", test_wrong_device);
+    g_test_add_func("/cuda-trouble/reserve", test_reserve);
+    if (on_emulator())
+        add_emulated_tests();
+    const int status = g_test_run();
+    g_bytes_unref(expected);
+    picture_free(picture);
+    return status;
 }
