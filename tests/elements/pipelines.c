@@ -42,10 +42,12 @@ static void test_alpha_that_cannot_be_carried(void) {
     assert_same_frames(carried, dropped);
 }
 
-/* No format is given: the element's first choice must suit the payloader. */
+/* No format is given, so whichever the source chooses must suit the payloader. That may cost it its
+ * alpha, so the payloader has its say in both pipelines. */
 static void test_rtp(void) {
     g_autoptr(GPtrArray) direct =
-        run_pipeline(SOURCE " ! cudahtj2kenc backend=cpu ! fakesink name=out");
+        run_pipeline(SOURCE " ! cudahtj2kenc backend=cpu ! tee name=t ! queue ! fakesink name=out "
+                            "t. ! queue ! rtpj2kpay ! fakesink");
     g_autoptr(GPtrArray) carried = run_pipeline(
         SOURCE " ! cudahtj2kenc backend=%s ! rtpj2kpay ! rtpj2kdepay ! fakesink name=out",
         test_backend());
