@@ -9,6 +9,7 @@
 #include "gst/parse/waiting.h"
 #include "gst/shared/element_helpers.h"
 #include "gst/shared/stream_caps.h"
+#include "gst/shared/stream_memory.h"
 
 GST_DEBUG_CATEGORY_STATIC(htj2kparse_debug);
 #define GST_CAT_DEFAULT htj2kparse_debug
@@ -40,6 +41,7 @@ typedef struct {
     struct cadence cadence;
     struct picture_times times; /* These are of the picture that is being pushed. */
     gboolean discont;
+    struct stream_memory memory;
 
     GstStructure *description; /* The present caps came from this. */
     GstCaps *downstream;       /* This is what downstream took then. */
@@ -164,7 +166,8 @@ static void follow_caps(GstHtj2kParse *self, const GstStructure *video) {
 
 static GstFlowReturn negotiate(GstHtj2kParse *self, const struct piece *picture) {
     GstPad *pad = GST_BASE_PARSE_SRC_PAD(self);
-    if (!self->description || gst_pad_needs_reconfigure(pad))
+    const gboolean reconfigured = gst_pad_needs_reconfigure(pad);
+    if (!self->description || reconfigured)
         ask_downstream(self);
     const char *caveat;
     g_autoptr(GstStructure) upstream = upstream_description(self);
@@ -184,6 +187,7 @@ static GstFlowReturn negotiate(GstHtj2kParse *self, const struct piece *picture)
         GST_INFO_OBJECT(self, "The input %" GST_PTR_FORMAT " goes out as %" GST_PTR_FORMAT,
                         upstream, caps);
     follow_caps(self, gst_caps_get_structure(caps, 0));
+    stream_memory_ask(&self->memory, pad, reconfigured);
     return GST_FLOW_OK;
 }
 
@@ -231,6 +235,9 @@ static GstFlowReturn pre_push_frame(GstBaseParse *parse, GstBaseParseFrame *fram
         self->segment_is_over = self->in_bytes && GST_PAD_MODE(parse->sinkpad) == GST_PAD_MODE_PUSH;
         return GST_FLOW_EOS;
     }
+    GstMemory *block = stream_memory_copy(&self->memory, frame->buffer);
+    if (block)
+        gst_buffer_replace_all_memory(frame->buffer, block);
     set_times(frame->buffer, self->times);
     if (self->discont)
         GST_BUFFER_FLAG_SET(frame->buffer, GST_BUFFER_FLAG_DISCONT);
@@ -393,6 +400,7 @@ static gboolean stop(GstBaseParse *parse) {
     arrivals_clear(&self->arrivals);
     gst_clear_structure(&self->description);
     gst_clear_caps(&self->downstream);
+    stream_memory_clear(&self->memory);
     return TRUE;
 }
 

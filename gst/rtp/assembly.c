@@ -10,7 +10,7 @@
 #define PSOT_AT 6
 
 void assembly_discard(struct assembly *assembly) {
-    g_clear_pointer(&assembly->bytes, g_byte_array_unref);
+    image_bytes_clear(&assembly->bytes);
     gst_clear_buffer(&assembly->first_packet);
 }
 
@@ -40,7 +40,7 @@ static void drop_and_warn(struct assembly *assembly, const char *why) {
 }
 
 void assembly_finish(struct assembly *assembly) {
-    if (assembly->bytes)
+    if (assembly->bytes.block)
         drop(assembly, "its sender stopped before its last packet");
     assembly_clear(assembly);
 }
@@ -55,7 +55,8 @@ static void begin_image(struct assembly *assembly, const struct received_packet 
     }
     /* Most images are about as long as the last. */
     const guint max_frame_size = assembly->max_frame_size;
-    assembly->bytes = g_byte_array_sized_new(MIN(assembly->last_image_size, max_frame_size));
+    image_bytes_reserve(&assembly->bytes, &assembly->memory,
+                        MIN(assembly->last_image_size, max_frame_size));
     assembly->longest_packet = 0;
     assembly->may_lack_start = may_lack_start;
     assembly->first_header = packet->header;
@@ -123,12 +124,12 @@ static void place(struct assembly *assembly, const struct received_packet *packe
     struct packet_trail *trail = &assembly->trail;
     const gboolean continues = continues_image(trail, packet);
     const gboolean after_loss = trail->gap || (trail->may_have_lost && !continues);
-    if (assembly->bytes && after_loss)
+    if (assembly->bytes.block && after_loss)
         drop(assembly, "some of its packets were lost");
-    else if (assembly->bytes && !continues)
+    else if (assembly->bytes.block && !continues)
         drop_and_warn(assembly, "the next one starts before its marker bit");
 
-    if (continues && (assembly->bytes || trail->image_dropped))
+    if (continues && (assembly->bytes.block || trail->image_dropped))
         trail->gap = FALSE;
     else if (packet->header.kind != PACKET_BODY)
         open_image(assembly, packet, after_loss);
@@ -164,8 +165,8 @@ static void drop_as_cut(struct assembly *assembly, const char *fault) {
  * EOC. */
 static gboolean check_image(struct assembly *assembly, struct code_stream *stream) {
     const struct packet_trail *trail = &assembly->trail;
-    const guint8 *data = assembly->bytes->data;
-    const gsize size = assembly->bytes->len;
+    const guint8 *data = assembly->bytes.map.data;
+    const gsize size = assembly->bytes.size;
     const gsize start = stream_find(data, MIN(size, assembly->main_size + START_SIZE));
     if (start >= assembly->main_size) {
         if (assembly->may_lack_start || trail->may_have_lost)
@@ -183,7 +184,7 @@ static gboolean check_image(struct assembly *assembly, struct code_stream *strea
         drop_as_cut(assembly, stream->fault);
     else if (trail->may_be_cut && !count_measured_parts(stream))
         drop_as_cut(assembly, "with stray bytes between them, and it states no length to check");
-    return assembly->bytes != NULL;
+    return assembly->bytes.block != NULL;
 }
 
 /* A meta with no tags, such as a jitter buffer's reference time, holds for the whole image. */
@@ -197,17 +198,15 @@ static gboolean copy_meta(GstBuffer *packet, GstMeta **meta, gpointer image) {
 }
 
 static GstBuffer *take_image(struct assembly *assembly, const struct code_stream *stream) {
-    GByteArray *bytes = g_steal_pointer(&assembly->bytes);
-    GstBuffer *image =
-        gst_buffer_new_wrapped_full(0, bytes->data, bytes->len, stream->data - bytes->data,
-                                    stream->size, bytes, (GDestroyNotify)g_byte_array_unref);
+    struct image_bytes *bytes = &assembly->bytes;
+    assembly->last_image_size = bytes->size;
+    GstBuffer *image = image_bytes_finish(bytes, stream->data - bytes->map.data, stream->size);
     GST_BUFFER_PTS(image) = GST_BUFFER_DTS(image) = GST_BUFFER_PTS(assembly->first_packet);
     gst_buffer_foreach_meta(assembly->first_packet, copy_meta, image);
     gst_clear_buffer(&assembly->first_packet);
     if (assembly->discont)
         GST_BUFFER_FLAG_SET(image, GST_BUFFER_FLAG_DISCONT);
     assembly->discont = FALSE;
-    assembly->last_image_size = bytes->len;
     assembly->frames_complete++;
     return image;
 }
@@ -222,16 +221,16 @@ GstBuffer *assembly_add(struct assembly *assembly, const struct received_packet 
         assembly->trail.gap = assembly->discont = TRUE;
     }
     place(assembly, packet);
-    if (!assembly->bytes)
+    if (!assembly->bytes.block)
         return NULL;
-    if (assembly->bytes->len + packet->piece_size > assembly->max_frame_size) {
+    if (assembly->bytes.size + packet->piece_size > assembly->max_frame_size) {
         drop_and_warn(assembly, "it is longer than max-frame-size");
         return NULL;
     }
-    g_byte_array_append(assembly->bytes, packet->piece, (guint)packet->piece_size);
+    image_bytes_append(&assembly->bytes, &assembly->memory, packet->piece, packet->piece_size);
     assembly->longest_packet = MAX(assembly->longest_packet, packet->size);
     if (packet->header.kind != PACKET_BODY)
-        assembly->main_size = assembly->bytes->len;
+        assembly->main_size = assembly->bytes.size;
     if (!packet->marker || !check_image(assembly, stream))
         return NULL;
     return take_image(assembly, stream);

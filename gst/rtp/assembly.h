@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/syntax/scan.h"
+#include "gst/rtp/image_bytes.h"
 #include "gst/rtp/received_packet.h"
 
 /* The advice that ends each warning about bytes that are missing from packets. */
@@ -38,9 +39,10 @@ struct assembly {
     struct packet_trail trail;
     gboolean discont; /* Something was lost since the last whole image. */
     gsize last_image_size;
+    struct stream_memory memory;
 
-    /* These describe the image under way. There is none while `bytes` is NULL. */
-    GByteArray *bytes;
+    /* These describe the image under way. There is none while `bytes` has no block. */
+    struct image_bytes bytes;
     gsize main_size; /* This many of the bytes came in main packets. */
     gsize longest_packet;
     gboolean may_lack_start;
@@ -49,7 +51,8 @@ struct assembly {
 };
 
 /* Adds a packet, before which `missing` others were lost. Returns the code-stream that it
- * completes, or NULL. `stream` then points into that, and `first_header` still describes it. */
+ * completes, or NULL. `stream` and `first_header` then describe that, but `stream->data` is no
+ * longer valid. */
 GstBuffer *assembly_add(struct assembly *assembly, const struct received_packet *packet,
                         guint missing, struct code_stream *stream);
 

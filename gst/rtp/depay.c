@@ -45,7 +45,25 @@ static gboolean set_caps(GstRTPBaseDepayload *base, GstCaps *caps) {
 static GstFlowReturn negotiate(GstRtpJ2kSclDepay *self, const GstStructure *description) {
     if (!self->description || !gst_structure_is_equal(self->description, description))
         GST_INFO_OBJECT(self, "The video is now %" GST_PTR_FORMAT, description);
-    return stream_negotiate(self->parent.srcpad, description, NULL, &self->description);
+    GstPad *pad = self->parent.srcpad;
+    const gboolean reconfigured = gst_pad_needs_reconfigure(pad);
+    const GstFlowReturn flow = stream_negotiate(pad, description, NULL, &self->description);
+    if (flow == GST_FLOW_OK)
+        stream_memory_ask(&self->assembly.memory, pad, reconfigured);
+    return flow;
+}
+
+static GstStructure *describe(GstRtpJ2kSclDepay *self, GstBuffer *image,
+                              struct code_stream stream) {
+    GstMapInfo map;
+    if (!gst_buffer_map(image, &map, GST_MAP_READ))
+        return NULL;
+    stream.data = map.data;
+    g_autoptr(GstStructure) known =
+        video_of_parameters(self->parameters, &self->assembly.first_header);
+    GstStructure *description = stream_describe(&stream, known);
+    gst_buffer_unmap(image, &map);
+    return description;
 }
 
 /* Adds a packet to the image under way, and sets `finished` if that completes it. */
@@ -56,8 +74,11 @@ static GstFlowReturn assemble(GstRtpJ2kSclDepay *self, const struct received_pac
     if (!image)
         return GST_FLOW_OK;
     const struct payload_header *header = &self->assembly.first_header;
-    g_autoptr(GstStructure) known = video_of_parameters(self->parameters, header);
-    g_autoptr(GstStructure) description = stream_describe(&stream, known);
+    g_autoptr(GstStructure) description = describe(self, image, stream);
+    if (!description) {
+        GST_ELEMENT_ERROR(self, RESOURCE, READ, ("Cannot map downstream's memory"), (NULL));
+        return GST_FLOW_ERROR;
+    }
     const GstFlowReturn flow = negotiate(self, description);
     if (flow != GST_FLOW_OK)
         return flow;
@@ -214,6 +235,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
         GST_ELEMENT_CLASS(BASE_CLASS)->change_state(element, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
         forget_sender(self);
+        stream_memory_clear(&assembly->memory);
         gst_clear_structure(&self->parameters);
         gst_clear_structure(&self->description);
     }

@@ -4,6 +4,7 @@ plugin_sources += files(
   'depay.c',
   'field_turns.c',
   'history.c',
+  'image_bytes.c',
   'intake.c',
   'numbering.c',
   'pacer.c',

@@ -3,6 +3,13 @@
 
 #include "common/syntax/scan.h"
 
+/* A datagram is one piece of memory, which was mapped whole with the header. */
+static const guint8 *payload_of(GstRTPBuffer *rtp, gsize packet_size) {
+    if (rtp->map[0].size == packet_size)
+        return rtp->map[0].data + gst_rtp_buffer_get_header_len(rtp);
+    return gst_rtp_buffer_get_payload(rtp);
+}
+
 struct received_packet received_packet_read(GstRTPBuffer *rtp) {
     struct received_packet packet = {
         .buffer = rtp->buffer,
@@ -15,7 +22,7 @@ struct received_packet received_packet_read(GstRTPBuffer *rtp) {
         .content = CONTENT_NONE,
     };
     const guint size = gst_rtp_buffer_get_payload_len(rtp);
-    const guint8 *payload = size ? gst_rtp_buffer_get_payload(rtp) : NULL;
+    const guint8 *payload = size ? payload_of(rtp, packet.size) : NULL;
     if (!payload)
         return packet;
 

@@ -11,4 +11,5 @@ plugin_sources += files(
   'property_store.c',
   'stats.c',
   'stream_caps.c',
+  'stream_memory.c',
 )
