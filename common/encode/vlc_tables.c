@@ -16,7 +16,7 @@ static void add_codes(struct vlc_tables *tables, bool first_row) {
         const uint32_t context = row.context + (first_row ? 0 : LATER_ROW_CONTEXTS);
         for (uint32_t at_bound = 0; at_bound < 16; at_bound++) {
             const bool serves = (at_bound != 0) == row.u_off && (at_bound & row.e_k) == row.e_1;
-            uint16_t *best = &tables->quad[quad_index(context, row.rho, at_bound)];
+            uint16_t *best = &tables->quad[quad_index(context, row.rho) + at_bound];
             if (serves && (!*best || entry_cost(entry) < entry_cost(*best)))
                 *best = entry;
         }

@@ -74,10 +74,10 @@ CODEC_FN float price_of_cost(float trim) {
 /* Gives the squared error that leaving the guess adds: by going down from m to m - 1 or from 1 to
  * 0, or up from 0 to 1. */
 CODEC_FN float added_error(float value, int32_t whole, uint32_t guess) {
-    const float weight_near_zero = guess ? 3.0F : -3.0F;
-    const float weight = whole > 1 ? 2.0F : weight_near_zero;
-    const float midpoint = whole > 1 ? (float)whole : NEARER_TO_ONE;
-    return weight * (value - midpoint);
+    float weight = 2.0F;
+    if (whole <= 1)
+        weight = guess ? 3.0F : -3.0F;
+    return weight * (value - (whole > 1 ? (float)whole : NEARER_TO_ONE));
 }
 
 CODEC_FN int32_t quad_cost(const struct vlc_tables *tables, bool first_row,
@@ -86,8 +86,10 @@ CODEC_FN int32_t quad_cost(const struct vlc_tables *tables, bool first_row,
     const struct quad quad = quad_analyse(first_row, near, rho, q[0], q[1], q[2], q[3]);
     const uint32_t samples =
         min_u32(q[0], 1) + min_u32(q[1], 1) + min_u32(q[2], 1) + min_u32(q[3], 1);
+    const int32_t codeword = tables->cost[quad.index];
+    const uint32_t magsgn_bits = samples * quad.bound;
     const uint32_t u_bits = tables->pair[pair_index(false, 0, quad.u)] >> 16;
-    return tables->cost[quad.index] + COST_PER_BIT * (int32_t)(samples * quad.bound + u_bits);
+    return codeword + COST_PER_BIT * (int32_t)(magsgn_bits + u_bits);
 }
 
 /* Each sample may take its nearest magnitude or the one below. This starts from a guess, and tries

@@ -196,9 +196,10 @@ CODEC_FN uint8_t *write_visit(uint8_t *at, const struct classic_tables *tables,
         const bool rises = visit.risen & row_bit(row);
         if (visit.samples & row_bit(row))
             *at++ = tables->zero[band][around & WINDOW_ALL] | rises;
-        const uint32_t nearest = (around & WINDOW_NEAREST) | (signs >> 1 & WINDOW_NEAREST >> 1);
-        if (rises)
+        if (rises) {
+            const uint32_t nearest = (around & WINDOW_NEAREST) | (signs >> 1 & WINDOW_NEAREST >> 1);
             *at++ = tables->sign[nearest] ^ (signs >> 4 & 1);
+        }
         significant |= (visit.risen & row_bit(row)) << 1;
     }
     return at;
@@ -209,8 +210,9 @@ CODEC_FN uint8_t *write_refinement(uint8_t *at, struct columns near) {
     const uint32_t significant = window_of(near, 0), samples = to_refine(near.own);
     UNROLLED
     for (uint32_t row = 0; row < STRIPE_ROWS; row++) {
-        const uint32_t first_offset = (significant >> 3 * row & WINDOW_NEIGHBOURS) != 0;
-        const uint32_t offset = flagged(near.own, FLAG_REFINED) & row_bit(row) ? 2 : first_offset;
+        uint32_t offset = 2;
+        if (!(flagged(near.own, FLAG_REFINED) & row_bit(row)))
+            offset = significant >> 3 * row & WINDOW_NEIGHBOURS ? 1 : 0;
         if (samples & row_bit(row))
             *at++ = symbol_of(CONTEXT_REFINE + offset,
                               (flagged(near.own, FLAG_BIT) & row_bit(row)) != 0);

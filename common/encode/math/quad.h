@@ -78,9 +78,9 @@ struct quad {
 #define QUAD_CONTEXT_MASK 0x700
 #define QUAD_RHO_MASK 0xF0
 
-/* `at_bound` has a bit for each sample whose exponent is the bound, and is 0 if u is. */
-CODEC_FN uint32_t quad_index(uint32_t context, uint32_t rho, uint32_t at_bound) {
-    return context * 256 + rho * 16 + at_bound;
+/* Gives the index of a quad whose u is 0. Any other adds a bit for each sample at the bound. */
+CODEC_FN uint32_t quad_index(uint32_t context, uint32_t rho) {
+    return context * 256 + rho * 16;
 }
 
 /* The context says which neighbours are significant (T.814, 7.3.5). */
@@ -100,7 +100,7 @@ CODEC_FN struct quad quad_analyse(bool first_row, struct quad_neighbours near, u
     const uint32_t top = bound - 1;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): kappa is at least 1
     const uint32_t at_bound = (q0 >> top) + 2 * (q1 >> top) + 4 * (q2 >> top) + 8 * (q3 >> top);
-    const struct quad quad = {quad_index(context, rho, bound > kappa ? at_bound : 0), bound,
+    const struct quad quad = {quad_index(context, rho) + (bound > kappa ? at_bound : 0), bound,
                               bound - kappa};
     return quad;
 }
