@@ -146,8 +146,9 @@ static gboolean receive(GstRtpJ2kSclDepay *self, const struct received_packet *p
 
 /* Returns whether the base class is to see the buffer. */
 static gboolean inspect(GstRtpJ2kSclDepay *self, GstBuffer *buffer, GstFlowReturn *flow) {
-    GstRTPBuffer rtp = GST_RTP_BUFFER_INIT;
-    if (!gst_rtp_buffer_map(buffer, GST_MAP_READ, &rtp)) {
+    struct received_packet packet;
+    struct packet_map map;
+    if (!received_packet_map(&packet, &map, buffer)) {
         self->assembly.trail.may_be_cut = TRUE;
         warn_sparingly(self, &self->assembly.warnings,
                        "Dropped %zu bytes that are no RTP packet, but may be the end of "
@@ -155,9 +156,8 @@ static gboolean inspect(GstRtpJ2kSclDepay *self, GstBuffer *buffer, GstFlowRetur
                        gst_buffer_get_size(buffer));
         return FALSE;
     }
-    const struct received_packet packet = received_packet_read(&rtp);
     const gboolean in_sequence = receive(self, &packet, flow);
-    gst_rtp_buffer_unmap(&rtp);
+    received_packet_unmap(&map);
     return in_sequence;
 }
 

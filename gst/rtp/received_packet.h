@@ -28,8 +28,18 @@ struct received_packet {
     gsize piece_size;
 };
 
-/* The result is valid for as long as `rtp` stays mapped. */
-struct received_packet received_packet_read(GstRTPBuffer *rtp);
+/* This keeps a packet's bytes readable, in one of two ways. */
+struct packet_map {
+    gboolean is_plain;
+    GstMapInfo plain;
+    GstRTPBuffer rtp;
+};
+
+/* Returns FALSE if the buffer is no RTP packet. Otherwise `packet` is valid until it is unmapped.
+ */
+gboolean received_packet_map(struct received_packet *packet, struct packet_map *map,
+                             GstBuffer *buffer);
+void received_packet_unmap(struct packet_map *map);
 
 /* Whether it is a main packet whose piece starts with SOC. */
 gboolean received_packet_starts_with_soc(const struct received_packet *packet);
