@@ -16,11 +16,13 @@
 #define UNROLLED _Pragma("unroll")
 #define WHOLLY_UNROLLED _Pragma("unroll")
 #define NOT_UNROLLED _Pragma("unroll 1")
+#define UNROLLED_OR_VECTORISED _Pragma("unroll")
 #else
 #define CODEC_FN static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 4")
 #define WHOLLY_UNROLLED _Pragma("GCC unroll 16")
 #define NOT_UNROLLED _Pragma("GCC unroll 1")
+#define UNROLLED_OR_VECTORISED _Pragma("GCC unroll 1")
 #endif
 
 /* This is a sample or a wavelet coefficient. It is an integer in reversible coding, and else the

@@ -11,6 +11,9 @@
 /* 4,096 samples of 31 bits, and room for a window to reach past them. */
 #define MOST_MAGSGN_BYTES (4096 * 31 / 8 + 32)
 
+/* A block's rows lie too far apart for the processor to see them coming. */
+#define ROWS_PREFETCHED 6
+
 /* Fills `size` bytes, a multiple of 4, with a stream's plain bits. */
 CODEC_FN void unstuff(enum cleanup_stream stream, const uint8_t *part, uint32_t part_size,
                       uint32_t *plain, uint32_t size) {
@@ -53,12 +56,6 @@ struct magsgn_reader {
 struct group_samples {
     int32_t rows[2][2 * GROUP_QUADS];
 };
-
-CODEC_FN uint32_t bits_from(const uint8_t *plain, uint32_t position) {
-    uint64_t bits;
-    memcpy(&bits, plain + position / 8, sizeof bits);
-    return (uint32_t)(bits >> position % 8);
-}
 
 /* The group's first quad is entry `first` of the two rows. False if the block is damaged. */
 CODEC_FN bool decode_group(bool wide, const struct block_task *task, const uint16_t *restrict quads,
@@ -124,6 +121,7 @@ CODEC_FN void store_group(bool wide, const struct block_task *task, uint8_t *sam
     const size_t size = wide ? sizeof(coef) : sizeof(int16_t);
     for (uint32_t row = 0; row < 2 && y + row < task->height; row++) {
         uint8_t *to = samples + ((size_t)(y + row) * task->pitch + x) * size;
+        __builtin_prefetch(to + (size_t)task->pitch * size * ROWS_PREFETCHED, 1);
         /* A whole group has a loop of its own, whose length is a constant. */
         if (x + 2 * GROUP_QUADS <= task->width)
             store_row(wide, task->reversible, to, group->rows[row], 2 * GROUP_QUADS);
@@ -149,13 +147,11 @@ CODEC_FN bool decode_rows(bool wide, const struct block_task *task, struct quad_
                 uint32_t pairs[GROUP_PAIRS];
                 uint16_t quads[GROUP_QUADS];
             } group;
+            const bool any = y == 0 || !skip_empty_group(quad_reader);
             if (y == 0)
                 read_first_row_group(quad_reader, group.pairs);
-            else
+            else if (any)
                 read_later_group(quad_reader, group.pairs);
-            uint32_t any = 0;
-            for (size_t i = 0; i < GROUP_PAIRS; i++)
-                any |= group.pairs[i];
 
             const size_t first = 1 + x / 2;
             struct group_samples decoded;

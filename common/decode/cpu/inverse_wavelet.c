@@ -6,7 +6,12 @@
 #include "common/decode/math/synthesis.h"
 
 #define HALO MAX_LIFTING_STEPS
-#define MOST_PAIRS (CPU_LEVEL_STRIP_WIDTH / 2 + HALO)
+/* This is rounded up to whole cache lines, so that no vector lies across two. */
+#define MOST_PAIRS ((CPU_LEVEL_STRIP_WIDTH / 2 + HALO + 15) / 16 * 16)
+
+#define CACHE_LINE 64
+/* A strip's rows lie too far apart for the processor to see them coming. */
+#define ROWS_PREFETCHED 2
 
 /* A strip's columns. Rows start at column `left`, and hold `pairs` pairs with their halo. Of these
  * columns, those from `begin` up to `end` are read from the bands, and the rest are mirrored. */
@@ -16,14 +21,19 @@ struct strip_columns {
     int32_t first_result, end_result;
 };
 
-struct split_row {
+struct __attribute__((aligned(CACHE_LINE))) split_row {
     coef of_parity[2][MOST_PAIRS];
 };
 
-/* One component's columns on their way down a strip. */
+/* A finished row, with its columns in their order. */
+struct __attribute__((aligned(CACHE_LINE))) whole_row {
+    coef at[2 * MOST_PAIRS];
+};
+
+/* One component's columns on their way down a strip, and the last two rows that they finished. */
 struct sliding {
-    coef state[2][MAX_LIFTING_STEPS][MOST_PAIRS];
-    struct split_row rows[2];
+    coef state[MAX_LIFTING_STEPS][2][MOST_PAIRS];
+    struct whole_row finished[2];
 };
 
 static struct strip_columns columns_of(const struct level_task *task, int32_t x) {
@@ -37,6 +47,12 @@ static struct strip_columns columns_of(const struct level_task *task, int32_t x)
     return columns;
 }
 
+/* The row need not exist. */
+CODEC_FN void prefetch_row(uintptr_t first, size_t size) {
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const void *)(first + at));
+}
+
 CODEC_FN void read_band(bool reversible, const struct level_task *task, uint32_t band, size_t first,
                         int32_t count, coef *restrict to) {
     const float scale = task->scales[band];
@@ -44,10 +60,12 @@ CODEC_FN void read_band(bool reversible, const struct level_task *task, uint32_t
         memset(to, 0, count * sizeof *to);
     } else if (task->wide || band == BAND_LL) {
         const coef *from = (const coef *)task->bands[band] + first;
+        prefetch_row((uintptr_t)from + task->pitch * sizeof *from, count * sizeof *from);
         for (int32_t i = 0; i < count; i++)
             to[i] = dequantise(reversible, from[i], scale);
     } else {
         const int16_t *from = (const int16_t *)task->bands[band] + first;
+        prefetch_row((uintptr_t)from + task->pitch * sizeof *from, count * sizeof *from);
         for (int32_t i = 0; i < count; i++)
             to[i] = dequantise(reversible, sample_to_coef(reversible, from[i]), scale);
     }
@@ -90,30 +108,28 @@ CODEC_FN void read_row(bool reversible, const struct level_task *task,
     }
 }
 
-/* Feeds in rows y and y + 1, and leaves in their place the rows that they finish. */
-CODEC_FN void slide_down(bool reversible, const struct level_task *task,
-                         const struct strip_columns *columns, int32_t y, struct sliding *sliding) {
-    read_row(reversible, task, columns, y, &sliding->rows[0]);
-    read_row(reversible, task, columns, y + 1, &sliding->rows[1]);
-    const int32_t pairs = columns->pairs;
-    for (int parity = 0; parity < 2; parity++) {
-        coef *restrict upper = sliding->rows[0].of_parity[parity];
-        coef *restrict lower = sliding->rows[1].of_parity[parity];
-        coef *restrict state = (coef *)sliding->state[parity];
-        for (int32_t i = 0; i < pairs; i++) {
+CODEC_FN void slide_rows(bool reversible, const struct split_row *restrict upper,
+                         const struct split_row *restrict lower, ptrdiff_t pairs,
+                         struct sliding *restrict sliding) {
+    for (ptrdiff_t i = 0; i < pairs; i++) {
+        UNROLLED
+        for (int parity = 0; parity < 2; parity++) {
             const struct row_pair done =
-                unslide(reversible, state + i, MOST_PAIRS, upper[i], lower[i]);
-            upper[i] = done.even;
-            lower[i] = done.odd;
+                unslide(reversible, (coef *)sliding->state + parity * MOST_PAIRS + i,
+                        2 * MOST_PAIRS, upper->of_parity[parity][i], lower->of_parity[parity][i]);
+            sliding->finished[0].at[2 * i + parity] = done.even;
+            sliding->finished[1].at[2 * i + parity] = done.odd;
         }
     }
 }
 
-CODEC_FN void interleave(const struct split_row *restrict row, int32_t pairs, coef *restrict to) {
-    for (ptrdiff_t i = 0; i < pairs; i++) {
-        to[2 * i] = row->of_parity[0][i];
-        to[2 * i + 1] = row->of_parity[1][i];
-    }
+/* Feeds in rows y and y + 1, and finishes two. */
+CODEC_FN void slide_down(bool reversible, const struct level_task *task,
+                         const struct strip_columns *columns, int32_t y, struct sliding *sliding) {
+    struct split_row upper, lower;
+    read_row(reversible, task, columns, y, &upper);
+    read_row(reversible, task, columns, y + 1, &lower);
+    slide_rows(reversible, &upper, &lower, columns->pairs, sliding);
 }
 
 CODEC_FN void *target_at(const struct level_target *target, int32_t x, int32_t y, size_t size) {
@@ -125,6 +141,8 @@ CODEC_FN void store_samples(bool reversible, struct level_target target, int32_t
     if (y >= target.end_row)
         return;
     void *restrict to = target_at(&target, x, y, target.sample_bytes);
+    prefetch_row((uintptr_t)to + ROWS_PREFETCHED * target.stride,
+                 (size_t)count * target.sample_bytes);
     if (target.sample_bytes == 1) {
         for (int32_t i = 0; i < count; i++)
             ((uint8_t *)to)[i] = (uint8_t)finished_sample(reversible, values[i], &target);
@@ -137,24 +155,26 @@ CODEC_FN void store_samples(bool reversible, struct level_target target, int32_t
     }
 }
 
-/* `rows` holds row y of the task, and of the two after it under a colour transform. */
+/* `rows` has row y of the task, and of the two after it under a colour transform. */
 CODEC_FN void store_row(bool reversible, const struct level_task *task, enum sweep_kind kind,
                         const struct strip_columns *columns, int32_t y,
-                        coef rows[3][2 * MOST_PAIRS]) {
+                        struct whole_row *const rows[3]) {
     const int32_t x = columns->first_result, skip = x - columns->left;
     const int32_t count = columns->end_result - x;
     if (kind >= SWEEP_INNER) {
-        memcpy(target_at(&task->target, x, y, sizeof(coef)), rows[0] + skip, count * sizeof(coef));
+        coef *to = target_at(&task->target, x, y, sizeof(coef));
+        prefetch_row((uintptr_t)to + ROWS_PREFETCHED * task->target.stride, count * sizeof(coef));
+        memcpy(to, rows[0]->at + skip, count * sizeof(coef));
         return;
     }
-    coef *restrict first = rows[0] + skip, *restrict second = rows[1] + skip,
-                   *restrict third = rows[2] + skip;
     if (task->colour) {
+        coef *restrict first = rows[0]->at + skip, *restrict second = rows[1]->at + skip,
+                       *restrict third = rows[2]->at + skip;
         for (int32_t i = 0; i < count; i++)
             undo_colour_transform(reversible, &first[i], &second[i], &third[i]);
     }
     for (int c = 0; c < (task->colour ? 3 : 1); c++)
-        store_samples(reversible, task[c].target, x, y, rows[c] + skip, count);
+        store_samples(reversible, task[c].target, x, y, rows[c]->at + skip, count);
 }
 
 CODEC_FN void undo_strip(bool reversible, const struct level_task *task, enum sweep_kind kind,
@@ -162,7 +182,6 @@ CODEC_FN void undo_strip(bool reversible, const struct level_task *task, enum sw
     const struct strip_columns columns = columns_of(task, strip.x);
     const int components = task->colour ? 3 : 1, delay = lifting_steps(reversible);
     struct sliding sliding[3];
-    coef rows[3][2 * MOST_PAIRS];
     for (int c = 0; c < components; c++)
         memset(sliding[c].state, 0, sizeof sliding[c].state);
     for (int32_t y = strip.y - 2 * delay; y < strip.end_y; y += 2) {
@@ -170,8 +189,9 @@ CODEC_FN void undo_strip(bool reversible, const struct level_task *task, enum sw
             slide_down(reversible, &task[c], &columns, y + delay, &sliding[c]);
         for (int32_t row = max_i32(y, max_i32(strip.y, task->y0));
              row < min_i32(y + 2, strip.end_y); row++) {
-            for (int c = 0; c < components; c++)
-                interleave(&sliding[c].rows[row & 1], columns.pairs, rows[c]);
+            struct whole_row *const rows[] = {&sliding[0].finished[row & 1],
+                                              &sliding[1].finished[row & 1],
+                                              &sliding[2].finished[row & 1]};
             store_row(reversible, task, kind, &columns, row, rows);
         }
     }
@@ -181,12 +201,13 @@ CODEC_FN void finish_strip(bool reversible, const struct level_task *task,
                            struct level_strip strip) {
     const struct strip_columns columns = columns_of(task, strip.x);
     const int32_t x = columns.first_result;
-    coef rows[3][2 * MOST_PAIRS];
+    struct whole_row scaled[3];
+    struct whole_row *const rows[] = {&scaled[0], &scaled[1], &scaled[2]};
     for (int32_t y = max_i32(strip.y, task->y0); y < strip.end_y; y++) {
         for (int c = 0; c < (task->colour ? 3 : 1); c++) {
             const coef *from = (const coef *)task[c].bands[BAND_LL] + (size_t)y * task->pitch;
             for (int32_t i = x; i < columns.end_result; i++)
-                rows[c][i - columns.left] =
+                scaled[c].at[i - columns.left] =
                     dequantise(reversible, from[i], task[c].scales[BAND_LL]);
         }
         store_row(reversible, task, SWEEP_WITHOUT_WAVELET, &columns, y, rows);

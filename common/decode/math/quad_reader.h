@@ -49,6 +49,8 @@ struct quad_reader {
 };
 
 CODEC_FN uint32_t vlc_bits_at(const struct quad_reader *reader, uint32_t position) {
+    if (reader->vlc_word_mask == UINT32_MAX)
+        return bits_from((const uint8_t *)reader->vlc, position);
     return shift_pair_down(reader->vlc[position / 32 & reader->vlc_word_mask],
                            reader->vlc[(position / 32 + 1) & reader->vlc_word_mask], position);
 }
@@ -103,26 +105,32 @@ CODEC_FN uint32_t entry_at(const uint32_t *table, uint32_t byte_address) {
     return *(const uint32_t *)((const uint8_t *)table + byte_address);
 }
 
-/* Reads the U-VLC codes that follow a pair's two CxtVLC codes, moves past all four, and gives both
- * quads. `offsets_row` is the byte address of a row, and `ahead` the 32 bits after the window. */
-CODEC_FN uint32_t finish_pair(struct quad_reader *reader, uint32_t first, uint32_t second,
-                              uint32_t offsets_row, uint32_t after_codes, uint32_t ahead) {
+/* Looks up the U-VLC codes that follow a pair's two CxtVLC codes, moves past all four, and gives
+ * their entry. `offsets_row` is the byte address of a row, and `ahead` the 32 bits after the
+ * window. */
+CODEC_FN uint32_t pass_pair(struct quad_reader *reader, uint32_t first, uint32_t second,
+                            uint32_t offsets_row, uint32_t after_codes, uint32_t ahead) {
     const uint32_t prefix_mask = ((1 << OFFSETS_CODE_BITS) - 1) << WINDOW_LEAD;
-    const uint32_t entry =
+    const uint32_t offsets =
         entry_at(reader->tables->offsets, offsets_row | (after_codes & prefix_mask));
     /* The three lengths come to under 32, so the other fields do not disturb their sum. */
-    const uint32_t length = first + second + entry;
+    const uint32_t length = first + second + offsets;
     reader->window = shift_pair_down(reader->window, ahead, length);
     reader->position += length & CODE_LENGTH;
+    return offsets;
+}
 
-    const uint32_t suffixes = shift_down(after_codes, entry >> OFFSET_PREFIXES_SHIFT);
-    const uint32_t first_suffix_bits = entry >> OFFSET_FIRST_SUFFIX_SHIFT & 7;
-    const uint32_t bases = entry & (7 << OFFSET_FIRST_BASE_SHIFT | 7 << OFFSET_SECOND_BASE_SHIFT);
+/* Gives a pair's two quads, from its three entries and the bits after its CxtVLC codes. */
+CODEC_FN uint32_t pair_of_quads(uint32_t first, uint32_t second, uint32_t offsets,
+                                uint32_t after_codes) {
+    const uint32_t suffixes = shift_down(after_codes, offsets >> OFFSET_PREFIXES_SHIFT);
+    const uint32_t first_suffix_bits = offsets >> OFFSET_FIRST_SUFFIX_SHIFT & 7;
+    const uint32_t bases = offsets & (7 << OFFSET_FIRST_BASE_SHIFT | 7 << OFFSET_SECOND_BASE_SHIFT);
     const uint32_t low_bytes =
         (first >> CODE_QUAD_SHIFT & 0xFF) | (second & 0xFF << CODE_QUAD_SHIFT);
     return (low_bytes | bases) +
            (low_bits(suffixes, first_suffix_bits) << OFFSET_FIRST_BASE_SHIFT) +
-           (low_bits(suffixes >> first_suffix_bits, entry >> OFFSET_SECOND_SUFFIX_SHIFT)
+           (low_bits(suffixes >> first_suffix_bits, offsets >> OFFSET_SECOND_SUFFIX_SHIFT)
             << OFFSET_SECOND_BASE_SHIFT);
 }
 
@@ -130,9 +138,9 @@ CODEC_FN uint32_t offsets_row_of(uint32_t first, uint32_t second) {
     return (first & CODE_OFFSET_IF_FIRST) | (second & CODE_OFFSET_IF_SECOND);
 }
 
-/* Shifts in the significance of a quad's bottom samples. After a group, its first is lowest. */
-CODEC_FN uint32_t with_bottom_of(uint32_t bottom, uint32_t code) {
-    return bottom >> 2 | (code & 3U << CODE_BOTTOM_SHIFT);
+/* The significance of a pair's four bottom samples, in their place among the group's. */
+CODEC_FN uint32_t bottom_of_pair(uint32_t first, uint32_t second, uint32_t pair) {
+    return (first >> CODE_BOTTOM_SHIFT | second >> CODE_BOTTOM_SHIFT << 2) << 4 * pair;
 }
 
 CODEC_FN uint32_t first_row_code(struct quad_reader *reader, uint32_t code_on_left, uint32_t bits,
@@ -169,9 +177,10 @@ CODEC_FN void read_first_row_group(struct quad_reader *reader, uint32_t pairs[GR
                 (OFFSETS_FIRST_ROW_PAIR + (reader->mel.symbols & 1)) * CODE_OFFSET_IF_FIRST;
             drop_mel_symbols(&reader->mel, 1);
         }
-        pairs[pair] =
-            finish_pair(reader, first, second, offsets_row, shift_down(after_first, second), ahead);
-        bottom = with_bottom_of(with_bottom_of(bottom, first), second);
+        const uint32_t after_codes = shift_down(after_first, second);
+        const uint32_t offsets = pass_pair(reader, first, second, offsets_row, after_codes, ahead);
+        pairs[pair] = pair_of_quads(first, second, offsets, after_codes);
+        bottom |= bottom_of_pair(first, second, pair);
         reader->code_on_left = second;
     }
     end_group(reader, bottom);
@@ -200,13 +209,29 @@ CODEC_FN uint32_t later_row_code(const struct quad_tables *tables, uint32_t from
     return code;
 }
 
+/* Passes a group of a later row if all its quads are zeros, as most are at a low rate. That is
+ * quicker than reading it, but only where no other thread has to keep in step. */
+CODEC_FN bool skip_empty_group(struct quad_reader *reader) {
+    ready_mel_symbols(&reader->mel, reader->tables->mel, GROUP_QUADS);
+    const uint32_t *above = reader->above + reader->group;
+    const uint32_t count = min_u32(reader->quads_across - reader->group * GROUP_QUADS, GROUP_QUADS);
+    if (above[0] | (above[1] & 1) | reader->above_left >> 31 | (reader->code_on_left & AT_LEFT) |
+        low_bits((uint32_t)reader->mel.symbols, count))
+        return false;
+    drop_mel_symbols(&reader->mel, count);
+    reader->above_left = reader->code_on_left = 0;
+    end_group(reader, 0);
+    return true;
+}
+
 CODEC_FN void read_later_group(struct quad_reader *reader, uint32_t pairs[GROUP_PAIRS]) {
     ready_mel_symbols(&reader->mel, reader->tables->mel, GROUP_QUADS);
     const uint64_t from_above = contexts_from_above(reader) * AT_ABOVE_LEFT;
     /* A bit above the group's symbols moves down with them, and so counts those that are taken. */
     const uint32_t counter = AT_MEL_ONE << GROUP_QUADS;
     uint32_t symbols = low_bits((uint32_t)reader->mel.symbols, GROUP_QUADS) * AT_MEL_ONE | counter;
-    uint32_t bottom = 0;
+    uint32_t firsts[GROUP_PAIRS], seconds[GROUP_PAIRS], offsets[GROUP_PAIRS],
+        after_codes[GROUP_PAIRS];
     WHOLLY_UNROLLED
     for (uint32_t pair = 0; pair < GROUP_PAIRS; pair++) {
         const uint32_t ahead = vlc_bits_at(reader, reader->position + 32);
@@ -215,11 +240,21 @@ CODEC_FN void read_later_group(struct quad_reader *reader, uint32_t pairs[GROUP_
         const uint32_t after_first = shift_down(reader->window, first);
         const uint32_t second = later_row_code(
             reader->tables, (uint32_t)(from_above >> (4 * pair + 2)), first, after_first, &symbols);
-        pairs[pair] = finish_pair(reader, first, second, offsets_row_of(first, second),
-                                  shift_down(after_first, second), ahead);
-        bottom = with_bottom_of(with_bottom_of(bottom, first), second);
-        reader->code_on_left = second;
+        firsts[pair] = first;
+        seconds[pair] = reader->code_on_left = second;
+        after_codes[pair] = shift_down(after_first, second);
+        offsets[pair] = pass_pair(reader, first, second, offsets_row_of(first, second),
+                                  after_codes[pair], ahead);
     }
     drop_mel_symbols(&reader->mel, leading_zeros(symbols) - leading_zeros(counter));
+
+    /* What the next code does not wait for has a loop of its own, which a CPU runs as one vector.
+     */
+    uint32_t bottom = 0;
+    UNROLLED_OR_VECTORISED
+    for (uint32_t pair = 0; pair < GROUP_PAIRS; pair++) {
+        pairs[pair] = pair_of_quads(firsts[pair], seconds[pair], offsets[pair], after_codes[pair]);
+        bottom |= bottom_of_pair(firsts[pair], seconds[pair], pair);
+    }
     end_group(reader, bottom);
 }

@@ -43,3 +43,10 @@ CODEC_FN uint32_t shift_pairs_down(uint32_t low, uint32_t high, uint32_t count) 
     return low >> count % 32 | high << 1 << (31 - count % 32);
 #endif
 }
+
+/* The 32 bits from any position on. It reads eight bytes at any address, so it is for a CPU. */
+CODEC_FN uint32_t bits_from(const uint8_t *bytes, uint32_t position) {
+    uint64_t bits;
+    memcpy(&bits, bytes + position / 8, sizeof bits);
+    return (uint32_t)(bits >> position % 8);
+}
