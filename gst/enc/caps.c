@@ -118,6 +118,22 @@ static const GstVideoFormatInfo *format_to_convert(GstVideoEncoder *encoder, GPt
     return NULL;
 }
 
+/* A caps filter on the way reorders a list of formats, but keeps the order of structures. */
+static GstCaps *offer_favourites_first(GstCaps *offer, const GPtrArray *formats) {
+    g_autoptr(GPtrArray) favourites = format_order_favourites(formats);
+    if (favourites->len == 0)
+        return limit_to_formats(offer, formats);
+    return gst_caps_merge(limit_to_formats(offer, favourites), limit_to_formats(offer, formats));
+}
+
+/* videoconvert does not see the alpha of some formats, and would rather lose the depth of grey than
+ * subsample its chroma. Only leaving formats out keeps it from those losses. */
+static GstCaps *offer_only_lossless(GstCaps *offer, const GPtrArray *formats,
+                                    const GstVideoFormatInfo *source) {
+    g_autoptr(GPtrArray) lossless = format_order_lossless(formats, source);
+    return lossless->len > 0 ? limit_to_formats(offer, lossless) : gst_caps_new_empty();
+}
+
 /* Returns the formats in the sizes, rates and colours that downstream takes. */
 static GstCaps *offer_formats(GstVideoEncoder *encoder, GPtrArray *formats, GstCaps *filter) {
     g_autoptr(GstCaps) unsized = sink_caps_of(formats);
@@ -127,11 +143,16 @@ static GstCaps *offer_formats(GstVideoEncoder *encoder, GPtrArray *formats, GstC
     g_autoptr(GstCaps) offer = filtered(sized, filter);
     const GstVideoFormatInfo *source = format_to_convert(encoder, formats);
     if (!source)
-        return limit_to_formats(offer, formats);
+        return offer_favourites_first(offer, formats);
     format_order_by_closeness(formats, source);
     GST_DEBUG_OBJECT(encoder, "%s upstream needs converting, and %s is the closest format",
                      source->name, name_at(formats, 0));
-    /* A caps filter on the way reorders a list of formats, but keeps the order of structures. */
+    /* The filter says what the converter can make, and only with one is the converter choosing. */
+    if (filter && neighbours_filter_takes(GST_VIDEO_ENCODER_SINK_PAD(encoder), source)) {
+        g_autoptr(GstCaps) lossless = offer_only_lossless(offer, formats, source);
+        if (!gst_caps_is_empty(lossless))
+            return g_steal_pointer(&lossless);
+    }
     return gst_caps_merge(limit_to_format(offer, formats->pdata[0]),
                           limit_to_formats(offer, formats));
 }

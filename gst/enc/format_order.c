@@ -29,13 +29,35 @@ GPtrArray *format_order_list(void) {
     return formats;
 }
 
+/* The library's list starts with the formats of version 1.0, of which this is the last. */
+#define LAST_ORIGINAL_FORMAT "GRAY16_BE"
+
+static gboolean is_original(const GstVideoFormatInfo *format) {
+    for (gsize i = 0; !g_str_equal(htj2k_format_at(i), format->name); i++) {
+        if (g_str_equal(htj2k_format_at(i), LAST_ORIGINAL_FORMAT))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+GPtrArray *format_order_favourites(const GPtrArray *formats) {
+    GPtrArray *favourites = g_ptr_array_new();
+    for (guint i = 0; i < formats->len; i++) {
+        if (is_original(formats->pdata[i]) && overstated_bits(formats->pdata[i]) == 0)
+            g_ptr_array_add(favourites, formats->pdata[i]);
+    }
+    return favourites;
+}
+
 /* What a format holds of a picture, the most important first. More is better in each. */
 enum { HOLDS_COLOUR, HOLDS_CHROMA_ROWS, HOLDS_CHROMA_COLUMNS, HOLDS_ALPHA, HOLDS_DEPTH, HOLDINGS };
 
+/* Chroma counts as the samples that there are for four pixels. */
 static void measure(const GstVideoFormatInfo *format, int holds[HOLDINGS]) {
-    holds[HOLDS_COLOUR] = !GST_VIDEO_FORMAT_INFO_IS_GRAY(format);
-    holds[HOLDS_CHROMA_ROWS] = -(int)format->h_sub[1];
-    holds[HOLDS_CHROMA_COLUMNS] = -(int)format->w_sub[1];
+    const gboolean colour = !GST_VIDEO_FORMAT_INFO_IS_GRAY(format);
+    holds[HOLDS_COLOUR] = colour;
+    holds[HOLDS_CHROMA_ROWS] = colour ? GST_VIDEO_SUB_SCALE(format->h_sub[1], 4) : 0;
+    holds[HOLDS_CHROMA_COLUMNS] = colour ? GST_VIDEO_SUB_SCALE(format->w_sub[1], 4) : 0;
     /* Y410 and Y412 have alpha, but not the flag for it. */
     holds[HOLDS_ALPHA] = format->n_components == 4 ? (int)format->depth[3] : 0;
     holds[HOLDS_DEPTH] = (int)MAX(format->depth[0], format->depth[1]);
@@ -82,4 +104,15 @@ static int compare_closeness(gconstpointer a, gconstpointer b, gpointer source) 
 
 void format_order_by_closeness(GPtrArray *formats, const GstVideoFormatInfo *source) {
     g_ptr_array_sort_with_data(formats, compare_closeness, (gpointer)source);
+}
+
+GPtrArray *format_order_lossless(const GPtrArray *formats, const GstVideoFormatInfo *source) {
+    static const int nothing[HOLDINGS];
+    GPtrArray *lossless = g_ptr_array_new();
+    for (guint i = 0; i < formats->len; i++) {
+        const struct distance distance = distance_between(source, formats->pdata[i]);
+        if (first_difference(distance.lost, nothing) == 0)
+            g_ptr_array_add(lossless, formats->pdata[i]);
+    }
+    return lossless;
 }

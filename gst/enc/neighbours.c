@@ -40,6 +40,15 @@ GArray *neighbours_upstream_formats(GstPad *sink_pad) {
     return formats;
 }
 
+gboolean neighbours_filter_takes(GstPad *sink_pad, const GstVideoFormatInfo *format) {
+    g_autoptr(GstPad) peer = gst_pad_get_peer(sink_pad);
+    g_autoptr(GstElement) element = peer ? gst_pad_get_parent_element(peer) : NULL;
+    if (!element || !GST_IS_BASE_TRANSFORM(element))
+        return FALSE;
+    g_autoptr(GArray) inputs = neighbours_upstream_formats(GST_BASE_TRANSFORM_SINK_PAD(element));
+    return inputs->len > 0 && g_array_index(inputs, GstVideoFormat, 0) == format->format;
+}
+
 static gboolean has_class(GstElement *element, const char *word) {
     const char *classes = gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS);
     return classes && strstr(classes, word);

@@ -42,15 +42,23 @@ static GPtrArray *formats_in(GstCaps *caps) {
     return formats;
 }
 
+static gboolean is_direct(const struct route *route) {
+    return !*route->before && !route->hides_source;
+}
+
 /* Y410, Y412, Y416 and 1.22's AV12 lack the flag, and videoconvert then sees no alpha to keep. */
-static guint alpha_bits(const GstVideoFormatInfo *format) {
+static guint alpha_bits(const struct route *route, const GstVideoFormatInfo *format) {
+    if (is_direct(route))
+        return format->n_components == 4 ? format->depth[3] : 0;
     return GST_VIDEO_FORMAT_INFO_HAS_ALPHA(format) ? format->depth[3] : 0;
 }
 
-static gboolean holds_all_of(const GstVideoFormatInfo *to, const GstVideoFormatInfo *from) {
+static gboolean holds_all_of(const struct route *route, const GstVideoFormatInfo *to,
+                             const GstVideoFormatInfo *from) {
     if (GST_VIDEO_FORMAT_INFO_IS_GRAY(to) && !GST_VIDEO_FORMAT_INFO_IS_GRAY(from))
         return FALSE;
-    if (to->depth[0] < MAX(from->depth[0], from->depth[1]) || alpha_bits(to) < alpha_bits(from))
+    if (to->depth[0] < MAX(from->depth[0], from->depth[1]) ||
+        alpha_bits(route, to) < alpha_bits(route, from))
         return FALSE;
     return GST_VIDEO_FORMAT_INFO_IS_GRAY(from) ||
            (to->w_sub[1] <= from->w_sub[1] && to->h_sub[1] <= from->h_sub[1]);
@@ -133,9 +141,10 @@ static void check_every_source(const struct route *route, const char *profile, c
         g_assert_true(g_ptr_array_find(ours, chosen, NULL));
         if (g_ptr_array_find(ours, source, NULL))
             g_assert_cmpstr(chosen->name, ==, source->name);
-        for (guint o = 0; o < ours->len && !holds_all_of(chosen, source); o++) {
+        for (guint o = 0; o < ours->len && !holds_all_of(route, chosen, source); o++) {
             const GstVideoFormatInfo *other = ours->pdata[o];
-            if (!holds_all_of(other, source) || beyond_help(source, chosen, other))
+            if (!holds_all_of(route, other, source) ||
+                (!is_direct(route) && beyond_help(source, chosen, other)))
                 continue;
             g_test_message("with %s, %s becomes %s, though %s loses nothing", properties,
                            source->name, chosen->name, other->name);
@@ -209,6 +218,24 @@ static void test_free_source(void) {
     }
 }
 
+/* A caps filter puts the formats in the source's order, where newer ones come before these. */
+static void test_free_source_behind_filter(void) {
+    static const char *const cases[][2] = {
+        {"", "ARGB64"}, {"block-coder=classic profile=broadcast bitrate=1000", "A444_10LE"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Harness) harness =
+            harness_new_pipeline("videotestsrc num-buffers=1 ! video/x-raw, width=64, height=48 ! "
+                                 "cudahtj2kenc name=tested backend=cpu %s ! fakesink name=out",
+                                 cases[i][0]);
+        harness_play(harness);
+        harness_wait(harness, 1);
+        g_autoptr(GstCaps) caps =
+            gst_pad_get_current_caps(GST_VIDEO_ENCODER_SINK_PAD(harness->element));
+        g_assert_cmpstr(gst_structure_get_string(gst_caps_get_structure(caps, 0), "format"), ==,
+                        cases[i][1]);
+    }
+}
+
 /* The encoder prefers a deep format, but still takes the one that the other branch needs. */
 static void test_tee(void) {
     g_autoptr(GPtrArray) frames = run_pipeline(
@@ -241,6 +268,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/converting/closest", test_closest);
     g_test_add_func("/converting/exact-through-converter", test_exact_through_converter);
     g_test_add_func("/converting/free-source", test_free_source);
+    g_test_add_func("/converting/free-source-behind-filter", test_free_source_behind_filter);
     g_test_add_func("/converting/tee", test_tee);
     g_test_add_func("/converting/template", test_template);
     return g_test_run();
