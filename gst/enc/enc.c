@@ -98,7 +98,10 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
  * base class goes on using. */
 static gboolean negotiate(GstVideoEncoder *encoder) {
     g_autoptr(GstVideoCodecState) kept = gst_video_encoder_get_output_state(encoder);
+    struct recording_guard *guard = &GST_CUDA_HTJ2K_ENC(encoder)->recording_guard;
+    recording_guard_begin(guard, GST_VIDEO_ENCODER_SRC_PAD(encoder));
     const gboolean negotiated = BASE_CLASS->negotiate(encoder);
+    recording_guard_end(guard, GST_VIDEO_ENCODER_SRC_PAD(encoder));
     g_autoptr(GstVideoCodecState) present = gst_video_encoder_get_output_state(encoder);
     return negotiated && present == kept;
 }

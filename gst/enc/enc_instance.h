@@ -12,6 +12,7 @@
 #pragma once
 
 #include "gst/enc/active_encoder.h"
+#include "gst/enc/recording_guard.h"
 #include "gst/memory/device_slot.h"
 #include "gst/shared/latency.h"
 #include "gst/shared/property_store.h"
@@ -24,6 +25,7 @@ struct accepted_output {
     /* The broadcast level outlasts an active encoder, for as long as the video is the same. */
     guint level;
     GstVideoInfo video;
+    gboolean has_false_colour; /* Its files misstate the colour, and a warning has said so. */
 };
 
 typedef struct {
@@ -46,6 +48,7 @@ typedef struct {
     struct active_encoder *encoder;
     struct accepted_output accepted;
     gboolean output_is_stale; /* The output caps must be set again, even if the encoder stays. */
+    struct recording_guard recording_guard;
     struct latency latency;
     gboolean discont; /* A frame has been dropped since the last one that was pushed. */
     gboolean tagged_classic;

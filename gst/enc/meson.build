@@ -10,6 +10,7 @@ plugin_sources += files(
   'negotiation.c',
   'neighbours.c',
   'prefix.c',
+  'recording_guard.c',
   'recovery.c',
   'streaming.c',
 )

@@ -153,13 +153,34 @@ static void warn_of_new_level(GstCudaHtj2kEnc *self, guint level) {
                          "the frame rate, bitrate or profile-level, or check the receiver."));
 }
 
+static void warn_of_false_colour(GstCudaHtj2kEnc *self) {
+    const char *claim = prefix_false_colour(&self->encoder->choice, &self->visible);
+    const gboolean told = self->accepted.has_false_colour &&
+                          gst_video_colorimetry_is_equal(&self->visible.colorimetry,
+                                                         &self->accepted.video.colorimetry);
+    self->accepted.has_false_colour = claim != NULL;
+    if (!claim || told)
+        return;
+    g_autofree char *colour = gst_video_colorimetry_to_string(&self->visible.colorimetry);
+    const char *cure = GST_VIDEO_INFO_IS_GRAY(&self->visible)
+                           ? "Convert it"
+                           : "Write image/jph, which states the colour exactly; or convert it";
+    GST_ELEMENT_WARNING(self, STREAM, FORMAT,
+                        ("The files will be read as %s, but the video has colorimetry=%s. %s with "
+                         "videoconvert and a caps filter, or give the reader the true colorimetry",
+                         claim, colour, cure),
+                        (NULL));
+}
+
 /* Makes the active encoder's properties and output the last good ones. */
 static void accept_encoder(GstCudaHtj2kEnc *self) {
     warn_of_new_level(self, active_encoder_level(self->encoder));
+    warn_of_false_colour(self);
     property_store_accept(&self->properties, self->encoder->properties);
     gst_clear_structure(&self->accepted.description);
-    self->accepted = (struct accepted_output){describe_output(self->encoder),
-                                              active_encoder_level(self->encoder), self->visible};
+    self->accepted.description = describe_output(self->encoder);
+    self->accepted.level = active_encoder_level(self->encoder);
+    self->accepted.video = self->visible;
 }
 
 /* ---- Properties that are not on trial ---- */
@@ -467,6 +488,7 @@ void negotiation_reset(GstCudaHtj2kEnc *self) {
     property_store_accept(&self->properties, NULL);
     gst_clear_structure(&self->accepted.description);
     self->accepted.level = 0;
+    self->accepted.has_false_colour = FALSE;
     gst_clear_caps(&self->input_caps);
     self->input_refused = FALSE;
 }

@@ -14,6 +14,10 @@ struct prefix {
     guint size; /* This is 0 for a bare code-stream. */
 };
 
+/* Names the colour that the prefix would claim, if the video is known to have another. Otherwise
+ * the result is NULL. */
+const char *prefix_false_colour(const struct output_choice *choice, const GstVideoInfo *info);
+
 /* `height` is the code-stream's, which for a field is not the video's. */
 void prefix_build(struct prefix *prefix, const struct output_choice *choice,
                   const GstVideoInfo *info, guint height);

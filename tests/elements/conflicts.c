@@ -13,7 +13,7 @@ struct conflict {
 };
 
 static const struct conflict conflicts[] = {
-    {"jp2", VIDEO("I420"), "", "image/jp2", "set block-coder=classic", "block-coder=classic"},
+    {"jp2", VIDEO("RGB"), "", "image/jp2", "set block-coder=classic", "block-coder=classic"},
     {"jp2-behind-a-converter", VIDEO("RGB16") " ! videoconvert", "", "queue ! image/jp2",
      "set block-coder=classic", "block-coder=classic"},
     {"jph", VIDEO("I420"), "block-coder=classic", "image/jph", "set block-coder=ht",
@@ -26,7 +26,7 @@ static const struct conflict conflicts[] = {
      "image/x-jpc, profile=256", "the property profile=broadcast", "profile=broadcast"},
     {"mode", VIDEO("I420"), "mode=reversible", "image/x-jpc, reversible=false", "set mode=auto",
      "mode=auto"},
-    {"two-at-once", VIDEO("I420"), "quality=50", "image/jp2, reversible=true",
+    {"two-at-once", VIDEO("RGB"), "quality=50", "image/jp2, reversible=true",
      "set block-coder=classic; quality=50 conflicts", "block-coder=classic quality=0"},
     {"alpha-kept", VIDEO("A420"), "alpha=keep", "rtpj2kpay", "set alpha=auto", "alpha=auto"},
     {"alpha-dropped", VIDEO("RGBA"), "alpha=drop", "image/x-jpc, sampling=RGBA", "set alpha=auto",
@@ -102,8 +102,8 @@ static void test_separate_fields_into_a_muxer(void) {
 /* An application may link first, and set the properties afterwards. */
 static void test_set_after_linking(void) {
     g_autoptr(Harness) harness = harness_new_pipeline(
-        "videotestsrc num-buffers=2 ! cudahtj2kenc name=tested backend=cpu ! image/jp2 ! "
-        "fakesink name=out");
+        "videotestsrc num-buffers=2 ! video/x-raw, format=RGB ! "
+        "cudahtj2kenc name=tested backend=cpu ! image/jp2 ! fakesink name=out");
     gst_util_set_object_arg(G_OBJECT(harness->element), "block-coder", "classic");
     harness_run(harness);
     assert_works(harness);
