@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """live_rate.c, through PyGObject: feed cudahtj2kenc, halve its rate, print its statistics."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
 # Sourced by the scripts here and by tests/run: installs Debian or Ubuntu packages that are missing.
 

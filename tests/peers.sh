@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
 # Sourced by tests/run and .ci/run, at the top of the tree. It installs the packages that the tests
 # need, gets other people's tools for them to check against, and tells them where those are. A tool

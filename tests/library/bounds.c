@@ -67,7 +67,8 @@ static void find_filters(struct filter best[2], gboolean reversible, int length,
         int lows = 0;
         for (int i = 0; i < signal.count; i++) {
             const int high = (signal.start + i) % 2;
-            const double scale = signal.count == 1 ? 1 + high : high ? k : 1 / k;
+            const double gain = high ? k : 1 / k;
+            const double scale = signal.count == 1 ? 1 + high : gain;
             double *row = row_of(&signal, i);
             for (int x = 0; x < length; x++)
                 row[x] *= scale;

@@ -74,7 +74,9 @@ static void check_cuts(const char *format, const char *options, gboolean fields,
     g_autoptr(htj2k_encoder) encoder =
         encoder_open(device, format, WIDTH, HEIGHT >> fields, opening);
     for (guint i = 0; i < case_count(270) / 15; i++) {
-        const int centibits = i < 3 ? 5 : i == 4 ? 800 : draw_centibits(random);
+        int centibits = 5;
+        if (i >= 3)
+            centibits = i == 4 ? 800 : draw_centibits(random);
         const char *control = controls[g_rand_int_range(random, 0, 3)];
         g_autofree char *rate =
             g_strdup_printf("bits-per-pixel=%de-2 rate-control=%s", centibits, control);

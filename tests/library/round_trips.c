@@ -10,10 +10,8 @@ static void assert_agrees(const Image *decoded, GBytes *stream, const struct ran
     g_autoptr(Image) expected =
         drawn->reversible ? image_of(drawn->picture) : openjpeg_decode(stream);
     g_assert_nonnull(decoded);
-    g_assert_cmpint(image_difference(decoded, expected), <=,
-                    drawn->reversible            ? 0
-                    : expected->at[0].depth > 12 ? 4
-                                                 : 1);
+    const int rounding = expected->at[0].depth > 12 ? 4 : 1;
+    g_assert_cmpint(image_difference(decoded, expected), <=, drawn->reversible ? 0 : rounding);
 }
 
 /* Even noise comes back close at the finest step, which would show a wrong gain or step. */

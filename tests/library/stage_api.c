@@ -289,8 +289,10 @@ static void test_lone_blocks(void) {
         const int widest = 4 << i % 9, width = g_rand_int_range(random, 1, widest + 1),
                   height = g_rand_int_range(random, 1, 4096 / widest + 1), most = 1 << i / 2;
         gint32 *samples = g_new(gint32, (gsize)width * height);
-        for (int n = 0; n < width * height; n++)
-            samples[n] = i % 2 ? g_rand_int_range(random, -most, most + 1) : n % 5 ? 0 : -most;
+        for (int n = 0; n < width * height; n++) {
+            const int sparse = n % 5 ? 0 : -most;
+            samples[n] = i % 2 ? g_rand_int_range(random, -most, most + 1) : sparse;
+        }
         const gsize size = htj2k_block_max_size(width, height);
         blocks[i] = (htj2k_block){sizeof(htj2k_block),
                                   width,

@@ -51,12 +51,11 @@ static void run_wavelet(const struct bench *bench, const struct cpu_isa *isa) {
             plan_strips(&bench->plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, NULL);
         g_autofree struct strip *strips = g_new(struct strip, count);
         plan_strips(&bench->plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, strips);
+        enum strip_task task = level ? STRIP_FROM_COEFS : STRIP_FROM_PIXELS;
+        if (!bench->plan.levels)
+            task = STRIP_UNPACK_AND_COLOUR;
         for (uint32_t i = 0; i < count; i++)
-            isa->transform_strip(&bench->plan, &bench->work,
-                                 !bench->plan.levels ? STRIP_UNPACK_AND_COLOUR
-                                 : level             ? STRIP_FROM_COEFS
-                                                     : STRIP_FROM_PIXELS,
-                                 strips[i]);
+            isa->transform_strip(&bench->plan, &bench->work, task, strips[i]);
     }
 }
 

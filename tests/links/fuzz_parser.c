@@ -26,9 +26,10 @@ static gboolean add_part(struct bytes *script, GByteArray *input, GPtrArray *sen
         for (guint count = draw(script, 256); count-- && script->left;)
             g_byte_array_append(input, &(guint8){draw(script, 256)}, 1);
     } else {
-        g_autoptr(GBytes) bytes = part == DAMAGED ? draw_damage(script, sample, 250)
-                                  : part == BOXED ? boxed(g_bytes_ref(sample))
-                                                  : g_bytes_ref(sample);
+        g_autoptr(GBytes) bytes =
+            part == DAMAGED ? draw_damage(script, sample, 250) : g_bytes_ref(sample);
+        if (part == BOXED)
+            bytes = boxed(bytes);
         append_bytes(input, bytes);
         g_ptr_array_add(sent, sample);
     }

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
 # Sourced by the tests that are scripts. It moves to a scratch folder, which is deleted at the end.
 

@@ -112,7 +112,8 @@ static int code_quad(struct coder *coder, int x, int y) {
 }
 
 static void put_u_prefix(struct coder *coder, int u) {
-    put_vlc(&coder->vlc, u <= 2 ? u : u <= 4 ? 4 : 0, MIN(u, 3));
+    static const int prefixes[] = {0, 1, 2, 4, 4};
+    put_vlc(&coder->vlc, u <= 4 ? prefixes[u] : 0, MIN(u, 3));
 }
 
 static void put_u_suffix(struct coder *coder, int u) {

@@ -34,9 +34,10 @@ static void filter(double *at, gsize stride, int begin, int end, gboolean revers
         for (int i = (begin + step + 1) % 2; i < count; i += 2) {
             const double sum =
                 at[stride * (i > 0 ? i - 1 : 1)] + at[stride * (i + 1 < count ? i + 1 : i - 1)];
-            at[stride * i] += !reversible ? weights[step] * sum
-                              : step == 0 ? -floor(sum / 2)
-                                          : floor((sum + 2) / 4);
+            if (reversible)
+                at[stride * i] += step == 0 ? -floor(sum / 2) : floor((sum + 2) / 4);
+            else
+                at[stride * i] += weights[step] * sum;
         }
     }
     for (int i = 0; !reversible && i < count; i++)
