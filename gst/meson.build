@@ -10,8 +10,6 @@ if gst_cuda.found()
 endif
 if gst_gl.found()
   gst_features += '-DHAVE_GST_GL'
-endif
-if gst_gl.found() and gst_cuda.found()
   plugin_dependencies += gst_gl
 endif
 
@@ -19,6 +17,7 @@ plugin_sources = files('plugin.c')
 subdir('shared')
 subdir('memory')
 subdir('enc')
+subdir('dec')
 subdir('parse')
 subdir('rtp')
 

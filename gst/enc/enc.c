@@ -151,7 +151,7 @@ static void finalize(GObject *object) {
 static void gst_cuda_htj2k_enc_init(GstCudaHtj2kEnc *self) {
     property_store_init(&self->properties, GST_ELEMENT(self), gst_cuda_htj2k_enc_get_type(),
                         &encoder_properties);
-    device_slot_init(&self->slot, GST_ELEMENT(self), GST_CAT_DEFAULT);
+    device_slot_init(&self->slot, GST_ELEMENT(self), GST_CAT_DEFAULT, htj2k_statistic_at);
     streaming_init(self);
     /* Any caps that fit the template get as far as set_format(), which can say what is wrong. */
     GST_PAD_SET_ACCEPT_TEMPLATE(GST_VIDEO_ENCODER_SINK_PAD(self));

@@ -78,6 +78,13 @@ GstBufferPool *cuda_pool_new(GstObject *context) {
     return context ? gst_cuda_buffer_pool_new(GST_CUDA_CONTEXT(context)) : NULL;
 }
 
+gboolean cuda_pool_suits(GstBufferPool *pool, GstObject *context) {
+    if (!GST_IS_CUDA_BUFFER_POOL(pool))
+        return FALSE;
+    GstObject *own = GST_OBJECT(GST_CUDA_BUFFER_POOL(pool)->context);
+    return !context || cuda_context_handle(own) == cuda_context_handle(context);
+}
+
 /* Gives a stream that follows the work queued on the memory. */
 static CUstream own_stream(GstCudaMemory *memory) {
 #if GST_CHECK_VERSION(1, 24, 0)

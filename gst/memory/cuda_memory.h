@@ -5,6 +5,19 @@
 
 #include "gst/memory/frame_planes.h"
 
+/* CUDAMemory can be made in these formats; gstreamer-cuda aborts on those that it does not know. */
+#define CUDA_FORMATS_1_22                                                                          \
+    "I420, YV12, NV12, NV21, P010_10LE, P016_LE, I420_10LE, Y42B, I422_10LE, I422_12LE, YUY2, "    \
+    "UYVY, Y444, Y444_16LE, RGB, BGR, RGBx, BGRx, RGBA, BGRA, ARGB, ABGR, RGB10A2_LE, "            \
+    "BGR10A2_LE, RGBP, BGRP, GBR, GBRA"
+#if GST_CHECK_VERSION(1, 24, 0)
+#define CUDA_FORMATS                                                                               \
+    "{ " CUDA_FORMATS_1_22                                                                         \
+    ", P012_LE, I420_12LE, Y444_10LE, Y444_12LE, GBR_10LE, GBR_12LE, GBR_16LE }"
+#else
+#define CUDA_FORMATS "{ " CUDA_FORMATS_1_22 " }"
+#endif
+
 /* Finds the pipeline's context for the GPU, or makes one and announces it. A `device_id` of -1
  * stands for any GPU. The result is a reference, or NULL where CUDA is missing. */
 GstObject *cuda_context_obtain(GstElement *element, int device_id);
@@ -16,6 +29,9 @@ void *cuda_context_handle(GstObject *context);
 
 /* The result is NULL if there is no context. */
 GstBufferPool *cuda_pool_new(GstObject *context);
+
+/* Tells whether the pool makes CUDAMemory of the context, or of any if that is NULL. */
+gboolean cuda_pool_suits(GstBufferPool *pool, GstObject *context);
 
 gboolean cuda_holds_buffer(GstBuffer *buffer);
 

@@ -18,6 +18,10 @@ GstBufferPool *cuda_pool_new(GstObject *context) {
     return NULL;
 }
 
+gboolean cuda_pool_suits(GstBufferPool *pool, GstObject *context) {
+    return FALSE;
+}
+
 gboolean cuda_holds_buffer(GstBuffer *buffer) {
     return FALSE;
 }

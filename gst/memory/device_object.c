@@ -146,3 +146,19 @@ gboolean gst_htj2k_device_propose_allocation(GstHtj2kDevice *device, GstQuery *q
     gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, NULL);
     return TRUE;
 }
+
+/* The allocator is offered only inside the pool, so that nobody pins memory for every buffer. The
+ * size is upstream's to set. A query without caps is a file source's, for pieces of any size. */
+void gst_htj2k_device_propose_stream_allocation(GstHtj2kDevice *device, GstQuery *query,
+                                                guint held) {
+    GstCaps *caps;
+    gst_query_parse_allocation(query, &caps, NULL);
+    if (!caps || !gst_htj2k_device_is_gpu(device))
+        return;
+    g_autoptr(GstBufferPool) pool = gst_buffer_pool_new();
+    GstStructure *config = gst_buffer_pool_get_config(pool);
+    gst_buffer_pool_config_set_params(config, caps, 0, 0, 0);
+    gst_buffer_pool_config_set_allocator(config, GST_ALLOCATOR(device), NULL);
+    if (gst_buffer_pool_set_config(pool, config))
+        gst_query_add_allocation_pool(query, pool, 0, held, 0);
+}

@@ -29,5 +29,9 @@ gboolean gst_htj2k_device_is_gpu(const GstHtj2kDevice *device);
  * ordinary memory. The result is NULL if the device cannot make their kind of memory. */
 GstBufferPool *gst_htj2k_device_new_pool(GstHtj2kDevice *device, const GstCaps *caps);
 
+/* Answers an allocation query for code-streams. A GPU offers its pinned memory. */
+void gst_htj2k_device_propose_stream_allocation(GstHtj2kDevice *device, GstQuery *query,
+                                                guint held);
+
 /* Answers an allocation query for raw video, for an element that holds up to `held` buffers. */
 gboolean gst_htj2k_device_propose_allocation(GstHtj2kDevice *device, GstQuery *query, guint held);

@@ -3,12 +3,15 @@
 
 #include "gst/memory/cuda_memory.h"
 #include "gst/shared/properties.h"
-#include "gst/shared/stats.h"
 
 #define CARRYING_ON "; carrying on with the CPU"
 
-void device_slot_init(struct device_slot *slot, GstElement *element, GstDebugCategory *log) {
-    *slot = (struct device_slot){.element = element, .log = log, .past_stats = stats_new()};
+void device_slot_init(struct device_slot *slot, GstElement *element, GstDebugCategory *log,
+                      statistic_list *statistic_at) {
+    *slot = (struct device_slot){.element = element,
+                                 .log = log,
+                                 .statistic_at = statistic_at,
+                                 .past_stats = stats_new(statistic_at)};
     g_mutex_init(&slot->lock);
 }
 
@@ -35,7 +38,7 @@ gboolean device_slot_open(struct device_slot *slot, const GstStructure *properti
     g_assert(!slot->device && !slot->spare);
     g_mutex_lock(&slot->lock);
     gst_structure_free(slot->past_stats);
-    slot->past_stats = stats_new();
+    slot->past_stats = stats_new(slot->statistic_at);
     g_mutex_unlock(&slot->lock);
 
     const char *backend = properties_choice(properties, "backend");

@@ -4,10 +4,12 @@
 #pragma once
 
 #include "gst/memory/device_object.h"
+#include "gst/shared/stats.h"
 
 struct device_slot {
     GstElement *element;
     GstDebugCategory *log;
+    statistic_list *statistic_at;
     GMutex lock; /* It guards `past_stats`, and changes of `device`. */
     /* While the element runs, this changes only under its stream lock as well. */
     GstHtj2kDevice *device;
@@ -15,7 +17,8 @@ struct device_slot {
     GstStructure *past_stats; /* They are those of the devices let go since the last start. */
 };
 
-void device_slot_init(struct device_slot *slot, GstElement *element, GstDebugCategory *log);
+void device_slot_init(struct device_slot *slot, GstElement *element, GstDebugCategory *log,
+                      statistic_list *statistic_at);
 void device_slot_clear(struct device_slot *slot);
 
 /* Opens the device with `options`, which were made from `properties` and may be changed. It warns

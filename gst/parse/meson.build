@@ -1,9 +1,7 @@
 plugin_sources += files(
   'arrivals.c',
   'cadence.c',
-  'framing.c',
   'gap.c',
-  'labels.c',
   'parse.c',
   'seek.c',
   'sink_caps.c',

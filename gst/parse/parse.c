@@ -3,11 +3,11 @@
 
 #include "gst/parse/arrivals.h"
 #include "gst/parse/gap.h"
-#include "gst/parse/labels.h"
 #include "gst/parse/seek.h"
 #include "gst/parse/sink_caps.h"
 #include "gst/parse/waiting.h"
 #include "gst/shared/element_helpers.h"
+#include "gst/shared/labels.h"
 #include "gst/shared/stream_caps.h"
 #include "gst/shared/stream_memory.h"
 

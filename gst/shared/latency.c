@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/shared/latency.h"
 
-/* Other elements assume the same of a stream that has no frame rate. */
-#define ASSUMED_FRAME_RATE 25
+#include "gst/shared/describe.h"
 
 void latency_restart(struct latency *latency, const GstVideoInfo *info, guint depth) {
     g_assert(depth > 0);

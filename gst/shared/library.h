@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gst/shared/names.h"
-#include "htj2k.h"
+#include "htj2k_decoder.h"
 
 #include <gst/video/video.h>
 

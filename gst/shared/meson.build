@@ -3,6 +3,8 @@ plugin_sources += files(
   'downstream.c',
   'element_helpers.c',
   'frame_queue.c',
+  'framing.c',
+  'labels.c',
   'latency.c',
   'pad_walk.c',
   'preset_value.c',

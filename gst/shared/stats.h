@@ -6,8 +6,11 @@
 
 GParamSpec *stats_spec(void);
 
-/* Makes a structure in which every statistic is zero. */
-GstStructure *stats_new(void);
+/* This names the statistics of one direction, as htj2k_statistic_at() does. */
+typedef const char *statistic_list(size_t index);
+
+/* Makes a structure in which each of the statistics is zero. */
+GstStructure *stats_new(statistic_list *statistic_at);
 
 /* Adds the device's statistics to `stats`. */
 void stats_add(GstStructure *stats, const htj2k_device *device);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/parse/labels.h"
+#include "gst/shared/labels.h"
 
 /* sYCC has sRGB's primaries and transfer, and BT.601's matrix at full range. */
 #define COLORIMETRY_SYCC "1:4:7:1"

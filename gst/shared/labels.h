@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Weighs what the parser is told about a picture. The code-stream's headers count first, then
+/* Weighs what an element is told about a picture. The code-stream's headers count first, then
  * upstream's caps, then a file's boxes, and a caps filter downstream supplies the rest. That filter
  * may also correct a label that its writer had no way to state exactly. */
 #pragma once
 
-#include "gst/parse/framing.h"
 #include "gst/shared/describe.h"
+#include "gst/shared/framing.h"
 
 /* Gives the picture's description. `caveat` becomes NULL, or a constant text that says what the
  * description cannot tell about the picture. */

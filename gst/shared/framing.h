@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Tells what the next bytes of the parser's input are. Lengths are followed wherever there are any,
- * so a comment or a box may hold a thumbnail. A search is made only between pictures. */
+/* Tells what the next bytes of a stream of pictures are. Lengths are followed wherever there are
+ * any, so a comment or a box may hold a thumbnail. A search is made only between pictures. */
 #pragma once
 
 #include "common/syntax/boxes.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/parse/framing.h"
+#include "gst/shared/framing.h"
 
 #include <string.h>
 
