@@ -4,9 +4,7 @@
 #include "common/base/sized.h"
 #include "common/decode/components.h"
 #include "common/decode/unwrapping.h"
-
-/* Reading every tile's own coding takes time for each component. */
-#define MOST_TILE_COMPONENTS (1U << 22)
+#include "common/syntax/packet_limits.h"
 
 static void add_coding(htj2k_header *header, const struct tile_coding *coding) {
     header->layers = max_u32(header->layers, coding->layers);
@@ -27,18 +25,11 @@ static bool describe_coding(htj2k_header *header, struct headers *headers, htj2k
     header->ht = header->classic = header->colour_transform = false;
     header->reversible = true;
     bool main_is_added = false;
-    uint64_t tile_components = 0;
     for (uint32_t tile = 0; tile < headers->tiles.count; tile++) {
         const bool own = headers->tiles.at[tile].own_coding;
         if (!own && main_is_added)
             continue;
         main_is_added |= !own;
-        tile_components += headers->components.count;
-        if (tile_components > MOST_TILE_COMPONENTS)
-            return FAIL(error, HTJ2K_ERROR_LIMIT,
-                        "the code-stream is past the limit of %u components in tiles with headers "
-                        "of their own",
-                        MOST_TILE_COMPONENTS);
         const struct tile_coding *coding = headers_of_tile(headers, tile, error);
         if (!coding)
             return false;
@@ -50,7 +41,8 @@ static bool describe_coding(htj2k_header *header, struct headers *headers, htj2k
 static bool describe(htj2k_header *header, struct headers *headers, struct unwrapped found,
                      htj2k_error *error) {
     if (!headers_read_main(headers, found.stream, found.size, error) ||
-        !headers_find_parts(headers, error) || !describe_coding(header, headers, error) ||
+        !headers_find_parts(headers, error) || !check_tile_headers(headers, error) ||
+        !describe_coding(header, headers, error) ||
         !check_reduce(header->reduce, header->levels, error))
         return false;
     struct component_summary summary = {.count = (uint32_t)headers->components.count};

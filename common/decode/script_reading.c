@@ -21,14 +21,6 @@ static bool check_memory(const struct script *script, uint64_t bytes, htj2k_erro
     return true;
 }
 
-static bool check_blocks(const struct script *script, uint64_t blocks, htj2k_error *error) {
-    if (blocks > (uint64_t)script->options->max_blocks)
-        return FAIL(error, HTJ2K_ERROR_LIMIT,
-                    "the picture has at least %ju code-blocks, which is past max-blocks=%d",
-                    (uintmax_t)blocks, script->options->max_blocks);
-    return true;
-}
-
 /* Refuses from the main header alone what is sure to be past a limit. */
 static bool check_limits(const struct script *script, uint32_t reduce, htj2k_error *error) {
     const struct headers *headers = &script->headers;
@@ -41,16 +33,24 @@ static bool check_limits(const struct script *script, uint32_t reduce, htj2k_err
         return FAIL(error, HTJ2K_ERROR_LIMIT,
                     "a %ux%u picture is past the limit of %u samples a side", width, height,
                     MOST_SIDE);
-    uint64_t samples = 0, blocks = 0;
-    for (uint32_t c = 0; c < headers->components.count; c++) {
-        const struct partition *partition = &headers->coding.components.at[c].partition;
+    uint64_t samples = 0;
+    for (uint32_t c = 0; c < headers->components.count; c++)
         samples += rect_area(component_rect(headers, c, min_u32(reduce, MAX_STREAM_LEVELS)));
-        blocks += count_blocks(picture, partition);
-        if (!check_memory(script, samples * LEAST_SAMPLE_BYTES, error) ||
-            !check_blocks(script, blocks, error))
-            return false;
-    }
-    return true;
+    return check_memory(script, samples * LEAST_SAMPLE_BYTES, error);
+}
+
+static const struct decode_plan *add_plan(struct script *script, uint32_t reduce,
+                                          htj2k_error *error) {
+    const int most = script->options->max_blocks;
+    const struct packet_limits limits = {most, most};
+    htj2k_error cause;
+    const struct decode_plan *plan =
+        plan_cache_add(&script->plans, &script->headers, reduce, limits, &cause);
+    if (!plan && cause.status == HTJ2K_ERROR_LIMIT)
+        error_set(error, cause.status, "%s, with max-blocks=%d", cause.message, most);
+    else if (!plan)
+        *error = cause;
+    return plan;
 }
 
 static const struct decode_plan *find_plan(struct script *script,
@@ -60,12 +60,12 @@ static const struct decode_plan *find_plan(struct script *script,
     const struct decode_plan *plan;
     if (!headers_read_main(&script->headers, picture->stream, picture->stream_size, error) ||
         !headers_find_parts(&script->headers, error) ||
+        !check_tile_headers(&script->headers, error) ||
         !plan_cache_find(&script->plans, &script->headers, reduce, &plan, error))
         return NULL;
     if (plan || !check_limits(script, reduce, error))
         return plan;
-    const struct packet_limits limits = {script->options->max_blocks, script->options->max_blocks};
-    plan = plan_cache_add(&script->plans, &script->headers, reduce, limits, error);
+    plan = add_plan(script, reduce, error);
     *plans_made += plan != NULL;
     return plan;
 }

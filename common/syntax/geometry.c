@@ -176,18 +176,6 @@ struct precinct_band precinct_band(struct rect tile, const struct partition *par
     return result;
 }
 
-uint64_t count_blocks(struct rect tile, const struct partition *partition) {
-    uint64_t count = 0;
-    for (struct precinct any = {0}; any.resolution <= partition->levels; any.resolution++) {
-        for (uint32_t b = 0; b < precinct_band_count(&any) && count <= UINT32_MAX; b++) {
-            const struct precinct_band band =
-                precinct_band(tile, partition, &any, precinct_orientation(&any, b));
-            count += rect_area(cells_of(band.band, band.block_width_log2, band.block_height_log2));
-        }
-    }
-    return count;
-}
-
 struct rect block_rect(const struct precinct_band *band, uint32_t column, uint32_t row) {
     return clip_to_cell(band->samples, column, row, band->block_width_log2,
                         band->block_height_log2);

@@ -113,8 +113,5 @@ static inline enum orientation precinct_orientation(const struct precinct *preci
 struct precinct_band precinct_band(struct rect tile, const struct partition *partition,
                                    const struct precinct *precinct, enum orientation orientation);
 
-/* Counts the code-blocks of a tile's component; or gives more than UINT32_MAX, if they are more. */
-uint64_t count_blocks(struct rect tile, const struct partition *partition);
-
 /* The samples of the block in one of the columns and rows of `band->blocks`. */
 struct rect block_rect(const struct precinct_band *band, uint32_t column, uint32_t row);

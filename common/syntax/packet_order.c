@@ -1,13 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "common/syntax/packet_order.h"
 
-#include "common/base/error.h"
-
 #include <stdlib.h>
-
-/* A picture at a limit may still have this many layers, or progression volumes. A smaller picture
- * may have more in proportion. */
-#define LAYERS_AT_LIMIT 16
 
 void packet_order_free(struct packet_order *order) {
     free(order->tiles.at);
@@ -23,58 +17,6 @@ uint32_t tag_tree_nodes(struct block_count blocks) {
         count += blocks.across * blocks.down;
     }
     return count;
-}
-
-static bool past_limit(const char *what, uint64_t limit, htj2k_error *error) {
-    return FAIL(error, HTJ2K_ERROR_LIMIT, "the code-stream is past the limit of %ju %s",
-                (uintmax_t)limit, what);
-}
-
-/* What a code-stream asks for. Each packet visits its precinct's blocks, and each progression
- * volume visits its tile's precincts. */
-struct demand {
-    uint64_t precincts, blocks, precinct_visits, block_visits;
-};
-
-static bool check_demand(struct demand demand, struct packet_limits limits, htj2k_error *error) {
-    const uint64_t most_precinct_visits = (uint64_t)limits.precincts * LAYERS_AT_LIMIT;
-    const uint64_t most_block_visits = (uint64_t)limits.blocks * LAYERS_AT_LIMIT;
-    if (demand.precincts > limits.precincts)
-        return past_limit("precincts", limits.precincts, error);
-    if (demand.blocks > limits.blocks)
-        return past_limit("code-blocks", limits.blocks, error);
-    if (demand.precinct_visits > most_precinct_visits)
-        return past_limit("precincts times layers", most_precinct_visits, error);
-    if (demand.block_visits > most_block_visits)
-        return past_limit("code-blocks times layers", most_block_visits, error);
-    return true;
-}
-
-/* Counts without allocating, so that a header which asks for too much is refused at once. */
-static bool check_limits(struct headers *headers, struct packet_limits limits, htj2k_error *error) {
-    if ((uint64_t)headers->tiles.count * headers->components.count > limits.precincts)
-        return past_limit("tiles times components", limits.precincts, error);
-    struct demand demand = {0};
-    for (uint32_t tile = 0; tile < headers->tiles.count; tile++) {
-        const struct tile_coding *coding = headers_of_tile(headers, tile, error);
-        if (!coding)
-            return false;
-        const struct rect rect = tile_rect(&headers->canvas, tile);
-        for (size_t c = 0; c < coding->components.count; c++) {
-            const struct partition *partition = &coding->components.at[c].partition;
-            const uint64_t precincts = count_precincts(rect, partition);
-            const uint64_t blocks = count_blocks(rect, partition);
-            if (!check_demand((struct demand){precincts, blocks, 0, 0}, limits, error))
-                return false;
-            demand.precincts += precincts;
-            demand.blocks += blocks;
-            demand.precinct_visits += precincts * (coding->layers + coding->volumes.count);
-            demand.block_visits += blocks * coding->layers;
-            if (!check_demand(demand, limits, error))
-                return false;
-        }
-    }
-    return true;
 }
 
 static bool add_precinct(struct packet_order *order, struct rect tile,
@@ -196,7 +138,7 @@ bool packet_order_build(struct packet_order *order, struct headers *headers,
                         struct packet_limits limits, htj2k_error *error) {
     order->tiles.count = order->precincts.count = order->packets.count = 0;
     order->block_count = order->node_count = 0;
-    if (!check_limits(headers, limits, error))
+    if (!check_packet_limits(headers, limits, error))
         return false;
     for (uint32_t tile = 0; tile < headers->tiles.count; tile++) {
         const struct tile_coding *coding = headers_of_tile(headers, tile, error);

@@ -3,7 +3,7 @@
  * headers give them. Code-streams whose SIZ, COD, COC and POC segments agree have the same. */
 #pragma once
 
-#include "common/syntax/headers.h"
+#include "common/syntax/packet_limits.h"
 
 /* The blocks that a precinct has in one band, in columns and rows. */
 struct block_count {
@@ -36,11 +36,6 @@ struct packet_order {
     ARRAY_OF(struct ordered_packet) packets;
     uint32_t block_count, node_count;
     ARRAY_OF(struct precinct) of_one_tile; /* working memory */
-};
-
-/* These bound the time and the memory that a header can ask for. Neither may pass 2^30. */
-struct packet_limits {
-    uint32_t precincts, blocks;
 };
 
 /* The tile-parts must have been found. Past a limit, the error is HTJ2K_ERROR_LIMIT. */

@@ -2,8 +2,7 @@
 /* Code-streams that are spoilt, cut short or too demanding. Whatever comes of one, it is the same
  * on both back ends, and owes nothing to the picture before it. */
 #include "tests/support/decode.h"
-
-#include "common/codec/markers.h"
+#include "tests/support/made_stream.h"
 
 static htj2k_device *cpu, *device;
 static htj2k_decoder *decoder;
@@ -12,23 +11,6 @@ static GBytes *sample_stream(const char *format, int width, int height, const ch
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(Picture) picture = picture_new(format, width, height, CONTENT_SMOOTH, random);
     return encode(cpu, picture, options);
-}
-
-/* Gives the place of the first such marker. */
-static gsize find_marker(GBytes *stream, enum marker marker) {
-    const guint8 *data = g_bytes_get_data(stream, NULL);
-    gsize at = 2;
-    while (read_16(data + at) != marker)
-        at += 2 + read_16(data + at + 2);
-    return at;
-}
-
-static GBytes *with_number(GBytes *stream, gsize at, guint32 value, int bytes) {
-    gsize size;
-    const guint8 *data = g_bytes_get_data(stream, &size);
-    guint8 *copy = g_memdup2(data, size);
-    put_number(copy + at, value, bytes);
-    return g_bytes_new_take(copy, size);
 }
 
 /* A fresh decoder on the CPU is the yardstick, since it can have nothing left over. */
@@ -195,6 +177,59 @@ static void test_limits(void) {
     assert_refused("", layered, HTJ2K_ERROR_LIMIT, "code-blocks times layers");
 }
 
+/* The first `own_tiles` tiles have a COD of their own, which says what `own` does. */
+struct demanding_header {
+    const char *refusal;
+    struct made_header main, own;
+    guint own_tiles, volumes;
+};
+
+static GBytes *demanding_stream(const struct demanding_header *header) {
+    static const guint8 volume[] = {0, 0, 0xFF, 0xFF, 33, 0, 0};
+    GByteArray *bytes = made_header_new(header->main);
+    for (guint i = 0; i < header->volumes; i++) {
+        start_segment(bytes, MARKER_POC, sizeof volume);
+        g_byte_array_append(bytes, volume, sizeof volume);
+    }
+    g_autoptr(GByteArray) cod = g_byte_array_new();
+    append_cod(cod, header->own);
+    for (guint tile = 0; tile < header->own_tiles; tile++)
+        append_tile_part(bytes, tile, cod, NULL);
+    return made_stream_finish(bytes);
+}
+
+#define MOST_TILES .width = 255, .height = 257, .tile_width = 1, .tile_height = 1
+
+/* Each of these is small, and would take seconds or gigabytes to plan. */
+static void test_demanding_headers(void) {
+    static const struct demanding_header headers[] = {
+        {"4194304 precincts", {MOST_TILES, .components = 2, .levels = 32}, .volumes = 0},
+        {"times layers", {MOST_TILES, .layers = 65535}, .volumes = 0},
+        {"changes of progression", {MOST_TILES}, .volumes = 65},
+        {"precincts times layers", {8, 8, .components = 200, .layers = 65535}, .volumes = 200},
+        {"4194304 code-blocks", {16384, 16384, .levels = 5, .precinct_log2 = 1}, .volumes = 0},
+        {"4194304 code-blocks", {16384, 16384, .tile_width = 8192}, {.precinct_log2 = 1}, 1, 0},
+        {"times resolutions", {8, 8, .components = 16384, .levels = 32}, .volumes = 0},
+        {"times resolutions", {8, 8, .components = 16384}, {.levels = 32}, 1, 0},
+        {"headers of their own", {MOST_TILES, .components = 64}, .own_tiles = 1000},
+        {"headers of their own", {MOST_TILES}, .own_tiles = 1000, .volumes = 64},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(headers); i++) {
+        g_autoptr(GBytes) stream = demanding_stream(&headers[i]);
+        g_test_message("header %zu", i);
+        assert_refused("", stream, HTJ2K_ERROR_LIMIT, headers[i].refusal);
+    }
+}
+
+/* Tiles never make a picture count for more blocks than it has: here 9 times 4. */
+static void test_limit_with_tiles(void) {
+    g_autoptr(GBytes) stream = sample_stream(
+        "GRAY8", 33, 16, "tile-width=16 block-width=4 block-height=4 num-resolutions=1");
+    assert_refused("max-blocks=35", stream, HTJ2K_ERROR_LIMIT, "max-blocks=35");
+    g_autoptr(htj2k_decoder) just = decoder_open(device, "max-blocks=36");
+    picture_free(decode(just, stream, NULL, 0));
+}
+
 static void test_refusals(void) {
     g_autoptr(GBytes) stream = sample_stream("GRAY8", 16, 16, "");
     const gsize cod = find_marker(stream, MARKER_COD), qcd = find_marker(stream, MARKER_QCD);
@@ -234,6 +269,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/decode-damage/as-far-as-it-goes", test_decodes_as_far_as_it_goes);
     g_test_add_func("/decode-damage/ordinary-variations", test_ordinary_variations);
     g_test_add_func("/decode-damage/limits", test_limits);
+    g_test_add_func("/decode-damage/demanding-headers", test_demanding_headers);
+    g_test_add_func("/decode-damage/limit-with-tiles", test_limit_with_tiles);
     g_test_add_func("/decode-damage/refusals", test_refusals);
     const int status = g_test_run();
     htj2k_decoder_close(decoder);

@@ -3,14 +3,12 @@
  * floating-point modes, passes NULL, or was built with another release's header. */
 #include "htj2k_stages.h"
 #include "tests/support/encode.h"
+#include "tests/support/host_habits.h"
 
 #include <fenv.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
 
 #define SIDE 48
 #define ROOM 16384
@@ -162,31 +160,6 @@ static void test_signals(void) {
 
 /* ---- Floating-point modes ---- */
 
-/* This holds the flags and the flush-to-zero bits too. */
-static guint64 float_state(void) {
-#if defined(__x86_64__)
-    const guint64 control = _mm_getcsr();
-#elif defined(__aarch64__)
-    const guint64 control = __builtin_aarch64_get_fpcr();
-#else
-    const guint64 control = 0;
-#endif
-    return control << 32 |
-           (guint)(fegetround() ^ fegetexcept() << 16 ^ fetestexcept(FE_ALL_EXCEPT));
-}
-
-static void use_hostile_floats(int rounding) {
-    fesetround(rounding);
-    feclearexcept(FE_ALL_EXCEPT);
-    feenableexcept(FE_ALL_EXCEPT);
-#if defined(__x86_64__)
-    const unsigned flush_and_denormals_as_zero = 0x8040;
-    _mm_setcsr(_mm_getcsr() | flush_and_denormals_as_zero);
-#elif defined(__aarch64__)
-    __builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1 << 24);
-#endif
-}
-
 struct results {
     guint8 frame[ROOM], updated[ROOM], staged[ROOM];
     size_t budget;
@@ -250,17 +223,6 @@ static void test_floats(void) {
 }
 
 /* ---- Structs of other sizes ---- */
-
-/* Gives an array as a program with another header would make it. Its allocation ends where it does,
- * so ASan sees any use beyond that. */
-static void *resized(const void *structs, gsize own_size, gsize count, size_t size) {
-    guint8 *array = g_malloc0(count * size);
-    for (gsize i = 0; i < count; i++) {
-        memcpy(array + i * size, (const guint8 *)structs + i * own_size, MIN(size, own_size));
-        memcpy(array + i * size, &size, sizeof size);
-    }
-    return array;
-}
 
 static void test_frame_sizes(void) {
     g_autoptr(htj2k_device) device = test_device();

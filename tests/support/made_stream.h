@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Code-streams that are put together by hand, to have what the encoder never writes. */
+#pragma once
+
+#include "common/codec/markers.h"
+
+#include <glib.h>
+
+/* What a main header says. All its components are alike, and its blocks are HT blocks. A field
+ * that is 0 takes the value that its comment gives. */
+struct made_header {
+    guint32 width, height;
+    guint32 left, top;               /* The picture starts here on the reference grid. */
+    guint32 tile_width, tile_height; /* the whole picture */
+    guint components;                /* 1 */
+    guint depth;                     /* 8 */
+    guint layers;                    /* 1 */
+    guint levels;
+    guint block_width_log2, block_height_log2; /* 6 */
+    guint precinct_log2;                       /* 15 */
+    guint bit_planes;                          /* Each band has so many; the depth. */
+    gboolean irreversible;
+};
+
+void append_number(GByteArray *bytes, guint32 value, int size);
+
+/* Appends a marker, and the length that suits so many bytes of parameters. */
+void start_segment(GByteArray *bytes, enum marker marker, gsize size);
+
+/* Gives SOC, SIZ, COD and QCD. */
+GByteArray *made_header_new(struct made_header header);
+
+void append_cod(GByteArray *bytes, struct made_header header);
+
+/* Appends SOT, the segments, SOD and the packets. Either array may be NULL. */
+void append_tile_part(GByteArray *bytes, guint tile, const GByteArray *segments,
+                      const GByteArray *packets);
+
+/* Appends EOC, and turns the array into the result. */
+GBytes *made_stream_finish(GByteArray *bytes);
+
+/* Appends the first packet of a precinct whose bands have a block each. Every block has the same
+ * `size` bytes as its cleanup pass. */
+void append_packet(GByteArray *bytes, guint bands, guint zero_planes, const guint8 *block,
+                   guint size);
+
+/* The boxes around a code-stream. */
+struct made_file {
+    gboolean jph;
+    gboolean rgb;         /* Otherwise the colour box says sYCC. */
+    gboolean unmeasured;  /* The code-stream's box gives its length as 0. */
+    const char *channels; /* If it is not NULL, each byte is a channel's colour in a cdef box. */
+};
+
+/* Gives a JP2 or JPH file. Unless the code-stream is unmeasured, another box follows it. */
+GBytes *made_file_new(GBytes *stream, struct made_file file);
+
+/* Appends the header of a box with so many bytes in it. */
+void start_box(GByteArray *bytes, const char *type, gsize size);
+
+/* Gives the place of the first such marker in the main header. SOT counts as part of that. */
+gsize find_marker(GBytes *stream, enum marker marker);
+
+/* Gives a copy in which a big-endian number of `size` bytes is changed. */
+GBytes *with_number(GBytes *stream, gsize at, guint32 value, int size);
