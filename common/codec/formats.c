@@ -123,6 +123,10 @@ const char *htj2k_format_at(size_t index) {
     return index < FORMAT_COUNT ? formats[index].name : NULL;
 }
 
+const struct format *format_at(size_t index) {
+    return index < FORMAT_COUNT ? &formats[index] : NULL;
+}
+
 const struct format *format_named(const char *name, htj2k_error *error) {
     for (size_t i = 0; name && i < FORMAT_COUNT; i++) {
         if (strcmp(formats[i].name, name) == 0)

@@ -16,5 +16,8 @@ struct format {
     struct component component[MAX_COMPONENTS];
 };
 
+/* Gives NULL past the last. */
+const struct format *format_at(size_t index);
+
 /* Gives NULL and an error if no format has that name. */
 const struct format *format_named(const char *name, htj2k_error *error);

@@ -84,8 +84,8 @@ static uint32_t format_cost(const struct format *format,
 
 const struct format *best_format_for(const struct component_summary *components) {
     const struct format *best = NULL;
-    for (size_t i = 0; htj2k_format_at(i); i++) {
-        const struct format *format = format_named(htj2k_format_at(i), NULL);
+    for (size_t i = 0; format_at(i); i++) {
+        const struct format *format = format_at(i);
         const bool suits = format->components == components->count &&
                            (format->model == MODEL_RGB) == components->rgb &&
                            format_holds(format, components, NULL);

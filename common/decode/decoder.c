@@ -160,6 +160,7 @@ bool htj2k_job_report(htj2k_job *job, size_t index, htj2k_report *report, htj2k_
     own = (htj2k_report)HTJ2K_REPORT_INIT;
     if (index < job->count)
         own = ((struct decode_job *)job)->script.pictures.at[index].report;
+    own.struct_size = report->struct_size;
     sized_write(report, 0, &own, sizeof own);
     return succeeded;
 }

@@ -3,13 +3,14 @@
  * threads. Each failure gives one clear error or is got round; nothing leaks, and the next try
  * works. */
 #include "htj2k_stages.h"
+#include "tests/support/decode.h"
 #include "tests/support/harness.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 
-/* ---- The library's calls to these three come here first ---- */
+/* ---- The library's calls to these four come here first ---- */
 
 static atomic_int requests_until_failure;
 
@@ -30,6 +31,10 @@ static UNSANITIZED gboolean must_fail(void *caller) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 UNSANITIZED void *calloc(size_t count, size_t size) {
     INTERPOSE(calloc, NULL, count, size);
+}
+
+UNSANITIZED void *reallocarray(void *items, size_t count, size_t size) {
+    INTERPOSE(reallocarray, NULL, items, count, size);
 }
 
 UNSANITIZED int posix_memalign(void **memory, size_t alignment, size_t size) {
@@ -137,6 +142,44 @@ static GBytes *use_blocks(htj2k_device *device, const htj2k_options *options, ht
                : NULL;
 }
 
+static GBytes *coded_picture;
+
+/* Gives the last picture's pixels. */
+static GBytes *run_decoding(htj2k_decoder *decoder, gsize count, htj2k_error *error) {
+    g_autoptr(Picture) first = picture_new_blank(&picture->info);
+    g_autoptr(Picture) last = picture_new_blank(&picture->info);
+    const htj2k_picture pictures[] = {picture_for(coded_picture, last),
+                                      picture_for(coded_picture, first)};
+    htj2k_job *job = htj2k_decoder_submit(decoder, pictures, count, error);
+    const gboolean done = job && htj2k_job_wait(job, error);
+    htj2k_job_release(job);
+    if (done)
+        g_assert_cmpmem(last->data[0], last->info.size, picture->data[0], picture->info.size);
+    return done ? g_bytes_new(last->data[0], last->info.size) : NULL;
+}
+
+/* The second picture builds a graph, and the batch needs more memory. */
+static GBytes *use_decoder(htj2k_device *device, const htj2k_options *options, htj2k_error *error) {
+    htj2k_header header = HTJ2K_HEADER_INIT;
+    if (!htj2k_probe(g_bytes_get_data(coded_picture, NULL), g_bytes_get_size(coded_picture),
+                     &header, error))
+        return NULL;
+    g_autoptr(htj2k_decoder) decoder = htj2k_decoder_open(device, options, error);
+    if (!decoder)
+        return NULL;
+    g_autoptr(GBytes) first = run_decoding(decoder, 1, error);
+    g_autoptr(GBytes) second = first ? run_decoding(decoder, 1, error) : NULL;
+    GBytes *last = second ? run_decoding(decoder, 2, error) : NULL;
+    if (last || failure_sticks)
+        return last;
+    g_assert_cmpstr(error->message, !=, "");
+    /* The job that failed is tried first, since it may have left its own tables half made. */
+    g_autoptr(GBytes) again = run_decoding(decoder, 1, NULL);
+    last = run_decoding(decoder, 2, NULL);
+    g_assert_true(again && last);
+    return last;
+}
+
 static GBytes *whole_life(use_fn *use, const htj2k_options *options, htj2k_error *error) {
     g_autoptr(htj2k_device) device = htj2k_device_open(options, NULL, error);
     return device ? use(device, options, error) : NULL;
@@ -177,6 +220,15 @@ static void test_library(gconstpointer data) {
     sweep_library(fault, use_encoder, "cpu-stages=colour+packetize");
     sweep_library(fault, use_stages, "block-coder=classic");
     sweep_library(fault, use_blocks, "");
+}
+
+static void test_decoder(gconstpointer data) {
+    const enum fault fault = GPOINTER_TO_INT(data);
+    g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
+    coded_picture = encode(cpu, picture, "num-resolutions=3");
+    sweep_library(fault, use_decoder, "");
+    sweep_library(fault, use_decoder, "collect-timings=true");
+    g_bytes_unref(coded_picture);
 }
 
 /* ---- The element ---- */
@@ -241,6 +293,7 @@ int main(int argc, char **argv) {
         GTestDataFunc run;
         enum fault first;
     } tests[] = {{"library", test_library, HOST_REQUEST},
+                 {"decoder", test_decoder, HOST_REQUEST},
                  {"element", test_element, HOST_REQUEST},
                  {"element-on-auto", test_element_on_auto, DRIVER_CALL}};
     /* Only the emulator's calls fail on request. recovery.c breaks a real GPU. */

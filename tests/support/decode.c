@@ -107,3 +107,40 @@ Image *decode_components(htj2k_decoder *decoder, GBytes *stream, guint reduce,
     const gboolean written = error.status == HTJ2K_OK || error.status == HTJ2K_ERROR_DAMAGED;
     return written ? g_steal_pointer(&image) : NULL;
 }
+
+#define JUNK 0xA5
+
+Sample *sample_new(const char *format, int width, int height, const char *options) {
+    g_autoptr(htj2k_device) cpu = device_open("backend=cpu threads=1");
+    g_autoptr(GRand) random = g_rand_new_with_seed(width + height);
+    Sample *sample = g_new(Sample, 1);
+    sample->source = picture_new(format, width, height, CONTENT_SMOOTH, random);
+    sample->stream = encode(cpu, sample->source, options);
+    sample->room = picture_new_blank(&sample->source->info);
+    memset(sample->room->data[0], JUNK, sample->room->info.size);
+    return sample;
+}
+
+htj2k_picture sample_picture(const Sample *sample) {
+    return picture_for(sample->stream, sample->room);
+}
+
+void sample_assert_exact(const Sample *sample) {
+    g_autoptr(Image) decoded = image_of(sample->room);
+    g_autoptr(Image) source = image_of(sample->source);
+    assert_near(decoded, source, 0);
+    memset(sample->room->data[0], JUNK, sample->room->info.size);
+}
+
+void sample_assert_untouched(const Sample *sample) {
+    const guint8 *bytes = sample->room->data[0];
+    for (gsize i = 0; i < sample->room->info.size; i++)
+        g_assert_cmphex(bytes[i], ==, JUNK);
+}
+
+void sample_free(Sample *sample) {
+    picture_free(sample->source);
+    picture_free(sample->room);
+    g_bytes_unref(sample->stream);
+    g_free(sample);
+}

@@ -32,5 +32,24 @@ Picture *decode(htj2k_decoder *decoder, GBytes *stream, const char *format, guin
 Image *decode_components(htj2k_decoder *decoder, GBytes *stream, guint reduce,
                          htj2k_status *status);
 
+/* A picture with ramps, its code-stream from the CPU, and room full of junk to decode that into. */
+typedef struct {
+    Picture *source, *room;
+    GBytes *stream;
+} Sample;
+
+Sample *sample_new(const char *format, int width, int height, const char *options);
+
+/* Gives the picture that decodes the code-stream into the room. */
+htj2k_picture sample_picture(const Sample *sample);
+
+/* Asserts that the room holds the source's samples, and fills it with junk again. */
+void sample_assert_exact(const Sample *sample);
+
+void sample_assert_untouched(const Sample *sample);
+
+void sample_free(Sample *sample);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sample, sample_free)
+
 /* Asserts that the two have the same shape, and that no sample differs by more than `tolerance`. */
 #define assert_near(a, b, tolerance) g_assert_cmpint(image_difference(a, b), <=, tolerance)
