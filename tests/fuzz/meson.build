@@ -2,6 +2,8 @@
 fuzzers += {
   'options': {'sources': files('options.c'), 'runs': 1000},
   'api': {'sources': files('api.c'), 'runs': 1000},
+  'decode_blocks': {'sources': files('decode_blocks.c'), 'runs': 1000},
+  'decode_headers': {'sources': files('decode_headers.c'), 'runs': 2000},
 }
 foreach name, fuzzer : fuzzers
   if not get_option('fuzzers')
