@@ -105,11 +105,15 @@ static GstBuffer *pass(struct link *link, GBytes *stream) {
     return buffer;
 }
 
-static gboolean is_from(GstBuffer *buffer, const TestAllocator *allocator) {
+static GstMiniObject *block_of(GstBuffer *buffer) {
     g_assert_cmpuint(gst_buffer_n_memory(buffer), ==, 1);
     GstMemory *memory = gst_buffer_peek_memory(buffer, 0);
-    return gst_mini_object_get_qdata(GST_MINI_OBJECT(memory->parent ? memory->parent : memory),
-                                     g_quark_from_static_string("test-owner")) == allocator;
+    return GST_MINI_OBJECT(memory->parent ? memory->parent : memory);
+}
+
+static gboolean is_from(GstBuffer *buffer, const TestAllocator *allocator) {
+    return gst_mini_object_get_qdata(block_of(buffer), g_quark_from_static_string("test-owner")) ==
+           allocator;
 }
 
 static gboolean passes_in_offer(struct link *link, GBytes *stream) {
@@ -199,19 +203,18 @@ static void test_no_use(gconstpointer elements) {
     }
 }
 
-/* The parser passes on the depayloader's block, and takes none but for the first code-stream. */
+/* The parser copies only the first code-stream. A later copy would be in the same, idle, block. */
 static void test_both(void) {
     struct link link;
     link_open(&link, "rtpj2kscldepay ! htj2kparse", OFFER_POOL_AND_ALLOCATOR);
-    start(&link);
     g_autoptr(GBytes) stream = small_stream(1);
-    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
-    for (int i = 0; i < 4; i++) {
-        g_ptr_array_add(held, pass(&link, stream));
-        g_assert_true(is_from(held->pdata[i], link.allocator));
+    gconstpointer blocks[2];
+    for (gsize i = 0; i < G_N_ELEMENTS(blocks); i++) {
+        g_autoptr(GstBuffer) buffer = pass(&link, stream);
+        g_assert_true(is_from(buffer, link.allocator));
+        blocks[i] = block_of(buffer);
     }
-    g_assert_cmpuint(link.allocator->made, ==, 1 + held->len);
-    g_ptr_array_set_size(held, 0);
+    g_assert_true(blocks[0] != blocks[1]);
     link_close(&link);
 }
 
