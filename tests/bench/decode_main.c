@@ -2,6 +2,7 @@
 /* The decoders' workloads, how each is measured, and the table. docs/performance.md gives the
  * method. */
 #include "tests/bench/decode_bench.h"
+#include "tests/bench/decode_pipelines.h"
 #include "tests/support/peers.h"
 
 #ifdef HAVE_CUDA
@@ -50,6 +51,7 @@ static const struct decode_contender *const contenders[] = {
 
 static char *only_workloads, *only_contenders;
 static double round_seconds = 0.3;
+static int live_seconds = 60;
 static gboolean have_gpu, verbose;
 static htj2k_device *device;
 
@@ -59,6 +61,7 @@ static const GOptionEntry flags[] = {
      "ours-cuda,nvjpeg2000,ours-cpu,openjph"},
     {"seconds", 's', 0, G_OPTION_ARG_DOUBLE, &round_seconds, "The length of each timed round",
      "0.3"},
+    {"live-seconds", 0, 0, G_OPTION_ARG_INT, &live_seconds, "How long the live decoders run", "60"},
     {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose,
      "Print the speed at each degree of parallelism", NULL},
     G_OPTION_ENTRY_NULL,
@@ -204,6 +207,21 @@ static void run_workload(const struct decode_workload *workload, const Picture *
     }
 }
 
+#ifdef HAVE_CUDA
+static void report_element(const Picture *mosaic) {
+    const gboolean pipelines = listed(only_workloads, "pipelines"),
+                   live = listed(only_workloads, "live");
+    if (!have_gpu || (!pipelines && !live))
+        return;
+    g_autoptr(Picture) picture = frame_for(mosaic, &workloads[0].coded, CENTRE);
+    g_autoptr(GBytes) stream = encode_workload(picture, &workloads[0].coded);
+    if (pipelines)
+        report_decoding_pipelines(stream);
+    if (live)
+        report_live_decoders(stream, MAX(live_seconds, 1));
+}
+#endif
+
 int main(int argc, char **argv) {
     g_autoptr(Picture) mosaic = mosaic_from_arguments(argc, argv, flags, "decoders");
     if (!mosaic)
@@ -217,6 +235,9 @@ int main(int argc, char **argv) {
         if (listed(only_workloads, workloads[i].coded.name))
             run_workload(&workloads[i], mosaic);
     }
+#ifdef HAVE_CUDA
+    report_element(mosaic);
+#endif
     htj2k_device_close(device);
     return 0;
 }

@@ -10,7 +10,8 @@ endif
 executable('soak', 'soak.c', dependencies: support)
 
 if have_cuda
-  bench_sources += files('content.c', 'pipelines.c', 'small.c')
+  bench_sources += files('chain.c', 'content.c', 'pipelines.c', 'small.c')
+  decode_bench_sources += files('chain.c', 'decode_pipelines.c')
   bench_dependencies += gst_app
 endif
 
