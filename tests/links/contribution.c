@@ -27,6 +27,13 @@ static void test_clean_link(void) {
     ASSERT_CONTAINS(text, ", 0 lost, 0 changed");
 }
 
+/* The width ends inside a word of v210. */
+static void test_lossless_link(void) {
+    g_autofree char *text = run("--width 50 --height 16 --rate 4 --lossless", 0);
+    ASSERT_CONTAINS(text, "\n4 frames: ");
+    ASSERT_CONTAINS(text, ", 0 lost, 0 changed");
+}
+
 static void test_refused_options(void) {
     g_autofree char *text = run("--width 96 --height 64 --bitrate 1", 2);
     ASSERT_CONTAINS(text, "headers alone need");
@@ -35,6 +42,7 @@ static void test_refused_options(void) {
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/contribution/clean-link", test_clean_link);
+    g_test_add_func("/contribution/lossless-link", test_lossless_link);
     g_test_add_func("/contribution/refused-options", test_refused_options);
     return g_test_run();
 }
