@@ -7,6 +7,8 @@
 #include <gst/sdp/sdp.h>
 
 #define FRAMES 2
+/* The test pattern's snow is hard to code. */
+#define LEAST_PSNR 35
 /* Two frames at 25 a second. */
 #define AUDIO_BUFFERS 4
 #define AUDIO_SAMPLES 960
@@ -56,6 +58,8 @@ static GstElement *launch_command(const char *command, guint port) {
         {"videotestsrc", "videotestsrc horizontal-speed=7 num-buffers=" G_STRINGIFY(FRAMES)},
         {"audiotestsrc", "audiotestsrc num-buffers=" G_STRINGIFY(
                              AUDIO_BUFFERS) " samplesperbuffer=" G_STRINGIFY(AUDIO_SAMPLES)},
+        /* The emulated GPU has too little memory for UHD. */
+        {"cudahtj2kdec", "cudahtj2kdec backend=cpu"},
         {"autovideosink", "fakesink"},
         {"autoaudiosink", "fakesink"},
         /* As on a host that allows no more. */
@@ -104,6 +108,27 @@ static void check_video(const struct tap *sent, const struct tap *received) {
     }
 }
 
+static Image *image_at(const struct tap *tap, guint index, GstVideoInfo *info) {
+    g_autoptr(GstBuffer) buffer = gst_buffer_new_wrapped_bytes(tap->buffers->pdata[index]);
+    Picture picture;
+    g_assert_true(gst_video_info_from_caps(info, tap->caps));
+    g_assert_true(gst_video_frame_map(&picture, info, buffer, GST_MAP_READ));
+    Image *image = image_of(&picture);
+    gst_video_frame_unmap(&picture);
+    return image;
+}
+
+/* The last frame is the source's, with its scan and its transfer function. */
+static void check_decoded(const struct tap *source, const struct tap *decoded) {
+    GstVideoInfo sent, shown;
+    g_autoptr(Image) before = image_at(source, FRAMES - 1, &sent),
+                     after = image_at(decoded, FRAMES - 1, &shown);
+    g_assert_cmpfloat(image_psnr(before, after), >, LEAST_PSNR);
+    g_assert_cmpint(shown.interlace_mode, ==, sent.interlace_mode);
+    g_assert_cmpint(GST_VIDEO_INFO_FIELD_ORDER(&shown), ==, GST_VIDEO_INFO_FIELD_ORDER(&sent));
+    g_assert_cmpint(shown.colorimetry.transfer, ==, sent.colorimetry.transfer);
+}
+
 static GBytes *joined(const GPtrArray *buffers) {
     GByteArray *bytes = g_byte_array_new();
     for (guint i = 0; i < buffers->len; i++)
@@ -139,18 +164,20 @@ static void test_recipe(gconstpointer block) {
     g_autoptr(GstElement) sender = launch_command(commands[0], port),
                           receiver = launch_command(commands[1], port);
 
-    enum { CODED, RECEIVED, DECODED, SOUND, HEARD, TAPS };
+    enum { SOURCE, CODED, RECEIVED, DECODED, SOUND, HEARD, TAPS };
     struct tap taps[TAPS];
+    tap_open(&taps[SOURCE], sender, "videotestsrc");
     tap_open(&taps[CODED], sender, "cudahtj2kenc");
     tap_open(&taps[RECEIVED], receiver, "htj2kparse rtpj2kscldepay");
-    tap_open(&taps[DECODED], receiver, "openjpegdec");
+    tap_open(&taps[DECODED], receiver, "cudahtj2kdec openjpegdec");
     tap_open(&taps[SOUND], sender, "audiotestsrc");
     tap_open(&taps[HEARD], receiver, "audioconvert");
     run_link(sender, receiver);
 
     check_video(&taps[CODED], &taps[RECEIVED]);
-    if (strstr(block, "openjpegdec"))
-        g_assert_cmpuint(taps[DECODED].buffers->len, ==, FRAMES);
+    g_assert_cmpuint(taps[DECODED].buffers->len, ==, FRAMES);
+    if (!strstr(block, "block-coder=classic"))
+        check_decoded(&taps[SOURCE], &taps[DECODED]);
     if (strstr(block, "audiotestsrc"))
         check_audio(&taps[SOUND], &taps[HEARD], strstr(block, "opusenc") != NULL);
     for (int i = 0; i < TAPS; i++)
