@@ -2,6 +2,7 @@
 /* The element's class: properties, states, events and queries. */
 #include "gst/dec/dec.h"
 
+#include "gst/dec/check.h"
 #include "gst/dec/dec_log.h"
 #include "gst/dec/output_caps.h"
 #include "gst/dec/pushing.h"
@@ -11,6 +12,12 @@
 #include "gst/shared/element_helpers.h"
 
 #define SINK_CAPS TYPE_HTJ2K "; " TYPE_JPC "; " TYPE_J2C "; " TYPE_JPH "; " TYPE_JP2
+
+/* decodebin wants every field of the template in the caps. A link made by hand does not. */
+#define CHECKED ", " DECODABLE "=true"
+#define SINK_TEMPLATE                                                                              \
+    TYPE_HTJ2K "; " TYPE_JPC CHECKED "; " TYPE_J2C CHECKED "; " TYPE_JPH CHECKED                   \
+               "; " TYPE_JP2 CHECKED
 
 typedef struct {
     GstVideoDecoderClass parent;
@@ -252,7 +259,7 @@ static void gst_cuda_htj2k_dec_class_init(GstCudaHtj2kDecClass *klass) {
         element_class, "HTJ2K decoder", "Codec/Decoder/Video",
         "Decodes High-Throughput JPEG 2000 on a CUDA GPU or the CPU", AUTHOR);
     g_autofree char *src_caps = output_caps_template();
-    add_pads(element_class, SINK_CAPS, src_caps);
+    add_pads(element_class, SINK_TEMPLATE, src_caps);
 
     GstVideoDecoderClass *decoder_class = GST_VIDEO_DECODER_CLASS(klass);
     decoder_class->stop = stop;

@@ -1,11 +1,12 @@
 plugin_sources += files(
+  'check.c',
   'dec.c',
   'dec_log.c',
   'dec_properties.c',
   'decoded_frame.c',
   'field_pairs.c',
+  'input_pictures.c',
   'output_caps.c',
-  'pictures.c',
   'pushing.c',
   'setup.c',
   'starting.c',

@@ -96,6 +96,11 @@ static GPtrArray *formats_for(const struct shape *shape, const GstStructure *des
     return formats;
 }
 
+gboolean has_format_for(const struct shape *shape, const GstStructure *description) {
+    g_autoptr(GPtrArray) formats = formats_for(shape, description);
+    return formats->len > 0;
+}
+
 /* ---- The input ---- */
 
 static gboolean takes_format(const GstCaps *downstream, guint index,

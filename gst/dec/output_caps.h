@@ -2,7 +2,7 @@
 /* Chooses the caps of the raw video for a picture. */
 #pragma once
 
-#include "gst/dec/pictures.h"
+#include "gst/dec/input_pictures.h"
 #include "gst/memory/device_object.h"
 
 /* Gives the text of the source pad's template. */
@@ -10,6 +10,9 @@ char *output_caps_template(void);
 
 /* Names some pixel format that GStreamer knows and that holds the picture, or gives NULL. */
 const char *any_format_for(const struct shape *shape);
+
+/* Tells whether one of them also has the colours that the description names. */
+gboolean has_format_for(const struct shape *shape, const GstStructure *description);
 
 /* Describes the picture as the parser would. `input` is upstream's caps, and `downstream` is within
  * the template. `paired` says that the buffer held two pictures. See labels.h for `caveat`. */

@@ -2,7 +2,7 @@
 #include "gst/dec/starting.h"
 
 #include "gst/dec/dec_log.h"
-#include "gst/dec/pictures.h"
+#include "gst/dec/input_pictures.h"
 #include "gst/dec/setup.h"
 
 /* ---- Starting a whole frame ---- */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/dec/pictures.h"
+#include "gst/dec/input_pictures.h"
 
 gboolean refuse_picture(htj2k_error *error, htj2k_status status, const char *format, ...) {
     va_list arguments;
