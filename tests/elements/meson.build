@@ -3,6 +3,8 @@ element_programs = {
   'broadcast_level': ['cpu'],
   'conflicts': ['cpu'],
   'converting': ['cpu'],
+  'decoder_fields': ['cpu', 'cuda', 'tests/elements/decoder_rig.c'],
+  'decoder_frames': ['cpu', 'cuda', 'threads-cpu', 'tests/elements/decoder_rig.c'],
   'element_classic': ['cpu', 'cuda'],
   'element_cuda': ['cuda', 'gst-cuda'],
   'element_frames': ['cpu', 'cuda'],
