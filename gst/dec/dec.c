@@ -217,6 +217,7 @@ static gboolean src_query(GstVideoDecoder *decoder, GstQuery *query) {
 static void finalize(GObject *object) {
     GstCudaHtj2kDec *self = GST_CUDA_HTJ2K_DEC(object);
     gst_structure_free(self->input);
+    g_mutex_clear(&self->target.submitting);
     frame_queue_clear(&self->queue);
     device_slot_clear(&self->slot);
     property_store_clear(&self->properties);
@@ -228,6 +229,7 @@ static void gst_cuda_htj2k_dec_init(GstCudaHtj2kDec *self) {
                         &decoder_properties);
     device_slot_init(&self->slot, GST_ELEMENT(self), GST_CAT_DEFAULT, htj2k_decoder_statistic_at);
     pushing_init(self);
+    g_mutex_init(&self->target.submitting);
     self->input = gst_structure_new_empty(TYPE_HTJ2K);
     gst_video_decoder_set_packetized(&self->parent, TRUE);
     gst_video_decoder_set_use_default_pad_acceptcaps(&self->parent, TRUE);

@@ -36,36 +36,77 @@ static htj2k_picture describe_picture(const struct decoded_frame *decoded, guint
     return picture;
 }
 
-static gboolean take_output(struct decoded_frame *decoded, const struct frame_target *target,
-                            GError **error) {
-    const GstFlowReturn flow = gst_buffer_pool_acquire_buffer(target->pool, &decoded->output, NULL);
-    if (flow == GST_FLOW_OK)
-        return mapped_frame_map(&decoded->mapped, target->device, &target->info, decoded->output,
-                                GST_MAP_WRITE, error);
-    if (flow != GST_FLOW_FLUSHING)
+gboolean decoded_frame_take_output(struct decoded_frame *decoded, const struct frame_target *target,
+                                   GError **error) {
+    g_assert(decoded->source.pictures[0] && !decoded->job && !decoded->output);
+    const GstFlowReturn flow =
+        target->pool ? gst_buffer_pool_acquire_buffer(target->pool, &decoded->output, NULL)
+                     : GST_FLOW_FLUSHING;
+    if (flow == GST_FLOW_OK && mapped_frame_map(&decoded->mapped, target->device, &target->info,
+                                                decoded->output, GST_MAP_WRITE, error))
+        return TRUE;
+    gst_clear_buffer(&decoded->output);
+    if (flow != GST_FLOW_OK && flow != GST_FLOW_FLUSHING)
         g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
                     "%s gives no buffer for a %dx%d %s frame", GST_OBJECT_NAME(target->pool),
                     target->info.width, target->info.height, target->info.finfo->name);
     return FALSE;
 }
 
-gboolean decoded_frame_start(struct decoded_frame *decoded, const struct frame_target *target,
-                             GError **error) {
-    g_assert(decoded->source.pictures[0] && !decoded->job && !decoded->output);
-    if (take_output(decoded, target, error)) {
-        htj2k_picture pictures[2];
-        for (guint i = 0; i < picture_count(decoded); i++)
-            pictures[i] = describe_picture(decoded, i, target);
-        htj2k_error cause;
-        decoded->queued.started = g_get_monotonic_time();
-        decoded->job =
-            htj2k_decoder_submit(target->decoder, pictures, picture_count(decoded), &cause);
-        if (decoded->job)
-            return TRUE;
-        set_library_error(error, &cause);
+/* This needs the target's lock. */
+static void submit(struct decoded_frame *decoded, const struct frame_target *target) {
+    htj2k_picture pictures[2];
+    for (guint i = 0; i < picture_count(decoded); i++)
+        pictures[i] = describe_picture(decoded, i, target);
+    decoded->queued.started = g_get_monotonic_time();
+    decoded->job =
+        htj2k_decoder_submit(target->decoder, pictures, picture_count(decoded), &decoded->no_job);
+}
+
+void decoded_frame_enqueue(struct decoded_frame *decoded, struct frame_target *target,
+                           struct frame_queue *queue) {
+    g_mutex_lock(&target->submitting);
+    decoded->submitting = &target->submitting;
+    frame_queue_add(queue, &decoded->queued);
+    g_rec_mutex_unlock(queue->stream_lock);
+    submit(decoded, target);
+    decoded->submitting = NULL;
+    g_mutex_unlock(&target->submitting);
+    g_rec_mutex_lock(queue->stream_lock);
+}
+
+gboolean decoded_frame_restart(struct decoded_frame *decoded, struct frame_target *target,
+                               GError **error) {
+    if (!decoded_frame_take_output(decoded, target, error))
+        return FALSE;
+    g_mutex_lock(&target->submitting);
+    submit(decoded, target);
+    g_mutex_unlock(&target->submitting);
+    return TRUE;
+}
+
+static htj2k_job *job_once_submitted(struct decoded_frame *decoded) {
+    GMutex *lock = decoded->submitting;
+    if (lock) {
+        g_mutex_lock(lock);
+        g_mutex_unlock(lock);
     }
-    decoded_frame_abandon(decoded);
-    return FALSE;
+    return decoded->job;
+}
+
+gboolean decoded_frame_wait(struct queued_frame *queued) {
+    htj2k_job *job = job_once_submitted((struct decoded_frame *)queued);
+    if (!job)
+        return FALSE;
+    const gboolean was_ready = htj2k_job_poll(job);
+    htj2k_job_wait(job, NULL);
+    return !was_ready;
+}
+
+void decoded_frame_cancel(struct queued_frame *queued) {
+    htj2k_job *job = job_once_submitted((struct decoded_frame *)queued);
+    if (job)
+        htj2k_job_cancel(job);
 }
 
 static void release_job(struct decoded_frame *decoded) {
@@ -75,8 +116,8 @@ static void release_job(struct decoded_frame *decoded) {
 
 /* A damaged picture has at least been written, so any other failure is worse. */
 htj2k_error decoded_frame_finish(struct decoded_frame *decoded) {
-    htj2k_error worst = {.status = HTJ2K_OK};
-    for (guint i = 0; i < picture_count(decoded); i++) {
+    htj2k_error worst = decoded->job ? (htj2k_error){.status = HTJ2K_OK} : decoded->no_job;
+    for (guint i = 0; decoded->job && i < picture_count(decoded); i++) {
         if (worst.status == HTJ2K_OK || worst.status == HTJ2K_ERROR_DAMAGED) {
             htj2k_error error;
             if (!htj2k_job_result(decoded->job, i, NULL, &error))
@@ -88,8 +129,7 @@ htj2k_error decoded_frame_finish(struct decoded_frame *decoded) {
 }
 
 void decoded_frame_abandon(struct decoded_frame *decoded) {
-    if (decoded->job)
-        htj2k_job_cancel(decoded->job);
+    decoded_frame_cancel(&decoded->queued);
     release_job(decoded);
     gst_clear_buffer(&decoded->output);
 }

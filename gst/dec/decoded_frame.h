@@ -20,6 +20,10 @@ struct decoded_frame {
     GstBuffer *output;
     struct mapped_frame mapped;
     htj2k_job *job;
+    htj2k_error no_job; /* This says why a submission gave no job. */
+    /* While this is set, the frame is being submitted without the stream lock, and under this one.
+     */
+    GMutex *_Atomic submitting;
 
     htj2k_error fault;     /* This is the first thing that was found wrong with the input. */
     gboolean late;         /* QoS has dropped it. */
@@ -35,12 +39,25 @@ struct frame_target {
     GstBufferPool *pool;
     GstVideoInfo info;
     guint reduce;
+    GMutex submitting; /* It is taken after the stream lock. */
 };
 
-/* Takes an output from the pool, and starts the job. It is false with no error if the pool is
- * flushing. */
-gboolean decoded_frame_start(struct decoded_frame *decoded, const struct frame_target *target,
-                             GError **error);
+/* Takes an output from the pool. It is false with no error if the pool is flushing. */
+gboolean decoded_frame_take_output(struct decoded_frame *decoded, const struct frame_target *target,
+                                   GError **error);
+
+/* Adds a frame with an output to the queue, and starts its job. Reading the packets is most of the
+ * streaming thread's work, so the stream lock is given up for it and the pusher goes on. */
+void decoded_frame_enqueue(struct decoded_frame *decoded, struct frame_target *target,
+                           struct frame_queue *queue);
+
+/* Takes an output for a frame that is in the queue already, and starts its job. */
+gboolean decoded_frame_restart(struct decoded_frame *decoded, struct frame_target *target,
+                               GError **error);
+
+/* These are the frame queue's wait() and cancel(). */
+gboolean decoded_frame_wait(struct queued_frame *queued);
+void decoded_frame_cancel(struct queued_frame *queued);
 
 /* Ends the job, and gives the status of its worst picture. */
 htj2k_error decoded_frame_finish(struct decoded_frame *decoded);

@@ -49,7 +49,7 @@ static GstFlowReturn repeat_last_good(GstCudaHtj2kDec *self, struct decoded_fram
     g_autoptr(GError) error = NULL;
     frame_source_copy(&decoded->source, &self->last_good);
     decoded->repeats = TRUE;
-    if (!decoded_frame_start(decoded, &self->target, &error))
+    if (!decoded_frame_restart(decoded, &self->target, &error))
         return fail(self, &error);
     return FRAME_QUEUE_RESTARTED;
 }
@@ -83,7 +83,7 @@ static GstFlowReturn treat_damage(GstCudaHtj2kDec *self, struct decoded_frame *d
 static GstFlowReturn judge(GstCudaHtj2kDec *self, struct decoded_frame *decoded,
                            GstClockTime took) {
     htj2k_error result = decoded->fault;
-    if (decoded->job) {
+    if (decoded->output) {
         result = decoded_frame_finish(decoded);
         if (result.status != HTJ2K_OK && result.status != HTJ2K_ERROR_DAMAGED)
             gst_clear_buffer(&decoded->output);
@@ -143,7 +143,7 @@ static void prepare_push(GstCudaHtj2kDec *self, struct decoded_frame *decoded) {
 static GstFlowReturn collect(GstElement *element, struct queued_frame *queued, GstClockTime took) {
     GstCudaHtj2kDec *self = GST_CUDA_HTJ2K_DEC(element);
     struct decoded_frame *decoded = (struct decoded_frame *)queued;
-    if (decoded->job && !decoded->renegotiated && atomic_exchange(&self->reconfigure, FALSE)) {
+    if (decoded->output && !decoded->renegotiated && atomic_exchange(&self->reconfigure, FALSE)) {
         g_autoptr(GError) error = NULL;
         decoded->renegotiated = TRUE;
         return setup_follow_downstream(self, &error) ? FRAME_QUEUE_RESTARTED : fail(self, &error);
@@ -166,21 +166,6 @@ static GstFlowReturn push(GstElement *element, struct queued_frame *queued) {
     return GST_FLOW_OK;
 }
 
-static gboolean wait_for_job(struct queued_frame *queued) {
-    htj2k_job *job = ((struct decoded_frame *)queued)->job;
-    if (!job)
-        return FALSE;
-    const gboolean was_ready = htj2k_job_poll(job);
-    htj2k_job_wait(job, NULL);
-    return !was_ready;
-}
-
-static void cancel_job(struct queued_frame *queued) {
-    htj2k_job *job = ((struct decoded_frame *)queued)->job;
-    if (job)
-        htj2k_job_cancel(job);
-}
-
 static void release(struct queued_frame *queued) {
     struct decoded_frame *decoded = (struct decoded_frame *)queued;
     decoded_frame_abandon(decoded);
@@ -188,8 +173,8 @@ static void release(struct queued_frame *queued) {
 }
 
 void pushing_init(GstCudaHtj2kDec *self) {
-    static const struct frame_queue_calls calls = {.wait = wait_for_job,
-                                                   .cancel = cancel_job,
+    static const struct frame_queue_calls calls = {.wait = decoded_frame_wait,
+                                                   .cancel = decoded_frame_cancel,
                                                    .collect = collect,
                                                    .release = release,
                                                    .push = push};

@@ -3,6 +3,7 @@
 
 #include "gst/dec/dec_log.h"
 #include "gst/dec/output_caps.h"
+#include "gst/memory/cuda_memory.h"
 #include "gst/shared/describe.h"
 #include "gst/shared/element_helpers.h"
 
@@ -64,11 +65,10 @@ gboolean setup_follow_properties(GstCudaHtj2kDec *self, GError **error) {
 static void forget_agreement(GstCudaHtj2kDec *self) {
     g_clear_pointer(&self->agreed.picture, g_bytes_unref);
     g_clear_pointer(&self->agreed.signature, g_bytes_unref);
-    gst_clear_object(&self->target.pool);
 }
 
-gboolean setup_suits(const GstCudaHtj2kDec *self, GBytes *picture, gboolean paired) {
-    if (!self->agreed.picture || self->agreed.is_stale || paired != self->agreed.paired)
+gboolean setup_knows(const GstCudaHtj2kDec *self, GBytes *picture, gboolean paired) {
+    if (!self->agreed.picture || paired != self->agreed.paired)
         return FALSE;
     g_autoptr(GBytes) signature = picture_signature(picture);
     return signature && g_bytes_equal(signature, self->agreed.signature);
@@ -159,8 +159,7 @@ static gboolean check_picture(GstCudaHtj2kDec *self, struct shape *shape, GBytes
 
 static void agree(GstCudaHtj2kDec *self, const struct offer *offer, GBytes *picture,
                   gboolean paired) {
-    g_clear_pointer(&self->agreed.picture, g_bytes_unref);
-    g_clear_pointer(&self->agreed.signature, g_bytes_unref);
+    forget_agreement(self);
     /* This is a copy, so that upstream gets its buffer back. */
     self->agreed = (struct agreement){
         .picture = g_bytes_new(g_bytes_get_data(picture, NULL), g_bytes_get_size(picture)),
@@ -196,7 +195,9 @@ gboolean setup_for_picture(GstCudaHtj2kDec *self, GBytes *picture, gboolean pair
             self, &self->warnings,
             "reduce=%u is more than the code-stream's %u wavelet levels, and counts as that many",
             self->settings.reduce, shape.header.levels);
-    frame_source_clear(&self->last_good);
+    if (!setup_knows(self, picture, paired) ||
+        video_has_fields(offer.description) != self->agreed.has_fields)
+        frame_source_clear(&self->last_good);
     self->target.reduce = shape.header.reduce;
     if (!take_offer(self, &offer, error))
         return FALSE;
@@ -226,10 +227,19 @@ gboolean setup_follow_downstream(GstCudaHtj2kDec *self, GError **error) {
         return FALSE;
     for (const GList *link = self->queue.frames.head; link; link = link->next) {
         struct decoded_frame *decoded = link->data;
-        if (decoded->source.pictures[0] && !decoded_frame_start(decoded, &self->target, error))
+        if (decoded->source.pictures[0] && !decoded_frame_restart(decoded, &self->target, error))
             return FALSE;
     }
     return TRUE;
+}
+
+/* Freeing CUDAMemory would wait for a GPU that has stopped answering, so its pool is kept for ever.
+ */
+static void spare_pool_of_hung_gpu(GstCudaHtj2kDec *self) {
+    if (self->target.pool && self->slot.device &&
+        htj2k_device_gpu_hung(self->slot.device->handle) &&
+        cuda_pool_suits(self->target.pool, NULL))
+        gst_object_ref(self->target.pool);
 }
 
 gboolean setup_leave_gpu(GstCudaHtj2kDec *self, GError **error) {
@@ -237,6 +247,7 @@ gboolean setup_leave_gpu(GstCudaHtj2kDec *self, GError **error) {
         return FALSE;
     abandon_frames(self);
     g_clear_pointer(&self->target.decoder, htj2k_decoder_close);
+    spare_pool_of_hung_gpu(self);
     device_slot_prepare_spare(&self->slot);
     device_slot_fall_back(&self->slot, *error, 0);
     g_clear_error(error);
@@ -246,14 +257,19 @@ gboolean setup_leave_gpu(GstCudaHtj2kDec *self, GError **error) {
     if (!open_decoder(self, properties, error))
         return FALSE;
     /* With no frame in flight, the input caps may already be those of the next picture. */
-    self->agreed.is_stale |= self->queue.frames.length == 0;
-    return self->queue.frames.length == 0 || setup_follow_downstream(self, error);
+    if (self->queue.frames.length > 0)
+        return setup_follow_downstream(self, error);
+    gst_clear_object(&self->target.pool);
+    self->agreed.is_stale = TRUE;
+    return TRUE;
 }
 
 void setup_reset(GstCudaHtj2kDec *self) {
-    forget_agreement(self);
-    frame_source_clear(&self->last_good);
     g_clear_pointer(&self->target.decoder, htj2k_decoder_close);
+    spare_pool_of_hung_gpu(self);
+    forget_agreement(self);
+    gst_clear_object(&self->target.pool);
+    frame_source_clear(&self->last_good);
     self->target.device = NULL;
     property_store_accept(&self->properties, NULL);
     self->caveat = NULL;

@@ -8,8 +8,8 @@
 /* Takes the newest properties, and opens a decoder if there is none or they need another. */
 gboolean setup_follow_properties(GstCudaHtj2kDec *self, GError **error);
 
-/* Tells whether the output is set up for pictures like this. */
-gboolean setup_suits(const GstCudaHtj2kDec *self, GBytes *picture, gboolean paired);
+/* Tells whether the agreement, stale or not, is for pictures like this. */
+gboolean setup_knows(const GstCudaHtj2kDec *self, GBytes *picture, gboolean paired);
 
 /* Sets the output up for a picture, while no frame is in flight. If the picture is to blame for a
  * failure, `fault` says why in place of `error`, and the output stays as it was. */

@@ -60,11 +60,11 @@ static gboolean recover(GstCudaHtj2kDec *self, GError **error) {
     return TRUE;
 }
 
-static gboolean start_job(GstCudaHtj2kDec *self, struct decoded_frame *decoded, GError **error) {
-    if (decoded_frame_start(decoded, &self->target, error))
+static gboolean take_output(GstCudaHtj2kDec *self, struct decoded_frame *decoded, GError **error) {
+    if (decoded_frame_take_output(decoded, &self->target, error))
         return TRUE;
     return recover(self, error) && setup_follow_downstream(self, error) &&
-           decoded_frame_start(decoded, &self->target, error);
+           decoded_frame_take_output(decoded, &self->target, error);
 }
 
 /* This takes over `decoded`. One with nothing to decode still passes through the queue, so that
@@ -80,10 +80,14 @@ static GstFlowReturn start(GstCudaHtj2kDec *self, struct decoded_frame *decoded)
                         GST_TIME_ARGS(decoded->queued.frame->pts));
         frame_source_clear(&decoded->source);
     }
+    if (!decoded->source.pictures[0]) {
+        frame_queue_add(&self->queue, &decoded->queued);
+        return GST_FLOW_OK;
+    }
     g_autoptr(GError) error = NULL;
-    if (decoded->source.pictures[0] && (!self->target.pool || !start_job(self, decoded, &error)))
+    if (!take_output(self, decoded, &error))
         return give_up(self, decoded, error);
-    frame_queue_add(&self->queue, &decoded->queued);
+    decoded_frame_enqueue(decoded, &self->target, &self->queue);
     return GST_FLOW_OK;
 }
 
@@ -186,15 +190,10 @@ static gboolean follow_properties(GstCudaHtj2kDec *self, GError **error) {
            (recover(self, error) && setup_follow_properties(self, error));
 }
 
-/* A change of the properties alone waits for the end of a frame. */
-static gboolean continues_frame(GstCudaHtj2kDec *self, const struct decoded_frame *decoded) {
-    if (!self->half || !self->half->source.pictures[0] || decoded->source.pictures[1])
-        return FALSE;
-    const gboolean was_stale = self->agreed.is_stale;
-    self->agreed.is_stale = FALSE;
-    const gboolean suits = setup_suits(self, decoded->source.pictures[0], FALSE);
-    self->agreed.is_stale = was_stale;
-    return suits;
+/* A change of the properties waits for the end of a frame. */
+static gboolean output_suits(const GstCudaHtj2kDec *self, GBytes *picture, gboolean paired) {
+    return (!self->agreed.is_stale || self->half) && self->target.pool &&
+           setup_knows(self, picture, paired);
 }
 
 static gboolean fields_match(const struct frame_source *source) {
@@ -214,7 +213,7 @@ static gboolean prepare_output(GstCudaHtj2kDec *self, struct decoded_frame *deco
         frame_source_clear(&decoded->source);
         return TRUE;
     }
-    if (setup_suits(self, picture, paired) || continues_frame(self, decoded))
+    if (output_suits(self, picture, paired))
         return TRUE;
     if (!frame_queue_drain(&self->queue) || !frame_queue_is_flowing(&self->queue))
         return FALSE;

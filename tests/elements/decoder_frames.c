@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudahtj2kdec on whole frames: formats, caps, pools, changes and damage. */
 #include "tests/elements/decoder_rig.h"
+#include "tests/support/random_case.h"
 #include "tests/support/test_backend.h"
 #include "tests/support/testing.h"
 
