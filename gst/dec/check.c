@@ -121,6 +121,15 @@ static void judge(GstCudaHtj2kCheck *self, GstStructure *video, GstBuffer *buffe
         restore_fields(self, video, &shape);
 }
 
+/* What follows a parsebin of the application's own may be a stock element. */
+static gboolean may_feed_stock_element(GstCudaHtj2kCheck *self) {
+    g_autoptr(GstObject) bin = gst_object_get_parent(GST_OBJECT(self));
+    if (!bin || !g_str_equal(G_OBJECT_TYPE_NAME(bin), "GstParseBin"))
+        return FALSE;
+    g_autoptr(GstObject) outer = gst_object_get_parent(bin);
+    return !outer || (!g_str_equal(G_OBJECT_TYPE_NAME(outer), "GstDecodebin3") && !g_str_equal(G_OBJECT_TYPE_NAME(outer), "GstURISourceBin"));
+}
+
 /* `buffer` is NULL if the caps cannot wait for a picture. */
 static GstEvent *labelled_caps(GstCudaHtj2kCheck *self, GstEvent *event, GstBuffer *buffer) {
     GstCaps *given;
@@ -137,7 +146,7 @@ static GstEvent *labelled_caps(GstCudaHtj2kCheck *self, GstEvent *event, GstBuff
     gst_structure_remove_field(video, DECODABLE);
     if (self->decodable && !says_ht)
         gst_structure_set(video, DECODABLE, G_TYPE_BOOLEAN, TRUE, NULL);
-    else if (!self->decodable && says_ht)
+    else if (says_ht && (!self->decodable || may_feed_stock_element(self)))
         gst_structure_set_name(video, TYPE_JPC);
     return gst_event_new_caps(caps);
 }

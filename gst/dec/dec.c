@@ -123,7 +123,7 @@ static GstFlowReturn finish(GstVideoDecoder *decoder) {
     if (flow != GST_FLOW_OK || self->has_shown || self->faults_in_a_row == 0)
         return flow;
     GST_ELEMENT_ERROR(self, STREAM, DECODE,
-                      ("No frame could be decoded: %s", self->last_fault.message), (NULL));
+                      ("No frame could be decoded: %s%s", self->last_fault.message, self->in_bytes ? ". To read a file, put htj2kparse before the decoder" : ""), (NULL));
     return GST_FLOW_ERROR;
 }
 
@@ -140,6 +140,12 @@ static void push_frames_in_flight(GstCudaHtj2kDec *self) {
     GST_VIDEO_DECODER_STREAM_UNLOCK(self);
 }
 
+static gboolean counts_time(GstEvent *event) {
+    const GstSegment *segment;
+    gst_event_parse_segment(event, &segment);
+    return segment->format == GST_FORMAT_TIME;
+}
+
 /* The base class sends a gap on at once. It drops a segment that does not count time. */
 static gboolean sink_event(GstVideoDecoder *decoder, GstEvent *event) {
     GstCudaHtj2kDec *self = GST_CUDA_HTJ2K_DEC(decoder);
@@ -148,7 +154,8 @@ static gboolean sink_event(GstVideoDecoder *decoder, GstEvent *event) {
         frame_queue_flush_start(&self->queue);
         break;
     case GST_EVENT_SEGMENT:
-        event = segment_event_in_time(event);
+        self->in_bytes = !counts_time(event);
+ event = segment_event_in_time(event);
         break;
     case GST_EVENT_GAP:
         push_frames_in_flight(self);

@@ -25,7 +25,8 @@ struct agreement {
     GBytes *signature;
     gboolean paired;     /* Each buffer holds two fields. */
     gboolean has_fields; /* Each picture is a field, whether paired or not. */
-    gboolean is_stale;   /* The input caps or the properties have changed since. */
+    gboolean has_worked; /* A good frame has come of it. */
+ gboolean is_stale;   /* The input caps or the properties have changed since. */
 };
 
 typedef struct {
@@ -53,10 +54,12 @@ typedef struct {
 
     struct frame_source last_good; /* It is kept only for on-damage=repeat. */
     gboolean has_shown;            /* Some frame has gone out since the start. */
-    gboolean caps_have_worked;     /* One has since the input caps last changed. */
+    gboolean caps_have_worked;     /* A good one has since the input caps last changed. */
     gboolean discont;              /* A frame has been dropped since the last that went out. */
-    guint faults_in_a_row;
-    htj2k_error last_fault;
+    gboolean in_bytes; /* The input is a file or the like, and not a segment of time. */
+ guint faults_in_a_row;
+ htj2k_error last_fault;
+ guint last_fault_repeats; /* So many frames in a row have had just that fault. */
     guint64 warnings;
 } GstCudaHtj2kDec;
 

@@ -21,9 +21,10 @@ static GstFlowReturn fail(GstCudaHtj2kDec *self, GError **error) {
     return GST_FLOW_ERROR;
 }
 
+/* A want of memory may be the fault of a header, until pictures like it have been decoded. */
 static gboolean is_the_devices_fault(const GstCudaHtj2kDec *self, htj2k_status status) {
     if (status == HTJ2K_ERROR_MEMORY)
-        return !self->has_shown || self->faults_in_a_row + 1 >= FRAMES_TO_BELIEVE;
+        return !self->has_shown || self->agreed.has_worked || self->faults_in_a_row + 1 >= FRAMES_TO_BELIEVE;
     return status == HTJ2K_ERROR_CUDA;
 }
 
@@ -31,16 +32,32 @@ static gboolean is_hopeless(GstCudaHtj2kDec *self, htj2k_status status) {
     const int most = gst_video_decoder_get_max_errors(&self->parent);
     if (most >= 0 && self->faults_in_a_row > (guint)most)
         return TRUE;
-    return status == HTJ2K_ERROR_UNSUPPORTED && !self->has_shown &&
-           self->faults_in_a_row >= FRAMES_TO_BELIEVE;
+    if (self->last_fault_repeats < FRAMES_TO_BELIEVE) return FALSE;
+if (status == FAULT_NOT_NEGOTIATED) return !self->caps_have_worked;
+return status == HTJ2K_ERROR_UNSUPPORTED && !self->has_shown;
 }
 
 static void note_good_frame(GstCudaHtj2kDec *self, const struct decoded_frame *decoded) {
-    self->faults_in_a_row = 0;
-    if (self->settings.on_damage == ON_DAMAGE_REPEAT)
+    self->faults_in_a_row = self->last_fault_repeats = 0;
+ self->caps_have_worked = self->agreed.has_worked = TRUE;
+ if (self->settings.on_damage == ON_DAMAGE_REPEAT)
         frame_source_copy(&self->last_good, &decoded->source);
     else
         frame_source_clear(&self->last_good);
+}
+
+static void note_fault(GstCudaHtj2kDec *self, const htj2k_error *fault) {
+    if (!g_str_equal(fault->message, self->last_fault.message))
+        self->last_fault_repeats = 0;
+    self->last_fault_repeats++;
+    self->faults_in_a_row++;
+    self->last_fault = *fault;
+}
+
+static char *name_frame(const GstVideoCodecFrame *frame) {
+    if (!GST_CLOCK_TIME_IS_VALID(frame->pts))
+        return g_strdup("A frame");
+    return g_strdup_printf("The frame at %" GST_TIME_FORMAT, GST_TIME_ARGS(frame->pts));
 }
 
 /* The last good frame is decoded again. Keeping its pixels would cost a buffer of downstream's, and
@@ -56,8 +73,7 @@ static GstFlowReturn repeat_last_good(GstCudaHtj2kDec *self, struct decoded_fram
 
 static GstFlowReturn treat_damage(GstCudaHtj2kDec *self, struct decoded_frame *decoded) {
     const enum on_damage choice = self->settings.on_damage;
-    self->faults_in_a_row++;
-    self->last_fault = decoded->fault;
+    note_fault(self, &decoded->fault);
     if (is_hopeless(self, decoded->fault.status)) {
         GST_ELEMENT_ERROR(self, STREAM, DECODE,
                           ("Cannot decode the stream: %s", decoded->fault.message),
@@ -72,8 +88,8 @@ static GstFlowReturn treat_damage(GstCudaHtj2kDec *self, struct decoded_frame *d
         fate = "is shown as far as it decodes";
     else if (repeated)
         fate = "is replaced by the last good one";
-    warn_sparingly(self, &self->warnings, "The frame at %" GST_TIME_FORMAT " %s: %s",
-                   GST_TIME_ARGS(decoded->queued.frame->pts), fate, decoded->fault.message);
+    g_autofree char *name = name_frame(decoded->queued.frame);
+warn_sparingly(self, &self->warnings, "%s %s: %s", name, fate, decoded->fault.message);
     if (shown)
         return GST_FLOW_OK;
     gst_clear_buffer(&decoded->output);
@@ -135,7 +151,7 @@ static void prepare_push(GstCudaHtj2kDec *self, struct decoded_frame *decoded) {
     if (decoded->fault.status != HTJ2K_OK && !decoded->repeats)
         GST_BUFFER_FLAG_SET(decoded->output, GST_BUFFER_FLAG_CORRUPTED);
     self->discont = FALSE;
-    self->has_shown = self->caps_have_worked = TRUE;
+    self->has_shown = TRUE;
     frame->output_buffer = g_steal_pointer(&decoded->output);
 }
 
@@ -184,7 +200,6 @@ void pushing_init(GstCudaHtj2kDec *self) {
 
 gboolean pushing_start(GstCudaHtj2kDec *self, GError **error) {
     self->has_shown = self->caps_have_worked = self->discont = FALSE;
-    self->faults_in_a_row = 0;
-    self->frames_dropped = self->warnings = 0;
+    self->faults_in_a_row = self->last_fault_repeats = 0; self->frames_dropped = self->warnings = 0;
     return frame_queue_start(&self->queue, error);
 }

@@ -171,7 +171,7 @@ static void agree(GstCudaHtj2kDec *self, const struct offer *offer, GBytes *pict
     report_latency(self);
 }
 
-/* Once the caps have worked, a picture that downstream cannot take is likelier to have a damaged
+/* Once frames have gone out, a picture that downstream cannot take is likelier to have a damaged
  * header than to be meant. */
 gboolean setup_for_picture(GstCudaHtj2kDec *self, GBytes *picture, gboolean paired,
                            htj2k_error *fault, GError **error) {
@@ -183,9 +183,8 @@ gboolean setup_for_picture(GstCudaHtj2kDec *self, GBytes *picture, gboolean pair
     const gboolean asked = atomic_exchange(&self->reconfigure, FALSE);
     if (!make_offer(self, &offer, &shape, paired, &refusal)) {
         self->reconfigure |= asked;
-        if (refusal->domain == GST_STREAM_ERROR ||
-            (self->caps_have_worked && !self->agreed.is_stale))
-            return refuse_picture(fault, HTJ2K_ERROR_UNSUPPORTED, "%s", refusal->message);
+        if (refusal->domain == GST_STREAM_ERROR) return refuse_picture(fault, HTJ2K_ERROR_UNSUPPORTED, "%s", refusal->message);
+if (self->has_shown && !setup_knows(self, picture, paired)) return refuse_picture(fault, FAULT_NOT_NEGOTIATED, "%s", refusal->message);
         if (!frame_queue_is_halted(&self->queue))
             g_propagate_error(error, g_steal_pointer(&refusal));
         return FALSE;

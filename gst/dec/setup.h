@@ -5,6 +5,9 @@
 
 #include "gst/dec/dec_instance.h"
 
+/* This is the status of a frame whose picture downstream does not take. */
+#define FAULT_NOT_NEGOTIATED HTJ2K_ERROR_OUTPUT_SIZE
+
 /* Takes the newest properties, and opens a decoder if there is none or they need another. */
 gboolean setup_follow_properties(GstCudaHtj2kDec *self, GError **error);
 

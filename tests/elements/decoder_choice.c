@@ -69,6 +69,14 @@ static void refused_stream_is_relabelled(void) {
     g_assert_true(gst_caps_is_equal(caps, expected));
 }
 
+static void parsebin_still_feeds_stock_elements(void) {
+    if (!have_element("openjpegdec"))
+        return;
+    g_autoptr(GPtrArray) expected = run_pipeline(SOURCE "fakesink name=out", 2);
+    g_autoptr(GPtrArray) frames = run_pipeline(SOURCE "cudahtj2kenc backend=cpu ! image/x-jpc-htj2k ! parsebin ! openjpegdec ! fakesink name=out", 2);
+    assert_same_streams(frames, expected);
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     for (gsize i = 0; i < G_N_ELEMENTS(carriages); i++) {
@@ -76,5 +84,6 @@ int main(int argc, char **argv) {
         g_test_add_data_func(path, &carriages[i], by_coder);
     }
     g_test_add_func("/decoder-choice/relabelled", refused_stream_is_relabelled);
-    return g_test_run();
+    g_test_add_func("/decoder-choice/parsebin", parsebin_still_feeds_stock_elements);
+ return g_test_run();
 }

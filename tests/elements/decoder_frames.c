@@ -223,6 +223,23 @@ static void damage(gconstpointer data) {
     harness_expect_nothing(harness);
 }
 
+/* A depayloader makes new caps of a damaged header too. */
+static void new_caps_that_downstream_refuses(void) {
+    g_autoptr(Sample) sample = sample_new("I420", 40, 24, 1);
+    g_autoptr(GBytes) wider = with_width(sample->stream, 42);
+    g_autoptr(Harness) harness = decoder_new("", HT_CAPS, "video/x-raw, width=40");
+    for (int i = 0; i < 2; i++) {
+        harness_set_caps(harness, HT_CAPS ", width=40");
+        push_stream(harness, sample->stream);
+        expect_frame(harness, sample->image);
+        harness_set_caps(harness, HT_CAPS ", width=42");
+        push_stream(harness, wider);
+    }
+    for (int i = 0; i < 2; i++)
+        harness_push_buffer(harness, gst_buffer_new_wrapped_bytes(wider));
+    harness_expect_error(harness, "Cannot decode the stream", "downstream does not take");
+}
+
 /* With backend=auto a failed GPU would be a further warning. */
 static void a_bad_sender(void) {
     g_autoptr(Sample) sample = sample_new("GRAY8", 16, 16, 1);
@@ -277,7 +294,8 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/decoder/damage/show", "show", damage);
     g_test_add_data_func("/decoder/damage/repeat", "repeat", damage);
     g_test_add_func("/decoder/damage/a-bad-sender", a_bad_sender);
-    g_test_add_func("/decoder/classic-is-named", classic_is_named);
+    g_test_add_func("/decoder/damage/new-caps", new_caps_that_downstream_refuses);
+g_test_add_func("/decoder/classic-is-named", classic_is_named);
     g_test_add_func("/decoder/late-frames", late_frames_are_not_decoded);
     return g_test_run();
 }
