@@ -127,7 +127,8 @@ static gboolean may_feed_stock_element(GstCudaHtj2kCheck *self) {
     if (!bin || !g_str_equal(G_OBJECT_TYPE_NAME(bin), "GstParseBin"))
         return FALSE;
     g_autoptr(GstObject) outer = gst_object_get_parent(bin);
-    return !outer || (!g_str_equal(G_OBJECT_TYPE_NAME(outer), "GstDecodebin3") && !g_str_equal(G_OBJECT_TYPE_NAME(outer), "GstURISourceBin"));
+    return !outer || (!g_str_equal(G_OBJECT_TYPE_NAME(outer), "GstDecodebin3") &&
+                      !g_str_equal(G_OBJECT_TYPE_NAME(outer), "GstURISourceBin"));
 }
 
 /* `buffer` is NULL if the caps cannot wait for a picture. */

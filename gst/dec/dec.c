@@ -123,7 +123,9 @@ static GstFlowReturn finish(GstVideoDecoder *decoder) {
     if (flow != GST_FLOW_OK || self->has_shown || self->faults_in_a_row == 0)
         return flow;
     GST_ELEMENT_ERROR(self, STREAM, DECODE,
-                      ("No frame could be decoded: %s%s", self->last_fault.message, self->in_bytes ? ". To read a file, put htj2kparse before the decoder" : ""), (NULL));
+                      ("No frame could be decoded: %s%s", self->last_fault.message,
+                       self->in_bytes ? ". To read a file, put htj2kparse before the decoder" : ""),
+                      (NULL));
     return GST_FLOW_ERROR;
 }
 
@@ -155,7 +157,7 @@ static gboolean sink_event(GstVideoDecoder *decoder, GstEvent *event) {
         break;
     case GST_EVENT_SEGMENT:
         self->in_bytes = !counts_time(event);
- event = segment_event_in_time(event);
+        event = segment_event_in_time(event);
         break;
     case GST_EVENT_GAP:
         push_frames_in_flight(self);

@@ -26,7 +26,7 @@ struct agreement {
     gboolean paired;     /* Each buffer holds two fields. */
     gboolean has_fields; /* Each picture is a field, whether paired or not. */
     gboolean has_worked; /* A good frame has come of it. */
- gboolean is_stale;   /* The input caps or the properties have changed since. */
+    gboolean is_stale;   /* The input caps or the properties have changed since. */
 };
 
 typedef struct {
@@ -56,10 +56,10 @@ typedef struct {
     gboolean has_shown;            /* Some frame has gone out since the start. */
     gboolean caps_have_worked;     /* A good one has since the input caps last changed. */
     gboolean discont;              /* A frame has been dropped since the last that went out. */
-    gboolean in_bytes; /* The input is a file or the like, and not a segment of time. */
- guint faults_in_a_row;
- htj2k_error last_fault;
- guint last_fault_repeats; /* So many frames in a row have had just that fault. */
+    gboolean in_bytes;             /* The input is a file or the like, and not a segment of time. */
+    guint faults_in_a_row;
+    htj2k_error last_fault;
+    guint last_fault_repeats; /* So many frames in a row have had just that fault. */
     guint64 warnings;
 } GstCudaHtj2kDec;
 

@@ -24,7 +24,8 @@ static GstFlowReturn fail(GstCudaHtj2kDec *self, GError **error) {
 /* A want of memory may be the fault of a header, until pictures like it have been decoded. */
 static gboolean is_the_devices_fault(const GstCudaHtj2kDec *self, htj2k_status status) {
     if (status == HTJ2K_ERROR_MEMORY)
-        return !self->has_shown || self->agreed.has_worked || self->faults_in_a_row + 1 >= FRAMES_TO_BELIEVE;
+        return !self->has_shown || self->agreed.has_worked ||
+               self->faults_in_a_row + 1 >= FRAMES_TO_BELIEVE;
     return status == HTJ2K_ERROR_CUDA;
 }
 
@@ -32,15 +33,17 @@ static gboolean is_hopeless(GstCudaHtj2kDec *self, htj2k_status status) {
     const int most = gst_video_decoder_get_max_errors(&self->parent);
     if (most >= 0 && self->faults_in_a_row > (guint)most)
         return TRUE;
-    if (self->last_fault_repeats < FRAMES_TO_BELIEVE) return FALSE;
-if (status == FAULT_NOT_NEGOTIATED) return !self->caps_have_worked;
-return status == HTJ2K_ERROR_UNSUPPORTED && !self->has_shown;
+    if (self->last_fault_repeats < FRAMES_TO_BELIEVE)
+        return FALSE;
+    if (status == FAULT_NOT_NEGOTIATED)
+        return !self->caps_have_worked;
+    return status == HTJ2K_ERROR_UNSUPPORTED && !self->has_shown;
 }
 
 static void note_good_frame(GstCudaHtj2kDec *self, const struct decoded_frame *decoded) {
     self->faults_in_a_row = self->last_fault_repeats = 0;
- self->caps_have_worked = self->agreed.has_worked = TRUE;
- if (self->settings.on_damage == ON_DAMAGE_REPEAT)
+    self->caps_have_worked = self->agreed.has_worked = TRUE;
+    if (self->settings.on_damage == ON_DAMAGE_REPEAT)
         frame_source_copy(&self->last_good, &decoded->source);
     else
         frame_source_clear(&self->last_good);
@@ -89,7 +92,7 @@ static GstFlowReturn treat_damage(GstCudaHtj2kDec *self, struct decoded_frame *d
     else if (repeated)
         fate = "is replaced by the last good one";
     g_autofree char *name = name_frame(decoded->queued.frame);
-warn_sparingly(self, &self->warnings, "%s %s: %s", name, fate, decoded->fault.message);
+    warn_sparingly(self, &self->warnings, "%s %s: %s", name, fate, decoded->fault.message);
     if (shown)
         return GST_FLOW_OK;
     gst_clear_buffer(&decoded->output);
@@ -200,6 +203,7 @@ void pushing_init(GstCudaHtj2kDec *self) {
 
 gboolean pushing_start(GstCudaHtj2kDec *self, GError **error) {
     self->has_shown = self->caps_have_worked = self->discont = FALSE;
-    self->faults_in_a_row = self->last_fault_repeats = 0; self->frames_dropped = self->warnings = 0;
+    self->faults_in_a_row = self->last_fault_repeats = 0;
+    self->frames_dropped = self->warnings = 0;
     return frame_queue_start(&self->queue, error);
 }

@@ -183,8 +183,10 @@ gboolean setup_for_picture(GstCudaHtj2kDec *self, GBytes *picture, gboolean pair
     const gboolean asked = atomic_exchange(&self->reconfigure, FALSE);
     if (!make_offer(self, &offer, &shape, paired, &refusal)) {
         self->reconfigure |= asked;
-        if (refusal->domain == GST_STREAM_ERROR) return refuse_picture(fault, HTJ2K_ERROR_UNSUPPORTED, "%s", refusal->message);
-if (self->has_shown && !setup_knows(self, picture, paired)) return refuse_picture(fault, FAULT_NOT_NEGOTIATED, "%s", refusal->message);
+        if (refusal->domain == GST_STREAM_ERROR)
+            return refuse_picture(fault, HTJ2K_ERROR_UNSUPPORTED, "%s", refusal->message);
+        if (self->has_shown && !setup_knows(self, picture, paired))
+            return refuse_picture(fault, FAULT_NOT_NEGOTIATED, "%s", refusal->message);
         if (!frame_queue_is_halted(&self->queue))
             g_propagate_error(error, g_steal_pointer(&refusal));
         return FALSE;

@@ -73,7 +73,10 @@ static void parsebin_still_feeds_stock_elements(void) {
     if (!have_element("openjpegdec"))
         return;
     g_autoptr(GPtrArray) expected = run_pipeline(SOURCE "fakesink name=out", 2);
-    g_autoptr(GPtrArray) frames = run_pipeline(SOURCE "cudahtj2kenc backend=cpu ! image/x-jpc-htj2k ! parsebin ! openjpegdec ! fakesink name=out", 2);
+    g_autoptr(GPtrArray) frames = run_pipeline(
+        SOURCE
+        "cudahtj2kenc backend=cpu ! image/x-jpc-htj2k ! parsebin ! openjpegdec ! fakesink name=out",
+        2);
     assert_same_streams(frames, expected);
 }
 
@@ -85,5 +88,5 @@ int main(int argc, char **argv) {
     }
     g_test_add_func("/decoder-choice/relabelled", refused_stream_is_relabelled);
     g_test_add_func("/decoder-choice/parsebin", parsebin_still_feeds_stock_elements);
- return g_test_run();
+    return g_test_run();
 }

@@ -295,7 +295,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/decoder/damage/repeat", "repeat", damage);
     g_test_add_func("/decoder/damage/a-bad-sender", a_bad_sender);
     g_test_add_func("/decoder/damage/new-caps", new_caps_that_downstream_refuses);
-g_test_add_func("/decoder/classic-is-named", classic_is_named);
+    g_test_add_func("/decoder/classic-is-named", classic_is_named);
     g_test_add_func("/decoder/late-frames", late_frames_are_not_decoded);
     return g_test_run();
 }
