@@ -17,15 +17,28 @@ static inline uint32_t bits_in_byte(const struct header_bits *bits, size_t index
     return index > 0 && index <= bits->size && bits->data[index - 1] == 0xFF ? 7 : 8;
 }
 
-/* Makes at least 32 bits ready. */
-CODEC_FN void ready_bits(struct header_bits *bits) {
-    if (bits->ready >= 32)
+/* True if any of the word's bytes is 0xFF. */
+CODEC_FN bool has_full_byte(uint64_t word) {
+    return (~word - 0x0101010101010101U) & word & 0x8080808080808080U;
+}
+
+/* Makes at least `count` bits ready, which is at most 32. */
+CODEC_FN void ready_bits(struct header_bits *bits, uint32_t count) {
+    if (__builtin_expect(bits->ready >= count, true))
         return;
-    while (bits->ready <= 56) {
-        const uint32_t count = bits_in_byte(bits, bits->next);
+    uint64_t bytes = UINT64_MAX; /* the last that was read, and those after it */
+    if (bits->next > 0 && bits->next + sizeof bytes <= bits->size)
+        memcpy(&bytes, bits->data + bits->next - 1, sizeof bytes);
+    if (!has_full_byte(bytes)) {
+        bits->window |= __builtin_bswap64(bytes) >> 24 << 32 >> bits->ready;
+        bits->ready += 32;
+        bits->next += 4;
+    }
+    while (bits->ready < 32) {
+        const uint32_t width = bits_in_byte(bits, bits->next);
         const uint64_t byte = bits->next < bits->size ? bits->data[bits->next] : 0;
-        bits->window |= byte << (64 - count) >> bits->ready;
-        bits->ready += count;
+        bits->window |= byte << (64 - width) >> bits->ready;
+        bits->ready += width;
         bits->next++;
     }
 }
@@ -35,22 +48,27 @@ CODEC_FN void drop_bits(struct header_bits *bits, uint32_t count) {
     bits->ready -= count;
 }
 
+CODEC_FN bool take_bit(struct header_bits *bits) {
+    ready_bits(bits, 1);
+    const bool bit = bits->window >> 63;
+    drop_bits(bits, 1);
+    return bit;
+}
+
 /* Takes from 0 to 32 bits. */
 CODEC_FN uint32_t take_bits(struct header_bits *bits, uint32_t count) {
-    ready_bits(bits);
+    ready_bits(bits, count);
     const uint32_t value = (uint32_t)(bits->window >> 32 >> (32 - count));
     drop_bits(bits, count);
     return value;
 }
 
-/* Takes up to `most` bits that equal `bit`, and gives their number. If there are fewer, it also
- * takes the bit that ends them. `most` is at most 31. */
-CODEC_FN uint32_t take_run(struct header_bits *bits, uint32_t bit, uint32_t most) {
-    ready_bits(bits);
-    const uint32_t top = (uint32_t)(bits->window >> 32);
-    const uint32_t run = leading_zeros((bit ? ~top : top) | 0x80000000U >> most);
-    drop_bits(bits, run + (run < most));
-    return run;
+/* Takes ones and the zero that ends them, and gives their number. It stops after 31 ones. */
+CODEC_FN uint32_t take_ones(struct header_bits *bits) {
+    ready_bits(bits, 32);
+    const uint32_t ones = leading_zeros(~(uint32_t)(bits->window >> 32) | 1);
+    drop_bits(bits, ones + 1);
+    return ones;
 }
 
 /* The header's size in bytes, which is more than `size` if it ran past its end. */

@@ -39,11 +39,14 @@ bool packet_reader_start(struct packet_reader *reader, const struct packet_order
 
 /* ---- Tag trees (B.10.2) ---- */
 
-/* Level 0 has a node for each block, and each further level one for every four nodes below. */
+/* Level 0 has a node for each block, and each further level one for every four nodes below. Above
+ * the root lies a node whose values are known to be 0, which ends every climb. */
 struct tag_tree {
     uint32_t levels;
     struct tag_node *first[MOST_TREE_LEVELS];
     uint32_t across[MOST_TREE_LEVELS];
+    struct tag_node *row[MOST_TREE_LEVELS + 1]; /* the nodes over the row that is being read */
+    struct tag_node above_root;
 };
 
 /* Gives the place after the tree's nodes. */
@@ -55,57 +58,67 @@ static struct tag_node *place_tree(struct tag_tree *tree, struct tag_node *nodes
         tree->across[tree->levels++] = size.across;
         nodes += size.across * size.down;
         if (size.across * size.down <= 1)
-            return nodes;
+            break;
     }
+    tree->above_root = (struct tag_node){1, 1};
+    tree->row[tree->levels] = &tree->above_root;
+    return nodes;
+}
+
+static void enter_row(struct tag_tree *tree, uint32_t y) {
+    for (uint32_t level = 0; level < tree->levels; level++)
+        tree->row[level] = tree->first[level] + (y >> level) * tree->across[level];
 }
 
 enum tag { TAG_FIRST_LAYER, TAG_ZERO_PLANES };
 
-CODEC_FN uint32_t *tag_at(const struct tag_tree *tree, enum tag tag, uint32_t level, uint32_t x,
-                          uint32_t y) {
-    struct tag_node *node = tree->first[level] + (y >> level) * tree->across[level] + (x >> level);
+CODEC_FN uint32_t *tag_at(const struct tag_tree *tree, enum tag tag, size_t level, size_t x) {
+    struct tag_node *node = tree->row[level] + (x >> level);
     return tag == TAG_FIRST_LAYER ? &node->first_layer : &node->zero_planes;
+}
+
+/* Reads on from the least that a node's parent and its past allow, until its value is known or has
+ * reached `limit`. */
+CODEC_FN uint32_t read_node(struct header_bits *bits, uint32_t *node, uint32_t value,
+                            uint32_t limit) {
+    for (value = max_u32(value, *node / 2); value < limit; value++) {
+        if (take_bit(bits))
+            break;
+    }
+    *node = 2 * value + (value < limit);
+    return value;
 }
 
 /* Gives a block's value if that is under `limit`, and otherwise at least `limit`. Most of a block's
  * ancestors have been read for an earlier block, so it climbs only as far as it must. */
 CODEC_FN uint32_t read_tag(struct header_bits *bits, const struct tag_tree *tree, enum tag tag,
-                           uint32_t x, uint32_t y, uint32_t limit) {
-    uint32_t level = 1, value = 0;
-    for (; level < tree->levels; level++) {
-        const uint32_t above = *tag_at(tree, tag, level, x, y);
-        if ((above & 1) || above / 2 >= limit) {
-            value = above / 2;
-            break;
-        }
-    }
-    while (level--) {
-        uint32_t *node = tag_at(tree, tag, level, x, y);
-        bool known = false;
-        value = max_u32(value, *node / 2);
-        while (!known && value < limit) {
-            const uint32_t most = min_u32(limit - value, 31), zeros = take_run(bits, 0, most);
-            value += zeros;
-            known = zeros < most;
-        }
-        *node = 2 * value + known;
-    }
-    return value;
+                           size_t x, uint32_t limit) {
+    size_t level = 1;
+    uint32_t above = *tag_at(tree, tag, level, x);
+    while (!(above & 1) && above / 2 < limit)
+        above = *tag_at(tree, tag, ++level, x);
+    uint32_t value = above / 2;
+    while (--level)
+        value = read_node(bits, tag_at(tree, tag, level, x), value, limit);
+    return read_node(bits, tag_at(tree, tag, 0, x), value, limit);
 }
 
 /* ---- One block's part of a packet header ---- */
 
 struct header_reader {
     struct header_bits bits;
-    struct packet_reader *reader;
+    struct block_piece *next_piece;
+    struct block_progress block; /* of the block that is being read */
     uint32_t layer, style;
     bool broken; /* a value was impossible */
 };
 
 /* Table B.4: a field of all ones leads on to the next. */
 CODEC_FN uint32_t read_pass_count(struct header_bits *bits) {
-    static const uint8_t widths[] = {1, 1, 2, 5, 7};
-    uint32_t passes = 1;
+    static const uint8_t widths[] = {1, 2, 5, 7};
+    if (!take_bit(bits))
+        return 1;
+    uint32_t passes = 2;
     for (size_t i = 0; i < sizeof widths; i++) {
         const uint32_t value = take_bits(bits, widths[i]);
         passes += value;
@@ -133,14 +146,13 @@ CODEC_FN uint32_t length_bits(const struct block_progress *block, uint32_t passe
 
 /* There is room for the piece. */
 CODEC_FN void add_piece(struct header_reader *in, uint32_t index, uint32_t passes, uint32_t size) {
-    struct block_progress *block = &in->reader->blocks.at[index];
-    in->reader->pieces.at[in->reader->pieces.count++] =
-        (struct block_piece){.block = index,
-                             .size = size,
-                             .first_pass = block->passes,
-                             .passes = (uint8_t)passes,
-                             .zero_planes = block->zero_planes,
-                             .ht = block->coder == CODER_IS_HT};
+    struct block_progress *block = &in->block;
+    *in->next_piece++ = (struct block_piece){.block = index,
+                                             .size = size,
+                                             .first_pass = block->passes,
+                                             .passes = (uint8_t)passes,
+                                             .zero_planes = block->zero_planes,
+                                             .ht = block->coder == CODER_IS_HT};
     block->passes += passes;
 }
 
@@ -148,7 +160,7 @@ CODEC_FN void add_piece(struct header_reader *in, uint32_t index, uint32_t passe
  * share the length of the cleanup pass that ends them. In a code-stream of mixed blocks, an HT
  * block's length has more than three bits, and the top one is 0. */
 CODEC_FN void read_deciding_length(struct header_reader *in, uint32_t index, uint32_t end) {
-    struct block_progress *block = &in->reader->blocks.at[index];
+    struct block_progress *block = &in->block;
     const bool mixed = in->style & BLOCKS_MIXED;
     const uint32_t last_cleanup = (end - 1) / PASSES_IN_SET * PASSES_IN_SET;
     uint32_t bits = 0, length = 0;
@@ -189,15 +201,24 @@ CODEC_FN uint32_t passes_left_in_segment(const struct block_progress *block, uin
 
 /* Reads what follows the news that a block is in this packet. */
 CODEC_FN void read_block(struct header_reader *in, uint32_t index) {
-    struct block_progress *block = &in->reader->blocks.at[index];
+    struct block_progress *block = &in->block;
     const uint32_t end = block->passes + read_pass_count(&in->bits);
-    const uint32_t more_bits = block->more_length_bits + take_run(&in->bits, 1, 31);
+    const uint32_t more_bits = block->more_length_bits + take_ones(&in->bits);
     in->broken |= end > MOST_PASSES || FIRST_LENGTH_BITS + more_bits > MOST_LENGTH_BITS;
     if (in->broken)
         return;
     block->more_length_bits = (uint8_t)more_bits;
     if (!(in->style & BLOCKS_HT))
         block->coder = CODER_IS_CLASSIC;
+    /* Most HT blocks are one cleanup pass, and this is all that there is to those. */
+    if (end == 1 && block->coder == CODER_UNDECIDED && !(in->style & BLOCKS_MIXED)) {
+        const uint32_t length = take_bits(&in->bits, length_bits(block, 1));
+        block->coder = length ? CODER_IS_HT : CODER_UNDECIDED;
+        if (length)
+            add_piece(in, index, 1, length);
+        block->passes = 1;
+        return;
+    }
     if (block->coder == CODER_UNDECIDED)
         read_deciding_length(in, index, end);
     while (block->passes < end) {
@@ -208,40 +229,51 @@ CODEC_FN void read_block(struct header_reader *in, uint32_t index) {
 }
 
 /* Gives whether the block is in this packet, and reads its zero bit-planes if it is new. */
-CODEC_FN bool read_inclusion(struct header_reader *in, const struct tag_tree *tree, uint32_t index,
-                             uint32_t x, uint32_t y) {
-    struct block_progress *block = &in->reader->blocks.at[index];
-    if (block->passes)
-        return take_bits(&in->bits, 1);
-    if (read_tag(&in->bits, tree, TAG_FIRST_LAYER, x, y, in->layer + 1) > in->layer)
+CODEC_FN bool read_inclusion(struct header_reader *in, const struct tag_tree *tree, uint32_t x) {
+    if (in->block.passes)
+        return take_bit(&in->bits);
+    if (read_tag(&in->bits, tree, TAG_FIRST_LAYER, x, in->layer + 1) > in->layer)
         return false;
-    const uint32_t zero_planes = read_tag(&in->bits, tree, TAG_ZERO_PLANES, x, y, MOST_ZERO_PLANES);
+    const uint32_t zero_planes = read_tag(&in->bits, tree, TAG_ZERO_PLANES, x, MOST_ZERO_PLANES);
     in->broken |= zero_planes >= MOST_ZERO_PLANES;
-    block->zero_planes = (uint8_t)zero_planes;
+    in->block.zero_planes = (uint8_t)zero_planes;
     return true;
 }
 
 /* ---- Packets ---- */
 
-CODEC_FN bool read_header(struct header_reader *in, const struct ordered_precinct *precinct,
-                          htj2k_error *error) {
-    struct packet_reader *reader = in->reader;
+/* Reads a row of a band's blocks, of which the first has the number `first`. */
+CODEC_FN bool read_row(struct packet_reader *reader, struct header_reader *in,
+                       const struct tag_tree *tree, uint32_t first, htj2k_error *error) {
+    for (uint32_t x = 0; x < tree->across[0] && !in->broken; x++) {
+        in->block = reader->blocks.at[first + x];
+        if (!read_inclusion(in, tree, x))
+            continue;
+        if (!ARRAY_RESERVE(reader->pieces, reader->pieces.count + MOST_PASSES, error))
+            return false;
+        in->next_piece = reader->pieces.at + reader->pieces.count;
+        read_block(in, first + x);
+        reader->pieces.count = in->next_piece - reader->pieces.at;
+        reader->blocks.at[first + x] = in->block;
+    }
+    return true;
+}
+
+CODEC_FN bool read_header(struct packet_reader *reader, struct header_reader *in,
+                          const struct ordered_precinct *precinct, htj2k_error *error) {
     struct tag_node *nodes = reader->nodes.at + precinct->first_node;
-    uint32_t index = precinct->first_block;
-    if (!take_bits(&in->bits, 1))
+    uint32_t first = precinct->first_block;
+    if (!take_bit(&in->bits))
         return true;
     for (uint32_t b = 0; b < precinct_band_count(&precinct->precinct); b++) {
         const struct block_count size = precinct->bands[b];
         struct tag_tree tree;
         nodes = place_tree(&tree, nodes, size);
-        for (uint32_t y = 0; y < size.down; y++) {
-            for (uint32_t x = 0; x < size.across && !in->broken; x++, index++) {
-                if (!read_inclusion(in, &tree, index, x, y))
-                    continue;
-                if (!ARRAY_RESERVE(reader->pieces, reader->pieces.count + MOST_PASSES, error))
-                    return false;
-                read_block(in, index);
-            }
+        for (uint32_t y = 0; y < size.down && size.across && !in->broken; y++) {
+            enter_row(&tree, y);
+            if (!read_row(reader, in, &tree, first, error))
+                return false;
+            first += size.across;
         }
     }
     return true;
@@ -303,11 +335,10 @@ static bool read_packet(struct packet_reader *reader, struct tile_source *source
 
     struct segment_walk *header = source->is_packed ? &source->packed : &source->data;
     struct header_reader in = {.bits = {.data = header->at, .size = header->end - header->at},
-                               .reader = reader,
                                .layer = layer,
                                .style = precinct->block_style};
     const size_t first_piece = reader->pieces.count;
-    if (!read_header(&in, precinct, error))
+    if (!read_header(reader, &in, precinct, error))
         return false;
     const size_t header_size = header_bits_end(&in.bits);
     if (in.broken || header_size > in.bits.size) {
