@@ -30,11 +30,12 @@ static bool lay_out_sweeps(struct script *script, htj2k_error *error) {
             strip_rows[level->sweep] += (uint64_t)strips_across(script, level) * rows_of(level);
         }
     }
+    /* One job keeps the strips of four, since shorter ones would repeat too many rows. */
+    const uint32_t wanted = script->style.strips_wanted / max_u32(script->options->async_depth, 4);
     uint32_t tasks = 0;
     for (size_t s = 0; s < MOST_SWEEPS; s++) {
         uint32_t height = script->style.tallest_strip;
-        while (height > script->style.shortest_strip &&
-               strip_rows[s] / height < script->style.strips_wanted)
+        while (height > script->style.shortest_strip && strip_rows[s] / height < wanted)
             height /= 2;
         script->sweeps[s] = (struct sweep){.first_task = tasks, .strip_height = height};
         tasks += counts[s];

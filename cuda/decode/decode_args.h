@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "common/codec/lifting.h"
 #include "common/decode/math/block_scratch.h"
 #include "cuda/runtime/warp_sizes.h"
 
@@ -32,10 +33,11 @@ struct decode_args {
 /* A lane of the wavelet holds LEVEL_ALIGN columns. The first and last lanes are halo. */
 #define GPU_LEVEL_STRIP_WIDTH ((WARP_SIZE - 2) * LEVEL_ALIGN)
 
-/* Tall strips repeat less of their neighbours' rows, and short ones make more warps. */
-#define GPU_TALLEST_STRIP 64
+/* Tall strips repeat less of their neighbours' rows, and short ones make more warps. The warps
+ * that are wanted are counted over the four or more jobs that share the GPU. */
+#define GPU_TALLEST_STRIP 128
 #define GPU_SHORTEST_STRIP 4
-#define GPU_STRIPS_WANTED 1000
+#define GPU_STRIPS_WANTED 4000
 
 /* unstuff_streams: the words in which a warp joins its lanes' bits. */
 #define UNSTUFF_SHARED (round_up((WARP_SIZE + 1) * sizeof(uint32_t), CHUNK))
@@ -57,6 +59,24 @@ struct __attribute__((aligned(8))) bottom_values {
 
 CODEC_FN uint32_t bottom_row_entries(uint32_t block_width) {
     return round_up(shift_up(block_width, 1), WARP_SIZE) + 2;
+}
+
+/* The wavelet's kernels have few registers to spare. So they keep their tasks in shared memory, and
+ * under a colour transform also the columns' states of two components, between their turns. */
+#define PARKED_COMPONENTS 2
+
+struct __attribute__((aligned(CHUNK))) parked_state {
+    coef values[MAX_LIFTING_STEPS * LEVEL_ALIGN * WARP_SIZE];
+};
+
+struct level_shared {
+    struct level_task tasks[3];
+    struct parked_state parked[PARKED_COMPONENTS];
+};
+
+CODEC_FN uint32_t level_shared_size(enum sweep_kind kind) {
+    return kind == SWEEP_LAST_WITH_COLOUR ? sizeof(struct level_shared)
+                                          : offsetof(struct level_shared, parked);
 }
 
 /* With the quad tables beside it, this is within what every supported GPU gives a CTA on request.

@@ -89,11 +89,13 @@ static bool list_sweeps(const struct listing *listing) {
         [SWEEP_INNER] = KERNEL_undo_inner_level};
     for (uint32_t s = MOST_SWEEPS; s-- > 0;) {
         const struct sweep *sweep = &listing->placed->script->sweeps[s];
-        const struct kernel_work work = {.kernel = kernels[min_u32(s, SWEEP_INNER)],
+        const enum sweep_kind kind = min_u32(s, SWEEP_INNER);
+        const struct kernel_work work = {.kernel = kernels[kind],
                                          .tasks = listing->placed->levels + sweep->first_task,
                                          .task_count = sweep->task_count,
                                          .warps = sweep->strip_count,
-                                         .strip_height = sweep->strip_height};
+                                         .strip_height = sweep->strip_height,
+                                         .shared_per_warp = level_shared_size(kind)};
         if (!add_launches(listing, work))
             return false;
     }

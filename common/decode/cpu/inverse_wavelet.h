@@ -8,7 +8,7 @@
 
 /* A strip's rows stay in the first-level cache, and its height makes the overlap with the next
  * small. */
-#define CPU_LEVEL_STRIP_WIDTH 960
+#define CPU_LEVEL_STRIP_WIDTH 480
 #define CPU_LEVEL_STRIP_HEIGHT 128
 
 typedef void undo_level_fn(const struct level_task *task, enum sweep_kind kind, uint32_t strip);

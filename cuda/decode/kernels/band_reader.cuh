@@ -60,16 +60,6 @@ DEVICE_FN lane_place lane_place_in(const level_task &task, int32_t strip_x) {
             absent || strip_x == 0 || strip_x + GPU_LEVEL_STRIP_WIDTH + LANE_WIDTH > columns.end};
 }
 
-struct band_source {
-    const uint8_t *bands[4];
-    float scales[4];
-};
-
-DEVICE_FN band_source band_source_of(const level_task &task) {
-    return {{task.bands[0], task.bands[1], task.bands[2], task.bands[3]},
-            {task.scales[0], task.scales[1], task.scales[2], task.scales[3]}};
-}
-
 /* The places in the bands of a lane's part of rows y and y + 1. Mirroring needs no branch per lane.
  */
 struct row_places {
@@ -88,11 +78,11 @@ DEVICE_FN band_vector<Sample> load_vector(const uint8_t *band, uint32_t place) {
 }
 
 template <typename Sample>
-DEVICE_FN loaded_rows<Sample> load_rows(const band_source &source, row_places places) {
-    return {load_vector<coef>(source.bands[BAND_LL], places.even),
-            {load_vector<Sample>(source.bands[BAND_HL], places.even),
-             load_vector<Sample>(source.bands[BAND_LH], places.odd),
-             load_vector<Sample>(source.bands[BAND_HH], places.odd)}};
+DEVICE_FN loaded_rows<Sample> load_rows(const level_task &task, row_places places) {
+    return {load_vector<coef>(task.bands[BAND_LL], places.even),
+            {load_vector<Sample>(task.bands[BAND_HL], places.even),
+             load_vector<Sample>(task.bands[BAND_LH], places.odd),
+             load_vector<Sample>(task.bands[BAND_HH], places.odd)}};
 }
 
 /* At an edge, the neighbour that is missing is the other one. */
@@ -114,7 +104,7 @@ DEVICE_FN void lift_along(lane_row &row, const lane_place &place) {
 }
 
 template <bool Reversible, typename Sample>
-DEVICE_FN void lift_rows(const loaded_rows<Sample> &loaded, const band_source &source,
+DEVICE_FN void lift_rows(const loaded_rows<Sample> &loaded, const level_task &task,
                          const lane_place &place, lane_row (&rows)[2]) {
 #pragma unroll
     for (int i = 0; i < LANE_WIDTH / 2; i++) {
@@ -123,8 +113,7 @@ DEVICE_FN void lift_rows(const loaded_rows<Sample> &loaded, const band_source &s
             const coef stored = band == BAND_LL
                                     ? coef_at<Reversible>(loaded.low, i)
                                     : coef_at<Reversible>(loaded.high[max_i32(band - 1, 0)], i);
-            rows[band / 2].at[2 * i + band % 2] =
-                dequantise(Reversible, stored, source.scales[band]);
+            rows[band / 2].at[2 * i + band % 2] = dequantise(Reversible, stored, task.scales[band]);
         }
     }
     if (!place.at_edge) {

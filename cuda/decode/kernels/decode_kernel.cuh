@@ -5,8 +5,10 @@
 #include "cuda/decode/decode_args.h"
 #include "cuda/runtime/warp.cuh"
 
-#define DECODE_KERNEL(name)                                                                        \
-    extern "C" __global__ void __launch_bounds__(WARPS_PER_CTA *WARP_SIZE)                         \
+/* The compiler keeps to few enough registers for a multiprocessor to hold `ctas` CTAs. */
+#define ANY_CTAS 0
+#define DECODE_KERNEL(name, ctas)                                                                  \
+    extern "C" __global__ void __launch_bounds__(WARPS_PER_CTA *WARP_SIZE, ctas)                   \
         name(const __grid_constant__ decode_args args)
 
 DEVICE_FN uint32_t thread_number(const decode_args &args) {

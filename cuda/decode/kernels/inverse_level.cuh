@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Undoes one wavelet level. A warp does one strip, and a lane eight columns of it. Rows are lifted
- * by shuffles and columns in registers, so there is no shared memory. Under a colour transform, one
- * warp does all three components. */
+ * by shuffles, and columns in registers. Under a colour transform, one warp does all three
+ * components. */
 #pragma once
 
 #include "cuda/decode/kernels/row_writer.cuh"
@@ -9,22 +9,21 @@
 /* One component on its way down a strip. Rows are loaded Ahead pairs before they are needed. */
 template <typename Sample, int Ahead>
 struct sliding_component {
-    band_source source;
     loaded_rows<Sample> loaded[Ahead];
     coef state[MAX_LIFTING_STEPS * LANE_WIDTH];
 };
 
 /* Feeds in the oldest loaded pair, loads another, and gives the two rows that are finished. */
 template <bool Reversible, typename Sample, int Ahead>
-DEVICE_FN void slide_down(sliding_component<Sample, Ahead> &sliding, const lane_place &place,
-                          row_places next, lane_row &even, lane_row &odd) {
+DEVICE_FN void slide_down(sliding_component<Sample, Ahead> &sliding, const level_task &task,
+                          const lane_place &place, row_places next, lane_row &even, lane_row &odd) {
     const loaded_rows<Sample> oldest = sliding.loaded[0];
 #pragma unroll
     for (int i = 1; i < Ahead; i++)
         sliding.loaded[i - 1] = sliding.loaded[i];
-    sliding.loaded[Ahead - 1] = load_rows<Sample>(sliding.source, next);
+    sliding.loaded[Ahead - 1] = load_rows<Sample>(task, next);
     lane_row rows[2];
-    lift_rows<Reversible>(oldest, sliding.source, place, rows);
+    lift_rows<Reversible>(oldest, task, place, rows);
 #pragma unroll
     for (int i = 0; i < LANE_WIDTH; i++) {
         const row_pair done =
@@ -34,40 +33,76 @@ DEVICE_FN void slide_down(sliding_component<Sample, Ahead> &sliding, const lane_
     }
 }
 
+/* The barrier keeps the compiler from holding the values in registers as well. */
+template <bool Reversible>
+DEVICE_FN void park(parked_state &parked, const coef *state) {
+    auto *vectors = reinterpret_cast<int4 *>(parked.values) + lane_index();
+#pragma unroll
+    for (int i = 0; i < lifting_steps(Reversible) * LANE_WIDTH; i += 4, vectors += WARP_SIZE)
+        *vectors = {state[i], state[i + 1], state[i + 2], state[i + 3]};
+    __syncwarp();
+}
+
+template <bool Reversible>
+DEVICE_FN void unpark(const parked_state &parked, coef *state) {
+    const auto *vectors = reinterpret_cast<const int4 *>(parked.values) + lane_index();
+#pragma unroll
+    for (int i = 0; i < lifting_steps(Reversible) * LANE_WIDTH; i += 4, vectors += WARP_SIZE) {
+        const int4 vector = *vectors;
+        state[i] = vector.x;
+        state[i + 1] = vector.y;
+        state[i + 2] = vector.z;
+        state[i + 3] = vector.w;
+    }
+}
+
 template <bool Reversible, typename Sample, sweep_kind Kind>
-DEVICE_FN void undo_strip(const level_task *tasks, level_strip strip) {
+DEVICE_FN void undo_strip(level_shared &shared, level_strip strip) {
     constexpr int Components = Kind == SWEEP_LAST_WITH_COLOUR ? 3 : 1;
-    constexpr int Ahead = Components == 3 ? 1 : 2;
+    constexpr int Parked = Components == 3 ? PARKED_COMPONENTS : 0;
+    constexpr int Ahead = Components == 3 || sizeof(Sample) == sizeof(coef) ? 1 : 2;
+    const level_task *tasks = shared.tasks;
     const lane_place place = lane_place_in(*tasks, strip.x);
+    const row_writer writer = row_writer_for(*tasks, place.x);
     const int32_t delay = lifting_steps(Reversible), first_row = max_i32(strip.y, tasks->y0);
     sliding_component<Sample, Ahead> sliding[Components] = {};
-    row_writer writers[Components];
 #pragma unroll
     for (int c = 0; c < Components; c++) {
-        sliding[c].source = band_source_of(tasks[c]);
-        writers[c] = row_writer_for(
-            tasks[c], place.x, Kind == SWEEP_INNER ? sizeof(coef) : tasks[c].target.sample_bytes);
+        if (c < Parked)
+            park<Reversible>(shared.parked[c], sliding[c].state);
 #pragma unroll
         for (int i = 0; i < Ahead; i++)
-            sliding[c].loaded[i] = load_rows<Sample>(
-                sliding[c].source, places_of_rows(place, strip.y - delay + 2 * i));
+            sliding[c].loaded[i] =
+                load_rows<Sample>(tasks[c], places_of_rows(place, strip.y - delay + 2 * i));
     }
     for (int32_t y = strip.y - 2 * delay; y < strip.end_y; y += 2) {
         const row_places next = places_of_rows(place, y + delay + 2 * Ahead);
         lane_row rows[2][Components];
 #pragma unroll
-        for (int c = 0; c < Components; c++)
-            slide_down<Reversible>(sliding[c], place, next, rows[0][c], rows[1][c]);
+        for (int c = 0; c < Components; c++) {
+            if (c < Parked)
+                unpark<Reversible>(shared.parked[c], sliding[c].state);
+            slide_down<Reversible>(sliding[c], tasks[c], place, next, rows[0][c], rows[1][c]);
+            if (c < Parked)
+                park<Reversible>(shared.parked[c], sliding[c].state);
+        }
 #pragma unroll
         for (int r = 0; r < 2; r++) {
             if (y + r < first_row || y + r >= strip.end_y)
                 continue;
             if (Kind == SWEEP_INNER)
-                write_low_band(writers[0], y + r, rows[r][0]);
+                write_low_band(writer, tasks->target, y + r, rows[r][0]);
             else
-                write_pixels<Reversible>(writers, y + r, rows[r]);
+                write_pixels<Reversible>(writer, tasks, y + r, rows[r]);
         }
     }
+}
+
+DEVICE_FN void copy_tasks(level_task *to, const level_task *from, uint32_t count) {
+    for (uint32_t i = lane_index(); i < count * sizeof *to / sizeof(uint32_t); i += WARP_SIZE)
+        memcpy(reinterpret_cast<uint32_t *>(to) + i, reinterpret_cast<const uint32_t *>(from) + i,
+               sizeof(uint32_t));
+    __syncwarp();
 }
 
 template <sweep_kind Kind>
@@ -75,39 +110,39 @@ DEVICE_FN void undo_level(const decode_args &args) {
     const uint32_t number = warp_number(args);
     if (number >= args.strip_count)
         return;
-    const level_task *task = task_of_strip<level_task>(args, number);
+    auto &shared = *reinterpret_cast<level_shared *>(warp_shared(args.shared_per_warp));
+    copy_tasks(shared.tasks, task_of_strip<level_task>(args, number),
+               Kind == SWEEP_LAST_WITH_COLOUR ? 3 : 1);
+    const level_task *task = shared.tasks;
     const level_strip strip =
         level_strip_of(task, number, GPU_LEVEL_STRIP_WIDTH, args.strip_height);
     if (task->reversible && task->wide)
-        undo_strip<true, coef, Kind>(task, strip);
+        undo_strip<true, coef, Kind>(shared, strip);
     else if (task->reversible)
-        undo_strip<true, int16_t, Kind>(task, strip);
+        undo_strip<true, int16_t, Kind>(shared, strip);
     else if (task->wide)
-        undo_strip<false, coef, Kind>(task, strip);
+        undo_strip<false, coef, Kind>(shared, strip);
     else
-        undo_strip<false, int16_t, Kind>(task, strip);
+        undo_strip<false, int16_t, Kind>(shared, strip);
 }
 
-DECODE_KERNEL(undo_inner_level) {
+DECODE_KERNEL(undo_inner_level, 4) {
     undo_level<SWEEP_INNER>(args);
 }
 
-DECODE_KERNEL(undo_last_level) {
+DECODE_KERNEL(undo_last_level, 4) {
     undo_level<SWEEP_LAST>(args);
 }
 
-DECODE_KERNEL(undo_last_level_and_colour) {
+DECODE_KERNEL(undo_last_level_and_colour, 3) {
     undo_level<SWEEP_LAST_WITH_COLOUR>(args);
 }
 
 template <bool Reversible, int Components>
 DEVICE_FN void finish_strip(const level_task *tasks, level_strip strip) {
     const int32_t x = lane_place_in(*tasks, strip.x).x;
-    row_writer writers[Components];
-#pragma unroll
-    for (int c = 0; c < Components; c++)
-        writers[c] = row_writer_for(tasks[c], x, tasks[c].target.sample_bytes);
-    for (int32_t y = max_i32(strip.y, tasks->y0); writers[0].columns && y < strip.end_y; y++) {
+    const row_writer writer = row_writer_for(*tasks, x);
+    for (int32_t y = max_i32(strip.y, tasks->y0); writer.columns && y < strip.end_y; y++) {
         lane_row rows[Components];
 #pragma unroll
         for (int c = 0; c < Components; c++) {
@@ -117,11 +152,11 @@ DEVICE_FN void finish_strip(const level_task *tasks, level_strip strip) {
             for (int i = 0; i < LANE_WIDTH; i++)
                 rows[c].at[i] = dequantise(Reversible, from[i], tasks[c].scales[BAND_LL]);
         }
-        write_pixels<Reversible>(writers, y, rows);
+        write_pixels<Reversible>(writer, tasks, y, rows);
     }
 }
 
-DECODE_KERNEL(finish_without_wavelet) {
+DECODE_KERNEL(finish_without_wavelet, ANY_CTAS) {
     const uint32_t number = warp_number(args);
     if (number >= args.strip_count)
         return;

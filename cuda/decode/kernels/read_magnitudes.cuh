@@ -117,12 +117,19 @@ DEVICE_FN bool read_block(const decode_args &args, const block_task &task, uint3
         rows[i] = {0, 0};
     bottom_values *above = rows + 1, *below = above + entries;
 
-    uint32_t highest_bound = 0;
-    for (uint32_t y = 0; y < task.height; y += 2, quads += row_quads) {
+    /* With one turn, the next row's quads are loaded while this row is read. */
+    const auto quad_at = [&](uint32_t row, uint32_t index) -> uint32_t {
+        return index < row_quads && 2 * row < task.height ? __ldg(quads + row * row_quads + index)
+                                                          : 0;
+    };
+    uint32_t highest_bound = 0, ahead = quad_at(0, lane_index());
+    for (uint32_t y = 0; y < task.height; y += 2) {
         __syncwarp();
         for (uint32_t first = 0; first < entries - 2; first += WARP_SIZE) {
             const uint32_t index = first + lane_index();
-            const uint32_t quad = index < row_quads ? __ldg(quads + index) : 0;
+            const uint32_t quad = OneTurn ? ahead : quad_at(y / 2, index);
+            if (OneTurn)
+                ahead = quad_at(y / 2 + 1, index);
             quad_samples samples = {};
             bottom_values bottom = {};
             if (lanes_where(quad))
@@ -158,7 +165,7 @@ DEVICE_FN bool read_or_clear(const decode_args &args, const block_task &task) {
     return task.size == 0;
 }
 
-DECODE_KERNEL(read_magnitudes) {
+DECODE_KERNEL(read_magnitudes, ANY_CTAS) {
     const uint32_t block = warp_number(args);
     if (block >= args.task_count)
         return;

@@ -35,7 +35,7 @@ DEVICE_FN void refill(vlc_ring &ring, uint32_t position) {
     await_copies<1>();
 }
 
-DECODE_KERNEL(read_quads) {
+DECODE_KERNEL(read_quads, ANY_CTAS) {
     const quad_tables *tables = shared_copy_of(args.tables);
     uint8_t *own_shared =
         warp_shared(args.shared_per_warp) + lane_index() * (args.shared_per_warp / WARP_SIZE);

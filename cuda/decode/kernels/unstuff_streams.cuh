@@ -38,7 +38,7 @@ DEVICE_FN void unstuff(const uint8_t *part, uint32_t part_size, uint8_t *plain, 
     }
 }
 
-DECODE_KERNEL(unstuff_streams) {
+DECODE_KERNEL(unstuff_streams, ANY_CTAS) {
     const uint32_t block = warp_number(args);
     if (block >= args.task_count)
         return;
