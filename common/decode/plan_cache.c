@@ -73,6 +73,12 @@ static bool make_key(struct plan_cache *cache, const struct headers *headers, ui
     if (!add_to_key(cache, &reduce, sizeof reduce, error) ||
         !add_segments(cache, UINT32_MAX, headers->main, error))
         return false;
+    /* Even a tile that has only its own steps counts differently against the limits. */
+    for (uint32_t tile = 0; tile < headers->tiles.count; tile++) {
+        const uint32_t label[] = {tile, 0};
+        if (headers->tiles.at[tile].own_coding && !add_to_key(cache, label, sizeof label, error))
+            return false;
+    }
     for (uint32_t part = 0; part < headers->parts.count; part++) {
         const uint32_t tile = headers->parts.at[part].tile;
         const struct tile_places *places = &headers->tiles.at[tile];

@@ -7,6 +7,9 @@
 static bool check_channels(const struct file_header *file, htj2k_error *error) {
     if (file->palette_entries)
         return FAIL(error, HTJ2K_ERROR_UNSUPPORTED, "the file has a palette, which is not applied");
+    if (file->mapped_channels)
+        return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
+                    "the file's cmap box maps its channels, which is not applied");
     for (uint32_t index = 0; index < min_u32(file->defined_channels, 3); index++) {
         const struct channel channel = file_channel(file, index);
         const bool in_order =

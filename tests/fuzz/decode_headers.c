@@ -126,8 +126,10 @@ static struct outcome decode_to_components(htj2k_decoder *decoder, const struct 
 
 /* Many formats hold no given picture, so it takes the next that does, if there is one. */
 static const char *choose_format(const struct request *request) {
-    if (request->output == OUTPUT_OWN_FORMAT && request->header.format)
-        return request->header.format;
+    const char *own = request->header.format;
+    if (request->output == OUTPUT_OWN_FORMAT && own &&
+        gst_video_format_from_string(own) != GST_VIDEO_FORMAT_UNKNOWN)
+        return own;
     const char *format = NULL;
     for (gsize i = 0; i < 16; i++) {
         format = g_ptr_array_index(formats, (request->detail + i) % formats->len);

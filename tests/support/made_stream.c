@@ -37,10 +37,10 @@ static void append_siz(GByteArray *bytes, struct made_header header) {
         append_number(bytes, (or_else(header.depth, 8) - 1) << 16 | 0x0101, 3);
 }
 
-/* Table A.12. It always lists its precinct sizes, and asks for LRCP. */
+/* Table A.12. It always lists its precinct sizes, and asks for EPH and LRCP. */
 void append_cod(GByteArray *bytes, struct made_header header) {
     start_segment(bytes, MARKER_COD, 10 + header.levels + 1);
-    append_number(bytes, 0x0100, 2);
+    append_number(bytes, 0x0500, 2);
     append_number(bytes, or_else(header.layers, 1), 2);
     append_number(bytes, header.levels, 2);
     append_number(bytes, or_else(header.block_width_log2, 6) - 2, 1);
@@ -124,6 +124,7 @@ void append_packet(GByteArray *bytes, guint bands, guint zero_planes, const guin
     }
     if (bytes->data[bytes->len - 1] == 0xFF)
         start_byte(&out);
+    append_number(bytes, MARKER_EPH, MARKER_SIZE);
     for (guint band = 0; band < bands; band++)
         g_byte_array_append(bytes, block, size);
 }
@@ -149,6 +150,8 @@ static void append_header_box(GByteArray *bytes, const guint8 *stream, struct ma
     g_byte_array_append(inner, stream + 40, 3);
     append_number(inner, 0x070000, 3);
     append_box(inner, "colr", (const guint8[]){1, 0, 0, 0, 0, 0, file.rgb ? 16 : 18}, 7);
+    if (file.mapped)
+        append_box(inner, "cmap", (const guint8[4]){0}, 4);
     if (file.channels) {
         start_box(inner, "cdef", 2 + 6 * strlen(file.channels));
         append_number(inner, strlen(file.channels), 2);

@@ -49,6 +49,7 @@ struct made_file {
     gboolean jph;
     gboolean rgb;         /* Otherwise the colour box says sYCC. */
     gboolean unmeasured;  /* The code-stream's box gives its length as 0. */
+    gboolean mapped;      /* A cmap box maps the first component, and no other. */
     const char *channels; /* If it is not NULL, each byte is a channel's colour in a cdef box. */
 };
 

@@ -147,6 +147,47 @@ void openjph_close(OpenjphEncoder *encoder) {
     delete encoder;
 }
 
+static void lay_out(ojph::codestream &codec, const Image *image, const openjph_layout *layout) {
+    ojph::param_siz siz = codec.access_siz();
+    siz.set_image_offset(ojph::point(layout->left, layout->top));
+    siz.set_image_extent(ojph::point(layout->left + layout->width, layout->top + layout->height));
+    siz.set_tile_offset(ojph::point(layout->tile_left, layout->tile_top));
+    siz.set_tile_size(ojph::size(layout->tile_width, layout->tile_height));
+    siz.set_num_components(image->components);
+    ojph::param_cod cod = codec.access_cod();
+    cod.set_progression_order(layout->progression);
+    cod.set_color_transform(layout->colour_transform != 0);
+    cod.set_reversible(layout->components[0].reversible != 0);
+    cod.set_num_decomposition(layout->components[0].levels);
+    cod.set_block_dims(layout->components[0].block_side, layout->components[0].block_side);
+    for (int c = 0; c < image->components; c++) {
+        const auto &own = layout->components[c];
+        siz.set_component(c, ojph::point(own.dx, own.dy), image->at[c].depth, own.is_signed != 0);
+        if (c == 0)
+            continue;
+        cod.set_reversible(c, own.reversible != 0);
+        cod.set_num_decomposition(c, own.levels);
+        cod.set_block_dims(c, own.block_side, own.block_side);
+    }
+    codec.set_planar(!layout->colour_transform);
+}
+
+GBytes *openjph_encode_laid_out(const Image *image, const openjph_layout *layout) {
+    ojph::codestream codec;
+    ojph::mem_outfile file;
+    lay_out(codec, image, layout);
+    file.open();
+    codec.write_headers(&file);
+    size_t done[4] = {};
+    ojph::ui32 c = 0;
+    for (ojph::line_buf *line = codec.exchange(nullptr, c); line; line = codec.exchange(line, c)) {
+        std::copy_n(image->at[c].samples + done[c], image->at[c].width, line->i32);
+        done[c] += image->at[c].width;
+    }
+    codec.flush();
+    return g_bytes_new(file.get_data(), file.tell());
+}
+
 const char *openjph_version() {
     return G_STRINGIFY(OPENJPH_VERSION_MAJOR) "." G_STRINGIFY(
         OPENJPH_VERSION_MINOR) "." G_STRINGIFY(OPENJPH_VERSION_PATCH);

@@ -45,6 +45,23 @@ GBytes *openjph_last_stream(OpenjphEncoder *encoder);
 void openjph_close(OpenjphEncoder *encoder);
 const char *openjph_version(void);
 
+/* Syntax that this project's encoder never writes. */
+struct openjph_layout {
+    guint left, top, width, height; /* This is the picture's place on the reference grid. */
+    guint tile_left, tile_top, tile_width, tile_height;
+    struct {
+        guint dx, dy;
+        gboolean is_signed;
+        guint levels, block_side;
+        gboolean reversible;
+    } components[4];
+    gboolean colour_transform;
+    const char *progression;
+};
+
+/* The image's components must have the sizes that the layout gives them. */
+GBytes *openjph_encode_laid_out(const Image *image, const struct openjph_layout *layout);
+
 /* Gives OpenJPH's PSNR at `size` bytes, interpolated between the two nearest steps. */
 double openjph_psnr_at(const Image *image, gboolean rgb, gsize size);
 #endif
