@@ -12,6 +12,7 @@ if have_cuda
   # The toolkit's stub stands in for the driver while linking.
   driver = cc.find_library('cuda', dirs: [toolkit / 'lib64/stubs', toolkit / 'lib/stubs'], required: false)
   if driver.found()
+    examples += executable('decode_batch', 'decode_batch.c', dependencies: [htj2k, cuda_headers, driver])
     examples += executable('device_batch', 'device_batch.c', dependencies: [htj2k, cuda_headers, driver])
   endif
 endif

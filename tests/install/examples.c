@@ -78,6 +78,33 @@ static void test_device_batch(void) {
     }
 }
 
+/* Gives the name of a new file with the code-stream of a picture of ramps. */
+static char *ramp_file(const char *format, int width, int height) {
+    g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
+    g_autoptr(Picture) picture = picture_painted(format, width, height, ramp_sample, NULL);
+    g_autoptr(GBytes) stream = encode(cpu, picture, "");
+    char *file;
+    g_close(g_file_open_tmp("ramp-XXXXXX.j2c", &file, NULL), NULL);
+    g_assert_true(g_file_set_contents(file, g_bytes_get_data(stream, NULL),
+                                      (gssize)g_bytes_get_size(stream), NULL));
+    return file;
+}
+
+/* The second picture is grey, and so fails alone. */
+static void test_decode_batch(void) {
+    g_autofree char *program = path_of("decode_batch");
+    char *files[] = {ramp_file("RGB", 70, 40), ramp_file("GRAY8", 8, 8), ramp_file("RGB", 21, 50)};
+    g_autofree char *text =
+        run_for_text((const char *[]){program, files[0], files[1], files[2], NULL});
+    ASSERT_CONTAINS(text, "70x40, and its last pixel is 69 39 108\n");
+    ASSERT_CONTAINS(text, "frame 1: RGBA cannot hold a picture of 1 components\n");
+    ASSERT_CONTAINS(text, "21x50, and its last pixel is 20 49 69\n");
+    for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_remove(files[i]);
+        g_free(files[i]);
+    }
+}
+
 static void check_live_rate(const char *const *command) {
     g_autofree char *text = run_for_text(command);
     guint64 total = 0;
@@ -118,8 +145,10 @@ int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/examples/encode", test_encode);
     g_test_add_func("/examples/transcode", test_transcode);
-    if (g_str_equal(test_backend(), "cuda"))
+    if (g_str_equal(test_backend(), "cuda")) {
         g_test_add_func("/examples/device-batch", test_device_batch);
+        g_test_add_func("/examples/decode-batch", test_decode_batch);
+    }
     g_test_add_func("/examples/live-rate", test_live_rate);
     g_test_add_func("/examples/live-rate-in-python", test_live_rate_in_python);
     return g_test_run();

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The manual holds together: its links lead somewhere, and the program in library.md works. The
- * arguments are the top of the source tree, and that program as built from the page. */
+/* The manual holds together: its links lead somewhere, and the programs in library.md and
+ * library-decoder.md work. The arguments are the top of the source tree, and those programs as
+ * built from the pages. */
 #include "tests/support/encode.h"
 
 #include <gio/gio.h>
 
-static const char *tree, *program;
+static const char *tree, *program, *decoding_program;
 
 static guint16 ramp_sample(int component, int x, int y, gpointer data) {
     return (guint16)(x << 8);
@@ -20,6 +21,22 @@ static void test_program(void) {
     g_autoptr(Picture) picture = picture_painted("GRAY8", 256, 64, ramp_sample, NULL);
     g_autoptr(Image) expected = image_of(picture);
     assert_exact(stream, expected);
+}
+
+static void test_decoding_program(void) {
+    g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
+    g_autoptr(Picture) picture = picture_painted("GRAY8", 256, 64, ramp_sample, NULL);
+    g_autoptr(GBytes) stream = encode(cpu, picture, "");
+    g_autoptr(GSubprocess) process =
+        g_subprocess_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL,
+                         decoding_program, NULL);
+    g_autoptr(GBytes) file = NULL;
+    g_assert_true(g_subprocess_communicate(process, stream, NULL, &file, NULL, NULL));
+    g_assert_true(g_subprocess_get_successful(process));
+    g_autoptr(GString) expected = g_string_new("P5 256 64 255\n");
+    g_string_append_len(expected, picture->data[0], (gssize)picture->info.size);
+    g_assert_cmpmem(g_bytes_get_data(file, NULL), g_bytes_get_size(file), expected->str,
+                    expected->len);
 }
 
 /* Returns what the pattern's first group matches in the file, for each match. */
@@ -78,10 +95,12 @@ static void test_links(void) {
 
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
-    g_assert_cmpint(argc, ==, 3);
+    g_assert_cmpint(argc, ==, 4);
     tree = argv[1];
     program = argv[2];
+    decoding_program = argv[3];
     g_test_add_func("/manual/program", test_program);
+    g_test_add_func("/manual/decoding-program", test_decoding_program);
     g_test_add_func("/manual/links", test_links);
     return g_test_run();
 }

@@ -15,17 +15,21 @@ endif
 test('layers', find_program('../layers'), protocol: 'tap', suite: 'once', timeout: 120)
 test('layer-faults', find_program('layer_faults'), protocol: 'tap', suite: 'once', timeout: 120)
 
-# The program at the top of library.md is built from the page itself.
-page_source = custom_target(
-  input: meson.project_source_root() / 'docs/library.md',
-  output: 'page_program.c',
-  command: ['sed', '-n', '/^```c$/,/^```$/{/^```/!p}', '@INPUT@'],
-  capture: true,
-)
+# The programs at the top of the library's pages are built from the pages themselves.
+page_programs = []
+foreach page : ['library', 'library-decoder']
+  page_source = custom_target(
+    input: meson.project_source_root() / 'docs' / page + '.md',
+    output: page + '-page.c',
+    command: ['sed', '-n', '/^```c$/,/^```$/{/^```/!p}', '@INPUT@'],
+    capture: true,
+  )
+  page_programs += executable(page + '-page', page_source, dependencies: htj2k)
+endforeach
 test(
   'manual',
   executable('manual', 'manual.c', dependencies: support),
-  args: [meson.project_source_root(), executable('page_program', page_source, dependencies: htj2k)],
+  args: [meson.project_source_root(), page_programs],
   env: test_env,
   protocol: 'tap',
   suite: 'once',
