@@ -5,25 +5,25 @@
 #include "common/codec/portable.h"
 
 enum marker {
-    MARKER_SOC = 0xFF4F, /* start of the code-stream */
-    MARKER_CAP = 0xFF50, /* capabilities beyond Part 1 */
-    MARKER_SIZ = 0xFF51, /* picture, tile and component sizes */
-    MARKER_COD = 0xFF52, /* coding style */
-    MARKER_COC = 0xFF53, /* coding style of one component */
-    MARKER_TLM = 0xFF55, /* tile-part lengths */
-    MARKER_PLT = 0xFF58, /* packet lengths */
-    MARKER_QCD = 0xFF5C, /* quantisation */
-    MARKER_QCC = 0xFF5D, /* quantisation of one component */
-    MARKER_RGN = 0xFF5E, /* region of interest */
-    MARKER_POC = 0xFF5F, /* changes of progression */
-    MARKER_PPM = 0xFF60, /* packet headers, moved to the main header */
-    MARKER_PPT = 0xFF61, /* packet headers, moved to a tile-part's header */
-    MARKER_COM = 0xFF64, /* comment */
-    MARKER_SOT = 0xFF90, /* start of a tile-part */
-    MARKER_SOP = 0xFF91, /* start of a packet */
-    MARKER_EPH = 0xFF92, /* end of a packet's header */
-    MARKER_SOD = 0xFF93, /* start of a tile-part's data */
-    MARKER_EOC = 0xFFD9, /* end of the code-stream */
+    MARKER_SOC = 0xFF4F, /* Starts the code-stream. */
+    MARKER_CAP = 0xFF50, /* Lists capabilities beyond Part 1. */
+    MARKER_SIZ = 0xFF51, /* Gives the sizes of the picture, its tiles and its components. */
+    MARKER_COD = 0xFF52, /* Gives the coding style. */
+    MARKER_COC = 0xFF53, /* Gives one component's coding style. */
+    MARKER_TLM = 0xFF55, /* Lists the tile-parts' lengths. */
+    MARKER_PLT = 0xFF58, /* Lists the packets' lengths. */
+    MARKER_QCD = 0xFF5C, /* Gives the steps. */
+    MARKER_QCC = 0xFF5D, /* Gives one component's steps. */
+    MARKER_RGN = 0xFF5E, /* Declares a region of interest. */
+    MARKER_POC = 0xFF5F, /* Changes the progression. */
+    MARKER_PPM = 0xFF60, /* Holds packet headers in the main header. */
+    MARKER_PPT = 0xFF61, /* Holds packet headers in a tile-part's header. */
+    MARKER_COM = 0xFF64, /* Holds a comment. */
+    MARKER_SOT = 0xFF90, /* Starts a tile-part. */
+    MARKER_SOP = 0xFF91, /* Starts a packet. */
+    MARKER_EPH = 0xFF92, /* Ends a packet's header. */
+    MARKER_SOD = 0xFF93, /* Starts a tile-part's data. */
+    MARKER_EOC = 0xFFD9, /* Ends the code-stream. */
 };
 
 /* The markers from 0xFF30 to 0xFF3F have no length after them. */

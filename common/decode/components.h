@@ -18,7 +18,7 @@ bool check_reduce(uint32_t reduce, uint32_t levels, htj2k_error *error);
 struct component_summary {
     uint32_t count;
     htj2k_component_info first[MAX_COMPONENTS];
-    bool rgb; /* the first three are known to be R, G and B */
+    bool rgb; /* The first three are known to be R, G and B. */
 };
 
 bool format_holds(const struct format *format, const struct component_summary *components,

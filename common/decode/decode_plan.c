@@ -12,7 +12,7 @@ struct planner {
     /* These three are the present tile's. */
     struct rect tile;
     const struct tile_coding *coding;
-    uint32_t *first_levels; /* for each component */
+    uint32_t *first_levels; /* Each component has one. */
 };
 
 void decode_plan_free(struct decode_plan *plan) {
@@ -83,8 +83,7 @@ static uint64_t take_room(struct decode_plan *plan, enum region region, uint64_t
     return plan->region_sizes[region] - size;
 }
 
-/* Gives the level its bands' memory. Sizes are multiples of four samples, so vectors stay aligned.
- */
+/* Gives the level its bands' memory. Sizes go by four samples, so vectors stay aligned. */
 static bool add_level(struct decode_plan *plan, struct planned_level level, bool is_first,
                       htj2k_error *error) {
     const uint32_t halve = has_wavelet(&level);

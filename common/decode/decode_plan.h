@@ -12,20 +12,20 @@
 
 /* A picture's memory is in three regions. Places within them count samples. */
 enum region {
-    REGION_COARSE, /* bands from blocks, with room to be wide */
-    REGION_FINE,   /* the last levels' bands, but for LL; they are all narrow or all wide */
-    REGION_SPARE,  /* the LL bands that levels make for each other */
+    REGION_COARSE, /* Holds bands from blocks, with room to be wide. */
+    REGION_FINE,   /* Holds the last levels' high bands, which are all narrow or all wide. */
+    REGION_SPARE,  /* Holds the LL bands that levels make for each other. */
     REGIONS
 };
 
 /* It becomes a struct level_task. */
 struct planned_level {
-    struct rect rect; /* of its result, in the coordinates of its resolution */
+    struct rect rect; /* Its result lies here, in the coordinates of its resolution. */
     uint32_t tile;
     uint16_t component;
     uint8_t resolution;
     uint8_t sweep;
-    bool leads_colour, follows_colour; /* the first of a colour transform's three, or another */
+    bool leads_colour, follows_colour; /* The first of a colour transform's three leads. */
     uint32_t pitch, band_size;
     /* LL lies in REGION_COARSE if blocks fill it, and otherwise in REGION_SPARE. The other bands
      * lie one after another. */
@@ -48,7 +48,7 @@ int64_t place_in_band(const struct planned_level *level, uint32_t x, uint32_t y)
 
 struct planned_block {
     uint32_t level;
-    uint32_t first; /* its first sample's place in its band */
+    uint32_t first; /* Its first sample has this place in its band. */
     uint16_t width, height;
     uint8_t band;
 };
@@ -57,19 +57,19 @@ struct planned_block {
 
 struct planned_component {
     htj2k_component_info info;
-    uint32_t x0, y0; /* of its first sample */
+    uint32_t x0, y0; /* Its first sample lies here. */
 };
 
 struct decode_plan {
     struct packet_order order;
     ARRAY_OF(struct planned_component) components;
-    bool rgb;                              /* some tile has a colour transform */
-    ARRAY_OF(struct planned_level) levels; /* by tile, component, and then in the order they run */
+    bool rgb;                              /* Some tile has a colour transform. */
+    ARRAY_OF(struct planned_level) levels; /* They go by tile, component, and order of running. */
     ARRAY_OF(struct planned_block) blocks;
-    ARRAY_OF(uint32_t) block_by_number; /* from the order's numbers, or BLOCK_LEFT_OUT */
-    ARRAY_OF(uint32_t) end_packets; /* for each tile, the packet after the last that is needed */
+    ARRAY_OF(uint32_t) block_by_number; /* It maps the order's numbers, some to BLOCK_LEFT_OUT. */
+    ARRAY_OF(uint32_t) end_packets;     /* Each tile needs its packets up to this one. */
     uint64_t region_sizes[REGIONS];
-    uint64_t samples; /* in all components */
+    uint64_t samples; /* This counts all components. */
     uint32_t widest_block;
 };
 

@@ -10,7 +10,7 @@ struct decode_job {
     htj2k_job job;
     struct script script;
     const struct decoder_backend *backend;
-    void *state; /* the back end's, which all of a decoder's jobs share */
+    void *state; /* It is the back end's, and all of a decoder's jobs share it. */
 };
 
 struct decoder_backend {

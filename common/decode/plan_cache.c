@@ -9,7 +9,7 @@
 #define MOST_UNUSED_PLANS 3
 
 struct cached_plan {
-    struct cached_plan *next; /* in its bucket */
+    struct cached_plan *next; /* This follows it in its bucket. */
     uint64_t last_job;
     struct decode_plan plan;
     size_t key_size;

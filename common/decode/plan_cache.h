@@ -9,8 +9,8 @@
 /* It starts as zeros. */
 struct plan_cache {
     struct cached_plan *buckets[PLAN_BUCKETS];
-    size_t count, used; /* plans in all, and those that the present job has used */
-    uint64_t job;       /* counts jobs */
+    size_t count, used; /* These count all plans, and those that the present job has used. */
+    uint64_t job;       /* This counts jobs. */
     ARRAY_OF(uint8_t) key;
 };
 

@@ -41,8 +41,7 @@ static void add_later_row_code(struct quad_tables *tables, struct cxtvlc_row row
     }
 }
 
-/* The start of a U-VLC code. The offset is the base, plus the number in the suffix (T.814, 7.3.6).
- */
+/* This starts a U-VLC code. The offset is the base plus the suffix (T.814, 7.3.6). */
 struct offset_prefix {
     uint32_t length, base, suffix_bits;
 };

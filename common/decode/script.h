@@ -35,9 +35,9 @@ struct output_plane {
 /* Where a component's samples go: to a plane of the caller's, or to spare memory for packing. */
 struct component_output {
     enum { OUTPUT_NOWHERE, OUTPUT_DIRECT, OUTPUT_PACKED } route;
-    uint32_t plane;        /* among the script's */
-    uint64_t packed_at;    /* in bytes */
-    uint32_t packed_pitch; /* in samples */
+    uint32_t plane;        /* This is one of the script's. */
+    uint64_t packed_at;    /* This counts bytes. */
+    uint32_t packed_pitch; /* This counts samples. */
 };
 
 /* What a code-stream's steps make of a planned level. */
@@ -45,13 +45,12 @@ struct level_steps {
     float scales[4];
     int16_t bit_planes[4];
     bool reversible, wide;
-    uint64_t
-        starts[4]; /* in bytes from the start of the bands; LL's counts only if it lies there */
+    uint64_t starts[4]; /* These count bytes from the start of the bands. LL may lie elsewhere. */
 };
 
 struct scripted_picture {
     htj2k_picture given;
-    const struct format *format; /* NULL for component planes */
+    const struct format *format; /* It is NULL for component planes. */
     size_t first_component_plane;
     /* The code-stream, without the boxes of a file, and the bytes of it that are needed. */
     const uint8_t *stream;
@@ -82,7 +81,7 @@ struct script {
     ARRAY_OF(struct level_steps) steps;
 
     ARRAY_OF(struct block_task) blocks;
-    ARRAY_OF(struct level_task) levels; /* by sweep */
+    ARRAY_OF(struct level_task) levels; /* They go by sweep. */
     struct sweep sweeps[MOST_SWEEPS];
     ARRAY_OF(struct pack_task) packs;
     uint32_t pack_strips, widest_block;
@@ -90,7 +89,7 @@ struct script {
     /* These are in bytes. The blocks' scratch is dead before the spare memory is first used, so the
      * two may be the same. */
     uint64_t bands_size, spare_size, scratch_size;
-    uint64_t empty_scratch_size; /* the most that the scratch needs apart from the blocks' bytes */
+    uint64_t empty_scratch_size; /* The scratch needs at most this and the blocks' bytes. */
     uint64_t samples;
 
     struct headers headers;

@@ -50,8 +50,7 @@ static void start_tasks(struct block_task *tasks, const struct decode_plan *plan
     }
 }
 
-/* Each set of three passes codes one bit-plane more, and a later cleanup pass replaces an earlier.
- */
+/* Each set of three passes codes one bit-plane more. A later cleanup replaces an earlier. */
 static void take_cleanup(struct scripted_picture *picture, struct block_task *task,
                          const struct block_piece *piece, int32_t bit_planes, uintptr_t bytes) {
     const int32_t missing = piece->zero_planes + piece->first_pass / PASSES_IN_SET;

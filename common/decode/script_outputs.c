@@ -88,8 +88,7 @@ static bool find_planes(const struct scripted_picture *picture, struct caller_pl
     return true;
 }
 
-/* A row is written up to the end of its last whole pixel, or word of v210, if its stride has room.
- */
+/* A row is written up to the end of its last pixel, or word of v210, if its stride has room. */
 static void widen_rows(const struct scripted_picture *picture, struct caller_planes *found) {
     const struct format *format = picture->format;
     for (uint32_t c = 0; c < format->components; c++) {

@@ -7,7 +7,7 @@
 struct unwrapped {
     const uint8_t *stream;
     size_t size;
-    bool rgb; /* a colour box says so */
+    bool rgb; /* A colour box says so. */
 };
 
 /* It refuses a file whose boxes give the components another meaning than their order does. */

@@ -23,8 +23,7 @@ enum { METHOD_ENUMERATED = 1, METHOD_RESTRICTED_ICC = 2, METHOD_ANY_ICC = 3, MET
 #define MAPPING_SIZE 4
 #define DEFINITION_SIZE 6
 
-/* A resolution is two fractions of 16-bit terms, the vertical one first, and their powers of ten.
- */
+/* A resolution is two fractions of 16-bit terms, vertical first, and their powers of ten. */
 #define RESOLUTION_SIZE 10
 #define MAX_RESOLUTION_TERM 65535
 /* Only the ratio has a meaning for video. This power of ten gives the ordinary 254 dots an inch. */

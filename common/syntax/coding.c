@@ -168,8 +168,7 @@ static bool read_for_component(struct tile_coding *coding, struct marker_segment
 }
 
 bool coding_apply(struct tile_coding *coding, struct segment_walk header, htj2k_error *error) {
-    /* Only the last COD and QCD are read, so that repeating them costs a header's reader nothing.
-     */
+    /* Only the last COD and QCD are read, so that repeating them costs nothing. */
     struct marker_segment segment, cod = {0}, qcd = {0};
     for (struct segment_walk walk = header; next_segment(&walk, &segment);) {
         if (segment.marker == MARKER_COD)

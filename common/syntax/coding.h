@@ -15,7 +15,7 @@ enum block_style {
     BLOCKS_PREDICTABLE = 0x10,
     BLOCKS_SEGMENTATION = 0x20,
     BLOCKS_HT = 0x40,
-    BLOCKS_MIXED = 0x80, /* with BLOCKS_HT: each block is HT or classic, as its packets tell */
+    BLOCKS_MIXED = 0x80, /* With BLOCKS_HT, each block's packets tell if it is HT or classic. */
 };
 
 struct component_coding {
@@ -39,7 +39,7 @@ struct tile_coding {
     uint32_t layers;
     bool colour_transform;
     ARRAY_OF(struct component_coding) components;
-    ARRAY_OF(struct progression_volume) volumes; /* none unless there is a POC */
+    ARRAY_OF(struct progression_volume) volumes; /* There are none without a POC. */
 };
 
 void tile_coding_free(struct tile_coding *coding);
@@ -61,7 +61,7 @@ bool coding_add_volumes(struct tile_coding *coding, struct segment_walk header, 
 struct band_quantiser {
     int32_t exponent;
     uint32_t mantissa;
-    int32_t bit_planes; /* Mb, without any shift for a region of interest */
+    int32_t bit_planes; /* This is Mb, without any shift for a region of interest. */
 };
 
 /* Bands are numbered from LL, as in QCD. False if the header has no step for this one. */

@@ -48,7 +48,7 @@ struct rect band_rect(struct rect input, enum orientation orientation);
 /* How one component of a tile is divided. Resolution 0 is the last LL band, and each further one
  * adds the other three bands of a wavelet level. */
 struct partition {
-    uint8_t dx, dy; /* the subsampling */
+    uint8_t dx, dy; /* These are the subsampling. */
     uint8_t levels;
     uint8_t block_width_log2, block_height_log2;
     /* By resolution. Only resolution 0 may have a 0 here. */
@@ -61,9 +61,9 @@ struct rect resolution_rect(struct rect tile, const struct partition *partition,
 
 /* One area of one resolution. Each quality layer has a packet for it. */
 struct precinct {
-    uint32_t column, row; /* counted from the resolution's origin, which may lie outside the tile */
-    uint32_t x, y;        /* where a progression meets it, on the reference grid */
-    uint32_t number;      /* among its tile-component's, from the lowest resolution up */
+    uint32_t column, row; /* They count from the resolution's origin, even outside the tile. */
+    uint32_t x, y;        /* A progression meets it here, on the reference grid. */
+    uint32_t number;      /* It counts the tile-component's, from the lowest resolution up. */
     uint16_t component;
     uint8_t resolution;
 };
@@ -93,9 +93,9 @@ void sort_precincts(struct precinct *list, size_t count, enum progression progre
 
 /* The code-blocks that a precinct has in one band. */
 struct precinct_band {
-    struct rect band;    /* the whole of the tile's band */
-    struct rect samples; /* the precinct's part of it */
-    struct rect blocks;  /* their columns and rows; all 0 if there are none */
+    struct rect band;    /* This is the whole of the tile's band. */
+    struct rect samples; /* This is the precinct's part of it. */
+    struct rect blocks;  /* These are their columns and rows, or all 0 if there are none. */
     uint32_t block_width_log2, block_height_log2;
 };
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads the bits of a packet header: highest first, with only seven in a byte after 0xFF (B.10.1).
- */
+/* Reads a packet header's bits: highest first, with only seven in a byte after 0xFF (B.10.1). */
 #pragma once
 
 #include "common/codec/portable.h"
@@ -8,8 +7,8 @@
 /* Past the end of its bytes it gives zeros, and header_bits_end() tells whether any were taken. */
 struct header_bits {
     const uint8_t *data;
-    size_t size, next; /* `next` goes on counting past the size */
-    uint64_t window;   /* the bits that are ready, at its top */
+    size_t size, next; /* `next` goes on counting past the size. */
+    uint64_t window;   /* The bits that are ready lie at its top. */
     uint32_t ready;
 };
 
@@ -26,7 +25,7 @@ CODEC_FN bool has_full_byte(uint64_t word) {
 CODEC_FN void ready_bits(struct header_bits *bits, uint32_t count) {
     if (__builtin_expect(bits->ready >= count, true))
         return;
-    uint64_t bytes = UINT64_MAX; /* the last that was read, and those after it */
+    uint64_t bytes = UINT64_MAX; /* They start with the last that was read. */
     if (bits->next > 0 && bits->next + sizeof bytes <= bits->size)
         memcpy(&bytes, bits->data + bits->next - 1, sizeof bytes);
     if (!has_full_byte(bytes)) {

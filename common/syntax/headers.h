@@ -15,15 +15,15 @@ struct component_shape {
 
 /* Places are in bytes from SOC. */
 struct tile_part_place {
-    uint32_t header, data, end; /* the header's segments start after SOT; the data after SOD */
+    uint32_t header, data, end; /* The header starts after SOT, and the data after SOD. */
     uint32_t tile;
-    uint32_t next;                     /* the same tile's next part, or NO_TILE_PART */
-    uint32_t packed_start, packed_end; /* its share of PPM's packet headers, in `packed` */
+    uint32_t next;                     /* This is the same tile's next part, or NO_TILE_PART. */
+    uint32_t packed_start, packed_end; /* Its share of PPM lies here in `packed`. */
 };
 
 struct tile_places {
-    uint32_t first_part, last_part; /* NO_TILE_PART if the code-stream has nothing of the tile */
-    bool own_coding;                /* its headers change the main header's coding */
+    uint32_t first_part, last_part; /* They are NO_TILE_PART if the tile is missing. */
+    bool own_coding;                /* Its headers change the main header's coding. */
     bool has_ppt;
 };
 
@@ -31,22 +31,22 @@ struct tile_places {
 struct headers {
     const uint8_t *data;
     uint32_t size;
-    struct segment_walk main; /* the main header's segments */
+    struct segment_walk main; /* These are the main header's segments. */
 
     uint32_t rsiz;
     struct canvas canvas;
     ARRAY_OF(struct component_shape) components;
-    struct tile_coding coding; /* the main header's */
+    struct tile_coding coding; /* This is the main header's. */
 
     ARRAY_OF(struct tile_places) tiles;
-    ARRAY_OF(struct tile_part_place) parts; /* in the code-stream's order */
+    ARRAY_OF(struct tile_part_place) parts; /* They are in the code-stream's order. */
     bool has_ppm;
     ARRAY_OF(uint8_t) packed;
     /* NULL if the tile-parts lead to EOC. Otherwise it says why not, and `parts` has those that
      * came before the fault. */
     const char *fault;
 
-    struct tile_coding of_one_tile; /* headers_of_tile()'s result */
+    struct tile_coding of_one_tile; /* headers_of_tile() leaves its result here. */
 };
 
 void headers_free(struct headers *headers);

@@ -3,8 +3,7 @@
 
 #include "common/base/error.h"
 
-/* A picture at a limit may still have this many layers. A smaller one may have more in proportion.
- */
+/* A picture at a limit may still have this many layers. A smaller one may have more. */
 #define LAYERS_AT_LIMIT 16
 
 /* Tiles with headers of their own may have so many components and progression volumes in all, and

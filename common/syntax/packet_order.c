@@ -37,8 +37,7 @@ static bool add_precinct(struct packet_order *order, struct rect tile,
     return ARRAY_APPEND(order->precincts, added, error);
 }
 
-/* Lists a tile's precincts in `of_one_tile`, and adds them in the order of the tile's progression.
- */
+/* Lists a tile's precincts in `of_one_tile`, and adds them in the order of its progression. */
 static bool add_precincts(struct packet_order *order, struct rect tile,
                           const struct tile_coding *coding, htj2k_error *error) {
     order->of_one_tile.count = 0;

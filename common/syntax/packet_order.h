@@ -12,11 +12,11 @@ struct block_count {
 
 struct ordered_precinct {
     struct precinct precinct;
-    struct block_count bands[3]; /* LL alone; or HL, LH and HH */
+    struct block_count bands[3]; /* They are LL alone, or HL, LH and HH. */
     /* Blocks are numbered through the whole code-stream: by precinct, then by band, then in raster
      * order. The nodes of their tag trees (B.10.2) are numbered likewise. */
     uint32_t first_block, first_node;
-    uint32_t layers; /* that have a packet in the order */
+    uint32_t layers; /* So many have a packet in the order. */
     uint8_t block_style;
 };
 
@@ -35,7 +35,7 @@ struct packet_order {
     ARRAY_OF(struct ordered_precinct) precincts;
     ARRAY_OF(struct ordered_packet) packets;
     uint32_t block_count, node_count;
-    ARRAY_OF(struct precinct) of_one_tile; /* working memory */
+    ARRAY_OF(struct precinct) of_one_tile; /* This is working memory. */
 };
 
 /* The tile-parts must have been found. Past a limit, the error is HTJ2K_ERROR_LIMIT. */

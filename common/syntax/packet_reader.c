@@ -45,7 +45,7 @@ struct tag_tree {
     uint32_t levels;
     struct tag_node *first[MOST_TREE_LEVELS];
     uint32_t across[MOST_TREE_LEVELS];
-    struct tag_node *row[MOST_TREE_LEVELS + 1]; /* the nodes over the row that is being read */
+    struct tag_node *row[MOST_TREE_LEVELS + 1]; /* These lie over the row that is being read. */
     struct tag_node above_root;
 };
 
@@ -108,9 +108,9 @@ CODEC_FN uint32_t read_tag(struct header_bits *bits, const struct tag_tree *tree
 struct header_reader {
     struct header_bits bits;
     struct block_piece *next_piece;
-    struct block_progress block; /* of the block that is being read */
+    struct block_progress block; /* This block is being read. */
     uint32_t layer, style;
-    bool broken; /* a value was impossible */
+    bool broken; /* A value was impossible. */
 };
 
 /* Table B.4: a field of all ones leads on to the next. */

@@ -8,11 +8,11 @@
 /* Some coding passes of one block, in one packet. A codeword segment may go on in a later piece. */
 struct block_piece {
     uint32_t block;
-    uint32_t offset, size; /* in bytes from SOC */
+    uint32_t offset, size; /* These count bytes, the offset from SOC. */
     /* An HT block's placeholder passes are counted in `first_pass`, and have no piece. So its
      * cleanup passes are those whose number is a multiple of 3. */
     uint8_t first_pass, passes;
-    uint8_t zero_planes; /* the block's missing bit-planes, before any placeholder passes */
+    uint8_t zero_planes; /* So many bit-planes are missing before any placeholder passes. */
     bool ht;
 };
 
@@ -22,10 +22,10 @@ struct packet_place {
 };
 
 struct block_progress {
-    uint8_t passes; /* 0 until the block is included */
+    uint8_t passes; /* It is 0 until the block is included. */
     uint8_t zero_planes;
-    uint8_t more_length_bits; /* Lblock, less 3 */
-    uint8_t coder;            /* see enum block_coder_state */
+    uint8_t more_length_bits; /* This is Lblock, less 3. */
+    uint8_t coder;            /* This is an enum block_coder_state. */
 };
 
 /* Each value is the least that the node can have, times two, plus 1 once that is its value. */
@@ -35,8 +35,8 @@ struct tag_node {
 
 /* It starts as zeros, and may read one code-stream after another. */
 struct packet_reader {
-    ARRAY_OF(struct block_piece) pieces;  /* of the tiles read so far, in the code-stream's order */
-    ARRAY_OF(struct packet_place) places; /* of the last tile's packets that were read whole */
+    ARRAY_OF(struct block_piece) pieces;  /* They are those of all tiles so far, in order. */
+    ARRAY_OF(struct packet_place) places; /* They are those of the last tile's whole packets. */
     /* NULL if the last tile's packets were all read, and filled its tile-parts but for zeros.
      * Otherwise it says why not. */
     const char *fault;

@@ -273,8 +273,7 @@ static bool check_planes(const struct gpu *gpu, const struct script *script,
     return true;
 }
 
-/* The caller's streams are followed as they are now, not as they are when a thread gets to the job.
- */
+/* The caller's streams are followed as they are now, not when a thread gets to the job. */
 static bool admit(struct decode_workspace *workspace, const struct script *script,
                   htj2k_error *error) {
     void *followed = NULL;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the host and the decoder's kernels agree on, and the constants that were tuned on an H100.
- */
+/* What the host and the decoder's kernels agree on, and the constants tuned on an H100. */
 #pragma once
 
 #include "common/codec/lifting.h"
@@ -17,17 +16,17 @@
 /* Every kernel's one argument. All its pointers are device addresses. */
 struct decode_args {
     const struct quad_tables *tables;
-    const uint8_t *input; /* the job's code-streams */
+    const uint8_t *input; /* It holds the job's code-streams. */
     uint8_t *bands, *scratch;
-    uint8_t *damaged; /* a byte for each block, in pinned host memory; kernels only ever set it */
+    uint8_t *damaged; /* Each block has a byte in pinned memory, which kernels only set. */
 
     /* Block, level or pack tasks, as the kernel needs. */
     const void *tasks;
     uint32_t task_count;
     uint32_t strip_count, strip_height;
 
-    uint32_t first_cta;       /* of a launch that was cut into several */
-    uint32_t shared_per_warp; /* bytes */
+    uint32_t first_cta;       /* It is not 0 if a launch was cut into several. */
+    uint32_t shared_per_warp; /* This counts bytes. */
 };
 
 /* A lane of the wavelet holds LEVEL_ALIGN columns. The first and last lanes are halo. */
@@ -79,6 +78,5 @@ CODEC_FN uint32_t level_shared_size(enum sweep_kind kind) {
                                           : offsetof(struct level_shared, parked);
 }
 
-/* With the quad tables beside it, this is within what every supported GPU gives a CTA on request.
- */
+/* Every supported GPU gives a CTA this much on request, with the quad tables beside it. */
 #define MOST_DECODE_SHARED (36 * 1024)

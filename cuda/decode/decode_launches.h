@@ -26,7 +26,7 @@ struct placed_script {
 /* A workspace has one. It starts as zeros. */
 struct decode_launcher {
     ARRAY_OF(struct decode_launch) launches, last_launches;
-    CUgraphExec graph; /* of `last_launches`, or NULL */
+    CUgraphExec graph; /* It runs `last_launches`, or is NULL. */
     struct time_marks marks;
 };
 

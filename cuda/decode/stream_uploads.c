@@ -5,8 +5,7 @@
 
 #define STREAM_ALIGNMENT 16
 
-/* In a batch, copying a code-stream of under this size takes less time than a call to the driver.
- */
+/* In a batch, copying a smaller code-stream takes less time than a call to the driver. */
 #define LEAST_SIZE_SENT_ALONE (32 * 1024)
 
 /* The stager shares out rows, so a code-stream is given to it as rows of this size. */

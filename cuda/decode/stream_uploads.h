@@ -18,8 +18,7 @@ struct stream_uploads {
 /* The room that a picture's code-stream takes in the buffer. */
 size_t upload_room(const struct scripted_picture *picture);
 
-/* Makes the device's buffer large enough for the script's code-streams, once they have been read.
- */
+/* Makes the device's buffer large enough for the script's code-streams, once they are read. */
 bool uploads_make_room(struct stream_uploads *uploads, struct gpu *gpu, const struct script *script,
                        htj2k_error *error);
 

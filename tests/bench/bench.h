@@ -75,6 +75,9 @@ Picture *mosaic_from_arguments(int argc, char **argv, const GOptionEntry *flags,
 /* Gives part of the mosaic in a workload's size and format: one of BATCH crops, or CENTRE. */
 Picture *frame_for(const Picture *mosaic, const struct workload *workload, int crop);
 
+/* Repeats a planar picture five times across and twice down. */
+Picture *tenfold(const Picture *tile);
+
 void report_rtp(const Picture *usual);
 
 /* These need a GPU. */

@@ -4,8 +4,6 @@
 #include "tests/support/cuda_calls.h"
 
 #define TIMED_FRAMES 20
-#define GROWTH_ACROSS 5
-#define GROWTH_DOWN 2
 
 static const char *const times[] = {"deinterleave-to-colour-ns",
                                     "deinterleave-to-wavelet-ns",
@@ -65,21 +63,6 @@ void report_content(const Picture *usual) {
     report_kernel_time("text", text, "", time);
 }
 
-/* Repeats a planar picture across and down. */
-static Picture *tiled(const Picture *tile) {
-    GstVideoInfo info;
-    gst_video_info_set_format(&info, tile->info.finfo->format, GROWTH_ACROSS * tile->info.width,
-                              GROWTH_DOWN * tile->info.height);
-    Picture *picture = picture_new_blank(&info);
-    for (guint p = 0; p < info.finfo->n_planes; p++) {
-        const gsize bytes = tile->info.stride[p], rows = plane_rows(tile, p);
-        for (gsize i = 0; i < rows * GROWTH_DOWN * GROWTH_ACROSS; i++)
-            memcpy((guint8 *)picture->data[p] + i * bytes,
-                   (guint8 *)tile->data[p] + i / GROWTH_ACROSS % rows * bytes, bytes);
-    }
-    return picture;
-}
-
 static void report_size(const Picture *picture, double coarseness, int depth, int frames) {
     const struct workload workload = {.format = picture->info.finfo->name,
                                       .width = picture->info.width,
@@ -106,7 +89,7 @@ static void report_size(const Picture *picture, double coarseness, int depth, in
 }
 
 void report_growth(const Picture *usual, double coarseness) {
-    g_autoptr(Picture) large = tiled(usual);
+    g_autoptr(Picture) large = tenfold(usual);
     g_print("\nW1, and ten copies of it in one picture\n");
     report_size(usual, coarseness, 16, 3000);
     report_size(large, coarseness, 4, 300);

@@ -10,6 +10,7 @@ struct decode_workload {
     const char *output_format; /* It is NULL for the format that was coded. */
     gboolean to_host;          /* A GPU's samples go on to pinned host memory. */
     gboolean pageable;         /* The code-streams are not in pinned memory. */
+    gboolean tenfold;          /* The picture is ten copies of the frame. */
     guint reduce;
 };
 

@@ -35,6 +35,7 @@ static const struct decode_workload workloads[] = {
     {.coded = {"W1-v210", "I422_10LE", UHD, 2, NULL, FALSE, 0}, .output_format = "v210"},
     {.coded = {"W1-v210-host", "I422_10LE", UHD, 2, NULL, FALSE, 0}, .output_format = "v210", .to_host = TRUE},
     {.coded = {"W1-reduce2", "I422_10LE", UHD, 2, NULL, FALSE, 0}, .reduce = 2},
+    {.coded = {"W1-tenfold", "I422_10LE", UHD, 2, NULL, FALSE, 0}, .tenfold = TRUE},
 };
 // clang-format on
 
@@ -76,9 +77,9 @@ static GBytes *encode_at(const Picture *picture, const struct workload *coded, d
 }
 
 /* At a fixed step, it takes the finest at which the frame is no larger than the workload's rate. */
-static GBytes *encode_workload(const Picture *picture, const struct workload *coded) {
+static double quality_for(const Picture *picture, const struct workload *coded) {
     if (!coded->bits_per_pixel || !g_strcmp0(coded->options, CAPPED))
-        return encode_at(picture, coded, 0);
+        return 0;
     double fits = 1, too_fine = 100;
     for (int i = 0; i < BISECTIONS; i++) {
         const double middle = (fits + too_fine) / 2;
@@ -89,7 +90,7 @@ static GBytes *encode_workload(const Picture *picture, const struct workload *co
         else
             fits = middle;
     }
-    return encode_at(picture, coded, fits);
+    return fits;
 }
 
 static void free_pinned(gpointer memory) {
@@ -111,7 +112,9 @@ static GPtrArray *streams_for(const struct decode_workload *workload, const Pict
     GPtrArray *streams = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (int crop = 0; crop < (batched ? BATCH : 1); crop++) {
         g_autoptr(Picture) picture = frame_for(mosaic, &workload->coded, batched ? crop : CENTRE);
-        g_autoptr(GBytes) stream = encode_workload(picture, &workload->coded);
+        g_autoptr(Picture) larger = workload->tenfold ? tenfold(picture) : NULL;
+        g_autoptr(GBytes) stream = encode_at(larger ? larger : picture, &workload->coded,
+                                             quality_for(picture, &workload->coded));
         for (int i = 0; i < (batched ? 1 : INPUT_COPIES); i++)
             g_ptr_array_add(streams, copy_of(stream, workload->pageable));
     }
@@ -188,7 +191,7 @@ static gboolean runs(const struct decode_contender *contender,
                      const struct decode_workload *workload) {
     if (!listed(only_contenders, contender->name) || (contender->on_gpu && !have_gpu))
         return FALSE;
-    if (workload->output_format || workload->reduce || workload->pageable)
+    if (workload->output_format || workload->reduce || workload->pageable || workload->tenfold)
         return contender == &our_cuda_decoder;
     return contender->on_gpu || !workload->coded.options;
 }
@@ -214,7 +217,8 @@ static void report_element(const Picture *mosaic) {
     if (!have_gpu || (!pipelines && !live))
         return;
     g_autoptr(Picture) picture = frame_for(mosaic, &workloads[0].coded, CENTRE);
-    g_autoptr(GBytes) stream = encode_workload(picture, &workloads[0].coded);
+    g_autoptr(GBytes) stream =
+        encode_at(picture, &workloads[0].coded, quality_for(picture, &workloads[0].coded));
     if (pipelines)
         report_decoding_pipelines(stream);
     if (live)

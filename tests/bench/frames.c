@@ -89,3 +89,18 @@ Picture *frame_for(const Picture *mosaic, const struct workload *workload, int c
                            GST_VIDEO_FORMAT_INFO_IS_RGB(format) ? rgb12_sample : yuv10_sample,
                            &view);
 }
+
+Picture *tenfold(const Picture *tile) {
+    const int across = 5, down = 2;
+    GstVideoInfo info;
+    gst_video_info_set_format(&info, tile->info.finfo->format, across * tile->info.width,
+                              down * tile->info.height);
+    Picture *picture = picture_new_blank(&info);
+    for (guint p = 0; p < info.finfo->n_planes; p++) {
+        const gsize bytes = tile->info.stride[p], rows = plane_rows(tile, p);
+        for (gsize i = 0; i < rows * down * across; i++)
+            memcpy((guint8 *)picture->data[p] + i * bytes,
+                   (guint8 *)tile->data[p] + i / across % rows * bytes, bytes);
+    }
+    return picture;
+}

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Undoes one wavelet level on one strip, on the CPU. It is compiled once for each instruction set.
- */
+/* Undoes one wavelet level on one strip. It is compiled once for each instruction set. */
 #pragma once
 
 #include "common/base/instruction_sets.h"

@@ -2,8 +2,7 @@
 /* The work of decoding, as rows of tables that either back end can carry out. A row knows nothing
  * of tiles or pictures, so the pictures of a batch simply share the tables.
  *
- *     code-blocks --> bands --> a wavelet level --> ... --> the last level --> samples (-->
- * packing)
+ *     blocks --> bands --> a wavelet level --> ... --> the last level --> samples (--> packing)
  *
  * Bands are narrow wherever their bit-planes allow, and hold int16_t. A wide band holds a `coef`.
  * Reversible bands hold coefficients. Irreversible bands count in halves of the band's step. */
@@ -21,28 +20,28 @@
 
 /* One code-block. If it has no bytes, or they prove to be damaged, its samples become zeros. */
 struct __attribute__((aligned(16))) block_task {
-    uint64_t bytes;   /* its cleanup segment: an address, or on a GPU a place in the job's input */
-    uint64_t samples; /* where its first sample goes, in bytes from the start of the bands */
-    uint32_t pitch;   /* of its band, in samples */
-    uint32_t scratch; /* its working memory on a GPU, in SCRATCH_UNITs */
-    uint16_t size;    /* of the segment */
+    uint64_t bytes;   /* The cleanup segment's address, on a GPU, counts from the job's input. */
+    uint64_t samples; /* The first sample goes so many bytes from the start of the bands. */
+    uint32_t pitch;   /* Its band's rows are so many samples apart. */
+    uint32_t scratch; /* Its working memory on a GPU starts at so many SCRATCH_UNITs. */
+    uint16_t size;    /* The segment has so many bytes. */
     uint16_t width, height;
-    uint8_t most_exponent; /* no sound quad has a higher exponent bound */
-    uint8_t bit_plane : 5; /* that the cleanup pass codes down to */
+    uint8_t most_exponent; /* No sound quad has a higher exponent bound. */
+    uint8_t bit_plane : 5; /* The cleanup pass codes down to this. */
     uint8_t wide : 1, reversible : 1;
 };
 
 /* Where a wavelet level's results go. The last level of a component writes samples. Any other
  * writes the next level's LL band, and only the first two fields count. */
 struct level_target {
-    uintptr_t origin; /* the address that column 0 of row 0 would have */
+    uintptr_t origin; /* Column 0 of row 0 would have this address. */
     ptrdiff_t stride;
-    int32_t end_row;      /* rows from here on have no place */
-    int32_t half;         /* 2^(depth - 1): samples are clamped to this range around zero */
-    int32_t offset;       /* then this is added, */
-    uint32_t factor;      /* the sum is multiplied by this, */
-    uint8_t drop;         /* and so many low bits are dropped */
-    uint8_t sample_bytes; /* 1, 2 or 4 */
+    int32_t end_row;      /* Rows from here on have no place. */
+    int32_t half;         /* Samples are clamped to this range around zero: 2^(depth - 1). */
+    int32_t offset;       /* Then this is added. */
+    uint32_t factor;      /* The sum is multiplied by this. */
+    uint8_t drop;         /* Last, so many low bits are dropped. */
+    uint8_t sample_bytes; /* It is 1, 2 or 4. */
 };
 
 /* A level is moved by a multiple of this many columns, and of two rows, to lie next to the origin.
@@ -52,15 +51,14 @@ struct level_target {
 /* One inverse wavelet level of one tile-component. The value at column x and row y of the result is
  * made from those around column x / 2 and row y / 2 of each band. */
 struct level_task {
-    const uint8_t *bands[4]; /* LL is always wide */
-    float scales[4];         /* each band's half step, with the 9/7's gain */
-    int32_t x0, y0, x1, y1;  /* of the result */
-    uint32_t pitch;          /* of all four bands, in samples */
+    const uint8_t *bands[4]; /* LL is always wide. */
+    float scales[4];         /* Each is a band's half step, times the 9/7's gain. */
+    int32_t x0, y0, x1, y1;  /* These bound the result. */
+    uint32_t pitch;          /* All four bands' rows are so many samples apart. */
     /* The result is cut into strips, which are numbered through all the tasks of a sweep. */
     uint32_t first_strip, strips_across;
     bool reversible, wide;
-    /* This task and the next two are the components of a colour transform. They share its strips.
-     */
+    /* This task and the next two make a colour transform, and share this one's strips. */
     bool colour;
     struct level_target target;
 };
@@ -79,7 +77,7 @@ enum sweep_kind {
 
 /* One component of a plane that is being packed. */
 struct pack_source {
-    const uint16_t *samples; /* NULL for a component that is all ones: opaque alpha, or padding */
+    const uint16_t *samples; /* It is NULL for all ones: opaque alpha, or padding. */
     uint32_t pitch, width;
     struct component layout;
 };

@@ -14,7 +14,7 @@
 
 /* A sample's share of a word. An unused term reads any sample, and shifts all of it away. */
 struct word_term {
-    const uint16_t *sample; /* in row 0 */
+    const uint16_t *sample; /* It points into row 0. */
     uint32_t pitch;
     uint32_t up, down;
 };

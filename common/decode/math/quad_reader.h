@@ -27,10 +27,10 @@ CODEC_FN uint32_t group_count(uint32_t block_width, uint32_t block_height) {
 
 struct mel_reader {
     const uint32_t *words;
-    uint32_t next_word, last_word; /* the last stands for all that follow it */
-    uint32_t word_ahead;           /* is loaded long before it is needed */
+    uint32_t next_word, last_word; /* The last stands for all that follow it. */
+    uint32_t word_ahead;           /* It is loaded long before it is needed. */
     uint64_t bits, symbols;
-    uint32_t bit_count, symbol_count; /* there may be more than 64 symbols, if the rest are zeros */
+    uint32_t bit_count, symbol_count; /* Symbols past the 64th are zeros. */
     uint32_t row;
 };
 
@@ -39,7 +39,7 @@ struct quad_reader {
     struct mel_reader mel;
 
     const uint32_t *vlc;
-    uint32_t vlc_word_mask; /* makes `vlc` a ring; or has every bit set */
+    uint32_t vlc_word_mask; /* It makes `vlc` a ring, unless it has every bit set. */
     uint32_t position, window;
 
     /* For each group, and then one more, whether each sample in the row above is significant. */
@@ -248,8 +248,7 @@ CODEC_FN void read_later_group(struct quad_reader *reader, uint32_t pairs[GROUP_
     }
     drop_mel_symbols(&reader->mel, leading_zeros(symbols) - leading_zeros(counter));
 
-    /* What the next code does not wait for has a loop of its own, which a CPU runs as one vector.
-     */
+    /* What the next code does not wait for has its own loop, which a CPU vectorises. */
     uint32_t bottom = 0;
     UNROLLED_OR_VECTORISED
     for (uint32_t pair = 0; pair < GROUP_PAIRS; pair++) {

@@ -14,32 +14,31 @@
 /* A CxtVLC code's entry has its length in the low five bits, and these above. */
 enum {
     CODE_LENGTH = 31,
-    CODE_OFFSET_IF_FIRST = 1 << 8,  /* u_off, as the first quad of a pair needs it */
-    CODE_OFFSET_IF_SECOND = 1 << 9, /* u_off, as the second needs it */
-    CODE_CONTEXT_SHIFT = 12,        /* what the quad adds to the context of the one on its right */
-    CODE_QUAD_SHIFT = 16,           /* the quad's low byte */
-    CODE_BOTTOM_SHIFT = 30,         /* whether its two bottom samples are significant */
+    CODE_OFFSET_IF_FIRST = 1 << 8,  /* This is u_off, as a pair's first quad needs it. */
+    CODE_OFFSET_IF_SECOND = 1 << 9, /* This is u_off, as the second needs it. */
+    CODE_CONTEXT_SHIFT = 12,        /* The quad adds this to the context of the one on its right. */
+    CODE_QUAD_SHIFT = 16,           /* The quad's low byte lies here. */
+    CODE_BOTTOM_SHIFT = 30,         /* Its two bottom samples' significance lies here. */
 };
 
 /* The bits of a byte's address in `later_rows`. */
 enum {
-    AT_CODE = 127 << 2, /* the next seven bits of VLC */
+    AT_CODE = 127 << 2, /* These are the next seven bits of VLC. */
     AT_ABOVE_LEFT = 1 << 9,
-    AT_OUTSIDE = 1 << 10, /* the quad lies beyond the block's right edge */
+    AT_OUTSIDE = 1 << 10, /* The quad lies beyond the block's right edge. */
     AT_ABOVE_RIGHT = 1 << 11,
     AT_LEFT = 1 << CODE_CONTEXT_SHIFT,
-    AT_MEL_ONE = 1 << 13, /* the next MEL symbol, which only a context of 0 takes */
+    AT_MEL_ONE = 1 << 13, /* This is the next MEL symbol, which only a context of 0 takes. */
 };
 
 /* The rows of `offsets` are the pair's two u_off bits; and then these, for a pair in the first row
  * that has both, by its MEL symbol. */
 enum { OFFSETS_FIRST_ROW_PAIR = 4, OFFSETS_ROWS = 6, OFFSETS_CODE_BITS = 6 };
 
-/* An entry of `offsets` has the length of both U-VLC codes in the low five bits, and these above.
- */
+/* An entry of `offsets` has both U-VLC codes' length in its low five bits, and these above. */
 enum {
     OFFSET_FIRST_BASE_SHIFT = QUAD_OFFSET_SHIFT,
-    OFFSET_PREFIXES_SHIFT = 16, /* the length of both prefixes, and the window's two spare bits */
+    OFFSET_PREFIXES_SHIFT = 16, /* This counts both prefixes, and the window's two spare bits. */
     OFFSET_FIRST_SUFFIX_SHIFT = 21,
     OFFSET_SECOND_BASE_SHIFT = 16 + QUAD_OFFSET_SHIFT,
     OFFSET_SECOND_SUFFIX_SHIFT = 29,
@@ -50,14 +49,14 @@ enum {
 
 /* All the whole MEL codes in the next six bits. It has at least one symbol. */
 struct __attribute__((aligned(8))) mel_step {
-    uint32_t symbols; /* the first lowest; those from the 33rd on are zeros */
+    uint32_t symbols; /* The first is lowest, and those from the 33rd on are zeros. */
     uint8_t symbol_count, bit_count;
-    uint16_t next_row; /* the first entry of the state that follows */
+    uint16_t next_row; /* The state that follows starts at this entry. */
 };
 
 struct __attribute__((aligned(16))) quad_tables {
     uint32_t later_rows[2 * AT_MEL_ONE / sizeof(uint32_t)];
-    uint32_t first_row[8][128]; /* by context and code */
+    uint32_t first_row[8][128]; /* It goes by context and code. */
     uint32_t offsets[OFFSETS_ROWS << OFFSETS_CODE_BITS];
     struct mel_step mel[MEL_STATES << MEL_STEP_BITS];
 };

@@ -38,12 +38,12 @@ struct loaded_rows {
 
 /* What is the same for the components of a colour transform. */
 struct lane_place {
-    int32_t x;           /* the lane's first column */
-    int32_t first, last; /* the level's edges, counted from that */
+    int32_t x;           /* This is the lane's first column. */
+    int32_t first, last; /* These are the level's edges, counted from that. */
     lifted_span rows;
     uint32_t pitch, column; /* A lane beyond the level's edge loads any column. */
     uint32_t absent;
-    bool at_edge; /* the same in all lanes: some lane has an edge, or some band is absent */
+    bool at_edge; /* It is set in all lanes if any has an edge, or if a band is absent. */
 };
 
 DEVICE_FN lane_place lane_place_in(const level_task &task, int32_t strip_x) {
@@ -60,8 +60,7 @@ DEVICE_FN lane_place lane_place_in(const level_task &task, int32_t strip_x) {
             absent || strip_x == 0 || strip_x + GPU_LEVEL_STRIP_WIDTH + LANE_WIDTH > columns.end};
 }
 
-/* The places in the bands of a lane's part of rows y and y + 1. Mirroring needs no branch per lane.
- */
+/* A lane's parts of rows y and y + 1 lie at these places in the bands. */
 struct row_places {
     uint32_t even, odd;
 };

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Packs samples into interleaved formats. A warp does one strip, and a lane one word of each row.
- */
+/* Packs samples into interleaved formats. A warp does one strip, and a lane a word of each row. */
 #pragma once
 
 #include "common/decode/math/packing.h"

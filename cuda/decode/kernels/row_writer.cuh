@@ -5,7 +5,7 @@
 #include "cuda/decode/kernels/band_reader.cuh"
 
 struct row_writer {
-    int32_t x;        /* the lane's first column */
+    int32_t x;        /* This is the lane's first column. */
     uint32_t columns; /* Bit n is set if the lane's column n belongs to the result. */
 };
 
