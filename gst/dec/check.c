@@ -49,7 +49,7 @@ static gboolean try_picture(const struct shape *shape, GBytes *bytes, htj2k_erro
     if (!format || !gst_video_info_set_format(&info, gst_video_format_from_string(format),
                                               shape->header.width, shape->header.height))
         return refuse_picture(error, HTJ2K_ERROR_UNSUPPORTED, "no pixel format holds it");
-    g_autofree guint8 *pixels = g_try_malloc(info.size);
+    guint8 *pixels = g_try_malloc(info.size);
     if (!pixels)
         return refuse_picture(error, HTJ2K_ERROR_MEMORY, "there is no memory for it");
     htj2k_picture picture = HTJ2K_PICTURE_INIT;
@@ -61,7 +61,9 @@ static gboolean try_picture(const struct shape *shape, GBytes *bytes, htj2k_erro
         picture.planes[p] = pixels + info.offset[p];
         picture.strides[p] = info.stride[p];
     }
-    return decode_on_cpu(&picture, error);
+    const gboolean decoded = decode_on_cpu(&picture, error);
+    g_free(pixels);
+    return decoded;
 }
 
 /* ---- Caps ---- */

@@ -255,6 +255,39 @@ static void a_bad_sender(void) {
     harness_expect_no_warning(harness);
 }
 
+/* Every other buffer has a few bytes of its headers changed, and may be cut short. */
+static void spoilt_headers(void) {
+    enum { HEADER_BYTES = 130 };
+    g_autoptr(Sample) sample = sample_new("Y42B", 22, 10, 1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(Harness) harness = decoder_new("max-pixels=10000 on-damage=show", HT_CAPS, NULL);
+    for (guint32 i = 0; i < case_count(150); i++) {
+        push_stream(harness, sample->stream);
+        GstBuffer *next = NULL;
+        do {
+            gst_clear_buffer(&next);
+            next = harness_pull(harness);
+        } while (GST_BUFFER_PTS(next) + FRAME_TIME < harness->next_time);
+        g_autoptr(GstBuffer) good = next;
+        g_assert_false(GST_BUFFER_FLAG_IS_SET(good, GST_BUFFER_FLAG_CORRUPTED));
+        harness_expect_caps(harness, "video/x-raw, format=Y42B, width=22, height=10");
+
+        gsize size = g_bytes_get_size(sample->stream);
+        guint8 *data = g_memdup2(g_bytes_get_data(sample->stream, NULL), size);
+        for (int changes = g_rand_int_range(random, 1, 4); changes > 0; changes--)
+            data[g_rand_int_range(random, 0, HEADER_BYTES)] ^= 1 << g_rand_int_range(random, 0, 8);
+        if (i % 4 == 0)
+            size = g_rand_int_range(random, 1, 2 * HEADER_BYTES);
+        g_autoptr(GBytes) spoilt = g_bytes_new_take(g_realloc(data, size), size);
+        push_stream(harness, spoilt);
+    }
+    push_stream(harness, sample->stream);
+    harness_push_eos(harness);
+    while (gst_harness_buffers_in_queue(harness->pads) > 1)
+        gst_buffer_unref(harness_pull(harness));
+    expect_frame(harness, sample->image);
+}
+
 static void classic_is_named(void) {
     g_autoptr(Sample) sample = sample_new("GRAY8", 16, 16, 1);
     g_autoptr(GBytes) classic = encode_on_cpu(sample->picture, "block-coder=classic");
@@ -295,6 +328,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/decoder/damage/repeat", "repeat", damage);
     g_test_add_func("/decoder/damage/a-bad-sender", a_bad_sender);
     g_test_add_func("/decoder/damage/new-caps", new_caps_that_downstream_refuses);
+    g_test_add_func("/decoder/damage/spoilt-headers", spoilt_headers);
     g_test_add_func("/decoder/classic-is-named", classic_is_named);
     g_test_add_func("/decoder/late-frames", late_frames_are_not_decoded);
     return g_test_run();
