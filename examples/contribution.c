@@ -275,8 +275,9 @@ static gpointer report_each_second(gpointer stop) {
             return NULL;
         g_mutex_lock(&state.lock);
         const struct tally tally = state.second;
-        /* In a silent second, all that was sent is missing. */
-        const guint64 due = tally.frames ? state.passed : state.coded;
+        /* In a second with nothing shown or being decoded, all that was sent is missing. */
+        const gboolean silent = !tally.frames && state.passed == state.received;
+        const guint64 due = silent ? state.coded : state.passed;
         const guint64 lost = MAX(due, WARM_UP) - WARM_UP - state.whole.frames;
         state.second = (struct tally){0};
         g_mutex_unlock(&state.lock);
