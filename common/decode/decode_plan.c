@@ -39,9 +39,6 @@ static bool check_component(const struct planner *planner, uint32_t c, htj2k_err
     const uint32_t depth = planner->plan->components.at[c].info.depth;
     const uint32_t most_depth =
         coding->reversible ? MOST_REVERSIBLE_DEPTH : MOST_IRREVERSIBLE_DEPTH;
-    if (!(coding->block_style & BLOCKS_HT))
-        return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
-                    "the code-stream has classic (Part 1) blocks, and only HT blocks are decoded");
     if (depth > most_depth)
         return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
                     "component %u has %u bits, but with its wavelet the most is %u", c, depth,

@@ -43,7 +43,8 @@ struct component_output {
 /* What a code-stream's steps make of a planned level. */
 struct level_steps {
     float scales[4];
-    int16_t bit_planes[4];
+    int16_t bit_planes[4]; /* These include the shift of a region of interest. */
+    uint8_t block_style, roi_shift;
     bool reversible, wide;
     uint64_t starts[4]; /* These count bytes from the start of the bands. LL may lie elsewhere. */
 };

@@ -76,13 +76,14 @@ static bool take_pieces(struct script *script, struct scripted_picture *picture,
         if (index == BLOCK_LEFT_OUT || !piece->size)
             continue;
         const struct planned_block block = plan->blocks.at[index];
-        if (piece->ht && piece->first_pass % PASSES_IN_SET == 0)
+        if (piece->ht && piece->first_pass % PASSES_IN_SET == 0 && !steps[block.level].roi_shift)
             take_cleanup(picture, &tasks[index], piece, steps[block.level].bit_planes[block.band],
                          bytes);
         else if (picture->failure.status == HTJ2K_OK) /* A damaged header can say anything. */
             return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
                         "the code-stream has %s, which are not decoded",
-                        piece->ht ? "HT refinement passes" : "classic (Part 1) blocks");
+                        piece->ht ? "HT refinement passes, or a region of interest (RGN)"
+                                  : "classic (Part 1) blocks");
     }
     return true;
 }

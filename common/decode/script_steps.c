@@ -21,6 +21,7 @@ static bool read_band(struct level_steps *steps, const struct planned_level *lev
                         &quantiser))
         return FAIL(error, HTJ2K_ERROR_UNREADABLE,
                     "QCD or QCC has fewer steps than there are bands");
+    quantiser.bit_planes += coding->roi_shift;
     const int32_t most = coding->reversible ? MOST_REVERSIBLE_PLANES : MOST_IRREVERSIBLE_PLANES;
     const int32_t most_narrow =
         coding->reversible ? MOST_NARROW_REVERSIBLE_PLANES : MOST_NARROW_IRREVERSIBLE_PLANES;
@@ -35,11 +36,10 @@ static bool read_band(struct level_steps *steps, const struct planned_level *lev
 
 static bool read_level(struct level_steps *steps, const struct planned_level *level,
                        const struct component_coding *coding, uint32_t depth, htj2k_error *error) {
-    if (coding->roi_shift)
-        return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
-                    "the code-stream has a region of interest (RGN), which is not decoded");
     const bool has_wavelet = level->sweep != SWEEP_WITHOUT_WAVELET;
-    *steps = (struct level_steps){.reversible = coding->reversible};
+    *steps = (struct level_steps){.reversible = coding->reversible,
+                                  .block_style = coding->block_style,
+                                  .roi_shift = coding->roi_shift};
     for (enum orientation band = BAND_LL; band <= BAND_HH; band++) {
         const bool from_blocks = band == BAND_LL ? level->low_region == REGION_COARSE : has_wavelet;
         steps->scales[band] = has_wavelet ? synthesis_gain(band) : 1;
