@@ -4,8 +4,6 @@
 #include "common/base/error.h"
 #include "common/decode/math/block_scratch.h"
 
-#define PASSES_IN_SET 3
-
 static void note_damage(struct scripted_picture *picture, const char *fault) {
     if (picture->failure.status == HTJ2K_OK)
         error_set(&picture->failure, HTJ2K_ERROR_DAMAGED, "the code-stream is damaged: %s", fault);

@@ -3,20 +3,9 @@
 #pragma once
 
 #include "common/base/array.h"
+#include "common/codec/block_styles.h"
 #include "common/syntax/geometry.h"
 #include "common/syntax/segments.h"
-
-/* Table A.19, and T.814's Table A.3. */
-enum block_style {
-    BLOCKS_BYPASS = 0x01,
-    BLOCKS_RESET = 0x02,
-    BLOCKS_TERMINATED = 0x04,
-    BLOCKS_CAUSAL = 0x08,
-    BLOCKS_PREDICTABLE = 0x10,
-    BLOCKS_SEGMENTATION = 0x20,
-    BLOCKS_HT = 0x40,
-    BLOCKS_MIXED = 0x80, /* With BLOCKS_HT, each block's packets tell if it is HT or classic. */
-};
 
 struct component_coding {
     struct partition partition;

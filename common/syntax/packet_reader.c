@@ -7,10 +7,7 @@
 
 #define FIRST_LENGTH_BITS 3
 #define MOST_LENGTH_BITS 32
-#define MOST_PASSES 255
 #define MOST_ZERO_PLANES 255
-#define PASSES_BEFORE_BYPASS 10
-#define PASSES_IN_SET 3
 /* A precinct has at most 2^15 blocks a side. */
 #define MOST_TREE_LEVELS 16
 
@@ -185,20 +182,6 @@ CODEC_FN void read_deciding_length(struct header_reader *in, uint32_t index, uin
     add_piece(in, index, end - block->passes, length);
 }
 
-/* The most passes, from the block's next, that share a length (Table D.9; T.814, B.3). */
-CODEC_FN uint32_t passes_left_in_segment(const struct block_progress *block, uint32_t style) {
-    const uint32_t place_in_set = block->passes % PASSES_IN_SET;
-    if (block->coder == CODER_IS_HT)
-        return place_in_set ? PASSES_IN_SET - place_in_set : 1;
-    if (style & BLOCKS_TERMINATED)
-        return 1;
-    if (!(style & BLOCKS_BYPASS))
-        return MOST_PASSES;
-    if (block->passes < PASSES_BEFORE_BYPASS)
-        return PASSES_BEFORE_BYPASS - block->passes;
-    return place_in_set == 1 ? 2 : 1;
-}
-
 /* Reads what follows the news that a block is in this packet. */
 CODEC_FN void read_block(struct header_reader *in, uint32_t index) {
     struct block_progress *block = &in->block;
@@ -223,7 +206,8 @@ CODEC_FN void read_block(struct header_reader *in, uint32_t index) {
         read_deciding_length(in, index, end);
     while (block->passes < end) {
         const uint32_t passes =
-            min_u32(end - block->passes, passes_left_in_segment(block, in->style));
+            min_u32(end - block->passes,
+                    passes_left_in_segment(block->passes, in->style, block->coder == CODER_IS_HT));
         add_piece(in, index, passes, read_length(in, 0, length_bits(block, passes)));
     }
 }
