@@ -5,12 +5,14 @@ library_sources += files(
   'decode_plan.c',
   'decode_statistics.c',
   'decoder.c',
+  'pass_table_builder.c',
   'plan_cache.c',
   'probe.c',
   'quad_table_builder.c',
   'script.c',
   'script_blocks.c',
   'script_outputs.c',
+  'script_passes.c',
   'script_pictures.c',
   'script_placing.c',
   'script_reading.c',
@@ -19,6 +21,7 @@ library_sources += files(
 )
 
 row_loop_sources += files(
+  'cpu/block_passes.c',
   'cpu/ht_block.c',
   'cpu/inverse_wavelet.c',
 )

@@ -12,6 +12,8 @@ void script_free(struct script *script) {
     free(script->outputs.at);
     free(script->steps.at);
     free(script->blocks.at);
+    free(script->passes.at);
+    free(script->pieces.at);
     free(script->levels.at);
     free(script->packs.at);
     headers_free(&script->headers);

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "common/decode/decode_options.h"
+#include "common/decode/math/pass_tasks.h"
 #include "common/decode/plan_cache.h"
 #include "common/device/frame_memory.h"
 #include "common/syntax/packet_reader.h"
@@ -82,15 +83,19 @@ struct script {
     ARRAY_OF(struct level_steps) steps;
 
     ARRAY_OF(struct block_task) blocks;
+    /* Each block has one, up to the last block of the last picture that needs any. */
+    ARRAY_OF(struct pass_task) passes;
+    ARRAY_OF(struct piece_task) pieces;
     ARRAY_OF(struct level_task) levels; /* They go by sweep. */
     struct sweep sweeps[MOST_SWEEPS];
     ARRAY_OF(struct pack_task) packs;
     uint32_t pack_strips, widest_block;
 
-    /* These are in bytes. The blocks' scratch is dead before the spare memory is first used, so the
-     * two may be the same. */
-    uint64_t bands_size, spare_size, scratch_size;
-    uint64_t empty_scratch_size; /* The scratch needs at most this and the blocks' bytes. */
+    /* These are in bytes. The blocks' scratch, the passes' scratch and the spare memory are used
+     * one after another, so the three may be the same. */
+    uint64_t bands_size, spare_size, scratch_size, pass_scratch_size;
+    /* Each scratch needs at most this, and room for the blocks' bytes. */
+    uint64_t empty_scratch_size, empty_pass_scratch_size;
     uint64_t samples;
 
     struct headers headers;

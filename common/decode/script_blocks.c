@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/decode/math/block_scratch.h"
+#include "common/decode/script_passes.h"
 
 static void note_damage(struct scripted_picture *picture, const char *fault) {
     if (picture->failure.status == HTJ2K_OK)
@@ -60,30 +61,29 @@ static void take_cleanup(struct scripted_picture *picture, struct block_task *ta
     task->size = (uint16_t)piece->size;
     task->most_exponent = (uint8_t)(missing + 2);
     task->bit_plane = bit_planes - 1 - missing;
-    if (piece->offset + piece->size > picture->needed_size)
-        picture->needed_size = piece->offset + piece->size;
 }
 
-static bool take_pieces(struct script *script, struct scripted_picture *picture,
-                        const struct decode_plan *plan, uintptr_t bytes, htj2k_error *error) {
+/* Gives whether any block needs more than its cleanup pass. */
+static bool take_cleanups(struct script *script, struct scripted_picture *picture,
+                          const struct decode_plan *plan, uintptr_t bytes) {
     struct block_task *tasks = script->blocks.at + picture->first_block;
     const struct level_steps *steps = script->steps.at + picture->first_steps;
+    bool needs_more = false;
     for (size_t i = 0; i < script->reader.pieces.count; i++) {
         const struct block_piece *piece = &script->reader.pieces.at[i];
         const uint32_t index = plan->block_by_number.at[piece->block];
-        if (index == BLOCK_LEFT_OUT || !piece->size)
+        if (index == BLOCK_LEFT_OUT)
             continue;
         const struct planned_block block = plan->blocks.at[index];
-        if (piece->ht && piece->first_pass % PASSES_IN_SET == 0 && !steps[block.level].roi_shift)
+        const bool is_cleanup = piece->ht && piece->first_pass % PASSES_IN_SET == CLEANUP_PASS;
+        needs_more |= !is_cleanup || steps[block.level].roi_shift;
+        if (is_cleanup && piece->size)
             take_cleanup(picture, &tasks[index], piece, steps[block.level].bit_planes[block.band],
                          bytes);
-        else if (picture->failure.status == HTJ2K_OK) /* A damaged header can say anything. */
-            return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
-                        "the code-stream has %s, which are not decoded",
-                        piece->ht ? "HT refinement passes, or a region of interest (RGN)"
-                                  : "classic (Part 1) blocks");
+        if (piece->offset + piece->size > picture->needed_size)
+            picture->needed_size = piece->offset + piece->size;
     }
-    return true;
+    return needs_more;
 }
 
 static bool give_scratch(struct script *script, const struct scripted_picture *picture,
@@ -94,7 +94,7 @@ static bool give_scratch(struct script *script, const struct scripted_picture *p
         script->scratch_size += task->size ? scratch_size(task) : 0;
         script->empty_scratch_size += quads_size(task) + MOST_SCRATCH_PADDING;
     }
-    if (script->scratch_size / SCRATCH_UNIT > UINT32_MAX)
+    if ((script->scratch_size | script->pass_scratch_size) / SCRATCH_UNIT > UINT32_MAX)
         return FAIL(error, HTJ2K_ERROR_LIMIT,
                     "the job's blocks need more than 64 GiB: submit fewer pictures");
     return true;
@@ -111,6 +111,8 @@ bool script_read_blocks(struct script *script, struct scripted_picture *picture,
         return false;
     start_tasks(script->blocks.at + picture->first_block, plan,
                 script->steps.at + picture->first_steps);
-    return take_pieces(script, picture, plan, bytes, error) &&
-           (!script->style.on_gpu || give_scratch(script, picture, error));
+    if (take_cleanups(script, picture, plan, bytes) &&
+        !script_read_passes(script, picture, plan, bytes, error))
+        return false;
+    return !script->style.on_gpu || give_scratch(script, picture, error);
 }

@@ -89,18 +89,21 @@ static bool add_picture(struct script *script, struct scripted_picture *picture,
 
 /* The parts of a script that a picture which fails half-way must give back. */
 struct script_extent {
-    size_t planes, blocks;
-    uint64_t bands_size, spare_size, scratch_size;
+    size_t planes, blocks, passes;
+    uint64_t bands_size, spare_size, scratch_size, pass_scratch_size;
 };
 
 static struct script_extent script_extent(const struct script *script) {
-    return (struct script_extent){script->planes.count, script->blocks.count, script->bands_size,
-                                  script->spare_size, script->scratch_size};
+    return (struct script_extent){
+        script->planes.count, script->blocks.count, script->passes.count,     script->bands_size,
+        script->spare_size,   script->scratch_size, script->pass_scratch_size};
 }
 
 static void script_cut_back(struct script *script, struct script_extent extent) {
     script->planes.count = extent.planes;
     script->blocks.count = extent.blocks;
+    script->passes.count = extent.passes;
+    script->pass_scratch_size = extent.pass_scratch_size;
     script->bands_size = extent.bands_size;
     script->spare_size = extent.spare_size;
     script->scratch_size = extent.scratch_size;

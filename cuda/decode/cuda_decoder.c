@@ -3,10 +3,12 @@
 
 #include "common/base/error.h"
 #include "common/decode/decode_statistics.h"
+#include "common/decode/pass_table_builder.h"
 #include "common/decode/quad_table_builder.h"
 #include "common/decode/script_placing.h"
 #include "common/decode/script_reading.h"
 #include "cuda/decode/decode_launches.h"
+#include "cuda/decode/pass_warps.h"
 #include "cuda/decode/stream_uploads.h"
 #include "cuda/runtime/transfer.h"
 
@@ -22,10 +24,11 @@ struct decode_workspace {
 
     /* The host's part of a job. `queued` is set once all of the job is on the stream. */
     struct task task;
-    bool on_thread, queued;
+    bool alone, on_thread, queued;
     htj2k_error failure;
 
     struct stream_uploads uploads;
+    struct pass_warps pass_warps;
     struct buffer tables, pinned_tables, damaged, bands, spare;
     struct transfers outputs;
     struct decode_launcher launcher;
@@ -36,7 +39,7 @@ struct cuda_decoding {
     struct pool *pool;
     struct counters *counters;
     struct stager stager;
-    struct quad_tables *tables;
+    struct block_tables *tables;
     CUfunction kernels[DECODE_KERNEL_COUNT];
     uint32_t workspace_count;
     struct decode_workspace workspaces[];
@@ -56,6 +59,7 @@ static void close_decoding(void *state) {
         decode_launcher_free(&workspace->launcher, gpu);
         transfers_close(&workspace->outputs);
         uploads_free(&workspace->uploads, gpu);
+        pass_warps_free(&workspace->pass_warps);
         for (size_t b = 0; b < sizeof buffers / sizeof *buffers; b++)
             buffer_free(gpu, buffers[b]);
         stream_close(&workspace->stream);
@@ -78,11 +82,12 @@ static bool open_workspace(struct cuda_decoding *shared, htj2k_error *error) {
                           (struct row_alignment){1, 1}, error);
 }
 
-static bool upload_quad_tables(struct cuda_decoding *shared, htj2k_error *error) {
-    struct quad_tables *tables = allocate(sizeof *tables, error);
+static bool upload_block_tables(struct cuda_decoding *shared, htj2k_error *error) {
+    struct block_tables *tables = allocate(sizeof *tables, error);
     if (!tables)
         return false;
-    quad_tables_build(tables);
+    quad_tables_build(&tables->quads);
+    pass_tables_build(&tables->passes);
     shared->tables = gpu_alloc(shared->gpu, false, sizeof *tables, error);
     const bool uploaded =
         shared->tables && stream_copy(&shared->workspaces[0].stream, true, shared->tables, tables,
@@ -107,7 +112,7 @@ static void *open_decoding(htj2k_device *device, const struct decode_options *op
         while (ready && shared->workspace_count < count)
             ready = open_workspace(shared, error);
         ready = ready && decode_kernels_find(shared->gpu, shared->kernels, error) &&
-                upload_quad_tables(shared, error);
+                upload_block_tables(shared, error);
         gpu_leave(shared->gpu);
     }
     if (ready)
@@ -167,38 +172,63 @@ static bool route_planes(struct decode_workspace *workspace, htj2k_error *error)
     return true;
 }
 
+static uint64_t larger(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
 /* The blocks' scratch lies in the spare memory, and has room for the largest input that fits. */
 static bool make_room(struct decode_workspace *workspace, htj2k_error *error) {
     const struct script *script = &workspace->job->script;
     struct gpu *gpu = workspace->shared->gpu;
-    const uint64_t scratch = script->empty_scratch_size + workspace->uploads.device.size;
+    const size_t input = workspace->uploads.device.size;
+    uint64_t spare = larger(script->spare_size, script->empty_scratch_size + input);
+    if (script->passes.count)
+        spare = larger(spare, script->empty_pass_scratch_size + PLAIN_WORDS_ROOM(input));
     return buffer_grow(gpu, &workspace->bands, script->bands_size, error) &&
-           buffer_grow(gpu, &workspace->spare,
-                       scratch > script->spare_size ? scratch : script->spare_size, error) &&
+           buffer_grow(gpu, &workspace->spare, spare, error) &&
            buffer_grow(gpu, &workspace->damaged, script->blocks.count + 1, error) &&
            route_planes(workspace, error);
 }
 
-/* Copies the three tables to the GPU as one. */
+struct table_upload {
+    const void *rows;
+    size_t size;
+    void *pointer; /* This pointer gets their address on the GPU. */
+};
+
+#define TABLE(array, pointer)                                                                      \
+    { (array).at, (array).count * sizeof *(array).at, &(pointer) }
+
+/* Copies the tables to the GPU as one. Only the last changes its size from frame to frame, and the
+ * buffers have room for all that the host's array could hold. */
 static bool upload_tables(struct decode_workspace *workspace, struct placed_script *placed,
                           uint64_t *sent, htj2k_error *error) {
     const struct script *script = placed->script;
     struct gpu *gpu = workspace->shared->gpu;
-    const void *const tables[] = {script->blocks.at, script->levels.at, script->packs.at};
-    const size_t sizes[] = {script->blocks.count * sizeof *script->blocks.at,
-                            script->levels.count * sizeof *script->levels.at,
-                            script->packs.count * sizeof *script->packs.at};
-    const size_t total = sizes[0] + sizes[1] + sizes[2];
-    if (!buffer_grow(gpu, &workspace->tables, total, error) ||
-        !buffer_grow(gpu, &workspace->pinned_tables, total, error))
+    struct placed_passes *passes = &placed->memory.passes;
+    const struct table_upload tables[] = {TABLE(script->blocks, placed->blocks),
+                                          TABLE(script->levels, placed->levels),
+                                          TABLE(script->packs, placed->packs),
+                                          TABLE(script->passes, passes->tasks),
+                                          TABLE(workspace->pass_warps.blocks, passes->blocks),
+                                          TABLE(workspace->pass_warps.starts, passes->warp_starts),
+                                          TABLE(script->pieces, passes->pieces)};
+    const size_t count = sizeof tables / sizeof *tables;
+    uint64_t room = (script->pieces.room - script->pieces.count) * sizeof *script->pieces.at;
+    for (size_t i = 0; i < count; i++)
+        room += tables[i].size + AREA_ALIGNMENT;
+    if (!buffer_grow(gpu, &workspace->tables, room, error) ||
+        !buffer_grow(gpu, &workspace->pinned_tables, room, error))
         return false;
-    for (size_t i = 0, place = 0; i < 3; place += sizes[i++]) {
-        if (sizes[i])
-            memcpy((uint8_t *)workspace->pinned_tables.data + place, tables[i], sizes[i]);
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t place = take_area(&total, tables[i].size);
+        const void *on_gpu = (const uint8_t *)workspace->tables.data + place;
+        memcpy(tables[i].pointer, &on_gpu, sizeof on_gpu);
+        if (tables[i].size)
+            memcpy((uint8_t *)workspace->pinned_tables.data + place, tables[i].rows,
+                   tables[i].size);
     }
-    placed->blocks = workspace->tables.data;
-    placed->levels = (const struct level_task *)(placed->blocks + script->blocks.count);
-    placed->packs = (const struct pack_task *)(placed->levels + script->levels.count);
     *sent += total;
     return CU(&gpu->cu, error, cuMemcpyHtoDAsync, device_address(workspace->tables.data),
               workspace->pinned_tables.data, total, workspace->stream.handle);
@@ -219,7 +249,8 @@ static bool queue_kernels(struct decode_workspace *workspace, uint64_t *sent, ht
                                               .bands = workspace->bands.data,
                                               .scratch = workspace->spare.data,
                                               .damaged = workspace->damaged.data}};
-    return upload_tables(workspace, &placed, sent, error) &&
+    return pass_warps_deal(&workspace->pass_warps, script, workspace->alone, error) &&
+           upload_tables(workspace, &placed, sent, error) &&
            decode_launcher_run(&workspace->launcher, &workspace->stream, shared->kernels, &placed,
                                shared->counters, error) &&
            transfers_download(&workspace->outputs, error);
@@ -297,6 +328,7 @@ static bool start(struct decode_job *job, bool alone, htj2k_error *error) {
         !stream_leave(&workspace->stream, admit(workspace, &job->script, error)))
         return false;
     workspace->job = job;
+    workspace->alone = alone;
     workspace->queued = false;
     workspace->failure.status = HTJ2K_OK;
     /* Waking a thread would only delay a picture that has the decoder to itself. */

@@ -4,21 +4,37 @@
 
 #include "common/codec/lifting.h"
 #include "common/decode/math/block_scratch.h"
+#include "common/decode/math/classic_passes.h"
 #include "cuda/runtime/warp_sizes.h"
 
 /* In the order in which they run. */
 // clang-format off
 #define DECODE_KERNELS(X) \
-    X(unstuff_streams) X(read_quads) X(read_magnitudes) X(undo_inner_level) X(undo_last_level) \
-    X(undo_last_level_and_colour) X(finish_without_wavelet) X(pack_planes)
+    X(unstuff_streams) X(read_quads) X(read_magnitudes) \
+    X(start_passes) X(run_passes) X(finish_passes) \
+    X(undo_inner_level) X(undo_last_level) X(undo_last_level_and_colour) X(finish_without_wavelet) \
+    X(pack_planes)
 // clang-format on
+
+struct block_tables {
+    struct quad_tables quads;
+    struct pass_tables passes;
+};
+
+/* The pass tasks, and how cuda/decode/pass_warps.h has dealt them out. */
+struct placed_passes {
+    const struct pass_task *tasks;
+    const struct piece_task *pieces;
+    const uint32_t *blocks, *warp_starts;
+};
 
 /* Every kernel's one argument. All its pointers are device addresses. */
 struct decode_args {
-    const struct quad_tables *tables;
+    const struct block_tables *tables;
     const uint8_t *input; /* It holds the job's code-streams. */
     uint8_t *bands, *scratch;
     uint8_t *damaged; /* Each block has a byte in pinned memory, which kernels only set. */
+    struct placed_passes passes;
 
     /* Block, level or pack tasks, as the kernel needs. */
     const void *tasks;
@@ -59,6 +75,10 @@ struct __attribute__((aligned(8))) bottom_values {
 CODEC_FN uint32_t bottom_row_entries(uint32_t block_width) {
     return round_up(shift_up(block_width, 1), WARP_SIZE) + 2;
 }
+
+/* run_passes: each thread has its contexts. Their number is odd, which spreads them over the banks.
+ */
+#define PASSES_SHARED (WARP_SIZE * STANDARD_CONTEXTS * sizeof(uint32_t))
 
 /* The wavelet's kernels have few registers to spare. So they keep their tasks in shared memory, and
  * under a colour transform also the columns' states of two components, between their turns. */

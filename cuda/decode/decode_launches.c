@@ -67,12 +67,16 @@ static bool add_launches(const struct listing *listing, struct kernel_work work)
 static bool list_blocks(const struct listing *listing) {
     const struct script *script = listing->placed->script;
     const uint32_t count = (uint32_t)script->blocks.count, widest = script->widest_block;
+    const uint32_t passes = (uint32_t)script->passes.count;
     const struct kernel_work steps[] = {
         {KERNEL_unstuff_streams, listing->placed->blocks, count, count, 0, UNSTUFF_SHARED},
         {KERNEL_read_quads, listing->placed->blocks, count, (count + WARP_SIZE - 1) / WARP_SIZE, 0,
          WARP_SIZE * quad_thread_shared(widest)},
         {KERNEL_read_magnitudes, listing->placed->blocks, count, count, 0,
          2 * bottom_row_entries(widest) * sizeof(struct bottom_values)},
+        {KERNEL_start_passes, listing->placed->blocks, passes, passes, 0, 0},
+        {KERNEL_run_passes, listing->placed->blocks, passes, passes, 0, PASSES_SHARED},
+        {KERNEL_finish_passes, listing->placed->blocks, passes, passes, 0, 0},
     };
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         if (!add_launches(listing, steps[i]))
@@ -124,7 +128,7 @@ static struct kernel_call call_of(struct decode_launch *launch, const CUfunction
 }
 
 static enum decode_statistic time_of(enum decode_kernel kernel) {
-    if (kernel <= KERNEL_read_magnitudes)
+    if (kernel <= KERNEL_finish_passes)
         return DECODE_TIME_BLOCKS;
     return kernel == KERNEL_pack_planes ? DECODE_TIME_PACKING : DECODE_TIME_WAVELET;
 }

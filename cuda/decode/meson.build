@@ -1,6 +1,7 @@
 cuda_sources += files(
   'cuda_decoder.c',
   'decode_launches.c',
+  'pass_warps.c',
   'stream_uploads.c',
 )
 

@@ -2,10 +2,12 @@
 #include "common/decode/cpu/cpu_decoder.h"
 
 #include "common/base/error.h"
+#include "common/decode/cpu/block_passes.h"
 #include "common/decode/cpu/ht_block.h"
 #include "common/decode/cpu/inverse_wavelet.h"
 #include "common/decode/decode_statistics.h"
 #include "common/decode/math/packing.h"
+#include "common/decode/pass_table_builder.h"
 #include "common/decode/quad_table_builder.h"
 #include "common/decode/script_placing.h"
 #include "common/decode/script_reading.h"
@@ -36,8 +38,10 @@ struct cpu_workspace {
 struct cpu_decoding {
     struct pool *pool;
     decode_block_fn *decode_block;
+    run_passes_fn *run_passes;
     undo_level_fn *undo_level;
-    struct quad_tables tables;
+    struct quad_tables quad_tables;
+    struct pass_tables pass_tables;
     uint32_t workspace_count;
     struct cpu_workspace workspaces[];
 };
@@ -70,9 +74,14 @@ static void decode_blocks(const struct cpu_workspace *workspace, size_t share) {
     const struct script *script = &workspace->job->script;
     const struct cpu_decoding *shared = workspace->shared;
     const size_t first = share * BLOCKS_IN_SHARE;
-    for (size_t i = first; i < first + BLOCKS_IN_SHARE && i < script->blocks.count; i++)
-        workspace->damaged.data[i] =
-            !shared->decode_block(&shared->tables, &script->blocks.at[i], workspace->bands.data);
+    for (size_t i = first; i < first + BLOCKS_IN_SHARE && i < script->blocks.count; i++) {
+        const struct block_task *task = &script->blocks.at[i];
+        bool sound = shared->decode_block(&shared->quad_tables, task, workspace->bands.data);
+        if (sound && i < script->passes.count && script->passes.at[i].passes)
+            sound = shared->run_passes(&shared->pass_tables, task, &script->passes.at[i],
+                                       script->pieces.at, workspace->bands.data);
+        workspace->damaged.data[i] = !sound;
+    }
 }
 
 static void undo_level(const struct cpu_workspace *workspace, uint32_t strip) {
@@ -150,14 +159,17 @@ static void *open_decoding(htj2k_device *device, const struct decode_options *op
     shared->pool = pool;
     shared->workspace_count = options->async_depth;
     shared->decode_block = decode_ht_block_baseline;
+    shared->run_passes = run_passes_baseline;
     shared->undo_level = undo_level_baseline;
 #ifdef __x86_64__
     if (cpu_has_avx2()) {
         shared->decode_block = decode_ht_block_avx2;
+        shared->run_passes = run_passes_avx2;
         shared->undo_level = undo_level_avx2;
     }
 #endif
-    quad_tables_build(&shared->tables);
+    quad_tables_build(&shared->quad_tables);
+    pass_tables_build(&shared->pass_tables);
     return shared;
 }
 

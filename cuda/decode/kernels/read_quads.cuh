@@ -36,7 +36,7 @@ DEVICE_FN void refill(vlc_ring &ring, uint32_t position) {
 }
 
 DECODE_KERNEL(read_quads, ANY_CTAS) {
-    const quad_tables *tables = shared_copy_of(args.tables);
+    const quad_tables *tables = shared_copy_of(&args.tables->quads);
     uint8_t *own_shared =
         warp_shared(args.shared_per_warp) + lane_index() * (args.shared_per_warp / WARP_SIZE);
     const uint32_t block = thread_number(args);
