@@ -35,8 +35,19 @@ static GstPadProbeReturn act_when_idle(GstPad *pad, GstPadProbeInfo *info, gpoin
     struct scene *scene = data;
     gst_pad_remove_probe(pad, GST_PAD_PROBE_INFO_ID(info));
     scene->action(scene);
-    g_async_queue_push(scene->done, scene);
     return GST_PAD_PROBE_OK;
+}
+
+static void note_done(gpointer data) {
+    struct scene *scene = data;
+    g_async_queue_push(scene->done, scene);
+}
+
+/* GStreamer never wakes a thread that pushes while an idle probe is still returning. So the action
+ * counts as done only once the pad has let go of the probe. */
+static void add_idle_probe(struct scene *scene) {
+    gst_pad_add_probe(GST_VIDEO_ENCODER_SRC_PAD(scene->harness->element), GST_PAD_PROBE_TYPE_IDLE,
+                      act_when_idle, scene, note_done);
 }
 
 static void scene_begin(struct scene *scene, const char *properties) {
@@ -58,8 +69,7 @@ static void scene_fill(struct scene *scene) {
 }
 
 static void scene_act(struct scene *scene) {
-    gst_pad_add_probe(GST_VIDEO_ENCODER_SRC_PAD(scene->harness->element), GST_PAD_PROBE_TYPE_IDLE,
-                      act_when_idle, scene, NULL);
+    add_idle_probe(scene);
     g_async_queue_push(scene->opened, scene);
     pop_in_time(scene->done);
 }
@@ -160,8 +170,7 @@ static GstPadProbeReturn act_after_caps(GstPad *pad, GstPadProbeInfo *info, gpoi
     struct scene *scene = data;
     if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS)
         return GST_PAD_PROBE_OK;
-    gst_pad_add_probe(GST_VIDEO_ENCODER_SRC_PAD(scene->harness->element), GST_PAD_PROBE_TYPE_IDLE,
-                      act_when_idle, scene, NULL);
+    add_idle_probe(scene);
     return GST_PAD_PROBE_REMOVE;
 }
 
