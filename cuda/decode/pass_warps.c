@@ -10,11 +10,6 @@
 #define RANKS_IN_OCTAVE (1 << RANKS_IN_OCTAVE_LOG2)
 #define RANKS (32 * RANKS_IN_OCTAVE)
 
-static int tune(const char *name, int otherwise) {
-    const char *v = getenv(name);
-    return v ? atoi(v) : otherwise;
-}
-
 /* A decision codes about a bit, and a pass takes about as long to look at a group. */
 static uint32_t rank_of(const struct script *script, size_t block) {
     const struct pass_task *passes = &script->passes.at[block];
@@ -54,13 +49,13 @@ bool pass_warps_deal(struct pass_warps *warps, const struct script *script, bool
         return false;
     const uint32_t count = sort_blocks(script, warps->blocks.at);
     const uint32_t highest = count ? rank_of(script, warps->blocks.at[0]) : 0;
-    const int lead = alone ? tune("T_ALONE", 0) : tune("T_BUSY", 8), per = tune("T_PER", 4);
+    const uint32_t lead = alone ? 0 : RANKS_IN_OCTAVE;
     for (uint32_t warp = 0, next = 0; warp <= tasks; warp++) {
         warps->starts.at[warp] = next;
         if (next == count)
             continue;
         const uint32_t below = highest - rank_of(script, warps->blocks.at[next]) + lead;
-        const uint32_t lanes = min_u32(1U << min_u32(below / per, 5), tune("T_MOST", 32));
+        const uint32_t lanes = 1U << min_u32(2 * below / RANKS_IN_OCTAVE, 5);
         next = min_u32(next + lanes, count);
     }
     return true;

@@ -98,8 +98,8 @@ static double cpu_seconds(void) {
 }
 
 /* Slots go round the chains, and a round is one frame period. */
-static gint64 slot_time(gint64 start, gint64 slot) {
-    return start + slot * G_TIME_SPAN_SECOND / ((gint64)LIVE_RATE * LIVE_CHAINS);
+static gint64 slot_time(struct live_load load, gint64 start, gint64 slot) {
+    return start + slot * G_TIME_SPAN_SECOND / ((gint64)load.rate * load.chains);
 }
 
 static int compare_times(gconstpointer a, gconstpointer b) {
@@ -108,17 +108,17 @@ static int compare_times(gconstpointer a, gconstpointer b) {
 
 /* A frame's latency runs from when it was due to be pushed. It is late if that passes a frame
  * period. */
-void chains_report_live(struct chain chains[LIVE_CHAINS], const char *what, int seconds) {
+void chains_report_live(struct chain *chains, struct live_load load, int seconds) {
     const guint before = chains[0].pushed;
-    const int skipped = LIVE_WARM_UP_SECONDS * LIVE_RATE * LIVE_CHAINS,
-              slots = skipped + seconds * LIVE_RATE * LIVE_CHAINS;
+    const int skipped = LIVE_WARM_UP_SECONDS * load.rate * load.chains,
+              slots = skipped + seconds * load.rate * load.chains;
     const gint64 start = g_get_monotonic_time();
     double cpu = 0;
     for (int slot = 0; slot < slots; slot++) {
-        g_usleep(MAX(slot_time(start, slot) - g_get_monotonic_time(), 0));
+        g_usleep(MAX(slot_time(load, start, slot) - g_get_monotonic_time(), 0));
         if (slot == skipped)
             cpu = cpu_seconds();
-        chain_push(&chains[slot % LIVE_CHAINS]);
+        chain_push(&chains[slot % load.chains]);
     }
     cpu = cpu_seconds() - cpu;
 
@@ -126,9 +126,9 @@ void chains_report_live(struct chain chains[LIVE_CHAINS], const char *what, int 
     int late = 0;
     for (int slot = skipped; slot < slots; slot++) {
         const gint64 latency =
-            chain_await(&chains[slot % LIVE_CHAINS], before + slot / LIVE_CHAINS + 1) -
-            slot_time(start, slot);
-        late += latency > G_TIME_SPAN_SECOND / LIVE_RATE;
+            chain_await(&chains[slot % load.chains], before + slot / load.chains + 1) -
+            slot_time(load, start, slot);
+        late += latency > G_TIME_SPAN_SECOND / load.rate;
         g_array_append_val(latencies, latency);
     }
     g_array_sort(latencies, compare_times);
@@ -136,6 +136,6 @@ void chains_report_live(struct chain chains[LIVE_CHAINS], const char *what, int 
     const gsize count = latencies->len, median = count / 2, high = count * 999 / 1000;
     g_print("\n%d live %s at %d frames/s for %d s: %d of %zu frames late; "
             "latency %.2f ms median, %.2f at 99.9 %%, %.2f at most; %.2f cores\n",
-            LIVE_CHAINS, what, LIVE_RATE, seconds, late, count, (double)sorted[median] / 1e3,
+            load.chains, load.what, load.rate, seconds, late, count, (double)sorted[median] / 1e3,
             (double)sorted[high] / 1e3, (double)sorted[count - 1] / 1e3, cpu / seconds);
 }

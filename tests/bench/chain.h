@@ -39,8 +39,13 @@ gint64 chain_await(struct chain *chain, guint count);
 /* Gives the frames a second of so many frames, after `warm_up` others. */
 double chain_rate(struct chain *chain, guint warm_up, guint frames);
 
-/* Feeds the chains at LIVE_RATE, and prints their latency and load. All must have had the same
- * number of frames. `what` names them, in the plural. */
-void chains_report_live(struct chain chains[LIVE_CHAINS], const char *what, int seconds);
+struct live_load {
+    const char *what; /* This names the chains, in the plural. */
+    int chains, rate;
+};
+
+/* Feeds the chains at their rate, and prints their latency and load. All must have had the same
+ * number of frames. */
+void chains_report_live(struct chain *chains, struct live_load load, int seconds);
 
 void chain_close(struct chain *chain);

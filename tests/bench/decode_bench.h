@@ -28,10 +28,13 @@ struct decode_contender {
 
     void *(*open)(const struct decode_trial *trial, int parallel);
     void (*run)(void *state, int frames); /* It starts from the first code-stream. */
-    /* Copies what the last run made of its first frame into the trial's `room`. */
+    /* Copies what the last run made of its first frame into the trial's `room`. It is NULL for
+     * OpenJPEG, which the others are checked against. */
     void (*fetch)(void *state);
     void (*close)(void *state);
+
+    enum { ANY_CODER, ONLY_HT, ONLY_CLASSIC } only_coder;
 };
 
 extern const struct decode_contender our_cuda_decoder, our_cpu_decoder, nvjpeg2000_decoder,
-    openjph_decoder;
+    openjpeg_decoder, openjph_decoder;

@@ -36,7 +36,15 @@ static const struct decode_workload workloads[] = {
     {.coded = {"W1-v210-host", "I422_10LE", UHD, 2, NULL, FALSE, 0}, .output_format = "v210", .to_host = TRUE},
     {.coded = {"W1-reduce2", "I422_10LE", UHD, 2, NULL, FALSE, 0}, .reduce = 2},
     {.coded = {"W1-tenfold", "I422_10LE", UHD, 2, NULL, FALSE, 0}, .tenfold = TRUE},
+    {.coded = {"C1", "I422_10LE", UHD, 2, NULL, FALSE, 64}},
+    {.coded = {"C1-32", "I422_10LE", UHD, 2, NULL, FALSE, 32}},
+    {.coded = {"C2", "I422_10LE", UHD, 0, NULL, FALSE, 64}},
 };
+
+/* A field at 200 Mbit/s and a frame at 830, each 50 times a second. */
+#define BROADCAST "profile=broadcast profile-level=5"
+static const struct workload broadcast_field = {"", "I422_10LE", 1920, 540, 3.858, BROADCAST, FALSE, 32},
+                             broadcast_frame = {"", "I422_10LE", UHD, 2, BROADCAST, FALSE, 32};
 // clang-format on
 
 static const struct decode_contender *const contenders[] = {
@@ -44,13 +52,13 @@ static const struct decode_contender *const contenders[] = {
 #ifdef HAVE_NVJPEG2K
     &nvjpeg2000_decoder,
 #endif
-    &our_cpu_decoder,
+    &our_cpu_decoder,    &openjpeg_decoder,
 #ifdef HAVE_OPENJPH
     &openjph_decoder,
 #endif
 };
 
-static char *only_workloads, *only_contenders;
+static char *only_workloads, *only_contenders, **stream_files;
 static double round_seconds = 0.3;
 static int live_seconds = 60;
 static gboolean have_gpu, verbose;
@@ -59,7 +67,9 @@ static htj2k_device *device;
 static const GOptionEntry flags[] = {
     {"workloads", 'w', 0, G_OPTION_ARG_STRING, &only_workloads, "Run only these", "W1,B1"},
     {"decoders", 'd', 0, G_OPTION_ARG_STRING, &only_contenders, "Run only these",
-     "ours-cuda,nvjpeg2000,ours-cpu,openjph"},
+     "ours-cuda,nvjpeg2000,ours-cpu,openjpeg,openjph"},
+    {"stream", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &stream_files,
+     "Also time this code-stream, of three components", "FILE"},
     {"seconds", 's', 0, G_OPTION_ARG_DOUBLE, &round_seconds, "The length of each timed round",
      "0.3"},
     {"live-seconds", 0, 0, G_OPTION_ARG_INT, &live_seconds, "How long the live decoders run", "60"},
@@ -71,9 +81,14 @@ static const GOptionEntry flags[] = {
 /* ---- The code-streams ---- */
 
 static GBytes *encode_at(const Picture *picture, const struct workload *coded, double quality) {
-    g_autofree char *options =
-        g_strdup_printf("%s quality=%.6f", coded->options ? coded->options : "", quality);
-    return encode(device, picture, g_strstrip(options));
+    g_autoptr(GString) options = g_string_new(NULL);
+    g_string_printf(options, "quality=%.6f", quality);
+    if (coded->classic)
+        g_string_append_printf(options, " block-coder=classic block-width=%d block-height=%d",
+                               coded->classic, coded->classic);
+    if (coded->options)
+        g_string_append_printf(options, " %s", coded->options);
+    return encode(device, picture, options->str);
 }
 
 /* At a fixed step, it takes the finest at which the frame is no larger than the workload's rate. */
@@ -150,11 +165,13 @@ static struct result measure(const struct decode_contender *contender,
             result.best_parallel = parallel;
             result.memory = contender->on_gpu ? gpu_memory_in_use() - before : 0;
         }
-        contender->run(state, 1);
-        contender->fetch(state);
-        g_autoptr(Image) decoded = image_of(trial->room);
-        const int difference = image_difference(decoded, expected);
-        result.difference = MAX(result.difference, difference);
+        if (contender->fetch) {
+            contender->run(state, 1);
+            contender->fetch(state);
+            g_autoptr(Image) decoded = image_of(trial->room);
+            const int difference = image_difference(decoded, expected);
+            result.difference = MAX(result.difference, difference);
+        }
         contender->close(state);
     }
     return result;
@@ -193,11 +210,13 @@ static gboolean runs(const struct decode_contender *contender,
         return FALSE;
     if (workload->output_format || workload->reduce || workload->pageable || workload->tenfold)
         return contender == &our_cuda_decoder;
+    if (contender->only_coder &&
+        contender->only_coder != (workload->coded.classic ? ONLY_CLASSIC : ONLY_HT))
+        return FALSE;
     return contender->on_gpu || !workload->coded.options;
 }
 
-static void run_workload(const struct decode_workload *workload, const Picture *mosaic) {
-    g_autoptr(GPtrArray) streams = streams_for(workload, mosaic);
+static void run_workload(const struct decode_workload *workload, GPtrArray *streams) {
     g_autoptr(Image) expected = openjpeg_decode_reduced(streams->pdata[0], workload->reduce);
     g_autoptr(Picture) room =
         room_for(streams->pdata[0],
@@ -210,19 +229,48 @@ static void run_workload(const struct decode_workload *workload, const Picture *
     }
 }
 
+/* It has options, so that only the GPU's decoders run. */
+static void run_file(const char *path) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, &error);
+    g_assert_no_error(error);
+    g_autoptr(GBytes) stream = g_mapped_file_get_bytes(file);
+    g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    for (int i = 0; i < INPUT_COPIES; i++)
+        g_ptr_array_add(streams, copy_of(stream, FALSE));
+    g_autofree char *name = g_path_get_basename(path);
+    const htj2k_header header = probe(stream, 0, NULL);
+    const struct decode_workload workload = {.coded = {.name = name,
+                                                       .format = header.format,
+                                                       .bits_per_pixel = !header.reversible,
+                                                       .options = ""}};
+    run_workload(&workload, streams);
+}
+
 #ifdef HAVE_CUDA
+static GBytes *one_stream(const struct workload *coded, const Picture *mosaic) {
+    g_autoptr(Picture) picture = frame_for(mosaic, coded, CENTRE);
+    return encode_at(picture, coded, quality_for(picture, coded));
+}
+
+static void run_live(const struct workload *coded, const Picture *mosaic, struct live_load load) {
+    g_autoptr(GBytes) stream = one_stream(coded, mosaic);
+    report_live_decoders(stream, coded == &broadcast_field, load, MAX(live_seconds, 1));
+}
+
 static void report_element(const Picture *mosaic) {
-    const gboolean pipelines = listed(only_workloads, "pipelines"),
-                   live = listed(only_workloads, "live");
-    if (!have_gpu || (!pipelines && !live))
-        return;
-    g_autoptr(Picture) picture = frame_for(mosaic, &workloads[0].coded, CENTRE);
-    g_autoptr(GBytes) stream =
-        encode_at(picture, &workloads[0].coded, quality_for(picture, &workloads[0].coded));
-    if (pipelines)
+    if (listed(only_workloads, "pipelines")) {
+        g_autoptr(GBytes) stream = one_stream(&workloads[0].coded, mosaic);
         report_decoding_pipelines(stream);
-    if (live)
-        report_live_decoders(stream, MAX(live_seconds, 1));
+    }
+    if (listed(only_workloads, "live"))
+        run_live(&workloads[0].coded, mosaic,
+                 (struct live_load){"decoders of W1", LIVE_CHAINS, LIVE_RATE});
+    if (listed(only_workloads, "live-classic")) {
+        run_live(&broadcast_field, mosaic,
+                 (struct live_load){"decoders of classic 1080i50", 16, 25});
+        run_live(&broadcast_frame, mosaic, (struct live_load){"decoders of classic UHD", 4, 50});
+    }
 }
 #endif
 
@@ -236,11 +284,16 @@ int main(int argc, char **argv) {
             "GPU MB/frame    bus/s\n",
             htj2k_device_description(device));
     for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {
-        if (listed(only_workloads, workloads[i].coded.name))
-            run_workload(&workloads[i], mosaic);
+        if (!listed(only_workloads, workloads[i].coded.name))
+            continue;
+        g_autoptr(GPtrArray) streams = streams_for(&workloads[i], mosaic);
+        run_workload(&workloads[i], streams);
     }
+    for (char **path = stream_files; path && *path; path++)
+        run_file(*path);
 #ifdef HAVE_CUDA
-    report_element(mosaic);
+    if (have_gpu)
+        report_element(mosaic);
 #endif
     htj2k_device_close(device);
     return 0;

@@ -98,4 +98,4 @@ static void close_peer(void *state) {
 }
 
 const struct decode_contender nvjpeg2000_decoder = {"nvjpeg2000", TRUE,  {1, 8, 16, 32}, open_peer,
-                                                    run,          fetch, close_peer};
+                                                    run,          fetch, close_peer,     ANY_CODER};

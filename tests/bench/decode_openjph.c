@@ -50,4 +50,4 @@ static void close_peer(void *state) {
 }
 
 const struct decode_contender openjph_decoder = {"openjph", FALSE, {1, EVERY_CORE}, open_peer,
-                                                 run,       fetch, close_peer};
+                                                 run,       fetch, close_peer,      ONLY_HT};

@@ -108,6 +108,6 @@ static void close_ours(void *state) {
 }
 
 const struct decode_contender our_cuda_decoder = {
-    "ours-cuda", TRUE, {1, 4, 8, MOST_IN_FLIGHT}, open_cuda, run, fetch, close_ours};
+    "ours-cuda", TRUE, {1, 4, 8, MOST_IN_FLIGHT}, open_cuda, run, fetch, close_ours, ANY_CODER};
 const struct decode_contender our_cpu_decoder = {"ours-cpu", FALSE, {1, EVERY_CORE}, open_cpu,
-                                                 run,        fetch, close_ours};
+                                                 run,        fetch, close_ours,      ANY_CODER};

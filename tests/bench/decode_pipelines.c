@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/bench/decode_pipelines.h"
 
-#include "tests/bench/chain.h"
 #include "tests/support/peers.h"
 
 #define DECODER "cudahtj2kdec backend=cuda"
@@ -10,7 +9,7 @@
 #define WARM_UP_FRAMES 64
 
 static void inputs_in_pageable_memory(struct inputs *inputs, GBytes *stream) {
-    *inputs = (struct inputs){.caps = gst_caps_new_simple("image/x-jpc-htj2k", "colorspace",
+    *inputs = (struct inputs){.caps = gst_caps_new_simple("image/x-jpc", "colorspace",
                                                           G_TYPE_STRING, "sYUV", "framerate",
                                                           GST_TYPE_FRACTION, LIVE_RATE, 1, NULL)};
     for (int i = 0; i < INPUT_COPIES; i++)
@@ -94,22 +93,43 @@ void report_decoding_pipelines(GBytes *stream) {
     report_route(stream, expected, TRUE, TRUE);
 }
 
+static GBytes *twice(GBytes *stream) {
+    GByteArray *both = g_byte_array_new();
+    for (int i = 0; i < 2; i++)
+        g_byte_array_append(both, g_bytes_get_data(stream, NULL), (guint)g_bytes_get_size(stream));
+    return g_byte_array_free_to_bytes(both);
+}
+
+static Image *with_each_row_twice(const Image *field) {
+    Image *frame = g_new0(Image, 1);
+    for (const struct image_component *in = field->at; in < field->at + field->components; in++) {
+        const struct image_component *out =
+            image_add(frame, in->width, 2 * in->height, in->depth, in->sub_x, in->sub_y);
+        for (int y = 0; y < out->height; y++)
+            memcpy(out->samples + y * in->width, in->samples + y / 2 * in->width,
+                   in->width * sizeof *in->samples);
+    }
+    return frame;
+}
+
 /* The pipelines share the CUDA context that the first one makes. */
-void report_live_decoders(GBytes *stream, int seconds) {
-    g_autoptr(Image) expected = openjpeg_decode_reduced(stream, 0);
+void report_live_decoders(GBytes *stream, gboolean is_field, struct live_load load, int seconds) {
+    g_autoptr(Image) decoded = openjpeg_decode(stream);
+    g_autoptr(Image) woven = is_field ? with_each_row_twice(decoded) : NULL;
+    g_autoptr(GBytes) frame = is_field ? twice(stream) : g_bytes_ref(stream);
     g_autoptr(GstContext) context = NULL;
     struct inputs inputs[LIVE_CHAINS];
     struct chain chains[LIVE_CHAINS];
-    for (int i = 0; i < LIVE_CHAINS; i++) {
-        start_decoding(&chains[i], &inputs[i], stream, TO_CUDA_MEMORY, context);
-        inputs_to_pinned_memory(&inputs[i], &chains[i], stream);
+    for (int i = 0; i < load.chains; i++) {
+        start_decoding(&chains[i], &inputs[i], frame, TO_CUDA_MEMORY, context);
+        inputs_to_pinned_memory(&inputs[i], &chains[i], frame);
         if (!context)
             context = gst_element_get_context(chains[i].pipeline, "gst.cuda.context");
         g_assert_nonnull(context);
     }
-    chains_report_live(chains, "decoders of W1", seconds);
-    for (int i = 0; i < LIVE_CHAINS; i++) {
-        check_last_frame(&chains[i], expected);
+    chains_report_live(chains, load, seconds);
+    for (int i = 0; i < load.chains; i++) {
+        check_last_frame(&chains[i], is_field ? woven : decoded);
         chain_close(&chains[i]);
         inputs_clear(&inputs[i]);
     }

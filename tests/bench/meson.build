@@ -1,5 +1,5 @@
 bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c', 'rtp.c')
-decode_bench_sources = files('decode_main.c', 'decode_ours.c', 'frames.c', 'machine.c')
+decode_bench_sources = files('decode_main.c', 'decode_openjpeg.c', 'decode_ours.c', 'frames.c', 'machine.c')
 bench_dependencies = [support]
 if openjph.found()
   bench_sources += files('openjph.c')

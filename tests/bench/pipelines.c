@@ -109,7 +109,8 @@ void report_live(const Picture *picture, int seconds) {
     inputs_to_cuda_memory(&inputs);
     for (int i = 0; i < LIVE_CHAINS; i++)
         chain_open(&chains[i], &inputs, ENCODER "bits-per-pixel=2");
-    chains_report_live(chains, "encoders of capped W1", seconds);
+    chains_report_live(chains, (struct live_load){"encoders of capped W1", LIVE_CHAINS, LIVE_RATE},
+                       seconds);
     for (int i = 0; i < LIVE_CHAINS; i++)
         chain_close(&chains[i]);
     inputs_clear(&inputs);

@@ -248,7 +248,6 @@ static void test_refusals(void) {
         {cod + 9, 6, HTJ2K_ERROR_UNREADABLE, "fewer steps"},
         {cod + 9, 0x81, HTJ2K_ERROR_UNSUPPORTED, "DFS"},
         {cod + 10, 5, HTJ2K_ERROR_UNREADABLE, "more than 4096 samples"},
-        {cod + 12, 0, HTJ2K_ERROR_UNSUPPORTED, "classic"},
         {cod + 13, 2, HTJ2K_ERROR_UNSUPPORTED, "ATK"},
         {qcd + 5, 0xF8, HTJ2K_ERROR_UNSUPPORTED, "33 bit-planes"},
     };

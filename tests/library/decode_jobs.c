@@ -44,7 +44,7 @@ static htj2k_status spoil(htj2k_picture *picture, GBytes *stream, guint fault, G
         htj2k_status status;
     } faults[BATCH] = {
         {0, 0, HTJ2K_ERROR_UNREADABLE},           /* SOC */
-        {cod + 12, 0, HTJ2K_ERROR_UNSUPPORTED},   /* classic blocks */
+        {cod + 8, 2, HTJ2K_ERROR_UNSUPPORTED},    /* a transform of Part 2 */
         {qcd + 5, 0xF8, HTJ2K_ERROR_UNSUPPORTED}, /* too many bit-planes */
         {8, 0x7F, HTJ2K_ERROR_UNREADABLE},        /* a width that needs too many tiles */
         {0, 0xFF, HTJ2K_ERROR_OUTPUT_SIZE},       {0, 0xFF, HTJ2K_ERROR_DAMAGED},

@@ -32,7 +32,7 @@ static void test_random(void) {
     guint decoded = 0;
     for (guint32 seed = 0; seed < case_count(on_emulator() ? 120 : 300); seed++) {
         struct random_case drawn = random_case_new(seed, 300);
-        g_autofree char *options = g_strconcat(drawn.options, " block-coder=ht", NULL);
+        const char *options = drawn.options;
         const char *format = drawn.picture->info.finfo->name;
         g_test_message("%u: %s %dx%d %s", seed, format, drawn.picture->info.width,
                        drawn.picture->info.height, options);
@@ -67,7 +67,7 @@ static gboolean tiles_keep_samples(const struct random_case *drawn, guint reduce
 static void test_reduce(void) {
     for (guint32 seed = 0; seed < case_count(on_emulator() ? 40 : 150); seed++) {
         struct random_case drawn = random_case_new(seed + 100000, 300);
-        g_autofree char *options = g_strconcat(drawn.options, " block-coder=ht", NULL);
+        const char *options = drawn.options;
         g_autoptr(GBytes) stream = encode(cpu, drawn.picture, options);
         const guint levels = probe(stream, 0, NULL).levels;
         g_test_message("%u: %s", seed, options);

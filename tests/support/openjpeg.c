@@ -33,7 +33,7 @@ static void complain(const char *message, void *complaints) {
 }
 
 /* A warning counts as a refusal. */
-Image *openjpeg_decode_reduced(GBytes *stream, guint reduce) {
+static opj_image_t *run_decoder(GBytes *stream, guint reduce) {
     struct reader reader = {g_bytes_get_data(stream, NULL), g_bytes_get_size(stream), 0};
     opj_stream_t *input = opj_stream_default_create(OPJ_TRUE);
     opj_stream_set_user_data(input, &reader, NULL);
@@ -51,20 +51,33 @@ Image *openjpeg_decode_reduced(GBytes *stream, guint reduce) {
     opj_set_error_handler(codec, complain, &complaints);
     opj_set_warning_handler(codec, complain, &complaints);
     opj_image_t *decoded = NULL;
-    Image *image = NULL;
-    if (opj_setup_decoder(codec, &parameters) && opj_read_header(input, codec, &decoded) &&
-        opj_decode(codec, input, decoded) && opj_end_decompress(codec, input) && !complaints) {
-        image = g_new0(Image, 1);
-        for (const opj_image_comp_t *in = decoded->comps; in < decoded->comps + decoded->numcomps;
-             in++) {
-            const struct image_component *out =
-                image_add(image, (int)in->w, (int)in->h, (int)in->prec, in->dx > 1, in->dy > 1);
-            memcpy(out->samples, in->data, sizeof *in->data * in->w * in->h);
-        }
-    }
-    opj_image_destroy(decoded);
+    if (!opj_setup_decoder(codec, &parameters) || !opj_read_header(input, codec, &decoded) ||
+        !opj_decode(codec, input, decoded) || !opj_end_decompress(codec, input) || complaints)
+        g_clear_pointer(&decoded, opj_image_destroy);
     opj_destroy_codec(codec);
     opj_stream_destroy(input);
+    return decoded;
+}
+
+gboolean openjpeg_decodes(GBytes *stream) {
+    opj_image_t *decoded = run_decoder(stream, 0);
+    const gboolean succeeded = decoded != NULL;
+    opj_image_destroy(decoded);
+    return succeeded;
+}
+
+Image *openjpeg_decode_reduced(GBytes *stream, guint reduce) {
+    opj_image_t *decoded = run_decoder(stream, reduce);
+    if (!decoded)
+        return NULL;
+    Image *image = g_new0(Image, 1);
+    for (const opj_image_comp_t *in = decoded->comps; in < decoded->comps + decoded->numcomps;
+         in++) {
+        const struct image_component *out =
+            image_add(image, (int)in->w, (int)in->h, (int)in->prec, in->dx > 1, in->dy > 1);
+        memcpy(out->samples, in->data, sizeof *in->data * in->w * in->h);
+    }
+    opj_image_destroy(decoded);
     return image;
 }
 

@@ -11,6 +11,9 @@ Image *openjpeg_decode(GBytes *stream);
 /* Halves each side so many times. */
 Image *openjpeg_decode_reduced(GBytes *stream, guint reduce);
 
+/* Decodes, and keeps nothing. */
+gboolean openjpeg_decodes(GBytes *stream);
+
 /* Gives the PSNR of what OpenJPEG decodes. */
 double psnr_of(GBytes *stream, const Image *image);
 

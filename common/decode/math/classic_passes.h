@@ -113,7 +113,8 @@ CODEC_FN void clean_up_group(struct classic_reader *reader, struct open_group *o
     do {
         uint32_t sample = first_of(due);
         uint32_t window = window_at_sample(&open->significant, sample);
-        const bool run = (lonely >> (sample & -STRIPE_ROWS) & WHOLE_COLUMN) == WHOLE_COLUMN;
+        const bool run =
+            (lonely >> sample / STRIPE_ROWS * STRIPE_ROWS & WHOLE_COLUMN) == WHOLE_COLUMN;
         const uint32_t context = choose(run, CONTEXT_RUN, reader->significance_contexts[window]);
         if (!take_decision(&reader->mq, context)) {
             due &= choose(run, ~WHOLE_COLUMN, ~1U) << sample;
