@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/decode/math/mq_decoder.h"
-#include "common/decode/math/neighbours.h"
+#include "common/decode/math/sample_windows.h"
 
 /* A window's samples above, below, to the left and to the right. */
 #define WINDOW_CROSS 0x252U

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/codec/stuffing.h"
-#include "common/decode/math/neighbours.h"
+#include "common/decode/math/sample_windows.h"
 
 /* Each of the two passes may have a piece of its own. */
 struct refinement_segment {
