@@ -47,6 +47,9 @@ gst_video = dependency('gstreamer-video-1.0', version: gst_version, required: gs
 gst_rtp = dependency('gstreamer-rtp-1.0', version: gst_version, required: gstreamer, include_type: 'system')
 have_gstreamer = gst_video.found() and gst_rtp.found()
 
+command_option = get_option('command').disable_auto_if(meson.is_subproject())
+glib = dependency('glib-2.0', required: command_option, include_type: 'system')
+
 tests = get_option('tests').disable_auto_if(meson.is_subproject())
 tests = tests.require(have_gstreamer, error_message: 'the tests need GStreamer')
 gst_check = dependency('gstreamer-check-1.0', required: tests, include_type: 'system')
@@ -65,11 +68,15 @@ if have_cuda
   subdir('cuda')
 endif
 
-summary({'CUDA back end': have_cuda, 'GStreamer plugin': have_gstreamer, 'Assertions': assertions}, bool_yn: true)
+summary({'CUDA back end': have_cuda, 'GStreamer plugin': have_gstreamer, 'Command': glib.found(), 'Assertions': assertions}, bool_yn: true)
 
 subdir('common')
 if have_gstreamer
   subdir('gst')
+endif
+command_program = []
+if glib.found()
+  subdir('tools')
 endif
 if have_tests
   subdir('examples')

@@ -63,6 +63,7 @@ endif
 #   gst-cuda    It needs gstreamer-cuda.
 #   gst-gl      It also needs gstreamer-gl, and the plugin sees the functions that it exports.
 #   examples    It runs the programs in examples/.
+#   command     It runs the program cudahtj2k.
 #   PATH.c      It needs this source too. The path starts at the top of the tree.
 #   long        It starts before the others.
 #   once        It runs only in the optimised build, and not under ASan.
@@ -78,6 +79,7 @@ subdir('release')
 subdir('library')
 subdir('elements')
 subdir('links')
+subdir('tools')
 subdir('install')
 subdir('fuzz')
 subdir('bench')
@@ -136,7 +138,7 @@ foreach folder, listed : folders
           suite: suites,
           timeout: 600,
           priority: 'long' in words ? 1 : 0,
-          depends: [plugin, emulated_drivers, 'examples' in words ? examples : []],
+          depends: [plugin, emulated_drivers, 'examples' in words ? examples : [], 'command' in words ? command_program : []],
         )
       elif get_option('cuda').allowed()
         needs = emulated ? 'gstreamer-cuda' : 'nvcc and x86-64'

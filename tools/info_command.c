@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tools/info_command.h"
+
+#include "tools/coded_file.h"
+
+#include <stdio.h>
+
+static const char *block_coder_of(const htj2k_header *header) {
+    if (header->ht && header->classic)
+        return "ht and classic";
+    return header->ht ? "ht" : "classic";
+}
+
+static const char *yes_or_no(gboolean value) {
+    return value ? "yes" : "no";
+}
+
+static gboolean are_alike(const htj2k_component_info *a, const htj2k_component_info *b) {
+    return a->depth == b->depth && a->is_signed == b->is_signed && a->dx == b->dx && a->dy == b->dy;
+}
+
+/* Neighbours that are alike share a line. */
+static void print_components(const htj2k_header *header) {
+    for (guint first = 0, end = 0; first < header->components; first = end) {
+        const htj2k_component_info *info = &header->component[first];
+        while (end < header->components && are_alike(info, &header->component[end]))
+            end++;
+        printf("component %u", first);
+        if (end - first > 1)
+            printf("-%u", end - 1);
+        printf(": %ux%u, %u-bit %s, subsampled %ux%u\n", info->width, info->height, info->depth,
+               info->is_signed ? "signed" : "unsigned", info->dx, info->dy);
+    }
+}
+
+static void print_header(const htj2k_header *header) {
+    printf("size: %ux%u\n", header->width, header->height);
+    printf("components: %u\n", header->components);
+    print_components(header);
+    printf("pixel format: %s\n", header->format ? header->format : "none");
+    printf("block coder: %s\n", block_coder_of(header));
+    printf("reversible: %s\n", yes_or_no(header->reversible));
+    printf("colour transform: %s\n", yes_or_no(header->colour_transform));
+    printf("levels: %u\n", header->levels);
+    printf("layers: %u\n", header->layers);
+    printf("tiles: %u\n", header->tiles);
+}
+
+static enum exit_status run(const struct command *command, GOptionContext *context, char ***words) {
+    if (!command_parse(command, context, words))
+        return EXIT_MISUSED;
+    g_auto(CodedFile) file = {.path = (*words)[1], .header = HTJ2K_HEADER_INIT};
+    if (!coded_file_read(&file))
+        return EXIT_FAILED;
+    print_header(&file.header);
+    return EXIT_DONE;
+}
+
+const struct command info_command = {
+    "info", "FILE", "Describes a JPEG 2000 code-stream, or a JP2 or JPH file.", run};
