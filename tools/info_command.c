@@ -33,10 +33,31 @@ static void print_components(const htj2k_header *header) {
     }
 }
 
+static void print_colour(const htj2k_header *header) {
+    enum { H273_UNSPECIFIED = 2 };
+    static const char *const spaces[] = {
+        [HTJ2K_COLOUR_UNKNOWN] = "unknown", [HTJ2K_COLOUR_GREY] = "grey",
+        [HTJ2K_COLOUR_RGB] = "RGB",         [HTJ2K_COLOUR_YCBCR] = "YCbCr",
+        [HTJ2K_COLOUR_XYZ] = "XYZ",         [HTJ2K_COLOUR_OTHER] = "other"};
+    static const char *const alphas[] = {[HTJ2K_ALPHA_NONE] = "none",
+                                         [HTJ2K_ALPHA_STRAIGHT] = "straight",
+                                         [HTJ2K_ALPHA_PREMULTIPLIED] = "premultiplied"};
+    printf("colour space: %s\n", spaces[MIN(header->colour_space, HTJ2K_COLOUR_OTHER)]);
+    if (header->primaries != H273_UNSPECIFIED || header->transfer != H273_UNSPECIFIED ||
+        header->matrix != H273_UNSPECIFIED)
+        printf("H.273: primaries %u, transfer %u, matrix %u, %s range\n", header->primaries,
+               header->transfer, header->matrix, header->full_range ? "full" : "limited");
+    if (header->icc_profile)
+        printf("ICC profile: %zu bytes\n", header->icc_size);
+    printf("alpha: %s\n", alphas[header->alpha]);
+    printf("palette: %s\n", yes_or_no(header->palette));
+}
+
 static void print_header(const htj2k_header *header) {
     printf("size: %ux%u\n", header->width, header->height);
     printf("components: %u\n", header->components);
     print_components(header);
+    print_colour(header);
     printf("pixel format: %s\n", header->format ? header->format : "none");
     printf("block coder: %s\n", block_coder_of(header));
     printf("reversible: %s\n", yes_or_no(header->reversible));

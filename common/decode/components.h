@@ -14,12 +14,21 @@ htj2k_component_info component_info(const struct headers *headers, uint32_t comp
 
 bool check_reduce(uint32_t reduce, uint32_t levels, htj2k_error *error);
 
-/* What decides which formats hold a picture. */
+/* What decides which formats hold a picture. Its components are those that the caller sees. */
 struct component_summary {
-    uint32_t count;
+    uint32_t count, colours;
     htj2k_component_info first[MAX_COMPONENTS];
-    bool rgb; /* The first three are known to be R, G and B. */
+    bool has_alpha, rgb;
 };
+
+#define NO_COMPONENT UINT32_MAX
+
+/* Gives the picture's component that fills a format's, or NO_COMPONENT for alpha that it lacks. */
+uint32_t component_for(const struct format *format, const struct component_summary *components,
+                       uint32_t c);
+
+/* Whether a format that holds the picture does so only by repeating samples. */
+bool format_repeats(const struct format *format, const struct component_summary *components);
 
 bool format_holds(const struct format *format, const struct component_summary *components,
                   htj2k_error *error);

@@ -1,4 +1,5 @@
 library_sources += files(
+  'channels.c',
   'components.c',
   'cpu/cpu_decoder.c',
   'decode_options.c',
@@ -11,6 +12,7 @@ library_sources += files(
   'quad_table_builder.c',
   'script.c',
   'script_blocks.c',
+  'script_mapping.c',
   'script_outputs.c',
   'script_passes.c',
   'script_pictures.c',

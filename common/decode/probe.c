@@ -2,6 +2,7 @@
 /* htj2k_probe(), and the question of which formats suit what it found. */
 #include "common/base/error.h"
 #include "common/base/sized.h"
+#include "common/decode/channels.h"
 #include "common/decode/components.h"
 #include "common/decode/unwrapping.h"
 #include "common/syntax/packet_limits.h"
@@ -38,6 +39,32 @@ static bool describe_coding(htj2k_header *header, struct headers *headers, htj2k
     return true;
 }
 
+static void describe_colour(htj2k_header *header, const struct channels *channels) {
+    const struct file_colour *colour = &channels->file.colour;
+    struct h273 h273 = {H273_UNSPECIFIED, H273_UNSPECIFIED, H273_UNSPECIFIED, false};
+    if (colour->method == COLOUR_H273)
+        h273 = colour->h273;
+    header->rgb = channels->rgb;
+    header->colour_space = channels->space;
+    header->colours = channels->colours;
+    header->alpha = channels->alpha;
+    header->palette = channels->file.palette_entries > 0;
+    header->primaries = h273.primaries;
+    header->transfer = h273.transfer;
+    header->matrix = h273.matrix;
+    header->full_range = h273.full_range;
+    header->icc_profile = colour->icc_profile;
+    header->icc_size = colour->icc_size;
+}
+
+/* Its first components are left to fill in. */
+static struct component_summary summary_of(const htj2k_header *header) {
+    return (struct component_summary){.count = header->components,
+                                      .colours = header->colours,
+                                      .has_alpha = header->alpha != HTJ2K_ALPHA_NONE,
+                                      .rgb = header->rgb};
+}
+
 static bool describe(htj2k_header *header, struct headers *headers, struct unwrapped found,
                      htj2k_error *error) {
     if (!headers_read_main(headers, found.stream, found.size, error) ||
@@ -45,11 +72,17 @@ static bool describe(htj2k_header *header, struct headers *headers, struct unwra
         !describe_coding(header, headers, error) ||
         !check_reduce(header->reduce, header->levels, error))
         return false;
-    struct component_summary summary = {.count = (uint32_t)headers->components.count};
-    summary.rgb = header->colour_transform || (found.rgb && summary.count >= 3);
+    struct channels channels = {.file = found.file};
+    if (!channels_find(&channels, headers, header->colour_transform, HTJ2K_HINT_NONE, error))
+        return false;
+    describe_colour(header, &channels);
+    header->components = channels.count;
+    struct component_summary summary = summary_of(header);
     header->depth = 0;
     for (uint32_t c = 0; c < summary.count; c++) {
-        const htj2k_component_info info = component_info(headers, c, header->reduce);
+        const struct channel channel = channel_at(&channels, c);
+        const htj2k_component_info info = channel_info(
+            &channels, channel, component_info(headers, channel.component, header->reduce));
         header->depth = max_u32(header->depth, info.depth);
         if (c < MAX_COMPONENTS)
             summary.first[c] = info;
@@ -59,9 +92,7 @@ static bool describe(htj2k_header *header, struct headers *headers, struct unwra
     const struct format *format = best_format_for(&summary);
     header->width = summary.first[0].width;
     header->height = summary.first[0].height;
-    header->components = summary.count;
     header->tiles = (uint32_t)headers->tiles.count;
-    header->rgb = summary.rgb;
     header->format = format ? format->name : NULL;
     return true;
 }
@@ -90,7 +121,7 @@ bool htj2k_header_fits_format(const htj2k_header *header, const char *format, ht
     if (!own.component || own.component_room < count)
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "the header was probed without room for its components");
-    struct component_summary summary = {.count = own.components, .rgb = own.rgb};
+    struct component_summary summary = summary_of(&own);
     memcpy(summary.first, own.component, count * sizeof *own.component);
     const struct format *found = format_named(format, error);
     return found && format_holds(found, &summary, error);

@@ -16,6 +16,7 @@ void script_free(struct script *script) {
     free(script->pieces.at);
     free(script->levels.at);
     free(script->packs.at);
+    free(script->palettes.at);
     headers_free(&script->headers);
     packet_reader_free(&script->reader);
     plan_cache_free(&script->plans);

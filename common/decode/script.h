@@ -10,6 +10,7 @@
  * Each workspace keeps one script, whose tables only grow. It starts as zeros but for `style`. */
 #pragma once
 
+#include "common/decode/channels.h"
 #include "common/decode/decode_options.h"
 #include "common/decode/math/pass_tasks.h"
 #include "common/decode/plan_cache.h"
@@ -35,7 +36,8 @@ struct output_plane {
 
 /* Where a component's samples go: to a plane of the caller's, or to spare memory for packing. */
 struct component_output {
-    enum { OUTPUT_NOWHERE, OUTPUT_DIRECT, OUTPUT_PACKED } route;
+    enum { OUTPUT_NOWHERE, OUTPUT_DIRECT, OUTPUT_PACKED, OUTPUT_MAPPED } route;
+    uint32_t place;        /* This is the component of the pixel format that it fills. */
     uint32_t plane;        /* This is one of the script's. */
     uint64_t packed_at;    /* This counts bytes. */
     uint32_t packed_pitch; /* This counts samples. */
@@ -57,7 +59,9 @@ struct scripted_picture {
     /* The code-stream, without the boxes of a file, and the bytes of it that are needed. */
     const uint8_t *stream;
     size_t stream_size, needed_size;
-    bool rgb_by_box;
+    struct channels channels;
+    bool is_mapped; /* See script_mapping.h. */
+    size_t first_palette_value;
 
     /* `plan` is NULL if nothing of the picture is decoded. */
     const struct decode_plan *plan;
@@ -89,6 +93,7 @@ struct script {
     ARRAY_OF(struct level_task) levels; /* They go by sweep. */
     struct sweep sweeps[MOST_SWEEPS];
     ARRAY_OF(struct pack_task) packs;
+    ARRAY_OF(int32_t) palettes; /* Each palette goes column by column. */
     uint32_t pack_strips, widest_block;
 
     /* These are in bytes. The blocks' scratch, the passes' scratch and the spare memory are used

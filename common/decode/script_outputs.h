@@ -4,8 +4,8 @@
 
 #include "common/decode/script.h"
 
-/* Checks the picture's planes against its plan, adds them and its components' routes to the script,
- * and takes the spare memory that those need. */
+/* Finds the picture's channels and size. Checks its planes against those, adds them and its
+ * components' routes to the script, and takes the spare memory that those need. */
 bool script_route_outputs(struct script *script, struct scripted_picture *picture,
                           const struct decode_plan *plan, htj2k_error *error);
 

@@ -70,7 +70,7 @@ static void empty(struct script *script) {
     script->component_planes.count = script->planes.count = script->outputs.count = 0;
     script->steps.count = script->blocks.count = script->levels.count = script->packs.count = 0;
     script->bands_size = script->spare_size = script->scratch_size = script->empty_scratch_size = 0;
-    script->passes.count = script->pieces.count = 0;
+    script->passes.count = script->pieces.count = script->palettes.count = 0;
     script->pass_scratch_size = script->empty_pass_scratch_size = script->samples = 0;
     script->widest_block = script->pack_strips = 0;
     memset(script->sweeps, 0, sizeof script->sweeps);

@@ -77,8 +77,6 @@ static uint64_t memory_in_use(const struct script *script) {
 static bool add_picture(struct script *script, struct scripted_picture *picture,
                         const struct decode_plan *plan, uintptr_t bytes, htj2k_error *error) {
     const uint64_t memory_before = memory_in_use(script);
-    picture->report.width = plan->components.at[0].info.width;
-    picture->report.height = plan->components.at[0].info.height;
     picture->spare_at =
         take_area(&script->spare_size, plan->region_sizes[REGION_SPARE] * sizeof(coef));
     return script_route_outputs(script, picture, plan, error) &&

@@ -2,13 +2,13 @@
 /* Finds the code-stream in what a caller gives, which may be a JP2 or JPH file. */
 #pragma once
 
+#include "common/syntax/boxes.h"
 #include "htj2k.h"
 
 struct unwrapped {
     const uint8_t *stream;
     size_t size;
-    bool rgb; /* A colour box says so. */
+    struct file_header file; /* It is all zeros for a bare code-stream. */
 };
 
-/* It refuses a file whose boxes give the components another meaning than their order does. */
 bool unwrap(struct unwrapped *found, const uint8_t *data, size_t size, htj2k_error *error);

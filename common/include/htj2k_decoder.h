@@ -24,7 +24,26 @@ typedef struct htj2k_component_info {
     bool is_signed;
 } htj2k_component_info;
 
-/* Start from HTJ2K_HEADER_INIT. htj2k_probe() reads the first four fields, and fills in the rest.
+/* This says what a picture's colours are. Later releases may add more at the end. */
+typedef enum htj2k_colour_space {
+    HTJ2K_COLOUR_UNKNOWN,
+    HTJ2K_COLOUR_GREY,
+    HTJ2K_COLOUR_RGB,
+    HTJ2K_COLOUR_YCBCR,
+    HTJ2K_COLOUR_XYZ,   /* Digital cinema's X, Y and Z take the places of R, G and B. */
+    HTJ2K_COLOUR_OTHER, /* A file names another, such as CMYK or Lab. */
+} htj2k_colour_space;
+
+typedef enum htj2k_alpha {
+    HTJ2K_ALPHA_NONE,
+    HTJ2K_ALPHA_STRAIGHT,
+    HTJ2K_ALPHA_PREMULTIPLIED, /* The colours have been multiplied by it, and stay so. */
+} htj2k_alpha;
+
+/* This describes the components as they come out of the decoder. For a JP2 or JPH file that is
+ * after its palette, with the colours first and in their order, then alpha, and then any others.
+ *
+ * Start from HTJ2K_HEADER_INIT. htj2k_probe() reads the first four fields, and fills in the rest.
  */
 typedef struct htj2k_header {
     size_t struct_size;
@@ -44,15 +63,26 @@ typedef struct htj2k_header {
     bool classic;    /* Some blocks may use the classic coder. */
     bool reversible; /* Every component uses the 5/3 wavelet. */
     bool colour_transform; /* The decoder undoes one, over the first three components. */
-    bool rgb;              /* Those are known to be R, G and B, from that or from a colour box. */
+    bool rgb;              /* The colours are RGB or XYZ, and so go in no YUV format. */
     /* This names a pixel format that loses nothing of the picture, or is NULL if there is none. */
     const char *format;
+
+    htj2k_colour_space colour_space;
+    uint32_t colours;  /* So many components are colours. It is 0 if nothing tells. */
+    htj2k_alpha alpha; /* Any alpha is the component after those. */
+    bool palette;      /* A file has one, which the decoder applies. */
+    /* These are a file's code points of ITU-T H.273. Each is 2, for unspecified, if it has none. */
+    uint32_t primaries, transfer, matrix;
+    bool full_range;
+    /* This points into the data, or is NULL if there is no ICC profile. It is not applied. */
+    const void *icc_profile;
+    size_t icc_size;
 } htj2k_header;
 
 #define HTJ2K_HEADER_INIT                                                                          \
     {                                                                                              \
         sizeof(htj2k_header), 0, NULL, 0, 0, 0, 0, 0, 0, 0, 0, false, false, false, false, false,  \
-            NULL                                                                                   \
+            NULL, HTJ2K_COLOUR_UNKNOWN, 0, HTJ2K_ALPHA_NONE, false, 0, 0, 0, false, NULL, 0        \
     }
 
 /* Reads the headers of a code-stream, or of a JP2 or JPH file. It needs no device. The data may be
@@ -90,6 +120,13 @@ typedef struct htj2k_component_plane {
     ptrdiff_t stride; /* This counts bytes, and the plane has as many rows as the component. */
 } htj2k_component_plane;
 
+/* A container may know more of three colours than the code-stream tells. */
+typedef enum htj2k_colour_hint {
+    HTJ2K_HINT_NONE,
+    HTJ2K_HINT_YCBCR, /* They are Y, Cb and Cr, even with a colour transform. */
+    HTJ2K_HINT_BGR,   /* They are coded in reverse, unless a file defines their order. */
+} htj2k_colour_hint;
+
 /* A code-stream, and where its samples go. Start from HTJ2K_PICTURE_INIT. */
 typedef struct htj2k_picture {
     size_t struct_size;
@@ -115,12 +152,13 @@ typedef struct htj2k_picture {
      * component here instead of in `planes`. They get the samples as they are, signed or not. */
     const htj2k_component_plane *component_planes;
     size_t component_plane_count;
+    htj2k_colour_hint colour_hint;
 } htj2k_picture;
 
 #define HTJ2K_PICTURE_INIT                                                                         \
     {                                                                                              \
         sizeof(htj2k_picture), NULL, 0, 0, NULL, HTJ2K_MEMORY_HOST, {NULL}, {0}, 0, 0,             \
-            HTJ2K_ROWS_ALL, NULL, NULL, 0                                                          \
+            HTJ2K_ROWS_ALL, NULL, NULL, 0, HTJ2K_HINT_NONE                                         \
     }
 
 /* Starts decoding `count` pictures, and returns without waiting for them. Their data and planes

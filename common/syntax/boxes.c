@@ -182,7 +182,13 @@ static bool read_definitions(struct file_header *header, struct contents box) {
     return true;
 }
 
-struct channel file_channel(const struct file_header *header, uint32_t index) {
+struct definition file_definition(const struct file_header *header, uint32_t index) {
+    assert(index < header->defined_channels);
+    const uint8_t *at = header->definitions + index * DEFINITION_SIZE;
+    return (struct definition){big_16(at), min_u32(big_16(at + 2), CHANNEL_OTHER), big_16(at + 4)};
+}
+
+struct channel file_channel_source(const struct file_header *header, uint32_t index) {
     struct channel channel = {.component = index, .type = CHANNEL_COLOUR, .colour = index + 1};
     if (header->mapped_channels) {
         assert(index < header->mapped_channels);
@@ -191,15 +197,20 @@ struct channel file_channel(const struct file_header *header, uint32_t index) {
         channel.from_palette = mapping[2] != 0;
         channel.column = mapping[3];
     }
+    return channel;
+}
+
+struct channel file_channel(const struct file_header *header, uint32_t index) {
+    struct channel channel = file_channel_source(header, index);
     if (header->defined_channels) {
         channel.type = CHANNEL_OTHER;
         channel.colour = 0;
     }
     for (uint32_t i = 0; i < header->defined_channels; i++) {
-        const uint8_t *definition = header->definitions + i * DEFINITION_SIZE;
-        if (big_16(definition) == index) {
-            channel.type = min_u32(big_16(definition + 2), CHANNEL_OTHER);
-            channel.colour = big_16(definition + 4);
+        const struct definition definition = file_definition(header, i);
+        if (definition.channel == index) {
+            channel.type = definition.type;
+            channel.colour = definition.colour;
             break;
         }
     }

@@ -40,12 +40,29 @@ struct h273 {
     bool full_range;
 };
 
+#define H273_MATRIX_RGB 0
+#define H273_UNSPECIFIED 2
+#define H273_PRIMARIES_XYZ 10
+
 /* These are the numbers of some enumerated colour spaces (T.800, Table I.10; T.801, Table M.25). */
 enum colour_space {
+    COLOUR_SPACE_BT709 = 1,
+    COLOUR_SPACE_BT601_FULL_RANGE = 3,
+    COLOUR_SPACE_BT601 = 4,
+    COLOUR_SPACE_CMYK = 12,
     COLOUR_SPACE_SRGB = 16,
     COLOUR_SPACE_GREY = 17,
     COLOUR_SPACE_SYCC = 18,
+    COLOUR_SPACE_EXTENDED_SRGB = 20,
+    COLOUR_SPACE_ROMM_RGB = 21,
+    COLOUR_SPACE_EXTENDED_SYCC = 24,
 };
+
+/* Whether a code-stream's Rsiz claims a profile of digital cinema, whose colours are X, Y and Z. */
+static inline bool rsiz_is_cinema(uint32_t rsiz) {
+    enum { CINEMA_2K = 3, SCALABLE_CINEMA_4K = 6 };
+    return rsiz >= CINEMA_2K && rsiz <= SCALABLE_CINEMA_4K;
+}
 
 /* How a colour box states the colour. */
 enum colour_method { COLOUR_UNSTATED, COLOUR_ENUMERATED, COLOUR_ICC, COLOUR_H273 };
@@ -102,6 +119,18 @@ struct channel {
 
 /* Where the file does not define its channels, channel N is colour N + 1. */
 struct channel file_channel(const struct file_header *header, uint32_t index);
+
+/* Does the same in constant time, as if the file did not define its channels. */
+struct channel file_channel_source(const struct file_header *header, uint32_t index);
+
+/* One of a file's `defined_channels` definitions. */
+struct definition {
+    uint32_t channel; /* It is not checked against the number of channels. */
+    enum channel_type type;
+    uint32_t colour;
+};
+
+struct definition file_definition(const struct file_header *header, uint32_t index);
 
 /* The depth and the sign of a palette's column. Its subsampling is given as 1. */
 struct component_size file_palette_column(const struct file_header *header, uint32_t column);

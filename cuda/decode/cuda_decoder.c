@@ -209,6 +209,7 @@ static bool upload_tables(struct decode_workspace *workspace, struct placed_scri
     const struct table_upload tables[] = {TABLE(script->blocks, placed->blocks),
                                           TABLE(script->levels, placed->levels),
                                           TABLE(script->packs, placed->packs),
+                                          TABLE(script->palettes, placed->memory.palettes),
                                           TABLE(script->passes, passes->tasks),
                                           TABLE(workspace->pass_warps.blocks, passes->blocks),
                                           TABLE(workspace->pass_warps.starts, passes->warp_starts),

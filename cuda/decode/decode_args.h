@@ -35,6 +35,7 @@ struct decode_args {
     uint8_t *bands, *scratch;
     uint8_t *damaged; /* Each block has a byte in pinned memory, which kernels only set. */
     struct placed_passes passes;
+    const int32_t *palettes;
 
     /* Block, level or pack tasks, as the kernel needs. */
     const void *tasks;

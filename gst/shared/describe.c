@@ -80,9 +80,7 @@ static struct transforms transforms_of(const struct code_stream *stream) {
 }
 
 gboolean stream_is_cinema(const struct code_stream *stream) {
-    enum { CINEMA_2K = 3, SCALABLE_CINEMA_4K = 6 };
-    const guint rsiz = big_16(stream->data + RSIZ_AT);
-    return rsiz >= CINEMA_2K && rsiz <= SCALABLE_CINEMA_4K && stream->components >= 3;
+    return rsiz_is_cinema(big_16(stream->data + RSIZ_AT)) && stream->components >= 3;
 }
 
 static GstVideoColorMatrix matrix_of(const GstStructure *video) {

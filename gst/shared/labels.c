@@ -6,8 +6,6 @@
 /* These are RGB and grey at full range, with primaries and a transfer that caps cannot name. */
 #define COLORIMETRY_OTHER_RGB "1:1:0:0"
 #define COLORIMETRY_OTHER_GREY "1:0:0:0"
-#define H273_MATRIX_RGB 0
-#define H273_UNSPECIFIED 2
 
 static void set_if_missing(GstStructure *video, const char *name, const char *value) {
     if (!gst_structure_get_string(video, name))

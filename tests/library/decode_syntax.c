@@ -362,19 +362,11 @@ static void test_files(void) {
 static void test_files_that_say_more(void) {
     g_autoptr(Sample) sample = sample_new("Y444", 30, 20, "");
     g_autoptr(GBytes) rgb = made_file_new(sample->stream, (struct made_file){.rgb = TRUE});
-    g_autoptr(GBytes) reversed =
-        made_file_new(sample->stream, (struct made_file){.channels = "\3\2\1"});
-    g_autoptr(GBytes) mapped =
-        made_file_new(sample->stream, (struct made_file){.mapped = TRUE, .channels = "\1\2\3"});
     g_autoptr(GBytes) cut = g_bytes_new_from_bytes(rgb, 0, 50);
     htj2k_error error;
     g_assert_cmpstr(probe(rgb, 0, NULL).format, ==, "GBR");
     g_assert_cmpint(decode_file(sample, rgb, &error), ==, HTJ2K_ERROR_INVALID);
     ASSERT_CONTAINS(error.message, "in RGB");
-    g_assert_cmpint(decode_file(sample, reversed, &error), ==, HTJ2K_ERROR_UNSUPPORTED);
-    ASSERT_CONTAINS(error.message, "cdef");
-    g_assert_cmpint(decode_file(sample, mapped, &error), ==, HTJ2K_ERROR_UNSUPPORTED);
-    ASSERT_CONTAINS(error.message, "cmap");
     g_assert_cmpint(decode_file(sample, cut, &error), ==, HTJ2K_ERROR_UNREADABLE);
     sample_assert_untouched(sample);
 }

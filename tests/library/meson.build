@@ -14,6 +14,7 @@ library_programs = {
   'cuda_transfers': ['cuda', 'internals'],
   'cuda_trouble': ['cuda', 'threads'],
   'decode_damage': ['cpu', 'cuda'],
+  'decode_files': ['cpu', 'cuda'],
   'decode_guest': ['cpu', 'cuda'],
   'decode_jobs': ['cpu', 'cuda', 'threads'],
   'decode_loops': ['cpu', 'internals'],

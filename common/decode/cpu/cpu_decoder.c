@@ -101,7 +101,7 @@ static void pack(const struct script *script, uint32_t share) {
         const uint32_t task = task_with_strip(&tasks->first_strip, sizeof *tasks,
                                               (uint32_t)script->packs.count, strip);
         for (uint32_t column = 0; column < PACK_STRIP_WORDS; column++)
-            pack_column(&tasks[task], strip, column);
+            pack_column(&tasks[task], script->palettes.at, strip, column);
     }
 }
 

@@ -75,11 +75,29 @@ enum sweep_kind {
     SWEEP_INNER,
 };
 
+/* Place n of a row or a column shows sample (n + shift) / times, or the nearest that there is. */
+struct repetition {
+    int32_t shift;
+    uint32_t times, last;
+};
+
+/* How a channel is made from a component's samples, where it is not just those. */
+struct sample_map {
+    const int32_t *samples; /* It is NULL for all ones. */
+    uint32_t pitch;
+    struct repetition columns, rows;
+    /* Unless there are no entries, a sample is looked up from this place in the job's palettes. */
+    uint32_t palette_entries;
+    uint64_t palette_at;
+    uint32_t offset, factor, drop; /* These then work as in a level_target. */
+};
+
 /* One component of a plane that is being packed. */
 struct pack_source {
     const uint16_t *samples; /* It is NULL for all ones: opaque alpha, or padding. */
     uint32_t pitch, width;
     struct component layout;
+    struct sample_map map; /* In a mapped task, this takes the place of `samples` and `pitch`. */
 };
 
 /* One plane of a format whose samples are interleaved, or are not whole little-endian numbers. */
@@ -89,6 +107,7 @@ struct pack_task {
     uint32_t row_bytes, row_count;
     uint32_t first_strip, strips_across;
     enum packing packing;
+    bool is_mapped;
     uint32_t source_count;
     struct pack_source sources[MAX_COMPONENTS];
 };

@@ -10,5 +10,5 @@ static_assert(PACK_STRIP_WORDS == WARP_SIZE);
 DECODE_KERNEL(pack_planes, ANY_CTAS) {
     const uint32_t strip = warp_number(args);
     if (strip < args.strip_count)
-        pack_column(task_of_strip<pack_task>(args, strip), strip, lane_index());
+        pack_column(task_of_strip<pack_task>(args, strip), args.palettes, strip, lane_index());
 }
