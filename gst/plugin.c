@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/dec/check.h"
 #include "gst/dec/dec.h"
 #include "gst/enc/enc.h"
 #include "gst/parse/parse.h"
@@ -9,15 +8,12 @@
 #include "gst/shared/names.h"
 
 static gboolean plugin_init(GstPlugin *plugin) {
-    /* The parser ranks below jpeg2000parse, which keeps the types that both take. The check comes
-     * after either, and lets the decoder outrank the stock ones only for what it decodes. */
+    /* The parser and the decoder outrank jpeg2000parse and openjpegdec. */
     return gst_element_register(plugin, "cudahtj2kenc", GST_RANK_SECONDARY,
                                 gst_cuda_htj2k_enc_get_type()) &&
            gst_element_register(plugin, "cudahtj2kdec", GST_RANK_PRIMARY + 1,
                                 gst_cuda_htj2k_dec_get_type()) &&
-           gst_element_register(plugin, "cudahtj2kcheck", GST_RANK_MARGINAL,
-                                gst_cuda_htj2k_check_get_type()) &&
-           gst_element_register(plugin, "htj2kparse", GST_RANK_SECONDARY,
+           gst_element_register(plugin, "htj2kparse", GST_RANK_PRIMARY + 1,
                                 gst_htj2k_parse_get_type()) &&
            gst_element_register(plugin, "rtpj2ksclpay", GST_RANK_SECONDARY,
                                 gst_rtp_j2k_scl_pay_get_type()) &&

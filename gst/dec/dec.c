@@ -2,7 +2,6 @@
 /* The element's class: properties, states, events and queries. */
 #include "gst/dec/dec.h"
 
-#include "gst/dec/check.h"
 #include "gst/dec/dec_log.h"
 #include "gst/dec/output_caps.h"
 #include "gst/dec/pushing.h"
@@ -13,11 +12,8 @@
 
 #define SINK_CAPS TYPE_HTJ2K "; " TYPE_JPC "; " TYPE_J2C "; " TYPE_JPH "; " TYPE_JP2
 
-/* decodebin wants every field of the template in the caps. A link made by hand does not. */
-#define CHECKED ", " DECODABLE "=true"
-#define SINK_TEMPLATE                                                                              \
-    TYPE_HTJ2K "; " TYPE_JPC CHECKED "; " TYPE_J2C CHECKED "; " TYPE_JPH CHECKED                   \
-               "; " TYPE_JP2 CHECKED
+/* In a parsebin, the parser gives the first of these. Stock elements know that one too. */
+#define SINK_TEMPLATE TYPE_JPC "; " TYPE_HTJ2K "; " TYPE_J2C "; " TYPE_JPH "; " TYPE_JP2
 
 typedef struct {
     GstVideoDecoderClass parent;
@@ -268,7 +264,7 @@ static void gst_cuda_htj2k_dec_class_init(GstCudaHtj2kDecClass *klass) {
     element_class->change_state = change_state;
     gst_element_class_set_static_metadata(
         element_class, "HTJ2K decoder", "Codec/Decoder/Video",
-        "Decodes High-Throughput JPEG 2000 on a CUDA GPU or the CPU", AUTHOR);
+        "Decodes High-Throughput and classic JPEG 2000 on a CUDA GPU or the CPU", AUTHOR);
     g_autofree char *src_caps = output_caps_template();
     add_pads(element_class, SINK_TEMPLATE, src_caps);
 

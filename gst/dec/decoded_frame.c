@@ -23,6 +23,7 @@ static htj2k_picture describe_picture(const struct decoded_frame *decoded, guint
     htj2k_picture picture = HTJ2K_PICTURE_INIT;
     picture.data = g_bytes_get_data(decoded->source.pictures[index], &picture.size);
     picture.reduce = target->reduce;
+    picture.colour_hint = target->colour_hint;
     picture.format = target->info.finfo->name;
     picture.memory = planes->memory;
     memcpy(picture.planes, planes->data, sizeof picture.planes);

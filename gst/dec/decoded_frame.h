@@ -39,6 +39,7 @@ struct frame_target {
     GstBufferPool *pool;
     GstVideoInfo info;
     guint reduce;
+    htj2k_colour_hint colour_hint;
     GMutex submitting; /* It is taken after the stream lock. */
 };
 

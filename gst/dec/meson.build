@@ -1,5 +1,4 @@
 plugin_sources += files(
-  'check.c',
   'dec.c',
   'dec_log.c',
   'dec_properties.c',

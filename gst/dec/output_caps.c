@@ -53,13 +53,15 @@ enum fit { FIT_EXACT, FIT_DEEPER, FIT_WITHOUT_ALPHA, FITS };
 
 static guint spare_bits(const GstVideoFormatInfo *format, const htj2k_header *header) {
     guint bits = 0;
-    for (guint c = 0; c < MIN(format->n_components, header->components); c++)
+    for (guint c = 0; c < MIN(header->colours, 3); c++)
         bits += format->depth[c] - header->component[c].depth;
+    if (GST_VIDEO_FORMAT_INFO_HAS_ALPHA(format) && header->alpha && header->colours <= 3)
+        bits += format->depth[GST_VIDEO_COMP_A] - header->component[header->colours].depth;
     return bits;
 }
 
 static enum fit fit_of(const GstVideoFormatInfo *format, const htj2k_header *header) {
-    if (format->n_components < header->components)
+    if (header->alpha && !GST_VIDEO_FORMAT_INFO_HAS_ALPHA(format))
         return FIT_WITHOUT_ALPHA;
     return spare_bits(format, header) ? FIT_DEEPER : FIT_EXACT;
 }
@@ -71,34 +73,33 @@ static int compare_waste(gconstpointer a, gconstpointer b, gpointer header) {
     return by_bits ? by_bits : (int)first->n_components - (int)second->n_components;
 }
 
-/* The library writes the components in their order, and converts no colours. */
-static gboolean has_right_colours(const GstVideoFormatInfo *format,
-                                  const GstStructure *description) {
+/* The caps count first. They name no colours of a palette, or of components of odd sizes. */
+htj2k_colour_hint colour_hint_for(const struct shape *shape, const GstStructure *description) {
+    if (shape->header.colours < 3)
+        return HTJ2K_HINT_NONE;
     if (field_is(description, "sampling", "BGR") || field_is(description, "sampling", "BGRA"))
-        return FALSE;
-    if (field_is(description, "colorspace", "sYUV"))
-        return GST_VIDEO_FORMAT_INFO_IS_YUV(format);
-    if (field_is(description, "colorspace", "sRGB"))
-        return GST_VIDEO_FORMAT_INFO_IS_RGB(format);
-    return field_is(description, "colorspace", "GRAY");
+        return HTJ2K_HINT_BGR;
+    if (field_is(description, "colorspace", "sYUV") ||
+        (!field_is(description, "colorspace", "sRGB") &&
+         shape->header.colour_space == HTJ2K_COLOUR_YCBCR))
+        return HTJ2K_HINT_YCBCR;
+    return HTJ2K_HINT_NONE;
 }
 
 /* Lists the formats that hold the picture, those that waste least first. */
 static GPtrArray *formats_for(const struct shape *shape, const GstStructure *description) {
+    const gboolean is_yuv = colour_hint_for(shape, description) == HTJ2K_HINT_YCBCR;
+    htj2k_header hinted = shape->header;
+    hinted.rgb &= !is_yuv;
     GPtrArray *formats = known_formats();
     for (guint i = formats->len; i-- > 0;) {
         const GstVideoFormatInfo *format = formats->pdata[i];
-        if (!has_right_colours(format, description) ||
-            !htj2k_header_fits_format(&shape->header, format->name, NULL))
+        if (GST_VIDEO_FORMAT_INFO_IS_YUV(format) != is_yuv ||
+            !htj2k_header_fits_format(&hinted, format->name, NULL))
             g_ptr_array_remove_index(formats, i);
     }
     g_ptr_array_sort_with_data(formats, compare_waste, (gpointer)&shape->header);
     return formats;
-}
-
-gboolean has_format_for(const struct shape *shape, const GstStructure *description) {
-    g_autoptr(GPtrArray) formats = formats_for(shape, description);
-    return formats->len > 0;
 }
 
 /* ---- The input ---- */
@@ -131,7 +132,13 @@ GstStructure *describe_input(const struct shape *shape, const GstStructure *inpu
     g_autoptr(GstCaps) demands = gst_caps_copy(downstream);
     if (!takes_any_rgb(downstream))
         gst_caps_set_simple(demands, "colorspace", G_TYPE_STRING, "sYUV", NULL);
-    return labels_describe(&shape->piece, known, demands, caveat);
+    /* The library applies the boxes that map and order a file's channels. */
+    struct piece applied = shape->piece;
+    applied.file.mapped_channels = applied.file.defined_channels = 0;
+    GstStructure *description = labels_describe(&applied, known, demands, caveat);
+    if (shape->header.alpha == HTJ2K_ALPHA_PREMULTIPLIED)
+        *caveat = CAVEAT_PREMULTIPLIED;
+    return description;
 }
 
 /* ---- The output ---- */

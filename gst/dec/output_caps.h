@@ -11,8 +11,8 @@ char *output_caps_template(void);
 /* Names some pixel format that GStreamer knows and that holds the picture, or gives NULL. */
 const char *any_format_for(const struct shape *shape);
 
-/* Tells whether one of them also has the colours that the description names. */
-gboolean has_format_for(const struct shape *shape, const GstStructure *description);
+/* Gives what the library must be told of the colours that the description names. */
+htj2k_colour_hint colour_hint_for(const struct shape *shape, const GstStructure *description);
 
 /* Describes the picture as the parser would. `input` is upstream's caps, and `downstream` is within
  * the template. `paired` says that the buffer held two pictures. See labels.h for `caveat`. */

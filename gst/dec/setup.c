@@ -79,6 +79,7 @@ struct offer {
     GstStructure *description;
     GstCaps *caps;
     const char *caveat;
+    htj2k_colour_hint colour_hint;
 };
 
 static void offer_clear(struct offer *offer) {
@@ -96,6 +97,7 @@ static gboolean make_offer(GstCudaHtj2kDec *self, struct offer *offer, const str
     g_autoptr(GstCaps) downstream = gst_caps_intersect_full(theirs, ours, GST_CAPS_INTERSECT_FIRST);
     GST_DEBUG_OBJECT(self, "downstream takes %" GST_PTR_FORMAT, downstream);
     offer->description = describe_input(shape, self->input, paired, downstream, &offer->caveat);
+    offer->colour_hint = colour_hint_for(shape, offer->description);
     offer->caps =
         output_caps_choose(shape, offer->description, downstream, self->slot.device, error);
     return offer->caps != NULL;
@@ -133,6 +135,7 @@ static gboolean take_offer(GstCudaHtj2kDec *self, const struct offer *offer, GEr
     if (offer->caveat && offer->caveat != self->caveat)
         warn_sparingly(self, &self->warnings, "%s", offer->caveat);
     self->caveat = offer->caveat;
+    self->target.colour_hint = offer->colour_hint;
     if (!send_caps(self, offer->caps, error)) {
         self->agreed.is_stale = TRUE;
         return FALSE;

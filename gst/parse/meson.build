@@ -1,5 +1,6 @@
 plugin_sources += files(
   'arrivals.c',
+  'autoplugging.c',
   'cadence.c',
   'gap.c',
   'parse.c',

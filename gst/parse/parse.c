@@ -2,6 +2,7 @@
 #include "gst/parse/parse.h"
 
 #include "gst/parse/arrivals.h"
+#include "gst/parse/autoplugging.h"
 #include "gst/parse/gap.h"
 #include "gst/parse/seek.h"
 #include "gst/parse/sink_caps.h"
@@ -45,6 +46,8 @@ typedef struct {
 
     GstStructure *description; /* The present caps came from this. */
     GstCaps *downstream;       /* This is what downstream took then. */
+    gboolean takes_anything;   /* Downstream names no type. */
+    gboolean whole_files;      /* The present caps are those of a file. */
     gboolean boxed;            /* The present caps are image/x-j2c. */
     const char *caveat;        /* The last warning about the caps had this text. */
 } GstHtj2kParse;
@@ -154,6 +157,7 @@ static void ask_downstream(GstHtj2kParse *self) {
     g_autoptr(GstCaps) ours = gst_pad_get_pad_template_caps(pad);
     gst_caps_take(&self->downstream,
                   gst_caps_intersect_full(theirs, ours, GST_CAPS_INTERSECT_FIRST));
+    self->takes_anything = gst_caps_is_any(theirs);
     GST_DEBUG_OBJECT(self, "Downstream takes %" GST_PTR_FORMAT, self->downstream);
 }
 
@@ -162,6 +166,20 @@ static void follow_caps(GstHtj2kParse *self, const GstStructure *video) {
     gst_base_parse_set_frame_rate(&self->parent, (guint)self->cadence.pictures,
                                   (guint)self->cadence.seconds, 0, 0);
     self->boxed = gst_structure_has_name(video, TYPE_J2C);
+    self->whole_files = video_is_file(video);
+}
+
+/* A file whose boxes say more than caps can keeps them, if downstream asks for such files. */
+static gboolean keep_boxes(const GstHtj2kParse *self, const struct piece *picture,
+                           GstStructure *description) {
+    if (!labels_need_boxes(picture) || self->takes_anything)
+        return FALSE;
+    const char *type = picture->file.jph ? TYPE_JPH : TYPE_JP2;
+    g_autoptr(GstCaps) files = gst_caps_new_empty_simple(type);
+    if (!gst_caps_can_intersect(self->downstream, files))
+        return FALSE;
+    gst_structure_set_name(description, type);
+    return TRUE;
 }
 
 static GstFlowReturn negotiate(GstHtj2kParse *self, const struct piece *picture) {
@@ -173,6 +191,8 @@ static GstFlowReturn negotiate(GstHtj2kParse *self, const struct piece *picture)
     g_autoptr(GstStructure) upstream = upstream_description(self);
     g_autoptr(GstStructure) description =
         labels_describe(picture, upstream, self->downstream, &caveat);
+    if (keep_boxes(self, picture, description))
+        caveat = NULL;
     if (caveat && caveat != self->caveat)
         warn_sparingly(self, &self->warnings, "%s", caveat);
     self->caveat = caveat;
@@ -206,7 +226,7 @@ static void append_box_header(GstBuffer *buffer, gsize code_stream_size) {
 
 static GstBuffer *output_of(GstHtj2kParse *self, const GstBaseParseFrame *frame,
                             const struct piece *picture) {
-    const gsize size = picture->stream.size;
+    const gsize size = self->whole_files ? picture->size : picture->stream.size;
     GstBuffer *buffer = arrivals_start_picture(&self->arrivals);
     if (self->boxed)
         append_box_header(buffer, size);
@@ -392,11 +412,13 @@ static gboolean start(GstBaseParse *parse) {
     self->caveat = NULL;
     cadence_init(&self->cadence);
     forget_input(self);
+    autoplugging_enter(GST_ELEMENT(self));
     return TRUE;
 }
 
 static gboolean stop(GstBaseParse *parse) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
+    autoplugging_leave(GST_ELEMENT(self));
     arrivals_clear(&self->arrivals);
     gst_clear_structure(&self->description);
     gst_clear_caps(&self->downstream);
@@ -443,7 +465,8 @@ static void gst_htj2k_parse_class_init(GstHtj2kParseClass *klass) {
         GST_ELEMENT_CLASS(klass), "HTJ2K parser", "Codec/Parser/Converter/Video/Image",
         "Frames and labels High-Throughput and classic JPEG 2000 code-streams", AUTHOR);
     add_pads(GST_ELEMENT_CLASS(klass), SINK_CAPS,
-             TYPE_HTJ2K ", " FRAMED "; " TYPE_JPC ", " FRAMED "; " TYPE_J2C ", " FRAMED);
+             TYPE_HTJ2K ", " FRAMED "; " TYPE_JPC ", " FRAMED "; " TYPE_J2C ", " FRAMED
+                        "; " TYPE_JPH ", " FRAMED "; " TYPE_JP2 ", " FRAMED);
 
     klass->start = start;
     klass->stop = stop;

@@ -6,6 +6,10 @@
 /* Rsiz stands after SOC, SIZ and its length. */
 #define RSIZ_AT 6
 
+gboolean video_is_file(const GstStructure *video) {
+    return gst_structure_has_name(video, TYPE_JP2) || gst_structure_has_name(video, TYPE_JPH);
+}
+
 gboolean video_has_fields(const GstStructure *video) {
     return field_is(video, "interlace-mode", "alternate");
 }

@@ -24,6 +24,9 @@ gboolean stream_is_cinema(const struct code_stream *stream);
 /* How many steps of the reference grid make a pixel: the subsampling of the largest component. */
 struct pixel_aspect stream_pixel_size(const struct code_stream *stream);
 
+/* Whether each buffer is a JP2 or JPH file. */
+gboolean video_is_file(const GstStructure *video);
+
 /* Whether each buffer is a field. */
 gboolean video_has_fields(const GstStructure *video);
 

@@ -105,6 +105,10 @@ static const char *why_nameless(const struct piece *picture) {
     return NULL;
 }
 
+gboolean labels_need_boxes(const struct piece *picture) {
+    return picture->in_file && why_nameless(picture);
+}
+
 /* Adds what the file states exactly. stream_describe() reads only the start of a `sampling`. */
 static void add_file_facts(GstStructure *video, const struct piece *picture) {
     const struct file_colour *colour = &picture->file.colour;
@@ -203,7 +207,7 @@ GstStructure *labels_describe(const struct piece *picture, const GstStructure *u
         add_file_facts(known, picture);
     add_demanded_colour(known, downstream);
     if (has_premultiplied_alpha(picture))
-        *caveat = "The file's colours are premultiplied by its alpha, which caps cannot say";
+        *caveat = CAVEAT_PREMULTIPLIED;
     else if (!gst_structure_has_field(known, "colorimetry"))
         *caveat = why_colorimetry_is_needed(picture);
     if (picture->in_file)

@@ -11,3 +11,9 @@
  * description cannot tell about the picture. */
 GstStructure *labels_describe(const struct piece *picture, const GstStructure *upstream,
                               const GstCaps *downstream, const char **caveat);
+
+/* Whether the picture is in a file, and has no true colours without that file's boxes. */
+gboolean labels_need_boxes(const struct piece *picture);
+
+#define CAVEAT_PREMULTIPLIED                                                                       \
+    "The file's colours are premultiplied by its alpha, which caps cannot say"

@@ -19,8 +19,9 @@ static void assume_colorimetry(GstStructure *video) {
 
 /* Gives NULL if `wanted` cannot be true of the description. */
 static GstStructure *agree(const GstStructure *description, const GstStructure *wanted) {
-    if (gst_structure_has_name(wanted, TYPE_HTJ2K) &&
-        !gst_structure_has_name(description, TYPE_HTJ2K))
+    const gboolean type_matters = gst_structure_has_name(wanted, TYPE_HTJ2K) ||
+                                  video_is_file(wanted) || video_is_file(description);
+    if (type_matters && !gst_structure_has_name(description, gst_structure_get_name(wanted)))
         return NULL;
     /* A sampling that has no name must not get the first one from a list. */
     const GValue *sampling = gst_structure_get_value(wanted, "sampling");

@@ -88,7 +88,7 @@ static void lone_field_is_shown(void) {
                     luma->width * sizeof(gint32));
 }
 
-/* These are the caps of an interlaced MXF file. The chain is the one that decodebin makes. */
+/* These are the caps of an interlaced MXF file. */
 static void two_in_a_buffer(gconstpointer elements) {
     g_autoptr(Harness) harness = harness_new(
         elements,
@@ -132,9 +132,6 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/decoder-fields/two-in-a-buffer", "cudahtj2kdec", two_in_a_buffer);
     g_test_add_data_func("/decoder-fields/behind-our-parser",
                          "htj2kparse ! cudahtj2kdec name=tested", two_in_a_buffer);
-    g_test_add_data_func("/decoder-fields/behind-the-stock-parser",
-                         "jpeg2000parse ! cudahtj2kcheck ! cudahtj2kdec name=tested",
-                         two_in_a_buffer);
     g_test_add_func("/decoder-fields/flush", flush_forgets_a_field);
     const int result = g_test_run();
     for (int i = 0; i < FRAMES; i++)

@@ -288,13 +288,14 @@ static void spoilt_headers(void) {
     expect_frame(harness, sample->image);
 }
 
-static void classic_is_named(void) {
+static void classic_and_ht_in_turn(void) {
     g_autoptr(Sample) sample = sample_new("GRAY8", 16, 16, 1);
     g_autoptr(GBytes) classic = encode_on_cpu(sample->picture, "block-coder=classic");
     g_autoptr(Harness) harness = decoder_new("", "image/x-jpc", NULL);
-    push_stream(harness, classic);
-    gst_harness_push_event(harness->pads, gst_event_new_eos());
-    harness_expect_error(harness, "No frame could be decoded", "classic");
+    for (int i = 0; i < 3; i++) {
+        push_stream(harness, i % 2 ? sample->stream : classic);
+        expect_frame(harness, sample->image);
+    }
 }
 
 static void late_frames_are_not_decoded(void) {
@@ -329,7 +330,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/decoder/damage/a-bad-sender", a_bad_sender);
     g_test_add_func("/decoder/damage/new-caps", new_caps_that_downstream_refuses);
     g_test_add_func("/decoder/damage/spoilt-headers", spoilt_headers);
-    g_test_add_func("/decoder/classic-is-named", classic_is_named);
+    g_test_add_func("/decoder/classic-and-ht", classic_and_ht_in_turn);
     g_test_add_func("/decoder/late-frames", late_frames_are_not_decoded);
     return g_test_run();
 }

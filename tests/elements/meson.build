@@ -3,7 +3,7 @@ element_programs = {
   'broadcast_level': ['cpu'],
   'conflicts': ['cpu'],
   'converting': ['cpu'],
-  'decoder_choice': ['cpu'],
+  'decoder_choice': ['cpu', 'tests/links/parser_inputs.c', 'tests/links/samples.c'],
   'decoder_fields': ['cpu', 'cuda', 'tests/elements/decoder_rig.c'],
   'decoder_frames': ['cpu', 'cuda', 'threads-cpu', 'tests/elements/decoder_rig.c'],
   'decoder_gpu': ['cuda', 'gst-cuda', 'tests/elements/decoder_rig.c'],

@@ -283,29 +283,10 @@ static void test_transport_stream(void) {
 static void test_decodebin(void) {
     static const char *const bins[] = {"decodebin", "decodebin3", "rtpj2ksclpay ! decodebin"};
     g_autoptr(GPtrArray) raw = run_pipeline(SOURCE "format=I422_10LE ! fakesink name=out");
-    for (gsize i = 0; have_element("openjpegdec") && i < G_N_ELEMENTS(bins); i++) {
+    for (gsize i = 0; i < G_N_ELEMENTS(bins); i++) {
         g_autoptr(GPtrArray) decoded = run_pipeline(
             SOURCE "format=I422_10LE ! cudahtj2kenc backend=cpu ! %s ! fakesink name=out", bins[i]);
         assert_same_streams(decoded, raw);
-    }
-}
-
-static void refuse_our_parser(GstBin *bin, GstBin *parent, GstElement *element, int *parsers) {
-    g_assert_false(g_str_has_prefix(GST_OBJECT_NAME(element), "htj2kparse"));
-    *parsers += g_str_has_prefix(GST_OBJECT_NAME(element), "jpeg2000parse");
-}
-
-static void test_other_streams_as_before(void) {
-    static const char *const types[] = {"image/x-jpc", "image/x-j2c", "image/jp2"};
-    for (gsize i = 0; have_element("openjpegdec") && i < G_N_ELEMENTS(types); i++) {
-        g_autoptr(Harness) harness = harness_new_pipeline(
-            SOURCE "format=I420 ! openjpegenc ! %s ! decodebin ! video/x-raw ! fakesink", types[i]);
-        int parsers = 0;
-        g_signal_connect(harness->pipeline, "deep-element-added", G_CALLBACK(refuse_our_parser),
-                         &parsers);
-        harness_run(harness);
-        g_assert_cmpuint(harness->errors->len, ==, 0);
-        g_assert_cmpint(parsers, ==, 1);
     }
 }
 
@@ -326,6 +307,5 @@ int main(int argc, char **argv) {
     g_test_add_func("/parser/boxes-after", test_boxes_after);
     g_test_add_func("/parser/transport-stream", test_transport_stream);
     g_test_add_func("/parser/decodebin", test_decodebin);
-    g_test_add_func("/parser/other-streams-as-before", test_other_streams_as_before);
     return g_test_run();
 }

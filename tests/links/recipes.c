@@ -169,15 +169,14 @@ static void test_recipe(gconstpointer block) {
     tap_open(&taps[SOURCE], sender, "videotestsrc");
     tap_open(&taps[CODED], sender, "cudahtj2kenc");
     tap_open(&taps[RECEIVED], receiver, "htj2kparse rtpj2kscldepay");
-    tap_open(&taps[DECODED], receiver, "cudahtj2kdec openjpegdec");
+    tap_open(&taps[DECODED], receiver, "cudahtj2kdec");
     tap_open(&taps[SOUND], sender, "audiotestsrc");
     tap_open(&taps[HEARD], receiver, "audioconvert");
     run_link(sender, receiver);
 
     check_video(&taps[CODED], &taps[RECEIVED]);
     g_assert_cmpuint(taps[DECODED].buffers->len, ==, FRAMES);
-    if (!strstr(block, "block-coder=classic"))
-        check_decoded(&taps[SOURCE], &taps[DECODED]);
+    check_decoded(&taps[SOURCE], &taps[DECODED]);
     if (strstr(block, "audiotestsrc"))
         check_audio(&taps[SOUND], &taps[HEARD], strstr(block, "opusenc") != NULL);
     for (int i = 0; i < TAPS; i++)
