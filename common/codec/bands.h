@@ -15,6 +15,27 @@
 /* HL is high-pass along rows, and LH along columns. */
 enum orientation { BAND_LL, BAND_HL, BAND_LH, BAND_HH };
 
+/* The sides that a wavelet level halves. Only Part 2's DFS has levels that do not halve both. */
+enum split { SPLIT_NONE, SPLIT_WIDTH, SPLIT_HEIGHT, SPLIT_BOTH };
+
+/* These two give 1 or 0. */
+CODEC_FN uint32_t halves_width(uint32_t split) {
+    return split & 1;
+}
+
+CODEC_FN uint32_t halves_height(uint32_t split) {
+    return split >> 1;
+}
+
+/* A level makes LL, and the bands that are high-pass only in the directions that it halves. */
+CODEC_FN bool split_makes_band(uint32_t split, uint32_t orientation) {
+    return !(orientation & ~split);
+}
+
+CODEC_FN uint32_t high_band_count(uint32_t split) {
+    return (1U << (halves_width(split) + halves_height(split))) - 1;
+}
+
 CODEC_FN uint32_t band_count(uint32_t levels) {
     return 1 + 3 * levels;
 }

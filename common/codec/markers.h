@@ -12,6 +12,8 @@ enum marker {
     MARKER_COC = 0xFF53, /* Gives one component's coding style. */
     MARKER_TLM = 0xFF55, /* Lists the tile-parts' lengths. */
     MARKER_PLT = 0xFF58, /* Lists the packets' lengths. */
+    MARKER_QPD = 0xFF5A, /* Part 2: gives a precinct's steps. */
+    MARKER_QPC = 0xFF5B, /* Part 2: gives a precinct's steps in one component. */
     MARKER_QCD = 0xFF5C, /* Gives the steps. */
     MARKER_QCC = 0xFF5D, /* Gives one component's steps. */
     MARKER_RGN = 0xFF5E, /* Declares a region of interest. */
@@ -19,6 +21,16 @@ enum marker {
     MARKER_PPM = 0xFF60, /* Holds packet headers in the main header. */
     MARKER_PPT = 0xFF61, /* Holds packet headers in a tile-part's header. */
     MARKER_COM = 0xFF64, /* Holds a comment. */
+    MARKER_DCO = 0xFF70, /* Part 2: gives the components' offsets. */
+    MARKER_VMS = 0xFF71, /* Part 2: describes visual masking. */
+    MARKER_DFS = 0xFF72, /* Part 2: says which sides each wavelet level halves. */
+    MARKER_ADS = 0xFF73, /* Part 2: splits bands further. */
+    MARKER_MCT = 0xFF74, /* Part 2: holds a matrix for a transform over components. */
+    MARKER_MCC = 0xFF75, /* Part 2: gives one stage of such a transform. */
+    MARKER_NLT = 0xFF76, /* Part 2: gives a curve for the samples. */
+    MARKER_MCO = 0xFF77, /* Part 2: orders the stages of a transform over components. */
+    MARKER_CBD = 0xFF78, /* Part 2: gives the depths after such a transform. */
+    MARKER_ATK = 0xFF79, /* Part 2: defines a wavelet. */
     MARKER_SOT = 0xFF90, /* Starts a tile-part. */
     MARKER_SOP = 0xFF91, /* Starts a packet. */
     MARKER_EPH = 0xFF92, /* Ends a packet's header. */

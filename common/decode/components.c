@@ -4,8 +4,7 @@
 #include "common/base/error.h"
 
 struct rect component_rect(const struct headers *headers, uint32_t component, uint32_t reduce) {
-    const struct component_shape shape = headers->components.at[component];
-    return reduced_rect(subsampled_rect(headers->canvas.picture, shape.dx, shape.dy), reduce);
+    return samples_after(headers->canvas.picture, &headers->coding.components.at[component].partition, reduce);
 }
 
 htj2k_component_info component_info(const struct headers *headers, uint32_t component,

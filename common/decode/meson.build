@@ -7,7 +7,9 @@ library_sources += files(
   'decode_statistics.c',
   'decoder.c',
   'pass_table_builder.c',
+  'picture_part.c',
   'plan_cache.c',
+  'planned_levels.c',
   'probe.c',
   'quad_table_builder.c',
   'script.c',
@@ -24,6 +26,7 @@ library_sources += files(
 
 row_loop_sources += files(
   'cpu/block_passes.c',
+  'cpu/general_wavelet.c',
   'cpu/ht_block.c',
   'cpu/inverse_wavelet.c',
 )

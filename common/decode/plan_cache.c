@@ -58,7 +58,7 @@ static bool add_segments(struct plan_cache *cache, uint32_t owner, struct segmen
                          htj2k_error *error) {
     for (struct marker_segment segment; next_segment(&header, &segment);) {
         const bool shapes_plan = segment.marker == MARKER_SIZ || segment.marker == MARKER_COD ||
-                                 segment.marker == MARKER_COC || segment.marker == MARKER_POC;
+                                 segment.marker == MARKER_COC || segment.marker == MARKER_POC || segment.marker == MARKER_DFS || segment.marker == MARKER_ATK;
         const uint32_t label[] = {owner, segment.marker << 16 | segment.size};
         if (shapes_plan && !(add_to_key(cache, label, sizeof label, error) &&
                              add_to_key(cache, segment.body, segment.size, error)))
@@ -67,10 +67,10 @@ static bool add_segments(struct plan_cache *cache, uint32_t owner, struct segmen
     return true;
 }
 
-static bool make_key(struct plan_cache *cache, const struct headers *headers, uint32_t reduce,
+static bool make_key(struct plan_cache *cache, const struct headers *headers, struct picture_part part,
                      htj2k_error *error) {
     cache->key.count = 0;
-    if (!add_to_key(cache, &reduce, sizeof reduce, error) ||
+    if (!add_to_key(cache, &part, sizeof part, error) ||
         !add_segments(cache, UINT32_MAX, headers->main, error))
         return false;
     /* Even a tile that has only its own steps counts differently against the limits. */
@@ -79,11 +79,11 @@ static bool make_key(struct plan_cache *cache, const struct headers *headers, ui
         if (headers->tiles.at[tile].own_coding && !add_to_key(cache, label, sizeof label, error))
             return false;
     }
-    for (uint32_t part = 0; part < headers->parts.count; part++) {
-        const uint32_t tile = headers->parts.at[part].tile;
+    for (uint32_t i = 0; i < headers->parts.count; i++) {
+        const uint32_t tile = headers->parts.at[i].tile;
         const struct tile_places *places = &headers->tiles.at[tile];
-        const uint32_t owner = 2 * tile + (part == places->first_part);
-        if (places->own_coding && !add_segments(cache, owner, part_segments(headers, part), error))
+        const uint32_t owner = 2 * tile + (i == places->first_part);
+        if (places->own_coding && !add_segments(cache, owner, part_segments(headers, i), error))
             return false;
     }
     return true;
@@ -102,10 +102,10 @@ static const struct decode_plan *use(struct plan_cache *cache, struct cached_pla
     return &cached->plan;
 }
 
-bool plan_cache_find(struct plan_cache *cache, const struct headers *headers, uint32_t reduce,
+bool plan_cache_find(struct plan_cache *cache, const struct headers *headers, struct picture_part part,
                      const struct decode_plan **plan, htj2k_error *error) {
     *plan = NULL;
-    if (!make_key(cache, headers, reduce, error))
+    if (!make_key(cache, headers, part, error))
         return false;
     for (struct cached_plan *cached = *bucket_of_key(cache); cached && !*plan;
          cached = cached->next) {
@@ -117,12 +117,12 @@ bool plan_cache_find(struct plan_cache *cache, const struct headers *headers, ui
 }
 
 const struct decode_plan *plan_cache_add(struct plan_cache *cache, struct headers *headers,
-                                         uint32_t reduce, struct packet_limits limits,
+                                         struct picture_part part, struct packet_limits limits,
                                          htj2k_error *error) {
     struct cached_plan *cached = allocate(sizeof *cached + cache->key.count, error);
     if (!cached)
         return NULL;
-    if (!decode_plan_build(&cached->plan, headers, reduce, limits, error)) {
+    if (!decode_plan_build(&cached->plan, headers, part, limits, error)) {
         decode_plan_free(&cached->plan);
         free(cached);
         return NULL;

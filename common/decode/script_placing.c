@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "common/decode/script_placing.h"
 
+#include "common/decode/math/general_level.h"
 #include "common/decode/script_outputs.h"
 
 static uint32_t divide_up(uint32_t value, uint32_t unit) {
@@ -9,13 +10,13 @@ static uint32_t divide_up(uint32_t value, uint32_t unit) {
 
 /* Components that follow a colour transform's first have no strips of their own. */
 static uint32_t strips_across(const struct script *script, const struct planned_level *level) {
-    if (rect_empty(level->rect) || level->follows_colour)
+    if (rect_empty(level->result) || level->follows_colour)
         return 0;
-    return divide_up(level->rect.x1 - level_left(level), script->style.strip_width);
+    return divide_up(level->result.x1 - level->result.x0 / LEVEL_ALIGN * LEVEL_ALIGN, script->style.strip_width);
 }
 
 static uint32_t rows_of(const struct planned_level *level) {
-    return level->rect.y1 - level_top(level);
+    return level->result.y1 - level->result.y0 / 2 * 2;
 }
 
 /* Gives each sweep its share of the table, and its strips' height. */
@@ -34,10 +35,12 @@ static bool lay_out_sweeps(struct script *script, htj2k_error *error) {
     const uint32_t wanted = script->style.strips_wanted / max_u32(script->options->async_depth, 4);
     uint32_t tasks = 0;
     for (size_t s = 0; s < MOST_SWEEPS; s++) {
-        uint32_t height = script->style.tallest_strip;
+        /* The strips of general levels repeat no rows. */
+        const bool general = sweep_kind_of(s) == SWEEP_GENERAL;
+        uint32_t height = general ? script->style.shortest_strip : script->style.tallest_strip;
         while (height > script->style.shortest_strip && strip_rows[s] / height < wanted)
             height /= 2;
-        script->sweeps[s] = (struct sweep){.first_task = tasks, .strip_height = height};
+        script->sweeps[s] = (struct sweep){.first_task = tasks, .strip_height = height, .passes = 1};
         tasks += counts[s];
     }
     return ARRAY_RESIZE(script->levels, tasks, error);
@@ -47,6 +50,7 @@ struct placing {
     struct script *script;
     const struct scripted_picture *picture;
     uintptr_t bands, spare;
+    uint32_t first_kernel;
 };
 
 static uintptr_t spare_low_band(const struct placing *placing, const struct planned_level *level) {
@@ -57,7 +61,7 @@ static uintptr_t spare_low_band(const struct placing *placing, const struct plan
 static struct level_target inner_target(const struct placing *placing,
                                         const struct planned_level *level) {
     const struct planned_level *next = level + 1;
-    const int64_t corner = place_in_band(next, level_left(level), level_top(level));
+    const int64_t corner = place_in_band(next, level->left, level->top);
     return (struct level_target){.origin = spare_low_band(placing, next) + corner * sizeof(coef),
                                  .stride = next->pitch * sizeof(coef)};
 }
@@ -66,8 +70,8 @@ static struct level_target sample_target(const struct placing *placing,
                                          const struct planned_level *level) {
     const struct planned_component *component =
         &placing->picture->plan->components.at[level->component];
-    const int64_t column = (int64_t)level_left(level) - component->x0;
-    const int64_t row = (int64_t)level_top(level) - component->y0;
+    const int64_t column = (int64_t)level->left - component->x0;
+    const int64_t row = (int64_t)level->top - component->y0;
     struct level_target target =
         component_target(placing->script, placing->picture, level->component, placing->spare);
     target.origin += row * target.stride + column * target.sample_bytes;
@@ -80,19 +84,24 @@ static void add_level(const struct placing *placing, const struct planned_level 
     struct script *script = placing->script;
     struct sweep *sweep = &script->sweeps[level->sweep];
     struct level_task *task = &script->levels.at[sweep->first_task + sweep->task_count++];
-    *task =
-        (struct level_task){.x0 = (int32_t)(level->rect.x0 - level_left(level)),
-                            .y0 = (int32_t)(level->rect.y0 - level_top(level)),
-                            .x1 = (int32_t)(level->rect.x1 - level_left(level)),
-                            .y1 = (int32_t)rows_of(level),
+    *task = (struct level_task){.x0 = (int32_t)(level->lifted.x0 - level->left),
+                            .y0 = (int32_t)(level->lifted.y0 - level->top),
+                            .x1 = (int32_t)(level->lifted.x1 - level->left),
+                            .y1 = (int32_t)(level->lifted.y1 - level->top),
+                            .result = {(int32_t)(level->result.x0 - level->left), (int32_t)(level->result.y0 - level->top),
+                                       (int32_t)(level->result.x1 - level->left), (int32_t)(level->result.y1 - level->top)},
                             .pitch = level->pitch,
                             .first_strip = sweep->strip_count,
                             .strips_across = strips_across(script, level),
                             .reversible = steps->reversible,
                             .wide = steps->wide,
                             .colour = level->leads_colour,
-                            .target = level->sweep >= SWEEP_INNER ? inner_target(placing, level)
-                                                                  : sample_target(placing, level)};
+                            .split = level->split,
+                            .kernel = placing->first_kernel + level->kernel};
+    if (!rect_empty(level->result))
+        task->target = level->sweep >= SWEEP_INNER ? inner_target(placing, level) : sample_target(placing, level);
+    if (level_is_general(level))
+        sweep->passes = max_u32(sweep->passes, general_passes(&script->kernels.at[task->kernel], level->split));
     for (enum orientation band = BAND_LL; band <= BAND_HH; band++) {
         task->bands[band] = (const uint8_t *)(placing->bands + steps->starts[band]);
         task->scales[band] = steps->scales[band];
@@ -103,13 +112,18 @@ static void add_level(const struct placing *placing, const struct planned_level 
 }
 
 bool script_place(struct script *script, uintptr_t bands, uintptr_t spare, htj2k_error *error) {
+    script->kernels.count = 0;
     if (!lay_out_sweeps(script, error))
         return false;
     for (size_t p = 0; p < script->pictures.count; p++) {
         const struct scripted_picture *picture = &script->pictures.at[p];
-        const struct placing placing = {script, picture, bands, spare};
+        const struct placing placing = {script, picture, bands, spare, (uint32_t)script->kernels.count};
         if (!picture->plan)
             continue;
+        for (size_t i = 0; i < picture->plan->kernels.count; i++) {
+            if (!ARRAY_APPEND(script->kernels, picture->plan->kernels.at[i], error))
+                return false;
+        }
         for (size_t i = 0; i < picture->plan->levels.count; i++)
             add_level(&placing, &picture->plan->levels.at[i],
                       &script->steps.at[picture->first_steps + i]);

@@ -127,6 +127,13 @@ typedef enum htj2k_colour_hint {
     HTJ2K_HINT_BGR,   /* They are coded in reverse, unless a file defines their order. */
 } htj2k_colour_hint;
 
+/* A rectangle of pixels, counted from the top left corner of the picture after any reduction. A
+ * width or height of 0 reaches to the picture's edge. A subsampled component starts with the sample
+ * that covers the first pixel, and has as many samples as a picture of the region's size would. */
+typedef struct htj2k_region {
+    uint32_t x, y, width, height;
+} htj2k_region;
+
 /* A code-stream, and where its samples go. Start from HTJ2K_PICTURE_INIT. */
 typedef struct htj2k_picture {
     size_t struct_size;
@@ -153,12 +160,20 @@ typedef struct htj2k_picture {
     const htj2k_component_plane *component_planes;
     size_t component_plane_count;
     htj2k_colour_hint colour_hint;
+
+    /* If this is not 0, at most so many quality layers are decoded. */
+    uint32_t layers;
+    /* Only this is decoded, and the planes get it as a picture of its own. It must lie within the
+     * picture, and all zeros mean the whole. */
+    htj2k_region region;
 } htj2k_picture;
 
 #define HTJ2K_PICTURE_INIT                                                                         \
     {                                                                                              \
         sizeof(htj2k_picture), NULL, 0, 0, NULL, HTJ2K_MEMORY_HOST, {NULL}, {0}, 0, 0,             \
-            HTJ2K_ROWS_ALL, NULL, NULL, 0, HTJ2K_HINT_NONE                                         \
+            HTJ2K_ROWS_ALL, NULL, NULL, 0, HTJ2K_HINT_NONE, 0, {                                   \
+            0, 0, 0, 0                                                                             \
+        }                                                                                          \
     }
 
 /* Starts decoding `count` pictures, and returns without waiting for them. Their data and planes

@@ -2,6 +2,8 @@
 #include "common/syntax/coding.h"
 
 #include "common/base/error.h"
+#include "common/syntax/extensions.h"
+#include "common/syntax/wavelet_kernels.h"
 
 #include <stdlib.h>
 
@@ -15,19 +17,15 @@
 
 /* Part 2 marks a count of levels that names a DFS segment with this bit. */
 #define LEVELS_NAME_DFS 0x80
+/* A DFS segment has its number and its count of levels in so many bytes. */
+#define DFS_START 3
 #define LEAST_BLOCK_LOG2 2
 #define MOST_BLOCK_AREA_LOG2 12
 #define WHOLE_RESOLUTION 0xFF
 
-enum { WAVELET_9_7, WAVELET_5_3 };
 enum { STEPS_NONE, STEPS_DERIVED, STEPS_EXPOUNDED };
 
 #define UNREADABLE(error, ...) FAIL(error, HTJ2K_ERROR_UNREADABLE, __VA_ARGS__)
-
-static bool part_2(const char *extension, htj2k_error *error) {
-    return FAIL(error, HTJ2K_ERROR_UNSUPPORTED, "the code-stream uses %s, from Part 2 of JPEG 2000",
-                extension);
-}
 
 void tile_coding_free(struct tile_coding *coding) {
     free(coding->components.at);
@@ -41,6 +39,7 @@ bool tile_coding_copy(struct tile_coding *to, const struct tile_coding *from, ht
     to->progression = from->progression;
     to->layers = from->layers;
     to->colour_transform = from->colour_transform;
+    memcpy(to->kernels, from->kernels, sizeof to->kernels);
     for (size_t c = 0; c < from->components.count; c++)
         to->components.at[c] = from->components.at[c];
     for (size_t v = 0; v < from->volumes.count; v++)
@@ -50,7 +49,45 @@ bool tile_coding_copy(struct tile_coding *to, const struct tile_coding *from, ht
 
 bool marker_sets_coding(uint32_t marker) {
     return marker == MARKER_COD || marker == MARKER_COC || marker == MARKER_QCD ||
-           marker == MARKER_QCC || marker == MARKER_RGN || marker == MARKER_POC;
+           marker == MARKER_QCC || marker == MARKER_RGN || marker == MARKER_POC || marker == MARKER_ATK;
+}
+
+/* The DFS segments of the main header, by their numbers. */
+struct dfs_segments {
+    struct marker_segment by_number[LEVELS_NAME_DFS];
+};
+
+/* Each level has two bits, from the finest on. The last level's go for all further ones. */
+static bool read_dfs(struct partition *partition, struct marker_segment dfs, htj2k_error *error) {
+    static const enum split splits[] = {SPLIT_NONE, SPLIT_BOTH, SPLIT_WIDTH, SPLIT_HEIGHT};
+    if (!dfs.body)
+        return UNREADABLE(error, "a COC segment names a DFS segment that the main header lacks");
+    const uint32_t count = dfs.body[DFS_START - 1];
+    if (!count || dfs.size < DFS_START + (count + 3) / 4)
+        return UNREADABLE(error, "a DFS segment is too short");
+    partition->levels_keeping_width = partition->levels_keeping_height = 0;
+    for (uint32_t level = 0; level < MAX_STREAM_LEVELS; level++) {
+        const uint32_t entry = min_u32(level, count - 1);
+        const enum split split = splits[dfs.body[DFS_START + entry / 4] >> (6 - entry % 4 * 2) & 3];
+        partition->levels_keeping_width |= (1 - halves_width(split)) << level;
+        partition->levels_keeping_height |= (1 - halves_height(split)) << level;
+    }
+    return true;
+}
+
+/* A COC that names a DFS segment keeps COD's count of levels. `styles` is NULL in a tile's header,
+ * which keeps the main header's splits, and where the same bit names an ADS segment. */
+static bool read_levels(struct partition *partition, uint32_t levels,
+                        const struct dfs_segments *styles, htj2k_error *error) {
+    if ((levels & LEVELS_NAME_DFS) && !styles)
+        return refuse_extension(EXTENSION_ADS, error);
+    if (levels & LEVELS_NAME_DFS)
+        return read_dfs(partition, styles->by_number[levels - LEVELS_NAME_DFS], error);
+    if (levels > MAX_STREAM_LEVELS)
+        return UNREADABLE(error, "a header asks for %u wavelet levels, but %d is the most", levels,
+                          MAX_STREAM_LEVELS);
+    partition->levels = (uint8_t)levels;
+    return true;
 }
 
 static bool read_precincts(struct partition *partition, const uint8_t *sizes, htj2k_error *error) {
@@ -58,7 +95,8 @@ static bool read_precincts(struct partition *partition, const uint8_t *sizes, ht
         const uint32_t size = sizes ? sizes[r] : WHOLE_RESOLUTION;
         partition->precinct_width_log2[r] = size & 15;
         partition->precinct_height_log2[r] = size >> 4;
-        if (r > 0 && (!(size & 15) || !(size >> 4)))
+        const enum split split = resolution_split(partition, r);
+        if ((size & 15) < halves_width(split) || size >> 4 < halves_height(split))
             return UNREADABLE(error, "resolution %u has precincts of one sample a side", r);
     }
     return true;
@@ -66,48 +104,43 @@ static bool read_precincts(struct partition *partition, const uint8_t *sizes, ht
 
 /* Reads SPcod or SPcoc (Table A.15). */
 static bool read_component_style(struct component_coding *coding, uint32_t flags,
-                                 const uint8_t *style, uint32_t size, htj2k_error *error) {
+                                 const uint8_t *style, uint32_t size, const struct dfs_segments *styles, htj2k_error *error) {
     if (size < COMPONENT_STYLE_SIZE)
         return UNREADABLE(error, "a COD or COC segment is too short");
-    const uint32_t levels = style[0], wavelet = style[4];
     const uint32_t width_log2 = style[1] + LEAST_BLOCK_LOG2,
                    height_log2 = style[2] + LEAST_BLOCK_LOG2;
     const bool has_precincts = flags & STYLE_HAS_PRECINCTS;
     if (flags & ~STYLE_PART_1_BITS)
-        return part_2("shifted code-block anchors", error);
-    if (levels & LEVELS_NAME_DFS)
-        return part_2("a downsampling style of its own (DFS)", error);
-    if (wavelet > WAVELET_5_3)
-        return part_2("a wavelet of its own (ATK)", error);
-    if (levels > MAX_STREAM_LEVELS)
-        return UNREADABLE(error, "a header asks for %u wavelet levels, but %d is the most", levels,
-                          MAX_STREAM_LEVELS);
+        return refuse_extension(EXTENSION_ANCHORS, error);
+    if (!read_levels(&coding->partition, style[0], styles, error))
+        return false;
     if (width_log2 + height_log2 > MOST_BLOCK_AREA_LOG2)
         return UNREADABLE(error, "a header asks for code-blocks of more than 4096 samples");
-    if (has_precincts && size < COMPONENT_STYLE_SIZE + levels + 1)
+    if (has_precincts && size < COMPONENT_STYLE_SIZE + coding->partition.levels + 1U)
         return UNREADABLE(error, "a COD or COC segment lacks some of its precinct sizes");
-    coding->partition.levels = (uint8_t)levels;
     coding->partition.block_width_log2 = (uint8_t)width_log2;
     coding->partition.block_height_log2 = (uint8_t)height_log2;
     coding->block_style = style[3];
-    coding->reversible = wavelet == WAVELET_5_3;
+    coding->wavelet = style[4];
     return read_precincts(&coding->partition, has_precincts ? style + COMPONENT_STYLE_SIZE : NULL,
                           error);
 }
 
-static bool read_cod(struct tile_coding *coding, struct marker_segment cod, htj2k_error *error) {
+static bool read_cod(struct tile_coding *coding, struct marker_segment cod, bool is_main, htj2k_error *error) {
     if (cod.size < GENERAL_STYLE_SIZE)
         return UNREADABLE(error, "a COD segment is too short");
     if (cod.body[1] > PROGRESSION_CPRL || !big_16(cod.body + 2))
         return UNREADABLE(error, "a COD segment has an unknown progression, or no layers");
     if (cod.body[4] > 1)
-        return part_2("a transform over many components (MCT)", error);
+        return refuse_extension(EXTENSION_MCT, error);
+    if (is_main && cod.size > GENERAL_STYLE_SIZE && (cod.body[GENERAL_STYLE_SIZE] & LEVELS_NAME_DFS))
+        return UNREADABLE(error, "COD names a DFS segment in place of its count of levels");
     coding->progression = cod.body[1];
     coding->layers = big_16(cod.body + 2);
     coding->colour_transform = cod.body[4];
     for (size_t c = 0; c < coding->components.count; c++) {
         if (!read_component_style(&coding->components.at[c], cod.body[0],
-                                  cod.body + GENERAL_STYLE_SIZE, cod.size - GENERAL_STYLE_SIZE,
+                                  cod.body + GENERAL_STYLE_SIZE, cod.size - GENERAL_STYLE_SIZE, NULL,
                                   error))
             return false;
     }
@@ -119,7 +152,7 @@ static bool read_steps(struct component_coding *coding, struct marker_segment se
     if (segment.size < 2)
         return UNREADABLE(error, "a QCD or QCC segment is too short");
     if ((segment.body[0] & 31) > STEPS_EXPOUNDED)
-        return part_2("trellis or variable quantisation", error);
+        return refuse_extension(EXTENSION_STEPS, error);
     coding->steps = segment.body;
     coding->steps_size = segment.size;
     return true;
@@ -146,7 +179,7 @@ static uint32_t take_number(const uint8_t **at, uint32_t size) {
 
 /* COC, QCC and RGN each start with a component's number, and have at least two bytes after it. */
 static bool read_for_component(struct tile_coding *coding, struct marker_segment segment,
-                               htj2k_error *error) {
+                               const struct dfs_segments *styles, htj2k_error *error) {
     const uint32_t number_size = component_number_size(coding);
     if (segment.size < number_size + 2)
         return UNREADABLE(error, "a COC, QCC or RGN segment is too short");
@@ -157,17 +190,35 @@ static bool read_for_component(struct tile_coding *coding, struct marker_segment
                           coding->components.count);
     struct component_coding *component = &coding->components.at[c];
     if (segment.marker == MARKER_COC)
-        return read_component_style(component, segment.body[0], segment.body + 1, segment.size - 1,
+        return read_component_style(component, segment.body[0], segment.body + 1, segment.size - 1, styles,
                                     error);
     if (segment.marker == MARKER_QCC)
         return read_steps(component, segment, error);
     if (segment.body[0] != 0)
-        return part_2("a region of interest with a shape", error);
+        return refuse_extension(EXTENSION_SHAPED_ROI, error);
     component->roi_shift = segment.body[1];
     return true;
 }
 
-bool coding_apply(struct tile_coding *coding, struct segment_walk header, htj2k_error *error) {
+static bool look_up_wavelets(struct tile_coding *coding, htj2k_error *error) {
+    for (size_t c = 0; c < coding->components.count; c++) {
+        struct component_coding *component = &coding->components.at[c];
+        component->reversible = component->wavelet == WAVELET_5_3;
+        if (component->wavelet <= WAVELET_5_3)
+            continue;
+        if (!coding->kernels[component->wavelet])
+            return UNREADABLE(error, "a header names wavelet %u, which no ATK segment defines",
+                              component->wavelet);
+        component->reversible = atk_is_reversible(coding->kernels[component->wavelet]);
+    }
+    return true;
+}
+
+bool coding_apply(struct tile_coding *coding, struct segment_walk header, bool is_main,
+                  htj2k_error *error) {
+    struct dfs_segments styles = {0};
+    if (is_main)
+        memset(coding->kernels, 0, sizeof coding->kernels);
     /* Only the last COD and QCD are read, so that repeating them costs nothing. */
     struct marker_segment segment, cod = {0}, qcd = {0};
     for (struct segment_walk walk = header; next_segment(&walk, &segment);) {
@@ -175,16 +226,21 @@ bool coding_apply(struct tile_coding *coding, struct segment_walk header, htj2k_
             cod = segment;
         if (segment.marker == MARKER_QCD)
             qcd = segment;
+        if (segment.marker == MARKER_ATK && segment.size >= ATK_STYLE_SIZE)
+            coding->kernels[atk_number(segment.body)] = segment.body;
+        if (segment.marker == MARKER_DFS && segment.size >= DFS_START &&
+            big_16(segment.body) < LEVELS_NAME_DFS)
+            styles.by_number[big_16(segment.body)] = segment;
     }
-    if ((cod.body && !read_cod(coding, cod, error)) || (qcd.body && !read_qcd(coding, qcd, error)))
+    if ((cod.body && !read_cod(coding, cod, is_main, error)) || (qcd.body && !read_qcd(coding, qcd, error)))
         return false;
     for (struct segment_walk walk = header; next_segment(&walk, &segment);) {
         const bool for_component = segment.marker == MARKER_COC || segment.marker == MARKER_QCC ||
                                    segment.marker == MARKER_RGN;
-        if (for_component && !read_for_component(coding, segment, error))
+        if (for_component && !read_for_component(coding, segment, is_main ? &styles : NULL, error))
             return false;
     }
-    return true;
+    return look_up_wavelets(coding, error);
 }
 
 /* Table A.32. */
@@ -219,8 +275,20 @@ bool coding_add_volumes(struct tile_coding *coding, struct segment_walk header,
     return true;
 }
 
-bool band_quantiser(const struct component_coding *coding, uint32_t band,
-                    struct band_quantiser *quantiser) {
+/* Steps are listed from the lowest resolution up, for the bands that there are. */
+static uint32_t place_in_steps(const struct partition *partition, uint32_t resolution,
+                               enum orientation orientation) {
+    if (resolution == 0)
+        return 0;
+    uint32_t place = resolution_split(partition, resolution) == SPLIT_BOTH ? orientation : 1;
+    for (uint32_t r = 1; r < resolution; r++)
+        place += high_band_count(resolution_split(partition, r));
+    return place;
+}
+
+bool band_quantiser(const struct component_coding *coding, uint32_t resolution,
+                    enum orientation orientation, struct band_quantiser *quantiser) {
+    const uint32_t band = place_in_steps(&coding->partition, resolution, orientation);
     const uint32_t style = coding->steps[0] & 31, guard_bits = coding->steps[0] >> 5;
     const uint32_t entry_size = style == STEPS_NONE ? 1 : 2;
     const uint32_t offset = 1 + entry_size * (style == STEPS_DERIVED ? 0 : band);
@@ -230,8 +298,8 @@ bool band_quantiser(const struct component_coding *coding, uint32_t band,
     quantiser->exponent = entry[0] >> 3;
     quantiser->mantissa = style == STEPS_NONE ? 0 : big_16(entry) & 0x7FF;
     /* A derived step doubles with each level from the coarsest to the finest (Equation E-5). */
-    if (style == STEPS_DERIVED && band > 0)
-        quantiser->exponent -= (int32_t)(band - 1) / 3;
+    if (style == STEPS_DERIVED && resolution > 0)
+        quantiser->exponent -= (int32_t)resolution - 1;
     quantiser->bit_planes = (int32_t)guard_bits + quantiser->exponent - 1;
     return true;
 }

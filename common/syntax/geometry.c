@@ -37,6 +37,12 @@ static struct rect cells_of(struct rect rect, uint32_t width_log2, uint32_t heig
                          halve_up(rect.x1, width_log2), halve_up(rect.y1, height_log2)};
 }
 
+struct rect rect_overlap(struct rect a, struct rect b) {
+    const struct rect both = {max_u32(a.x0, b.x0), max_u32(a.y0, b.y0), min_u32(a.x1, b.x1),
+                              min_u32(a.y1, b.y1)};
+    return rect_empty(both) ? (struct rect){0} : both;
+}
+
 uint32_t tiles_across(const struct canvas *canvas) {
     return divide_up(canvas->picture.x1 - canvas->tile_x0, canvas->tile_width);
 }
@@ -77,11 +83,43 @@ struct rect band_rect(struct rect input, enum orientation orientation) {
     return band;
 }
 
+struct rect split_rect(struct rect input, enum split split, enum orientation orientation) {
+    const struct rect halved = band_rect(input, orientation);
+    const struct rect columns = halves_width(split) ? halved : input;
+    const struct rect rows = halves_height(split) ? halved : input;
+    return (struct rect){columns.x0, rows.y0, columns.x1, rows.y1};
+}
+
+enum split resolution_split(const struct partition *partition, uint32_t resolution) {
+    if (resolution == 0)
+        return SPLIT_NONE;
+    const uint32_t level = 1U << (partition->levels - resolution);
+    const uint32_t width = partition->levels_keeping_width & level ? 0 : SPLIT_WIDTH;
+    const uint32_t height = partition->levels_keeping_height & level ? 0 : SPLIT_HEIGHT;
+    return (enum split)(width | height);
+}
+
+static uint32_t count_halvings(uint32_t levels_keeping_side, uint32_t levels) {
+    assert(levels <= MAX_STREAM_LEVELS);
+    return levels - count_ones(levels_keeping_side & (uint32_t)(((uint64_t)1 << levels) - 1));
+}
+
+struct spacing spacing_after(const struct partition *partition, uint32_t levels) {
+    return (struct spacing){
+        (uint64_t)partition->dx << count_halvings(partition->levels_keeping_width, levels),
+        (uint64_t)partition->dy << count_halvings(partition->levels_keeping_height, levels)};
+}
+
+struct rect samples_after(struct rect rect, const struct partition *partition, uint32_t levels) {
+    const struct spacing spacing = spacing_after(partition, levels);
+    return (struct rect){divide_up(rect.x0, spacing.x), divide_up(rect.y0, spacing.y),
+                         divide_up(rect.x1, spacing.x), divide_up(rect.y1, spacing.y)};
+}
+
 struct rect resolution_rect(struct rect tile, const struct partition *partition,
                             uint32_t resolution) {
     assert(resolution <= partition->levels);
-    return reduced_rect(subsampled_rect(tile, partition->dx, partition->dy),
-                        partition->levels - resolution);
+    return samples_after(tile, partition, partition->levels - resolution);
 }
 
 static struct rect precinct_cells(struct rect tile, const struct partition *partition,
@@ -103,11 +141,10 @@ struct precinct *list_precincts(struct rect tile, const struct partition *partit
     uint32_t number = 0;
     for (uint32_t r = 0; r <= partition->levels; r++) {
         const struct rect cells = precinct_cells(tile, partition, r);
-        const uint32_t below = partition->levels - r;
-        const uint64_t width = (uint64_t)partition->dx
-                               << (partition->precinct_width_log2[r] + below);
-        const uint64_t height = (uint64_t)partition->dy
-                                << (partition->precinct_height_log2[r] + below);
+        const struct spacing spacing = spacing_after(partition, partition->levels - r);
+        const uint64_t width = spacing.x << partition->precinct_width_log2[r];
+        const uint64_t height = spacing.y << partition->precinct_height_log2[r];
+        const enum split split = resolution_split(partition, r);
         /* A precinct that starts before its tile counts as starting with it (B.12.1.3). */
         for (uint32_t row = cells.y0; row < cells.y1; row++) {
             for (uint32_t column = cells.x0; column < cells.x1; column++)
@@ -117,7 +154,7 @@ struct precinct *list_precincts(struct rect tile, const struct partition *partit
                                             .y = clamp(row * height, tile.y0, tile.y1),
                                             .number = number++,
                                             .component = (uint16_t)component,
-                                            .resolution = (uint8_t)r};
+                                            .resolution = (uint8_t)r, .split = (uint8_t)split};
         }
     }
     return list;
@@ -163,11 +200,11 @@ struct precinct_band precinct_band(struct rect tile, const struct partition *par
     const uint32_t r = precinct->resolution;
     assert((r == 0) == (orientation == BAND_LL));
     const struct rect resolution = resolution_rect(tile, partition, r);
-    /* Above resolution 0, a band has half as many samples each way as its resolution. */
-    const uint32_t width_log2 = partition->precinct_width_log2[r] - (r > 0);
-    const uint32_t height_log2 = partition->precinct_height_log2[r] - (r > 0);
+    /* Where its level halves a side, a band has half as many samples as its resolution. */
+    const uint32_t width_log2 = partition->precinct_width_log2[r] - halves_width(precinct->split);
+    const uint32_t height_log2 = partition->precinct_height_log2[r] - halves_height(precinct->split);
     struct precinct_band result = {
-        .band = r ? band_rect(resolution, orientation) : resolution,
+        .band = split_rect(resolution, precinct->split, orientation),
         .block_width_log2 = min_u32(partition->block_width_log2, width_log2),
         .block_height_log2 = min_u32(partition->block_height_log2, height_log2)};
     result.samples =

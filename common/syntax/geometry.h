@@ -23,6 +23,9 @@ static inline uint64_t rect_area(struct rect rect) {
     return rect_empty(rect) ? 0 : (uint64_t)(rect.x1 - rect.x0) * (rect.y1 - rect.y0);
 }
 
+/* It is all zeros if the two have nothing in common. */
+struct rect rect_overlap(struct rect a, struct rect b);
+
 /* The reference grid, on which the picture and its tiles lie. A component has a sample at every
  * multiple of its subsampling. */
 struct canvas {
@@ -45,15 +48,34 @@ struct rect reduced_rect(struct rect rect, uint32_t levels);
 /* One of the four bands that one wavelet level makes of `input`. */
 struct rect band_rect(struct rect input, enum orientation orientation);
 
+/* The same, for a level that may halve only one side, or neither. */
+struct rect split_rect(struct rect input, enum split split, enum orientation orientation);
+
 /* How one component of a tile is divided. Resolution 0 is the last LL band, and each further one
- * adds the other three bands of a wavelet level. */
+ * adds the other bands of a wavelet level. */
 struct partition {
     uint8_t dx, dy; /* These are the subsampling. */
     uint8_t levels;
     uint8_t block_width_log2, block_height_log2;
-    /* By resolution. Only resolution 0 may have a 0 here. */
+    /* Bit n is set if level n + 1 leaves that side as it is. All tiles agree on these. */
+    uint32_t levels_keeping_width, levels_keeping_height;
+    /* By resolution. A side that the resolution's level halves has no 0 here. */
     uint8_t precinct_width_log2[MAX_STREAM_LEVELS + 1], precinct_height_log2[MAX_STREAM_LEVELS + 1];
 };
+
+/* The level that makes a resolution's bands has this split. Resolution 0 has SPLIT_NONE. */
+enum split resolution_split(const struct partition *partition, uint32_t resolution);
+
+/* The distances between a component's samples on the reference grid. */
+struct spacing {
+    uint64_t x, y;
+};
+
+/* Gives those in the LL band that so many of the component's levels leave. */
+struct spacing spacing_after(const struct partition *partition, uint32_t levels);
+
+/* Gives that band's samples in a part of the reference grid. */
+struct rect samples_after(struct rect rect, const struct partition *partition, uint32_t levels);
 
 /* A tile's samples in one resolution of a component. */
 struct rect resolution_rect(struct rect tile, const struct partition *partition,
@@ -66,6 +88,7 @@ struct precinct {
     uint32_t number;      /* It counts the tile-component's, from the lowest resolution up. */
     uint16_t component;
     uint8_t resolution;
+    uint8_t split; /* This is its resolution's. */
 };
 
 /* Counts the precincts of a tile's component; or gives more than UINT32_MAX, if they are more. */
@@ -99,14 +122,16 @@ struct precinct_band {
     uint32_t block_width_log2, block_height_log2;
 };
 
-/* A precinct of resolution 0 has only LL. Any other has HL, LH and HH, in that order. */
+/* A precinct of resolution 0 has only LL. Any other has those of HL, LH and HH that its level
+ * makes, in that order. */
 static inline uint32_t precinct_band_count(const struct precinct *precinct) {
-    return precinct->resolution ? 3 : 1;
+    return precinct->resolution ? high_band_count(precinct->split) : 1;
 }
 
 static inline enum orientation precinct_orientation(const struct precinct *precinct,
                                                     uint32_t index) {
-    return precinct->resolution ? (enum orientation)(BAND_HL + index) : BAND_LL;
+    /* Any other split has the number of its one band. */
+    return (enum orientation)(precinct->split == SPLIT_BOTH ? BAND_HL + index : precinct->split);
 }
 
 /* The orientation is BAND_LL for resolution 0, and one of the others above that. */

@@ -2,6 +2,7 @@
 #include "common/syntax/headers.h"
 
 #include "common/base/error.h"
+#include "common/syntax/extensions.h"
 
 #include <stdlib.h>
 
@@ -99,7 +100,7 @@ bool headers_read_main(struct headers *headers, const uint8_t *data, size_t size
         return UNREADABLE(error, "the main header ends after %td bytes without both COD and QCD",
                           walk.at - data);
     headers->has_ppm = has_segment(headers->main, MARKER_PPM);
-    return read_siz(headers, siz, error) && coding_apply(&headers->coding, headers->main, error) &&
+    return read_siz(headers, siz, error) && coding_apply(&headers->coding, headers->main, true, error) &&
            coding_add_volumes(&headers->coding, headers->main, error);
 }
 
@@ -218,6 +219,13 @@ bool headers_find_parts(struct headers *headers, htj2k_error *error) {
     return !headers->has_ppm || share_out_ppm(headers, error);
 }
 
+bool headers_check_extensions(const struct headers *headers, htj2k_error *error) {
+    bool usable = check_extension_segments(headers->main, error);
+    for (uint32_t part = 0; usable && part < headers->parts.count; part++)
+        usable = check_extension_segments(part_segments(headers, part), error);
+    return usable && check_extension_flags(headers->rsiz, error);
+}
+
 const struct tile_coding *headers_of_tile(struct headers *headers, uint32_t tile,
                                           htj2k_error *error) {
     const struct tile_places *places = &headers->tiles.at[tile];
@@ -226,7 +234,7 @@ const struct tile_coding *headers_of_tile(struct headers *headers, uint32_t tile
         return &headers->coding;
     /* Only a tile's first part may change its coding, but any part may add a POC (Table A.3). */
     if (!tile_coding_copy(coding, &headers->coding, error) ||
-        !coding_apply(coding, part_segments(headers, places->first_part), error))
+        !coding_apply(coding, part_segments(headers, places->first_part), false, error))
         return NULL;
     bool own_volumes = false;
     for (uint32_t part = places->first_part; part != NO_TILE_PART;

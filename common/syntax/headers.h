@@ -52,13 +52,17 @@ struct headers {
 void headers_free(struct headers *headers);
 
 /* Reads the main header. `data` starts with SOC, and may go on after EOC. The error is
- * HTJ2K_ERROR_UNREADABLE for a broken header, and HTJ2K_ERROR_UNSUPPORTED for one that uses Part 2.
- * Time and memory are in proportion to the header's size. */
+ * HTJ2K_ERROR_UNREADABLE for a broken header, and HTJ2K_ERROR_UNSUPPORTED for one that an
+ * extension makes unreadable. Time and memory are in proportion to the header's size. */
 bool headers_read_main(struct headers *headers, const uint8_t *data, size_t size,
                        htj2k_error *error);
 
 /* Then finds the tile-parts. It fails only if memory runs out or PPM is broken; see `fault`. */
 bool headers_find_parts(struct headers *headers, htj2k_error *error);
+
+/* Then refuses every extension but HT, DFS and ATK by its name, with HTJ2K_ERROR_UNSUPPORTED. A
+ * decoder must ask; many extensions change only what the samples mean. */
+bool headers_check_extensions(const struct headers *headers, htj2k_error *error);
 
 /* How a tile is coded, after its own headers. The result is valid until the next call. For a tile
  * with `own_coding`, the time is in proportion to the number of components. */

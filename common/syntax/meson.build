@@ -1,10 +1,12 @@
 syntax_sources += files(
   'boxes.c',
   'coding.c',
+  'extensions.c',
   'geometry.c',
   'headers.c',
   'packet_limits.c',
   'packet_order.c',
   'packet_reader.c',
   'scan.c',
+  'wavelet_kernels.c',
 )

@@ -91,19 +91,20 @@ static struct amounts reckon_component(const struct tile_group *tiles,
     struct extent x = {rect.x0, rect.x1, tiles->across}, y = {rect.y0, rect.y1, tiles->down};
     struct amounts sum = {0};
     for (uint32_t r = partition->levels; (sum.precincts | sum.blocks) <= UINT32_MAX; r--) {
+        const enum split split = resolution_split(partition, r);
         const uint32_t precinct_x = partition->precinct_width_log2[r];
         const uint32_t precinct_y = partition->precinct_height_log2[r];
-        const uint32_t block_x = min_u32(partition->block_width_log2, precinct_x - (r > 0));
-        const uint32_t block_y = min_u32(partition->block_height_log2, precinct_y - (r > 0));
+        const uint32_t block_x = min_u32(partition->block_width_log2, precinct_x - halves_width(split));
+        const uint32_t block_y = min_u32(partition->block_height_log2, precinct_y - halves_height(split));
         sum.precincts += precincts_in(x, precinct_x) * precincts_in(y, precinct_y);
         if (r == 0) {
             sum.blocks += blocks_in(x, block_x) * blocks_in(y, block_y);
             break;
         }
-        const uint64_t high_x = blocks_in(high_band(x), block_x);
-        const uint64_t high_y = blocks_in(high_band(y), block_y);
-        x = low_band(x);
-        y = low_band(y);
+        const uint64_t high_x = halves_width(split) ? blocks_in(high_band(x), block_x) : 0;
+        const uint64_t high_y = halves_height(split) ? blocks_in(high_band(y), block_y) : 0;
+        x = halves_width(split) ? low_band(x) : x;
+        y = halves_height(split) ? low_band(y) : y;
         sum.blocks += high_x * blocks_in(y, block_y) + (blocks_in(x, block_x) + high_x) * high_y;
     }
     return sum;

@@ -133,23 +133,30 @@ static bool add_packets(struct packet_order *order, const struct tile_coding *co
     return true;
 }
 
-bool packet_order_build(struct packet_order *order, struct headers *headers,
-                        struct packet_limits limits, htj2k_error *error) {
-    order->tiles.count = order->precincts.count = order->packets.count = 0;
-    order->block_count = order->node_count = 0;
-    if (!check_packet_limits(headers, limits, error))
-        return false;
-    for (uint32_t tile = 0; tile < headers->tiles.count; tile++) {
+static bool add_tile(struct packet_order *order, struct headers *headers, uint32_t tile,
+                     htj2k_error *error) {
+    const struct rect rect = tile_rect(&headers->canvas, tile);
+    struct ordered_tile added = {.first_precinct = (uint32_t)order->precincts.count,
+                                 .first_packet = (uint32_t)order->packets.count,
+                                 .left_out = rect_empty(rect_overlap(rect, order->scope.area))};
+    if (!added.left_out) {
         const struct tile_coding *coding = headers_of_tile(headers, tile, error);
-        struct ordered_tile added = {.first_precinct = (uint32_t)order->precincts.count,
-                                     .first_packet = (uint32_t)order->packets.count};
-        if (!coding || !add_precincts(order, tile_rect(&headers->canvas, tile), coding, error) ||
+        if (!coding || !add_precincts(order, rect, coding, error) ||
             !add_packets(order, coding, error))
             return false;
-        added.end_precinct = (uint32_t)order->precincts.count;
-        added.end_packet = (uint32_t)order->packets.count;
-        if (!ARRAY_APPEND(order->tiles, added, error))
-            return false;
     }
-    return true;
+    added.end_precinct = (uint32_t)order->precincts.count;
+    added.end_packet = (uint32_t)order->packets.count;
+    return ARRAY_APPEND(order->tiles, added, error);
+}
+
+bool packet_order_build(struct packet_order *order, struct headers *headers,
+                        struct packet_scope scope, struct packet_limits limits, htj2k_error *error) {
+    order->scope = scope;
+    order->tiles.count = order->precincts.count = order->packets.count = 0;
+    order->block_count = order->node_count = 0;
+    bool built = check_packet_limits(headers, limits, error);
+    for (uint32_t tile = 0; built && tile < headers->tiles.count; tile++)
+        built = add_tile(order, headers, tile, error);
+    return built;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A code-stream's precincts, their code-blocks and the order of their packets (B.12), as its
- * headers give them. Code-streams whose SIZ, COD, COC and POC segments agree have the same. */
+ * headers give them. Code-streams whose SIZ, COD, COC, DFS and POC segments agree have the same. */
 #pragma once
 
 #include "common/syntax/packet_limits.h"
@@ -12,7 +12,7 @@ struct block_count {
 
 struct ordered_precinct {
     struct precinct precinct;
-    struct block_count bands[3]; /* They are LL alone, or HL, LH and HH. */
+    struct block_count bands[3]; /* See precinct_band_count(). */
     /* Blocks are numbered through the whole code-stream: by precinct, then by band, then in raster
      * order. The nodes of their tag trees (B.10.2) are numbered likewise. */
     uint32_t first_block, first_node;
@@ -27,10 +27,20 @@ struct ordered_packet {
 struct ordered_tile {
     uint32_t first_precinct, end_precinct;
     uint32_t first_packet, end_packet;
+    bool left_out; /* It is outside the scope, so none of its precincts are listed. */
 };
+
+/* The part of a code-stream that is wanted. */
+struct packet_scope {
+    struct rect area; /* The tiles that touch this part of the reference grid are wanted. */
+    uint32_t layers;  /* Later layers have their places in the order, but give no pieces. */
+};
+
+#define WHOLE_SCOPE ((struct packet_scope){{0, 0, UINT32_MAX, UINT32_MAX}, UINT32_MAX})
 
 /* It starts as zeros, and may be built again and again. */
 struct packet_order {
+    struct packet_scope scope;
     ARRAY_OF(struct ordered_tile) tiles;
     ARRAY_OF(struct ordered_precinct) precincts;
     ARRAY_OF(struct ordered_packet) packets;
@@ -40,7 +50,7 @@ struct packet_order {
 
 /* The tile-parts must have been found. Past a limit, the error is HTJ2K_ERROR_LIMIT. */
 bool packet_order_build(struct packet_order *order, struct headers *headers,
-                        struct packet_limits limits, htj2k_error *error);
+                        struct packet_scope scope, struct packet_limits limits, htj2k_error *error);
 
 void packet_order_free(struct packet_order *order);
 

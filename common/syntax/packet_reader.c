@@ -357,6 +357,8 @@ bool packet_reader_read(struct packet_reader *reader, struct headers *headers,
     const struct ordered_tile *packets = &order->tiles.at[tile];
     reader->places.count = 0;
     reader->fault = NULL;
+    if (packets->left_out)
+        return true;
     if (places->first_part == NO_TILE_PART) {
         reader->fault = packets->first_packet < end_packet ? "a tile is missing" : NULL;
         return true;
@@ -374,9 +376,12 @@ bool packet_reader_read(struct packet_reader *reader, struct headers *headers,
     }
     for (uint32_t i = packets->first_packet; i < end_packet && !reader->fault; i++) {
         const struct ordered_packet packet = order->packets.at[i];
+        const size_t earlier_pieces = reader->pieces.count;
         if (!read_packet(reader, &source, &order->precincts.at[packet.precinct], packet.layer,
                          error))
             return false;
+        if (packet.layer >= order->scope.layers)
+            reader->pieces.count = earlier_pieces;
     }
     if (!reader->fault && end_packet == packets->end_packet && !only_zeros_are_left(&source))
         reader->fault = "a tile has more bytes than its packets account for";

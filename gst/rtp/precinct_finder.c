@@ -67,7 +67,7 @@ const char *precinct_finder_read(struct precinct_finder *finder, const guint8 *d
 
     const struct packet_limits limits = {MAX_PRECINCTS,
                                          CLAMP(size, BLOCKS_ALWAYS_ALLOWED, MAX_BLOCKS)};
-    if (!packet_order_build(order, headers, limits, error))
+    if (!packet_order_build(order, headers, WHOLE_SCOPE, limits, error))
         return error->message;
     if (!order->packets.count)
         return "it has no precincts";

@@ -39,8 +39,8 @@ struct sliding {
 static struct strip_columns columns_of(const struct level_task *task, int32_t x) {
     struct strip_columns columns = {.left = x - HALO,
                                     .lifted = lifted_span_of(task->x0, task->x1),
-                                    .first_result = max_i32(x, task->x0),
-                                    .end_result = min_i32(x + CPU_LEVEL_STRIP_WIDTH, task->x1)};
+                                    .first_result = max_i32(x, task->result.x0),
+                                    .end_result = min_i32(x + CPU_LEVEL_STRIP_WIDTH, task->result.x1)};
     columns.pairs = (columns.end_result - x + 1) / 2 + HALO;
     columns.begin = max_i32(columns.left, columns.lifted.begin);
     columns.end = min_i32(columns.left + 2 * columns.pairs, columns.lifted.end);
@@ -187,7 +187,7 @@ CODEC_FN void undo_strip(bool reversible, const struct level_task *task, enum sw
     for (int32_t y = strip.y - 2 * delay; y < strip.end_y; y += 2) {
         for (int c = 0; c < components; c++)
             slide_down(reversible, &task[c], &columns, y + delay, &sliding[c]);
-        for (int32_t row = max_i32(y, max_i32(strip.y, task->y0));
+        for (int32_t row = max_i32(y, max_i32(strip.y, task->result.y0));
              row < min_i32(y + 2, strip.end_y); row++) {
             struct whole_row *const rows[] = {&sliding[0].finished[row & 1],
                                               &sliding[1].finished[row & 1],
@@ -203,7 +203,7 @@ CODEC_FN void finish_strip(bool reversible, const struct level_task *task,
     const int32_t x = columns.first_result;
     struct whole_row scaled[3];
     struct whole_row *const rows[] = {&scaled[0], &scaled[1], &scaled[2]};
-    for (int32_t y = max_i32(strip.y, task->y0); y < strip.end_y; y++) {
+    for (int32_t y = max_i32(strip.y, task->result.y0); y < strip.end_y; y++) {
         for (int c = 0; c < (task->colour ? 3 : 1); c++) {
             const coef *from = (const coef *)task[c].bands[BAND_LL] + (size_t)y * task->pitch;
             for (int32_t i = x; i < columns.end_result; i++)

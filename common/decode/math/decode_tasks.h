@@ -52,27 +52,36 @@ struct level_target {
  * made from those around column x / 2 and row y / 2 of each band. */
 struct level_task {
     const uint8_t *bands[4]; /* LL is always wide. */
-    float scales[4];         /* Each is a band's half step, times the 9/7's gain. */
-    int32_t x0, y0, x1, y1;  /* These bound the result. */
+    float scales[4];         /* Each is a band's half step, times the wavelet's gain. */
+    int32_t x0, y0, x1, y1;  /* These bound what is lifted. */
+    /* Only this is written. It is less where a region of the picture needs a margin. */
+    struct {
+        int32_t x0, y0, x1, y1;
+    } result;
     uint32_t pitch;          /* All four bands' rows are so many samples apart. */
     /* The result is cut into strips, which are numbered through all the tasks of a sweep. */
     uint32_t first_strip, strips_across;
     bool reversible, wide;
     /* This task and the next two make a colour transform, and share this one's strips. */
     bool colour;
+    /* These two are for a general level. The second counts in the script's table of kernels. */
+    uint8_t split;
+    uint32_t kernel;
     struct level_target target;
 };
 
 /* A sweep is the level tasks that can run at the same time. Sweeps run from the highest number
- * down: SWEEP_INNER + n has the levels that n + 1 more follow. */
+ * down: SWEEP_INNER + 2 * n and SWEEP_GENERAL + 2 * n have the levels that n + 1 more follow. */
 enum sweep_kind {
-    /* For a tile-component that has no wavelet level left to undo, or whose colour transform has
-     * such a component. Its LL band lies at x and y, not at their halves, and goes straight to
+    /* For a tile-component that has no wavelet level left to undo, or whose last level is a general one, or whose
+     * colour transform has such a component. Its LL band lies at x and y, not at their halves, and goes straight to
      * samples. */
     SWEEP_WITHOUT_WAVELET,
     SWEEP_LAST_WITH_COLOUR,
     SWEEP_LAST,
     SWEEP_INNER,
+    /* For a level that has a wavelet from an ATK segment, or does not halve both sides. */
+    SWEEP_GENERAL,
 };
 
 /* Place n of a row or a column shows sample (n + shift) / times, or the nearest that there is. */
@@ -91,6 +100,10 @@ struct sample_map {
     uint64_t palette_at;
     uint32_t offset, factor, drop; /* These then work as in a level_target. */
 };
+
+CODEC_FN enum sweep_kind sweep_kind_of(uint32_t sweep) {
+    return (enum sweep_kind)(sweep < SWEEP_INNER ? sweep : SWEEP_INNER + (sweep - SWEEP_INNER) % 2);
+}
 
 /* One component of a plane that is being packed. */
 struct pack_source {

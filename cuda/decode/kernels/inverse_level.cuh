@@ -64,7 +64,7 @@ DEVICE_FN void undo_strip(level_shared &shared, level_strip strip) {
     const level_task *tasks = shared.tasks;
     const lane_place place = lane_place_in(*tasks, strip.x);
     const row_writer writer = row_writer_for(*tasks, place.x);
-    const int32_t delay = lifting_steps(Reversible), first_row = max_i32(strip.y, tasks->y0);
+    const int32_t delay = lifting_steps(Reversible), first_row = max_i32(strip.y, tasks->result.y0);
     sliding_component<Sample, Ahead> sliding[Components] = {};
 #pragma unroll
     for (int c = 0; c < Components; c++) {
@@ -142,7 +142,7 @@ template <bool Reversible, int Components>
 DEVICE_FN void finish_strip(const level_task *tasks, level_strip strip) {
     const int32_t x = lane_place_in(*tasks, strip.x).x;
     const row_writer writer = row_writer_for(*tasks, x);
-    for (int32_t y = max_i32(strip.y, tasks->y0); writer.columns && y < strip.end_y; y++) {
+    for (int32_t y = max_i32(strip.y, tasks->result.y0); writer.columns && y < strip.end_y; y++) {
         lane_row rows[Components];
 #pragma unroll
         for (int c = 0; c < Components; c++) {

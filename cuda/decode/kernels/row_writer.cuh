@@ -11,8 +11,8 @@ struct row_writer {
 
 DEVICE_FN row_writer row_writer_for(const level_task &task, int32_t x) {
     const bool halo = lane_index() == 0 || lane_index() == WARP_SIZE - 1;
-    const uint32_t before = min_i32(max_i32(task.x0 - x, 0), LANE_WIDTH);
-    const uint32_t until = min_i32(max_i32(task.x1 - x, 0), LANE_WIDTH);
+    const uint32_t before = min_i32(max_i32(task.result.x0 - x, 0), LANE_WIDTH);
+    const uint32_t until = min_i32(max_i32(task.result.x1 - x, 0), LANE_WIDTH);
     return {x, halo ? 0 : low_bits(~0U, until) & ~low_bits(~0U, before)};
 }
 
