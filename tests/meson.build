@@ -9,9 +9,12 @@ support_sources = files(
   'support/host_habits.c',
   'support/image.c',
   'support/made_stream.c',
+  'support/made_wavelets.c',
   'support/openjpeg.c',
+  'support/part_2_case.c',
   'support/pictures.c',
   'support/random_case.c',
+  'support/regions.c',
   'support/test_backend.c',
   'support/testing.c',
 )

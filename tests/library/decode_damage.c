@@ -246,9 +246,9 @@ static void test_refusals(void) {
         {cod + 5, 5, HTJ2K_ERROR_UNREADABLE, "unknown progression"},
         {cod + 9, 33, HTJ2K_ERROR_UNREADABLE, "33 wavelet levels"},
         {cod + 9, 6, HTJ2K_ERROR_UNREADABLE, "fewer steps"},
-        {cod + 9, 0x81, HTJ2K_ERROR_UNSUPPORTED, "DFS"},
+        {cod + 9, 0x81, HTJ2K_ERROR_UNREADABLE, "DFS"},
         {cod + 10, 5, HTJ2K_ERROR_UNREADABLE, "more than 4096 samples"},
-        {cod + 13, 2, HTJ2K_ERROR_UNSUPPORTED, "ATK"},
+        {cod + 13, 2, HTJ2K_ERROR_UNREADABLE, "ATK"},
         {qcd + 5, 0xF8, HTJ2K_ERROR_UNSUPPORTED, "33 bit-planes"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {

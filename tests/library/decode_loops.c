@@ -18,7 +18,7 @@ static void undo_levels(const struct script *script) {
         for (guint strip = 0; strip < sweep->strip_count; strip++) {
             const guint task =
                 task_with_strip(&tasks->first_strip, sizeof *tasks, sweep->task_count, strip);
-            undo_level_baseline(&tasks[task], MIN(number, SWEEP_INNER), strip);
+            undo_level_baseline(&tasks[task], sweep_kind_of(number), strip);
         }
     }
 }

@@ -19,6 +19,8 @@ library_programs = {
   'decode_jobs': ['cpu', 'cuda', 'threads'],
   'decode_loops': ['cpu', 'internals'],
   'decode_memory': ['cuda', 'threads'],
+  'decode_part_2': ['cpu', 'cuda'],
+  'decode_parts': ['cpu', 'cuda'],
   'decode_syntax': ['cpu', 'cuda'],
   'decoding': ['cpu', 'cuda', 'long'],
   'failures': ['cpu', 'cuda'],

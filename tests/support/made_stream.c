@@ -89,19 +89,13 @@ GBytes *made_stream_finish(GByteArray *bytes) {
     return g_byte_array_free_to_bytes(bytes);
 }
 
-/* Bits go into the array's last byte, which has only seven after 0xFF (B.10.1). */
-struct bit_writer {
-    GByteArray *bytes;
-    guint start, room;
-};
-
 static void start_byte(struct bit_writer *out) {
     const guint size = out->bytes->len;
     out->room = size > out->start && out->bytes->data[size - 1] == 0xFF ? 7 : 8;
     append_number(out->bytes, 0, 1);
 }
 
-static void put_bits(struct bit_writer *out, guint32 value, guint count) {
+void put_bits(struct bit_writer *out, guint32 value, guint count) {
     while (count--) {
         if (!out->room)
             start_byte(out);
@@ -109,21 +103,29 @@ static void put_bits(struct bit_writer *out, guint32 value, guint count) {
     }
 }
 
+void put_one_pass(struct bit_writer *out, guint size) {
+    enum { FIRST_LENGTH_BITS = 3, LENGTH_BITS = 16 };
+    put_bits(out, 0, 1);
+    put_bits(out, G_MAXUINT32 - 1, LENGTH_BITS - FIRST_LENGTH_BITS + 1);
+    put_bits(out, size, LENGTH_BITS);
+}
+
+void end_bits(struct bit_writer *out) {
+    if (out->bytes->data[out->bytes->len - 1] == 0xFF)
+        start_byte(out);
+}
+
 void append_packet(GByteArray *bytes, guint bands, guint zero_planes, const guint8 *block,
                    guint size) {
-    enum { FIRST_LENGTH_BITS = 3, LENGTH_BITS = 16 };
     struct bit_writer out = {bytes, bytes->len, 0};
     put_bits(&out, 1, 1); /* The packet is not empty. */
     for (guint band = 0; band < bands; band++) {
         put_bits(&out, 1, 1); /* The block is in it. */
         put_bits(&out, 0, zero_planes);
         put_bits(&out, 1, 1);
-        put_bits(&out, 0, 1); /* It has one pass. */
-        put_bits(&out, G_MAXUINT32 - 1, LENGTH_BITS - FIRST_LENGTH_BITS + 1);
-        put_bits(&out, size, LENGTH_BITS);
+        put_one_pass(&out, size);
     }
-    if (bytes->data[bytes->len - 1] == 0xFF)
-        start_byte(&out);
+    end_bits(&out);
     append_number(bytes, MARKER_EPH, MARKER_SIZE);
     for (guint band = 0; band < bands; band++)
         g_byte_array_append(bytes, block, size);

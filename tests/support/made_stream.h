@@ -39,6 +39,19 @@ void append_tile_part(GByteArray *bytes, guint tile, const GByteArray *segments,
 /* Appends EOC, and turns the array into the result. */
 GBytes *made_stream_finish(GByteArray *bytes);
 
+/* A packet header's bits go into the array's last byte, which has only seven after 0xFF (B.10.1). */
+struct bit_writer {
+    GByteArray *bytes;
+    guint start, room;
+};
+
+void put_bits(struct bit_writer *out, guint32 value, guint count);
+
+/* Says that a block which is new has one pass of so many bytes. */
+void put_one_pass(struct bit_writer *out, guint size);
+
+void end_bits(struct bit_writer *out);
+
 /* Appends the first packet of a precinct whose bands have a block each. Every block has the same
  * `size` bytes as its cleanup pass. */
 void append_packet(GByteArray *bytes, guint bands, guint zero_planes, const guint8 *block,

@@ -33,7 +33,7 @@ static void complain(const char *message, void *complaints) {
 }
 
 /* A warning counts as a refusal. */
-static opj_image_t *run_decoder(GBytes *stream, guint reduce) {
+static opj_image_t *run_decoder(GBytes *stream, guint reduce, guint layers) {
     struct reader reader = {g_bytes_get_data(stream, NULL), g_bytes_get_size(stream), 0};
     opj_stream_t *input = opj_stream_default_create(OPJ_TRUE);
     opj_stream_set_user_data(input, &reader, NULL);
@@ -46,6 +46,7 @@ static opj_image_t *run_decoder(GBytes *stream, guint reduce) {
     opj_dparameters_t parameters;
     opj_set_default_decoder_parameters(&parameters);
     parameters.cp_reduce = reduce;
+    parameters.cp_layer = layers;
     opj_codec_t *codec =
         opj_create_decompress(reader.data[0] == 0xFF ? OPJ_CODEC_J2K : OPJ_CODEC_JP2);
     opj_set_error_handler(codec, complain, &complaints);
@@ -60,14 +61,14 @@ static opj_image_t *run_decoder(GBytes *stream, guint reduce) {
 }
 
 gboolean openjpeg_decodes(GBytes *stream) {
-    opj_image_t *decoded = run_decoder(stream, 0);
+    opj_image_t *decoded = run_decoder(stream, 0, 0);
     const gboolean succeeded = decoded != NULL;
     opj_image_destroy(decoded);
     return succeeded;
 }
 
-Image *openjpeg_decode_reduced(GBytes *stream, guint reduce) {
-    opj_image_t *decoded = run_decoder(stream, reduce);
+Image *openjpeg_decode_layers(GBytes *stream, guint reduce, guint layers) {
+    opj_image_t *decoded = run_decoder(stream, reduce, layers);
     if (!decoded)
         return NULL;
     Image *image = g_new0(Image, 1);
@@ -79,6 +80,10 @@ Image *openjpeg_decode_reduced(GBytes *stream, guint reduce) {
     }
     opj_image_destroy(decoded);
     return image;
+}
+
+Image *openjpeg_decode_reduced(GBytes *stream, guint reduce) {
+    return openjpeg_decode_layers(stream, reduce, 0);
 }
 
 Image *openjpeg_decode(GBytes *stream) {
@@ -115,6 +120,22 @@ static opj_image_t *opj_image_of(const Image *image) {
     return copy;
 }
 
+/* It frees the input. */
+static GBytes *encode_with(opj_image_t *input, opj_cparameters_t *parameters) {
+    GByteArray *bytes = g_byte_array_new();
+    opj_stream_t *output = opj_stream_default_create(OPJ_FALSE);
+    opj_stream_set_user_data(output, bytes, NULL);
+    opj_stream_set_write_function(output, append_bytes);
+    opj_codec_t *codec = opj_create_compress(OPJ_CODEC_J2K);
+    g_assert_true(opj_setup_encoder(codec, parameters, input) &&
+                  opj_start_compress(codec, input, output) && opj_encode(codec, output) &&
+                  opj_end_compress(codec, output));
+    opj_destroy_codec(codec);
+    opj_stream_destroy(output);
+    opj_image_destroy(input);
+    return g_byte_array_free_to_bytes(bytes);
+}
+
 GBytes *openjpeg_encode(const Image *image, gsize size) {
     opj_image_t *input = opj_image_of(image);
     opj_cparameters_t parameters;
@@ -126,16 +147,21 @@ GBytes *openjpeg_encode(const Image *image, gsize size) {
     if (size)
         parameters.tcp_rates[0] = (float)((double)input->x1 * input->y1 * image->components *
                                           image->at[0].depth / 8 / (double)size);
-    GByteArray *bytes = g_byte_array_new();
-    opj_stream_t *output = opj_stream_default_create(OPJ_FALSE);
-    opj_stream_set_user_data(output, bytes, NULL);
-    opj_stream_set_write_function(output, append_bytes);
-    opj_codec_t *codec = opj_create_compress(OPJ_CODEC_J2K);
-    g_assert_true(opj_setup_encoder(codec, &parameters, input) &&
-                  opj_start_compress(codec, input, output) && opj_encode(codec, output) &&
-                  opj_end_compress(codec, output));
-    opj_destroy_codec(codec);
-    opj_stream_destroy(output);
-    opj_image_destroy(input);
-    return g_byte_array_free_to_bytes(bytes);
+    return encode_with(input, &parameters);
+}
+
+GBytes *openjpeg_encode_layers(const Image *image, gboolean reversible, int progression, int block_style) {
+    opj_cparameters_t parameters;
+    opj_set_default_encoder_parameters(&parameters);
+    parameters.irreversible = !reversible;
+    parameters.prog_order = progression;
+    parameters.mode = block_style;
+    parameters.numresolution = 4;
+    parameters.cblockw_init = parameters.cblockh_init = 16;
+    parameters.tcp_mct = 0;
+    parameters.cp_disto_alloc = 1;
+    parameters.tcp_numlayers = 4;
+    for (int layer = 0; layer < parameters.tcp_numlayers; layer++)
+        parameters.tcp_rates[layer] = (float)(32 >> layer);
+    return encode_with(opj_image_of(image), &parameters);
 }

@@ -11,18 +11,19 @@
 #include <stdexcept>
 #include <vector>
 
-static void read_headers(ojph::codestream &codec, ojph::mem_infile &file, GBytes *stream) {
+static void read_headers(ojph::codestream &codec, ojph::mem_infile &file, GBytes *stream, guint reduce = 0) {
     file.open(static_cast<const ojph::ui8 *>(g_bytes_get_data(stream, nullptr)),
               g_bytes_get_size(stream));
     codec.read_headers(&file);
+    codec.restrict_input_resolution(reduce, reduce);
     codec.set_planar(!codec.access_cod().is_using_color_transform());
     codec.create();
 }
 
-static void read_stream(GBytes *stream, Image *image) {
+static void read_stream(GBytes *stream, guint reduce, Image *image) {
     ojph::mem_infile file;
     ojph::codestream codec;
-    read_headers(codec, file, stream);
+    read_headers(codec, file, stream, reduce);
     const ojph::param_siz siz = codec.access_siz();
     int rows = 0;
     for (ojph::ui32 c = 0; c < siz.get_num_components(); c++) {
@@ -43,9 +44,13 @@ static void read_stream(GBytes *stream, Image *image) {
 }
 
 Image *openjph_decode(GBytes *stream) {
+    return openjph_decode_reduced(stream, 0);
+}
+
+Image *openjph_decode_reduced(GBytes *stream, guint reduce) {
     Image *image = g_new0(Image, 1);
     try {
-        read_stream(stream, image);
+        read_stream(stream, reduce, image);
         return image;
     } catch (const std::runtime_error &) {
         image_free(image);

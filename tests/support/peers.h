@@ -14,12 +14,19 @@ Image *openjpeg_decode_reduced(GBytes *stream, guint reduce);
 /* Decodes, and keeps nothing. */
 gboolean openjpeg_decodes(GBytes *stream);
 
+/* Also decodes at most so many layers, unless that is 0. */
+Image *openjpeg_decode_layers(GBytes *stream, guint reduce, guint layers);
+
 /* Gives the PSNR of what OpenJPEG decodes. */
 double psnr_of(GBytes *stream, const Image *image);
 
 /* Codes Part 1, as `opj_compress -I -r` writes it for this size, with no colour transform. A size
  * of 0 is lossless. */
 GBytes *openjpeg_encode(const Image *image, gsize size);
+
+/* Codes Part 1 in four layers, each of about twice the bytes of the last. `progression` is COD's
+ * number, and `block_style` is its flags. */
+GBytes *openjpeg_encode_layers(const Image *image, gboolean reversible, int progression, int block_style);
 
 /* Gives the path of FFmpeg 9 from the environment's HTJ2K_FFMPEG, or NULL. */
 const char *ffmpeg_program(void);
@@ -33,6 +40,7 @@ Image *grok_decode(GBytes *stream);
 
 #ifdef HAVE_OPENJPH
 Image *openjph_decode(GBytes *stream);
+Image *openjph_decode_reduced(GBytes *stream, guint reduce);
 
 /* A decoder keeps its memory from one picture to the next. `into` is planar, of over 8 bits. */
 typedef struct openjph_decoder OpenjphDecoder;
