@@ -25,6 +25,7 @@ struct wavelet_kernel {
     bool repeats_edges;
     uint32_t first_parity; /* The first step changes these samples, and the steps take turns. */
     uint32_t step_count;   /* It is at least 1. */
-    float gain; /* Before the steps, low-pass samples are multiplied by it, and the others divided. */
+    float
+        gain; /* Before the steps, low-pass samples are multiplied by it, and the others divided. */
     struct kernel_step steps[MOST_KERNEL_STEPS];
 };

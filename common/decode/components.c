@@ -4,18 +4,20 @@
 #include "common/base/error.h"
 
 struct rect component_rect(const struct headers *headers, uint32_t component, uint32_t reduce) {
-    return samples_after(headers->canvas.picture, &headers->coding.components.at[component].partition, reduce);
+    return samples_after(headers->canvas.picture,
+                         &headers->coding.components.at[component].partition, reduce);
 }
 
 htj2k_component_info component_info(const struct headers *headers, uint32_t component,
                                     uint32_t reduce) {
     const struct component_shape shape = headers->components.at[component];
     const struct rect rect = component_rect(headers, component, reduce);
+    const struct spacing subsampling = headers_subsampling(headers, component, reduce);
     return (htj2k_component_info){.width = rect.x1 - rect.x0,
                                   .height = rect.y1 - rect.y0,
                                   .depth = shape.depth,
-                                  .dx = shape.dx,
-                                  .dy = shape.dy,
+                                  .dx = (uint32_t)subsampling.x,
+                                  .dy = (uint32_t)subsampling.y,
                                   .is_signed = shape.is_signed};
 }
 

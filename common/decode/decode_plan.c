@@ -68,10 +68,12 @@ static bool check_colour_transform(const struct planner *planner, htj2k_error *e
 /* ---- Levels ---- */
 
 /* Adds the kernel to the plan if the component has general levels, and it is not there yet. */
-static bool find_kernel(struct planner *planner, uint32_t c, struct known_kernel *found, htj2k_error *error) {
+static bool find_kernel(struct planner *planner, uint32_t c, struct known_kernel *found,
+                        htj2k_error *error) {
     const struct component_coding *coding = &planner->coding->components.at[c];
     const bool is_standard = coding->wavelet <= WAVELET_5_3;
-    if (is_standard && !coding->partition.levels_keeping_width && !coding->partition.levels_keeping_height) {
+    if (is_standard && !coding->partition.levels_keeping_width &&
+        !coding->partition.levels_keeping_height) {
         *found = (struct known_kernel){.reach = lifting_steps(coding->reversible)};
         return true;
     }
@@ -83,7 +85,8 @@ static bool find_kernel(struct planner *planner, uint32_t c, struct known_kernel
             standard_kernel(&kernel, coding->reversible);
         else if (!atk_read(&kernel, atk, error))
             return false;
-        *known = (struct known_kernel){true, atk, (uint32_t)planner->plan->kernels.count, kernel_reach(&kernel)};
+        *known = (struct known_kernel){true, atk, (uint32_t)planner->plan->kernels.count,
+                                       kernel_reach(&kernel)};
         if (!ARRAY_APPEND(planner->plan->kernels, kernel, error))
             return false;
     }
@@ -93,7 +96,10 @@ static bool find_kernel(struct planner *planner, uint32_t c, struct known_kernel
 
 static bool add_levels(struct planner *planner, uint32_t tile, htj2k_error *error) {
     struct decode_plan *plan = planner->plan;
-    struct level_source source = {.tile = tile, .reduce = planner->part.reduce, .tile_rect = planner->tile, .coding = planner->coding};
+    struct level_source source = {.tile = tile,
+                                  .reduce = planner->part.reduce,
+                                  .tile_rect = planner->tile,
+                                  .coding = planner->coding};
     struct known_kernel kernel;
     for (uint32_t c = 0; c < plan->components.count; c++) {
         const struct partition *partition = &planner->coding->components.at[c].partition;
@@ -108,7 +114,8 @@ static bool add_levels(struct planner *planner, uint32_t tile, htj2k_error *erro
         if (!find_kernel(planner, c, &kernel, error))
             return false;
         source.component = c;
-        source.wanted = (struct rect){own->x0, own->y0, own->x0 + own->info.width, own->y0 + own->info.height};
+        source.wanted =
+            (struct rect){own->x0, own->y0, own->x0 + own->info.width, own->y0 + own->info.height};
         source.kernel = kernel.index;
         source.reach = kernel.reach;
         const size_t first = plan->levels.count, end = first + count_levels(&source);
@@ -148,16 +155,19 @@ static void add_blocks(struct decode_plan *plan, uint32_t level_index, enum orie
  * that have no blocks are read, so that damage is noticed. */
 static bool add_precinct(const struct planner *planner, const struct ordered_precinct *ordered) {
     const struct precinct *precinct = &ordered->precinct;
-    const struct partition *partition = &planner->coding->components.at[precinct->component].partition;
+    const struct partition *partition =
+        &planner->coding->components.at[precinct->component].partition;
     if (precinct->resolution > partition->levels - planner->part.reduce)
         return false;
     /* Resolutions 0 and 1 both feed a component's first level. */
-    const uint32_t level = planner->first_levels.at[precinct->component] + max_u32(precinct->resolution, 1) - 1;
+    const uint32_t level =
+        planner->first_levels.at[precinct->component] + max_u32(precinct->resolution, 1) - 1;
     const size_t earlier_blocks = planner->plan->blocks.count;
     uint32_t number = ordered->first_block;
     for (uint32_t b = 0; b < precinct_band_count(precinct); b++) {
         const enum orientation orientation = precinct_orientation(precinct, b);
-        const struct precinct_band band = precinct_band(planner->tile, partition, precinct, orientation);
+        const struct precinct_band band =
+            precinct_band(planner->tile, partition, precinct, orientation);
         add_blocks(planner->plan, level, orientation, &band, number);
         number += (uint32_t)rect_area(band.blocks);
     }
@@ -184,7 +194,8 @@ static bool add_tile(struct planner *planner, struct headers *headers, uint32_t 
         return true;
     planner->tile = tile_rect(&headers->canvas, tile);
     planner->coding = headers_of_tile(headers, tile, error);
-    if (!planner->coding || !check_colour_transform(planner, error) || !add_levels(planner, tile, error))
+    if (!planner->coding || !check_colour_transform(planner, error) ||
+        !add_levels(planner, tile, error))
         return false;
     plan->rgb |= has_colour_transform(planner->coding);
     for (uint32_t p = ordered.first_precinct; p < ordered.end_precinct; p++)

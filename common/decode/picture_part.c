@@ -4,7 +4,8 @@
 #include "common/base/error.h"
 #include "common/decode/components.h"
 
-static struct spacing spacing_of(const struct headers *headers, uint32_t component, uint32_t reduce) {
+static struct spacing spacing_of(const struct headers *headers, uint32_t component,
+                                 uint32_t reduce) {
     return spacing_after(&headers->coding.components.at[component].partition, reduce);
 }
 
@@ -18,7 +19,8 @@ bool check_part(const struct headers *headers, struct picture_part part, htj2k_e
     const struct rect pixels = component_rect(headers, 0, part.reduce);
     const uint32_t width = pixels.x1 - pixels.x0, height = pixels.y1 - pixels.y0;
     const htj2k_region region = part.region;
-    if (!lies_within(region.x, region.width, width) || !lies_within(region.y, region.height, height))
+    if (!lies_within(region.x, region.width, width) ||
+        !lies_within(region.y, region.height, height))
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "the region of %ux%u at (%u, %u) does not lie within the %ux%u picture",
                     region.width, region.height, region.x, region.y, width, height);
@@ -35,7 +37,8 @@ static void narrow(uint32_t *begin, uint32_t *end, uint32_t start, uint32_t size
         *end = *begin + (uint32_t)count;
 }
 
-struct rect part_samples(const struct headers *headers, struct picture_part part, uint32_t component) {
+struct rect part_samples(const struct headers *headers, struct picture_part part,
+                         uint32_t component) {
     const struct spacing pixel = spacing_of(headers, 0, part.reduce);
     const struct spacing sample = spacing_of(headers, component, part.reduce);
     struct rect rect = component_rect(headers, component, part.reduce);

@@ -27,7 +27,8 @@ static inline bool part_is_whole(struct picture_part part) {
 bool check_part(const struct headers *headers, struct picture_part part, htj2k_error *error);
 
 /* A component's wanted samples, in the coordinates of their resolution. */
-struct rect part_samples(const struct headers *headers, struct picture_part part, uint32_t component);
+struct rect part_samples(const struct headers *headers, struct picture_part part,
+                         uint32_t component);
 
 /* The scope's area holds the wanted samples of all components. */
 struct packet_scope part_scope(const struct headers *headers, struct picture_part part);

@@ -58,7 +58,8 @@ static bool add_segments(struct plan_cache *cache, uint32_t owner, struct segmen
                          htj2k_error *error) {
     for (struct marker_segment segment; next_segment(&header, &segment);) {
         const bool shapes_plan = segment.marker == MARKER_SIZ || segment.marker == MARKER_COD ||
-                                 segment.marker == MARKER_COC || segment.marker == MARKER_POC || segment.marker == MARKER_DFS || segment.marker == MARKER_ATK;
+                                 segment.marker == MARKER_COC || segment.marker == MARKER_POC ||
+                                 segment.marker == MARKER_DFS || segment.marker == MARKER_ATK;
         const uint32_t label[] = {owner, segment.marker << 16 | segment.size};
         if (shapes_plan && !(add_to_key(cache, label, sizeof label, error) &&
                              add_to_key(cache, segment.body, segment.size, error)))
@@ -67,8 +68,8 @@ static bool add_segments(struct plan_cache *cache, uint32_t owner, struct segmen
     return true;
 }
 
-static bool make_key(struct plan_cache *cache, const struct headers *headers, struct picture_part part,
-                     htj2k_error *error) {
+static bool make_key(struct plan_cache *cache, const struct headers *headers,
+                     struct picture_part part, htj2k_error *error) {
     cache->key.count = 0;
     if (!add_to_key(cache, &part, sizeof part, error) ||
         !add_segments(cache, UINT32_MAX, headers->main, error))
@@ -102,8 +103,9 @@ static const struct decode_plan *use(struct plan_cache *cache, struct cached_pla
     return &cached->plan;
 }
 
-bool plan_cache_find(struct plan_cache *cache, const struct headers *headers, struct picture_part part,
-                     const struct decode_plan **plan, htj2k_error *error) {
+bool plan_cache_find(struct plan_cache *cache, const struct headers *headers,
+                     struct picture_part part, const struct decode_plan **plan,
+                     htj2k_error *error) {
     *plan = NULL;
     if (!make_key(cache, headers, part, error))
         return false;

@@ -19,8 +19,8 @@ void plan_cache_next_job(struct plan_cache *cache);
 
 /* Looks for the plan of a code-stream whose tile-parts have been found. It sets `*plan` to NULL if
  * there is none, and fails only if memory runs out. Plans stay valid until the next job starts. */
-bool plan_cache_find(struct plan_cache *cache, const struct headers *headers, struct picture_part part,
-                     const struct decode_plan **plan, htj2k_error *error);
+bool plan_cache_find(struct plan_cache *cache, const struct headers *headers,
+                     struct picture_part part, const struct decode_plan **plan, htj2k_error *error);
 
 /* Builds and keeps the plan that plan_cache_find() has just failed to find. */
 const struct decode_plan *plan_cache_add(struct plan_cache *cache, struct headers *headers,

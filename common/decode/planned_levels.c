@@ -7,7 +7,8 @@ int64_t place_in_band(const struct planned_level *level, uint32_t x, uint32_t y)
 }
 
 bool needs_general_level(const struct component_coding *coding, uint32_t resolution) {
-    return coding->wavelet > WAVELET_5_3 || resolution_split(&coding->partition, resolution) != SPLIT_BOTH;
+    return coding->wavelet > WAVELET_5_3 ||
+           resolution_split(&coding->partition, resolution) != SPLIT_BOTH;
 }
 
 static uint32_t last_resolution(const struct level_source *source, uint32_t c) {
@@ -27,14 +28,17 @@ static bool is_in_colour_transform(const struct level_source *source) {
 /* The sweep in which the component becomes samples. */
 static enum sweep_kind last_sweep(const struct level_source *source) {
     if (!is_in_colour_transform(source))
-        return last_level_writes_samples(source, source->component) ? SWEEP_LAST : SWEEP_WITHOUT_WAVELET;
+        return last_level_writes_samples(source, source->component) ? SWEEP_LAST
+                                                                    : SWEEP_WITHOUT_WAVELET;
     const bool all_write = last_level_writes_samples(source, 0) &&
-                           last_level_writes_samples(source, 1) && last_level_writes_samples(source, 2);
+                           last_level_writes_samples(source, 1) &&
+                           last_level_writes_samples(source, 2);
     return all_write ? SWEEP_LAST_WITH_COLOUR : SWEEP_WITHOUT_WAVELET;
 }
 
 uint32_t count_levels(const struct level_source *source) {
-    return last_resolution(source, source->component) + (last_sweep(source) == SWEEP_WITHOUT_WAVELET);
+    return last_resolution(source, source->component) +
+           (last_sweep(source) == SWEEP_WITHOUT_WAVELET);
 }
 
 static uint32_t earlier_edge(uint32_t edge, uint32_t margin, uint32_t cell_log2) {
@@ -54,22 +58,25 @@ struct growth {
 static struct rect grown_within(struct rect rect, struct growth by, struct rect bounds) {
     if (rect_empty(rect))
         return rect;
-    const struct rect grown = {
-        earlier_edge(rect.x0, by.x, by.cell_width_log2), earlier_edge(rect.y0, by.y, by.cell_height_log2),
-        later_edge(rect.x1, by.x, by.cell_width_log2), later_edge(rect.y1, by.y, by.cell_height_log2)};
+    const struct rect grown = {earlier_edge(rect.x0, by.x, by.cell_width_log2),
+                               earlier_edge(rect.y0, by.y, by.cell_height_log2),
+                               later_edge(rect.x1, by.x, by.cell_width_log2),
+                               later_edge(rect.y1, by.y, by.cell_height_log2)};
     return rect_overlap(grown, bounds);
 }
 
 /* The bands have room for every block that the lifting touches. They also have room for the margin
  * of a general level below, which works in this one's LL band: that margin is the reach again, at
  * twice the scale. Sizes go by four samples, so vectors stay aligned. */
-static void lay_out(struct planned_level *level, const struct level_source *source, struct rect wanted) {
+static void lay_out(struct planned_level *level, const struct level_source *source,
+                    struct rect wanted) {
     const struct partition *partition = &source->coding->components.at[source->component].partition;
     const struct rect whole = resolution_rect(source->tile_rect, partition, level->resolution);
     const uint32_t across = halves_width(level->split), down = halves_height(level->split);
     const struct growth reach = {.x = across * source->reach, .y = down * source->reach};
     const struct growth for_room = {3 * source->most_reach, 3 * source->most_reach,
-                                    source->block_width_log2 + across, source->block_height_log2 + down};
+                                    source->block_width_log2 + across,
+                                    source->block_height_log2 + down};
     wanted = rect_overlap(wanted, whole);
     level->lifted = grown_within(wanted, reach, whole);
     level->result = level_is_general(level) ? level->lifted : wanted;
@@ -86,14 +93,18 @@ static uint64_t take_room(uint64_t *region_size, uint64_t size) {
     return *region_size - size;
 }
 
-static struct planned_level level_at(const struct level_source *source, uint32_t index, uint32_t following) {
+static struct planned_level level_at(const struct level_source *source, uint32_t index,
+                                     uint32_t following) {
     const struct component_coding *coding = &source->coding->components.at[source->component];
     const uint32_t resolution = min_u32(index + 1, last_resolution(source, source->component));
     const bool in_colour = is_in_colour_transform(source) && !following;
     uint32_t sweep = last_sweep(source);
     if (following)
-        sweep = (needs_general_level(coding, resolution) ? SWEEP_GENERAL : SWEEP_INNER) + 2 * (following - 1);
-    const enum split split = sweep == SWEEP_WITHOUT_WAVELET ? SPLIT_NONE : resolution_split(&coding->partition, resolution);
+        sweep = (needs_general_level(coding, resolution) ? SWEEP_GENERAL : SWEEP_INNER) +
+                2 * (following - 1);
+    const enum split split = sweep == SWEEP_WITHOUT_WAVELET
+                                 ? SPLIT_NONE
+                                 : resolution_split(&coding->partition, resolution);
     return (struct planned_level){.tile = source->tile,
                                   .kernel = source->kernel,
                                   .component = (uint16_t)source->component,

@@ -20,7 +20,8 @@ enum region {
 /* It becomes a struct level_task. Its rectangles are in the coordinates of its resolution. */
 struct planned_level {
     struct rect result; /* This is written. */
-    struct rect lifted; /* This adds what lies within the wavelet's reach, as far as the tile goes. */
+    struct rect
+        lifted; /* This adds what lies within the wavelet's reach, as far as the tile goes. */
     uint32_t left, top; /* Its bands' memory starts at this column and row. */
     uint32_t tile;
     uint32_t kernel; /* A general level has this one of the plan's. */

@@ -68,8 +68,8 @@ static struct component_summary summary_of(const htj2k_header *header) {
 static bool describe(htj2k_header *header, struct headers *headers, struct unwrapped found,
                      htj2k_error *error) {
     if (!headers_read_main(headers, found.stream, found.size, error) ||
-        !headers_find_parts(headers, error) || !check_tile_headers(headers, error) ||
-        !describe_coding(header, headers, error) ||
+        !headers_find_parts(headers, error) || !headers_check_extensions(headers, error) ||
+        !check_tile_headers(headers, error) || !describe_coding(header, headers, error) ||
         !check_reduce(header->reduce, header->levels, error))
         return false;
     struct channels channels = {.file = found.file};

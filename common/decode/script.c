@@ -15,6 +15,8 @@ void script_free(struct script *script) {
     free(script->passes.at);
     free(script->pieces.at);
     free(script->levels.at);
+    free(script->kernels.at);
+    free(script->ranges.at);
     free(script->packs.at);
     free(script->palettes.at);
     headers_free(&script->headers);

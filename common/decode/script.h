@@ -52,6 +52,11 @@ struct level_steps {
     uint64_t starts[4]; /* These count bytes from the start of the bands. LL may lie elsewhere. */
 };
 
+/* Some bytes of a code-stream, counted from SOC. */
+struct byte_range {
+    uint32_t start, end;
+};
+
 struct scripted_picture {
     htj2k_picture given;
     const struct format *format; /* It is NULL for component planes. */
@@ -59,6 +64,7 @@ struct scripted_picture {
     /* The code-stream, without the boxes of a file, and the bytes of it that are needed. */
     const uint8_t *stream;
     size_t stream_size, needed_size;
+    size_t first_range, range_count; /* For a region on a GPU, these hold its blocks' bytes. */
     struct channels channels;
     bool is_mapped; /* See script_mapping.h. */
     size_t first_palette_value;
@@ -74,6 +80,7 @@ struct scripted_picture {
 struct sweep {
     uint32_t first_task, task_count;
     uint32_t strip_count, strip_height;
+    uint32_t passes; /* All its strips run so many times. Only general levels need more than 1. */
 };
 
 struct script {
@@ -85,12 +92,14 @@ struct script {
     ARRAY_OF(struct output_plane) planes;
     ARRAY_OF(struct component_output) outputs;
     ARRAY_OF(struct level_steps) steps;
+    ARRAY_OF(struct byte_range) ranges;
 
     ARRAY_OF(struct block_task) blocks;
     /* Each block has one, up to the last block of the last picture that needs any. */
     ARRAY_OF(struct pass_task) passes;
     ARRAY_OF(struct piece_task) pieces;
     ARRAY_OF(struct level_task) levels; /* They go by sweep. */
+    ARRAY_OF(struct wavelet_kernel) kernels;
     struct sweep sweeps[MOST_SWEEPS];
     ARRAY_OF(struct pack_task) packs;
     ARRAY_OF(int32_t) palettes; /* Each palette goes column by column. */

@@ -72,6 +72,7 @@ static void empty(struct script *script) {
     script->bands_size = script->spare_size = script->scratch_size = script->empty_scratch_size = 0;
     script->passes.count = script->pieces.count = script->palettes.count = 0;
     script->pass_scratch_size = script->empty_pass_scratch_size = script->samples = 0;
+    script->ranges.count = 0;
     script->widest_block = script->pack_strips = 0;
     memset(script->sweeps, 0, sizeof script->sweeps);
     plan_cache_next_job(&script->plans);

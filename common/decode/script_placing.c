@@ -12,7 +12,8 @@ static uint32_t divide_up(uint32_t value, uint32_t unit) {
 static uint32_t strips_across(const struct script *script, const struct planned_level *level) {
     if (rect_empty(level->result) || level->follows_colour)
         return 0;
-    return divide_up(level->result.x1 - level->result.x0 / LEVEL_ALIGN * LEVEL_ALIGN, script->style.strip_width);
+    return divide_up(level->result.x1 - level->result.x0 / LEVEL_ALIGN * LEVEL_ALIGN,
+                     script->style.strip_width);
 }
 
 static uint32_t rows_of(const struct planned_level *level) {
@@ -40,7 +41,8 @@ static bool lay_out_sweeps(struct script *script, htj2k_error *error) {
         uint32_t height = general ? script->style.shortest_strip : script->style.tallest_strip;
         while (height > script->style.shortest_strip && strip_rows[s] / height < wanted)
             height /= 2;
-        script->sweeps[s] = (struct sweep){.first_task = tasks, .strip_height = height, .passes = 1};
+        script->sweeps[s] =
+            (struct sweep){.first_task = tasks, .strip_height = height, .passes = 1};
         tasks += counts[s];
     }
     return ARRAY_RESIZE(script->levels, tasks, error);
@@ -85,23 +87,27 @@ static void add_level(const struct placing *placing, const struct planned_level 
     struct sweep *sweep = &script->sweeps[level->sweep];
     struct level_task *task = &script->levels.at[sweep->first_task + sweep->task_count++];
     *task = (struct level_task){.x0 = (int32_t)(level->lifted.x0 - level->left),
-                            .y0 = (int32_t)(level->lifted.y0 - level->top),
-                            .x1 = (int32_t)(level->lifted.x1 - level->left),
-                            .y1 = (int32_t)(level->lifted.y1 - level->top),
-                            .result = {(int32_t)(level->result.x0 - level->left), (int32_t)(level->result.y0 - level->top),
-                                       (int32_t)(level->result.x1 - level->left), (int32_t)(level->result.y1 - level->top)},
-                            .pitch = level->pitch,
-                            .first_strip = sweep->strip_count,
-                            .strips_across = strips_across(script, level),
-                            .reversible = steps->reversible,
-                            .wide = steps->wide,
-                            .colour = level->leads_colour,
-                            .split = level->split,
-                            .kernel = placing->first_kernel + level->kernel};
+                                .y0 = (int32_t)(level->lifted.y0 - level->top),
+                                .x1 = (int32_t)(level->lifted.x1 - level->left),
+                                .y1 = (int32_t)(level->lifted.y1 - level->top),
+                                .result = {(int32_t)(level->result.x0 - level->left),
+                                           (int32_t)(level->result.y0 - level->top),
+                                           (int32_t)(level->result.x1 - level->left),
+                                           (int32_t)(level->result.y1 - level->top)},
+                                .pitch = level->pitch,
+                                .first_strip = sweep->strip_count,
+                                .strips_across = strips_across(script, level),
+                                .reversible = steps->reversible,
+                                .wide = steps->wide,
+                                .colour = level->leads_colour,
+                                .split = level->split,
+                                .kernel = placing->first_kernel + level->kernel};
     if (!rect_empty(level->result))
-        task->target = level->sweep >= SWEEP_INNER ? inner_target(placing, level) : sample_target(placing, level);
+        task->target = level->sweep >= SWEEP_INNER ? inner_target(placing, level)
+                                                   : sample_target(placing, level);
     if (level_is_general(level))
-        sweep->passes = max_u32(sweep->passes, general_passes(&script->kernels.at[task->kernel], level->split));
+        sweep->passes =
+            max_u32(sweep->passes, general_passes(&script->kernels.at[task->kernel], level->split));
     for (enum orientation band = BAND_LL; band <= BAND_HH; band++) {
         task->bands[band] = (const uint8_t *)(placing->bands + steps->starts[band]);
         task->scales[band] = steps->scales[band];
@@ -117,7 +123,8 @@ bool script_place(struct script *script, uintptr_t bands, uintptr_t spare, htj2k
         return false;
     for (size_t p = 0; p < script->pictures.count; p++) {
         const struct scripted_picture *picture = &script->pictures.at[p];
-        const struct placing placing = {script, picture, bands, spare, (uint32_t)script->kernels.count};
+        const struct placing placing = {script, picture, bands, spare,
+                                        (uint32_t)script->kernels.count};
         if (!picture->plan)
             continue;
         for (size_t i = 0; i < picture->plan->kernels.count; i++) {

@@ -13,6 +13,9 @@
 #define LEAST_SAMPLE_BYTES 3
 #define MEBIBYTE (1 << 20)
 
+/* Copying so many bytes to a GPU takes about as long as starting another copy. */
+#define WIDEST_GAP_IN_RANGE (32 * 1024)
+
 static bool check_memory(const struct script *script, uint64_t bytes, htj2k_error *error) {
     if (bytes / MEBIBYTE >= (uint64_t)script->options->max_memory)
         return FAIL(error, HTJ2K_ERROR_LIMIT,
@@ -22,30 +25,33 @@ static bool check_memory(const struct script *script, uint64_t bytes, htj2k_erro
 }
 
 /* Refuses from the main header alone what is sure to be past a limit. */
-static bool check_limits(const struct script *script, uint32_t reduce, htj2k_error *error) {
+static bool check_limits(const struct script *script, struct picture_part part,
+                         htj2k_error *error) {
     const struct headers *headers = &script->headers;
     const struct rect picture = headers->canvas.picture;
+    const struct rect area = rect_overlap(picture, part_scope(headers, part).area);
     const uint32_t width = picture.x1 - picture.x0, height = picture.y1 - picture.y0;
-    if (rect_area(picture) > (uint64_t)script->options->max_pixels)
-        return FAIL(error, HTJ2K_ERROR_LIMIT, "a %ux%u picture is past max-pixels=%d", width,
-                    height, script->options->max_pixels);
+    if (rect_area(area) > (uint64_t)script->options->max_pixels)
+        return FAIL(error, HTJ2K_ERROR_LIMIT, "a %ux%u %s is past max-pixels=%d", area.x1 - area.x0,
+                    area.y1 - area.y0, part_has_region(part) ? "region" : "picture",
+                    script->options->max_pixels);
     if (max_u32(width, height) > MOST_SIDE)
         return FAIL(error, HTJ2K_ERROR_LIMIT,
                     "a %ux%u picture is past the limit of %u samples a side", width, height,
                     MOST_SIDE);
     uint64_t samples = 0;
     for (uint32_t c = 0; c < headers->components.count; c++)
-        samples += rect_area(component_rect(headers, c, min_u32(reduce, MAX_STREAM_LEVELS)));
+        samples += rect_area(part_samples(headers, part, c));
     return check_memory(script, samples * LEAST_SAMPLE_BYTES, error);
 }
 
-static const struct decode_plan *add_plan(struct script *script, uint32_t reduce,
+static const struct decode_plan *add_plan(struct script *script, struct picture_part part,
                                           htj2k_error *error) {
     const int most = script->options->max_blocks;
     const struct packet_limits limits = {most, most};
     htj2k_error cause;
     const struct decode_plan *plan =
-        plan_cache_add(&script->plans, &script->headers, reduce, limits, &cause);
+        plan_cache_add(&script->plans, &script->headers, part, limits, &cause);
     if (!plan && cause.status == HTJ2K_ERROR_LIMIT)
         error_set(error, cause.status, "%s, with max-blocks=%d", cause.message, most);
     else if (!plan)
@@ -56,22 +62,47 @@ static const struct decode_plan *add_plan(struct script *script, uint32_t reduce
 static const struct decode_plan *find_plan(struct script *script,
                                            const struct scripted_picture *picture,
                                            uint32_t *plans_made, htj2k_error *error) {
-    const uint32_t reduce = picture->given.reduce;
+    const struct picture_part part = part_of_picture(&picture->given);
     const struct decode_plan *plan;
     if (!headers_read_main(&script->headers, picture->stream, picture->stream_size, error) ||
         !headers_find_parts(&script->headers, error) ||
+        !headers_check_extensions(&script->headers, error) ||
         !check_tile_headers(&script->headers, error) ||
-        !plan_cache_find(&script->plans, &script->headers, reduce, &plan, error))
+        !plan_cache_find(&script->plans, &script->headers, part, &plan, error))
         return NULL;
-    if (plan || !check_limits(script, reduce, error))
+    if (plan || !check_part(&script->headers, part, error) || !check_limits(script, part, error))
         return plan;
-    plan = add_plan(script, reduce, error);
+    plan = add_plan(script, part, error);
     *plans_made += plan != NULL;
     return plan;
 }
 
 static uint64_t memory_in_use(const struct script *script) {
     return script->bands_size + script->spare_size;
+}
+
+/* A region's blocks lie scattered among the bytes of others, which a GPU does not need. */
+static bool add_ranges(struct script *script, struct scripted_picture *picture,
+                       const struct decode_plan *plan, htj2k_error *error) {
+    if (!script->style.on_gpu || !part_has_region(part_of_picture(&picture->given)))
+        return true;
+    picture->first_range = script->ranges.count;
+    struct byte_range *last = NULL;
+    for (size_t i = 0; i < script->reader.pieces.count; i++) {
+        const struct block_piece *piece = &script->reader.pieces.at[i];
+        const struct byte_range range = {piece->offset, piece->offset + piece->size};
+        if (plan->block_by_number.at[piece->block] == BLOCK_LEFT_OUT)
+            continue;
+        if (last && range.start >= last->end && range.start - last->end <= WIDEST_GAP_IN_RANGE) {
+            last->end = range.end;
+            continue;
+        }
+        if (!ARRAY_APPEND(script->ranges, range, error))
+            return false;
+        last = &script->ranges.at[script->ranges.count - 1];
+    }
+    picture->range_count = script->ranges.count - picture->first_range;
+    return true;
 }
 
 static bool add_picture(struct script *script, struct scripted_picture *picture,
@@ -82,7 +113,8 @@ static bool add_picture(struct script *script, struct scripted_picture *picture,
     return script_route_outputs(script, picture, plan, error) &&
            script_read_steps(script, picture, plan, error) &&
            check_memory(script, memory_in_use(script) - memory_before, error) &&
-           script_read_blocks(script, picture, plan, bytes, error);
+           script_read_blocks(script, picture, plan, bytes, error) &&
+           add_ranges(script, picture, plan, error);
 }
 
 /* The parts of a script that a picture which fails half-way must give back. */

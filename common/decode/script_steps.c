@@ -17,8 +17,7 @@ static bool read_band(struct level_steps *steps, const struct planned_level *lev
                       const struct component_coding *coding, uint32_t depth, enum orientation band,
                       htj2k_error *error) {
     struct band_quantiser quantiser;
-    if (!band_quantiser(coding, band == BAND_LL ? 0 : level->resolution, band,
-                        &quantiser))
+    if (!band_quantiser(coding, band == BAND_LL ? 0 : level->resolution, band, &quantiser))
         return FAIL(error, HTJ2K_ERROR_UNREADABLE,
                     "QCD or QCC has fewer steps than there are bands");
     quantiser.bit_planes += coding->roi_shift;
@@ -48,13 +47,15 @@ static float gain_of_band(const struct decode_plan *plan, const struct planned_l
     return gain;
 }
 
-static bool read_level(struct level_steps *steps, const struct decode_plan *plan, const struct planned_level *level,
-                       const struct component_coding *coding, uint32_t depth, htj2k_error *error) {
+static bool read_level(struct level_steps *steps, const struct decode_plan *plan,
+                       const struct planned_level *level, const struct component_coding *coding,
+                       uint32_t depth, htj2k_error *error) {
     *steps = (struct level_steps){.reversible = coding->reversible,
                                   .block_style = coding->block_style,
                                   .roi_shift = coding->roi_shift};
     for (enum orientation band = BAND_LL; band <= BAND_HH; band++) {
-        const bool from_blocks = band == BAND_LL ? level->low_region == REGION_COARSE : split_makes_band(level->split, band);
+        const bool from_blocks = band == BAND_LL ? level->low_region == REGION_COARSE
+                                                 : split_makes_band(level->split, band);
         steps->scales[band] = gain_of_band(plan, level, band);
         if (from_blocks && !read_band(steps, level, coding, depth, band, error))
             return false;
@@ -80,7 +81,8 @@ static void place_bands(struct script *script, struct level_steps *steps,
         const uint64_t size = level->band_size * (steps[i].wide ? sizeof(coef) : sizeof(int16_t));
         steps[i].starts[BAND_LL] = coarse + level->low * sizeof(coef);
         for (enum orientation band = BAND_HL; band <= BAND_HH; band++)
-            steps[i].starts[band] = start + (level->split == SPLIT_BOTH ? (band - BAND_HL) * size : 0);
+            steps[i].starts[band] =
+                start + (level->split == SPLIT_BOTH ? (band - BAND_HL) * size : 0);
     }
 }
 
@@ -97,8 +99,8 @@ bool script_read_steps(struct script *script, struct scripted_picture *picture,
         const uint32_t depth = plan->components.at[level->component].info.depth;
         if (i == 0 || level->tile != level[-1].tile)
             coding = headers_of_tile(&script->headers, level->tile, error);
-        if (!coding ||
-            !read_level(&steps[i], plan, level, &coding->components.at[level->component], depth, error))
+        if (!coding || !read_level(&steps[i], plan, level, &coding->components.at[level->component],
+                                   depth, error))
             return false;
         fine_is_wide |= level->high_region == REGION_FINE && steps[i].wide;
         fine_may_widen |= depth > MOST_DEPTH_ALWAYS_NARROW;

@@ -49,7 +49,8 @@ bool tile_coding_copy(struct tile_coding *to, const struct tile_coding *from, ht
 
 bool marker_sets_coding(uint32_t marker) {
     return marker == MARKER_COD || marker == MARKER_COC || marker == MARKER_QCD ||
-           marker == MARKER_QCC || marker == MARKER_RGN || marker == MARKER_POC || marker == MARKER_ATK;
+           marker == MARKER_QCC || marker == MARKER_RGN || marker == MARKER_POC ||
+           marker == MARKER_ATK;
 }
 
 /* The DFS segments of the main header, by their numbers. */
@@ -104,7 +105,8 @@ static bool read_precincts(struct partition *partition, const uint8_t *sizes, ht
 
 /* Reads SPcod or SPcoc (Table A.15). */
 static bool read_component_style(struct component_coding *coding, uint32_t flags,
-                                 const uint8_t *style, uint32_t size, const struct dfs_segments *styles, htj2k_error *error) {
+                                 const uint8_t *style, uint32_t size,
+                                 const struct dfs_segments *styles, htj2k_error *error) {
     if (size < COMPONENT_STYLE_SIZE)
         return UNREADABLE(error, "a COD or COC segment is too short");
     const uint32_t width_log2 = style[1] + LEAST_BLOCK_LOG2,
@@ -126,22 +128,24 @@ static bool read_component_style(struct component_coding *coding, uint32_t flags
                           error);
 }
 
-static bool read_cod(struct tile_coding *coding, struct marker_segment cod, bool is_main, htj2k_error *error) {
+static bool read_cod(struct tile_coding *coding, struct marker_segment cod, bool is_main,
+                     htj2k_error *error) {
     if (cod.size < GENERAL_STYLE_SIZE)
         return UNREADABLE(error, "a COD segment is too short");
     if (cod.body[1] > PROGRESSION_CPRL || !big_16(cod.body + 2))
         return UNREADABLE(error, "a COD segment has an unknown progression, or no layers");
     if (cod.body[4] > 1)
         return refuse_extension(EXTENSION_MCT, error);
-    if (is_main && cod.size > GENERAL_STYLE_SIZE && (cod.body[GENERAL_STYLE_SIZE] & LEVELS_NAME_DFS))
+    if (is_main && cod.size > GENERAL_STYLE_SIZE &&
+        (cod.body[GENERAL_STYLE_SIZE] & LEVELS_NAME_DFS))
         return UNREADABLE(error, "COD names a DFS segment in place of its count of levels");
     coding->progression = cod.body[1];
     coding->layers = big_16(cod.body + 2);
     coding->colour_transform = cod.body[4];
     for (size_t c = 0; c < coding->components.count; c++) {
         if (!read_component_style(&coding->components.at[c], cod.body[0],
-                                  cod.body + GENERAL_STYLE_SIZE, cod.size - GENERAL_STYLE_SIZE, NULL,
-                                  error))
+                                  cod.body + GENERAL_STYLE_SIZE, cod.size - GENERAL_STYLE_SIZE,
+                                  NULL, error))
             return false;
     }
     return true;
@@ -190,8 +194,8 @@ static bool read_for_component(struct tile_coding *coding, struct marker_segment
                           coding->components.count);
     struct component_coding *component = &coding->components.at[c];
     if (segment.marker == MARKER_COC)
-        return read_component_style(component, segment.body[0], segment.body + 1, segment.size - 1, styles,
-                                    error);
+        return read_component_style(component, segment.body[0], segment.body + 1, segment.size - 1,
+                                    styles, error);
     if (segment.marker == MARKER_QCC)
         return read_steps(component, segment, error);
     if (segment.body[0] != 0)
@@ -232,7 +236,8 @@ bool coding_apply(struct tile_coding *coding, struct segment_walk header, bool i
             big_16(segment.body) < LEVELS_NAME_DFS)
             styles.by_number[big_16(segment.body)] = segment;
     }
-    if ((cod.body && !read_cod(coding, cod, is_main, error)) || (qcd.body && !read_qcd(coding, qcd, error)))
+    if ((cod.body && !read_cod(coding, cod, is_main, error)) ||
+        (qcd.body && !read_qcd(coding, qcd, error)))
         return false;
     for (struct segment_walk walk = header; next_segment(&walk, &segment);) {
         const bool for_component = segment.marker == MARKER_COC || segment.marker == MARKER_QCC ||

@@ -47,7 +47,8 @@ bool marker_sets_coding(uint32_t marker);
 
 /* Applies one header's segments, but for POC. Those for one component take precedence over those
  * for all, wherever they stand. */
-bool coding_apply(struct tile_coding *coding, struct segment_walk header, bool is_main, htj2k_error *error);
+bool coding_apply(struct tile_coding *coding, struct segment_walk header, bool is_main,
+                  htj2k_error *error);
 
 /* Appends the volumes of one header's POC segments. */
 bool coding_add_volumes(struct tile_coding *coding, struct segment_walk header, htj2k_error *error);
@@ -61,5 +62,5 @@ struct band_quantiser {
 };
 
 /* LL belongs to resolution 0. False if the header has no step for this band. */
-bool band_quantiser(const struct component_coding *coding, uint32_t resolution, enum orientation orientation,
-                    struct band_quantiser *quantiser);
+bool band_quantiser(const struct component_coding *coding, uint32_t resolution,
+                    enum orientation orientation, struct band_quantiser *quantiser);

@@ -49,8 +49,10 @@ static bool check_cap(struct marker_segment cap, htj2k_error *error) {
         return UNSUPPORTED(error, "CAP announces Part %u of JPEG 2000, which is not decoded",
                            leading_zeros(unknown) + 1);
     if ((parts & CAP_BIT(2)) && cap.size >= CAP_PARTS_SIZE + 2 && big_16(cap.body + CAP_PARTS_SIZE))
-        return UNSUPPORTED(error, "CAP announces the capabilities 0x%04X of Part 2 of JPEG 2000, which are not decoded",
-                           big_16(cap.body + CAP_PARTS_SIZE));
+        return UNSUPPORTED(
+            error,
+            "CAP announces the capabilities 0x%04X of Part 2 of JPEG 2000, which are not decoded",
+            big_16(cap.body + CAP_PARTS_SIZE));
     return true;
 }
 
@@ -73,6 +75,7 @@ bool check_extension_flags(uint32_t rsiz, htj2k_error *error) {
             return refuse_extension(extension, error);
     }
     if (flags)
-        return UNSUPPORTED(error, "Rsiz announces the unknown extensions 0x%04X of Part 2 of JPEG 2000", flags);
+        return UNSUPPORTED(
+            error, "Rsiz announces the unknown extensions 0x%04X of Part 2 of JPEG 2000", flags);
     return true;
 }

@@ -154,7 +154,8 @@ struct precinct *list_precincts(struct rect tile, const struct partition *partit
                                             .y = clamp(row * height, tile.y0, tile.y1),
                                             .number = number++,
                                             .component = (uint16_t)component,
-                                            .resolution = (uint8_t)r, .split = (uint8_t)split};
+                                            .resolution = (uint8_t)r,
+                                            .split = (uint8_t)split};
         }
     }
     return list;
@@ -202,7 +203,8 @@ struct precinct_band precinct_band(struct rect tile, const struct partition *par
     const struct rect resolution = resolution_rect(tile, partition, r);
     /* Where its level halves a side, a band has half as many samples as its resolution. */
     const uint32_t width_log2 = partition->precinct_width_log2[r] - halves_width(precinct->split);
-    const uint32_t height_log2 = partition->precinct_height_log2[r] - halves_height(precinct->split);
+    const uint32_t height_log2 =
+        partition->precinct_height_log2[r] - halves_height(precinct->split);
     struct precinct_band result = {
         .band = split_rect(resolution, precinct->split, orientation),
         .block_width_log2 = min_u32(partition->block_width_log2, width_log2),

@@ -78,6 +78,25 @@ static bool has_segment(struct segment_walk walk, enum marker marker) {
     return false;
 }
 
+static void find_common_splits(struct headers *headers) {
+    struct partition *common = &headers->common_splits;
+    *common = (struct partition){.dx = 1, .dy = 1};
+    for (size_t c = 0; c < headers->components.count; c++) {
+        const struct partition *own = &headers->coding.components.at[c].partition;
+        common->levels_keeping_width |= own->levels_keeping_width;
+        common->levels_keeping_height |= own->levels_keeping_height;
+    }
+}
+
+struct spacing headers_subsampling(const struct headers *headers, uint32_t component,
+                                   uint32_t levels) {
+    const struct spacing own =
+        spacing_after(&headers->coding.components.at[component].partition, levels);
+    const struct spacing common = spacing_after(&headers->common_splits, levels);
+    return (struct spacing){own.x / common.x < UINT32_MAX ? own.x / common.x : UINT32_MAX,
+                            own.y / common.y < UINT32_MAX ? own.y / common.y : UINT32_MAX};
+}
+
 bool headers_read_main(struct headers *headers, const uint8_t *data, size_t size,
                        htj2k_error *error) {
     headers->tiles.count = headers->parts.count = headers->coding.volumes.count = 0;
@@ -100,8 +119,11 @@ bool headers_read_main(struct headers *headers, const uint8_t *data, size_t size
         return UNREADABLE(error, "the main header ends after %td bytes without both COD and QCD",
                           walk.at - data);
     headers->has_ppm = has_segment(headers->main, MARKER_PPM);
-    return read_siz(headers, siz, error) && coding_apply(&headers->coding, headers->main, true, error) &&
-           coding_add_volumes(&headers->coding, headers->main, error);
+    if (!read_siz(headers, siz, error) ||
+        !coding_apply(&headers->coding, headers->main, true, error))
+        return false;
+    find_common_splits(headers);
+    return coding_add_volumes(&headers->coding, headers->main, error);
 }
 
 /* A tile-part of unstated length goes on to the last EOC, or to the end if that is missing. */

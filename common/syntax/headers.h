@@ -37,6 +37,8 @@ struct headers {
     struct canvas canvas;
     ARRAY_OF(struct component_shape) components;
     struct tile_coding coding; /* This is the main header's. */
+    /* It has no subsampling, and its levels halve only the sides that every component's halve. */
+    struct partition common_splits;
 
     ARRAY_OF(struct tile_places) tiles;
     ARRAY_OF(struct tile_part_place) parts; /* They are in the code-stream's order. */
@@ -56,6 +58,11 @@ void headers_free(struct headers *headers);
  * extension makes unreadable. Time and memory are in proportion to the header's size. */
 bool headers_read_main(struct headers *headers, const uint8_t *data, size_t size,
                        htj2k_error *error);
+
+/* A component's subsampling in the picture that so many levels leave. It is that of SIZ unless the
+ * components differ in DFS, and stops at UINT32_MAX. */
+struct spacing headers_subsampling(const struct headers *headers, uint32_t component,
+                                   uint32_t levels);
 
 /* Then finds the tile-parts. It fails only if memory runs out or PPM is broken; see `fault`. */
 bool headers_find_parts(struct headers *headers, htj2k_error *error);

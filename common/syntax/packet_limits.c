@@ -94,8 +94,10 @@ static struct amounts reckon_component(const struct tile_group *tiles,
         const enum split split = resolution_split(partition, r);
         const uint32_t precinct_x = partition->precinct_width_log2[r];
         const uint32_t precinct_y = partition->precinct_height_log2[r];
-        const uint32_t block_x = min_u32(partition->block_width_log2, precinct_x - halves_width(split));
-        const uint32_t block_y = min_u32(partition->block_height_log2, precinct_y - halves_height(split));
+        const uint32_t block_x =
+            min_u32(partition->block_width_log2, precinct_x - halves_width(split));
+        const uint32_t block_y =
+            min_u32(partition->block_height_log2, precinct_y - halves_height(split));
         sum.precincts += precincts_in(x, precinct_x) * precincts_in(y, precinct_y);
         if (r == 0) {
             sum.blocks += blocks_in(x, block_x) * blocks_in(y, block_y);

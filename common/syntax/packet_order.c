@@ -151,7 +151,8 @@ static bool add_tile(struct packet_order *order, struct headers *headers, uint32
 }
 
 bool packet_order_build(struct packet_order *order, struct headers *headers,
-                        struct packet_scope scope, struct packet_limits limits, htj2k_error *error) {
+                        struct packet_scope scope, struct packet_limits limits,
+                        htj2k_error *error) {
     order->scope = scope;
     order->tiles.count = order->precincts.count = order->packets.count = 0;
     order->block_count = order->node_count = 0;

@@ -44,7 +44,8 @@ static uint32_t take_byte(struct atk_reader *in) {
 /* `bits` has the first 64 bits of an IEEE 754 number. One that is too small to matter becomes 0. */
 static double float_value(uint64_t bits, int exponent_bits) {
     const int exponent = (int)(bits << 1 >> (64 - exponent_bits)) - (1 << (exponent_bits - 1)) + 1;
-    const double size = ldexp(1 + ldexp((double)(bits << (1 + exponent_bits)), -64), min_i32(exponent, FLOAT_BIAS));
+    const double size =
+        ldexp(1 + ldexp((double)(bits << (1 + exponent_bits)), -64), min_i32(exponent, FLOAT_BIAS));
     if (exponent <= -FLOAT_BIAS)
         return 0;
     return bits >> 63 ? -size : size;
@@ -92,7 +93,8 @@ static void read_step(struct atk_reader *in, const struct wavelet_kernel *kernel
 static struct atk_reader read_kernel(struct wavelet_kernel *kernel, const uint8_t *atk,
                                      enum number_type type, enum number_type residue_type) {
     const uint32_t style = big_16(atk), size = big_16(atk - 2) - 2;
-    struct atk_reader in = {.bytes = {atk + ATK_STYLE_SIZE, atk + size}, .type = type, .residue_type = residue_type};
+    struct atk_reader in = {
+        .bytes = {atk + ATK_STYLE_SIZE, atk + size}, .type = type, .residue_type = residue_type};
     *kernel = (struct wavelet_kernel){.reversible = style & ATK_REVERSIBLE,
                                       .symmetric = style & ATK_SYMMETRIC,
                                       .repeats_edges = !(style & (ATK_MIRRORS | ATK_SYMMETRIC)),
@@ -116,7 +118,8 @@ static bool has_right_length(const struct atk_reader *in) {
 bool atk_read(struct wavelet_kernel *kernel, const uint8_t *atk, htj2k_error *error) {
     const enum number_type type = atk[0] & 7;
     if (type > FLOAT_128)
-        return FAIL(error, HTJ2K_ERROR_UNREADABLE, "an ATK segment has an unknown type of coefficient");
+        return FAIL(error, HTJ2K_ERROR_UNREADABLE,
+                    "an ATK segment has an unknown type of coefficient");
     struct atk_reader in = read_kernel(kernel, atk, type, type);
     /* OpenJPH takes every residue to have 16 bits. */
     if (type == INTEGER_8 && !has_right_length(&in))
@@ -126,10 +129,13 @@ bool atk_read(struct wavelet_kernel *kernel, const uint8_t *atk, htj2k_error *er
                     "an ATK segment has more than %d lifting steps, or more than %d weights in one",
                     MOST_KERNEL_STEPS, MOST_STEP_WEIGHTS);
     if (!has_right_length(&in))
-        return FAIL(error, HTJ2K_ERROR_UNREADABLE, "an ATK segment's length does not suit its lifting steps");
+        return FAIL(error, HTJ2K_ERROR_UNREADABLE,
+                    "an ATK segment's length does not suit its lifting steps");
     if (in.out_of_range)
         return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
-                    "an ATK segment has a coefficient past %g, a gain under the inverse of that, or a fraction in a reversible step", MOST_WEIGHT);
+                    "an ATK segment has a coefficient past %g, a gain under the inverse of that, "
+                    "or a fraction in a reversible step",
+                    MOST_WEIGHT);
     return true;
 }
 
@@ -144,7 +150,9 @@ void standard_kernel(struct wavelet_kernel *kernel, bool reversible) {
                                       .gain = reversible ? 1 : LIFTING_K};
     for (int s = 0; s < count; s++) {
         const struct kernel_step step_9_7 = {
-            .first = 1, .weight_count = 1, .weights = {coef_from_float(lifting_weight(count - 1 - s))}};
+            .first = 1,
+            .weight_count = 1,
+            .weights = {coef_from_float(lifting_weight(count - 1 - s))}};
         kernel->steps[s] = reversible ? steps_5_3[s] : step_9_7;
     }
 }

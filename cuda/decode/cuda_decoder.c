@@ -140,7 +140,8 @@ static bool read_and_upload(struct decode_workspace *workspace, uint64_t *sent,
     const struct scripted_picture *first = script->pictures.at;
     struct stream_uploads *uploads = &workspace->uploads;
     struct stager *stager = &workspace->shared->stager;
-    const bool early = script->pictures.count == 1 && !first->given.reduce &&
+    const bool early = script->pictures.count == 1 &&
+                       part_is_whole(part_of_picture(&first->given)) &&
                        upload_room(first) < uploads->device.size;
     if (early && !uploads_queue(uploads, &workspace->stream, stager, script, true, sent, error))
         return false;
@@ -208,6 +209,7 @@ static bool upload_tables(struct decode_workspace *workspace, struct placed_scri
     struct placed_passes *passes = &placed->memory.passes;
     const struct table_upload tables[] = {TABLE(script->blocks, placed->blocks),
                                           TABLE(script->levels, placed->levels),
+                                          TABLE(script->kernels, placed->memory.wavelets),
                                           TABLE(script->packs, placed->packs),
                                           TABLE(script->palettes, placed->memory.palettes),
                                           TABLE(script->passes, passes->tasks),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/codec/lifting.h"
+#include "common/codec/wavelet_kernel.h"
 #include "common/decode/math/block_scratch.h"
 #include "common/decode/math/classic_passes.h"
 #include "cuda/runtime/warp_sizes.h"
@@ -12,6 +13,7 @@
 #define DECODE_KERNELS(X) \
     X(unstuff_streams) X(read_quads) X(read_magnitudes) \
     X(start_passes) X(run_passes) X(finish_passes) \
+    X(undo_general_level) \
     X(undo_inner_level) X(undo_last_level) X(undo_last_level_and_colour) X(finish_without_wavelet) \
     X(pack_planes)
 // clang-format on
@@ -36,11 +38,13 @@ struct decode_args {
     uint8_t *damaged; /* Each block has a byte in pinned memory, which kernels only set. */
     struct placed_passes passes;
     const int32_t *palettes;
+    const struct wavelet_kernel *wavelets;
 
     /* Block, level or pack tasks, as the kernel needs. */
     const void *tasks;
     uint32_t task_count;
     uint32_t strip_count, strip_height;
+    uint32_t general_pass;
 
     uint32_t first_cta;       /* It is not 0 if a launch was cut into several. */
     uint32_t shared_per_warp; /* This counts bytes. */

@@ -42,7 +42,7 @@ struct kernel_work {
     uint32_t task_count, warps, strip_height, shared_per_warp;
 };
 
-static bool add_launches(const struct listing *listing, struct kernel_work work) {
+static bool add_pass(const struct listing *listing, struct kernel_work work, uint32_t pass) {
     struct decode_launcher *launcher = listing->launcher;
     const struct decode_args *memory = &listing->placed->memory;
     const uint32_t ctas = (work.warps + WARPS_PER_CTA - 1) / WARPS_PER_CTA;
@@ -56,12 +56,17 @@ static bool add_launches(const struct listing *listing, struct kernel_work work)
         launch->args.task_count = work.task_count;
         launch->args.strip_count = work.warps;
         launch->args.strip_height = work.strip_height;
+        launch->args.general_pass = pass;
         launch->args.first_cta = first;
         launch->args.shared_per_warp = work.shared_per_warp;
         launch->kernel = work.kernel;
         launch->ctas = min_u32(ctas - first, listing->most_ctas);
     }
     return true;
+}
+
+static bool add_launches(const struct listing *listing, struct kernel_work work) {
+    return add_pass(listing, work, 0);
 }
 
 static bool list_blocks(const struct listing *listing) {
@@ -90,18 +95,21 @@ static bool list_sweeps(const struct listing *listing) {
         [SWEEP_WITHOUT_WAVELET] = KERNEL_finish_without_wavelet,
         [SWEEP_LAST_WITH_COLOUR] = KERNEL_undo_last_level_and_colour,
         [SWEEP_LAST] = KERNEL_undo_last_level,
-        [SWEEP_INNER] = KERNEL_undo_inner_level};
+        [SWEEP_INNER] = KERNEL_undo_inner_level,
+        [SWEEP_GENERAL] = KERNEL_undo_general_level};
     for (uint32_t s = MOST_SWEEPS; s-- > 0;) {
         const struct sweep *sweep = &listing->placed->script->sweeps[s];
-        const enum sweep_kind kind = min_u32(s, SWEEP_INNER);
+        const enum sweep_kind kind = sweep_kind_of(s);
         const struct kernel_work work = {.kernel = kernels[kind],
                                          .tasks = listing->placed->levels + sweep->first_task,
                                          .task_count = sweep->task_count,
                                          .warps = sweep->strip_count,
                                          .strip_height = sweep->strip_height,
                                          .shared_per_warp = level_shared_size(kind)};
-        if (!add_launches(listing, work))
-            return false;
+        for (uint32_t pass = 0; pass < sweep->passes; pass++) {
+            if (!add_pass(listing, work, pass))
+                return false;
+        }
     }
     return true;
 }

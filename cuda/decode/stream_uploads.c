@@ -71,6 +71,22 @@ static bool add_span(struct stream_uploads *uploads, struct gpu *gpu, struct upl
     return true;
 }
 
+/* `all` starts with the code-stream. A region needs only some ranges of it. */
+static bool add_needed_spans(struct stream_uploads *uploads, struct gpu *gpu,
+                             const struct script *script, const struct scripted_picture *picture,
+                             struct upload_span all, htj2k_error *error) {
+    if (!picture->range_count)
+        return add_span(uploads, gpu, all, error);
+    for (size_t i = 0; i < picture->range_count; i++) {
+        const struct byte_range range = script->ranges.at[picture->first_range + i];
+        const struct upload_span span = {all.from + range.start, all.place + range.start,
+                                         range.end - range.start, all.staged};
+        if (span.size && !add_span(uploads, gpu, span, error))
+            return false;
+    }
+    return true;
+}
+
 static bool list_spans(struct stream_uploads *uploads, struct gpu *gpu, const struct script *script,
                        bool whole, htj2k_error *error) {
     uploads->spans.count = uploads->copies.count = 0;
@@ -87,7 +103,7 @@ static bool list_spans(struct stream_uploads *uploads, struct gpu *gpu, const st
         if (!small && !gpu_locate(gpu, span.from, &residence, error))
             return false;
         span.staged = residence != IN_PINNED_MEMORY;
-        if (!add_span(uploads, gpu, span, error))
+        if (!add_needed_spans(uploads, gpu, script, picture, span, error))
             return false;
     }
     return true;

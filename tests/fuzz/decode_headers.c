@@ -7,6 +7,8 @@
 #include "tests/fuzz/seeds.h"
 #include "tests/support/decode.h"
 #include "tests/support/made_stream.h"
+#include "tests/support/part_2_case.h"
+#include "tests/support/peers.h"
 
 #define LIMITS "async-depth=1 max-pixels=16384 max-blocks=512 max-memory=1"
 #define MOST_PIXELS 16384
@@ -18,8 +20,9 @@ static GPtrArray *seeds, *formats;
 
 enum output { OUTPUT_COMPONENTS, OUTPUT_OWN_FORMAT, OUTPUT_ANY_FORMAT, OUTPUT_FIELDS, OUTPUTS };
 
-/* The reduction, the kind of output, a format or the components left out, and a lack of room. */
-#define CHOICE_COUNT 4
+/* The reduction, the kind of output, a format or the components left out, a lack of room, the
+ * layers, and the four numbers of a region. */
+#define CHOICE_COUNT 9
 
 struct outcome {
     htj2k_status status;
@@ -27,15 +30,41 @@ struct outcome {
     GByteArray *samples; /* This is empty unless they were written. */
 };
 
+/* It frees the code-stream. Two in five seeds ask for a region. */
+static void add_with_choices(GBytes *stream, guint32 number) {
+    const guint8 in_region = number % 5 < 2 ? 255 : 0;
+    const guint8 choices[CHOICE_COUNT] = {number % 3,
+                                          number,
+                                          number,
+                                          0,
+                                          number % 4,
+                                          in_region & number * 37,
+                                          in_region & number * 59,
+                                          in_region & number * 83,
+                                          in_region & number * 101};
+    g_ptr_array_add(seeds,
+                    g_byte_array_append(g_bytes_unref_to_array(stream), choices, sizeof choices));
+}
+
+static void add_part_2_seed(guint32 number) {
+    struct part_2_case drawn = part_2_case_new(device, number, number % MADE_KERNELS, 12);
+    add_with_choices(g_bytes_ref(drawn.stream), number);
+    part_2_case_clear(&drawn);
+}
+
+static void add_layered_seed(guint32 number) {
+    g_autoptr(Sample) sample = sample_new("GRAY8", 48, 40, "");
+    g_autoptr(Image) image = image_of(sample->source);
+    add_with_choices(
+        openjpeg_encode_layers(image, number % 2, (int)number % 5, (int)number * 7 % 64), number);
+}
+
 static void add_seed(guint32 number) {
     struct random_case drawn = random_case_new(number, 24);
     g_autofree char *options = g_strconcat(drawn.options, " block-coder=ht", NULL);
     g_autoptr(GBytes) stream = encode(device, drawn.picture, options);
     const struct made_file file = {.jph = number % 12, .channels = number % 18 ? NULL : "\1\2\3"};
-    GByteArray *seed =
-        g_bytes_unref_to_array(number % 6 ? g_bytes_ref(stream) : made_file_new(stream, file));
-    const guint8 choices[CHOICE_COUNT] = {number % 3, number, number, 0};
-    g_ptr_array_add(seeds, g_byte_array_append(seed, choices, sizeof choices));
+    add_with_choices(number % 6 ? g_bytes_ref(stream) : made_file_new(stream, file), number);
     random_case_clear(&drawn);
 }
 
@@ -49,6 +78,10 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     seeds = g_ptr_array_new();
     for (guint32 number = 0; number < 48; number++)
         add_seed(number);
+    for (guint32 number = 0; number < 2 * MADE_KERNELS; number++)
+        add_part_2_seed(number);
+    for (guint32 number = 0; number < 10; number++)
+        add_layered_seed(number);
     return 0;
 }
 
@@ -89,8 +122,8 @@ static struct outcome run_job(htj2k_decoder *decoder, const htj2k_picture *pictu
 }
 
 struct request {
-    htj2k_picture picture; /* It has its input and `reduce`. */
-    htj2k_header header;   /* It describes one grey pixel if the probe failed. */
+    htj2k_picture picture; /* It has its input, and says which part is wanted. */
+    htj2k_header header;   /* It describes that part, or one grey pixel if the probe failed. */
     enum output output;
     guint detail;
     gboolean lacks_room;
@@ -154,6 +187,8 @@ static struct outcome decode_to_format(htj2k_decoder *decoder, const struct requ
     for (gsize i = 0; i < count; i++) {
         pictures[i].data = request->picture.data;
         pictures[i].reduce = request->picture.reduce;
+        pictures[i].layers = request->picture.layers;
+        pictures[i].region = request->picture.region;
         if (count == 2)
             pictures[i].rows = i ? HTJ2K_ROWS_ODD : HTJ2K_ROWS_EVEN;
     }
@@ -193,6 +228,32 @@ static gboolean probe_request(struct request *request) {
     return FALSE;
 }
 
+/* Gives a component's size in one direction. `pixel` and `sample` are the subsampling of the first
+ * component and of this one. */
+static guint32 size_in_region(guint32 room, guint32 start, guint32 size, guint64 pixel,
+                              guint64 sample) {
+    const guint32 left = room - MIN(start * pixel / sample, room);
+    return size ? MIN((size * pixel + sample - 1) / sample, left) : left;
+}
+
+/* The numbers are 256ths of the picture, or of what is left of it. */
+static void choose_region(struct request *request, struct bytes *choices) {
+    htj2k_header *header = &request->header;
+    htj2k_region *region = &request->picture.region;
+    region->x = next_byte(choices) * header->width / 256;
+    region->y = next_byte(choices) * header->height / 256;
+    region->width = (next_byte(choices) * (header->width - region->x) + 255) / 256;
+    region->height = (next_byte(choices) * (header->height - region->y) + 255) / 256;
+    const htj2k_component_info first = header->component[0];
+    for (guint c = 0; c < MIN(header->components, MOST_PLANES); c++) {
+        htj2k_component_info *info = &header->component[c];
+        info->width = size_in_region(info->width, region->x, region->width, first.dx, info->dx);
+        info->height = size_in_region(info->height, region->y, region->height, first.dy, info->dy);
+    }
+    header->width = header->component[0].width;
+    header->height = header->component[0].height;
+}
+
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     if (size <= CHOICE_COUNT)
         return 0;
@@ -210,7 +271,10 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     request.output = next_byte(&choices) % OUTPUTS;
     request.detail = next_byte(&choices);
     request.lacks_room = next_byte(&choices) == 1;
+    request.picture.layers = next_byte(&choices);
     const gboolean possible = probe_request(&request);
+    if (possible)
+        choose_region(&request, &choices);
 
     g_autoptr(htj2k_decoder) fresh = decoder_open(device, LIMITS);
     const struct outcome first = decode_request(veteran, &request, 0xA5);

@@ -39,7 +39,8 @@ void append_tile_part(GByteArray *bytes, guint tile, const GByteArray *segments,
 /* Appends EOC, and turns the array into the result. */
 GBytes *made_stream_finish(GByteArray *bytes);
 
-/* A packet header's bits go into the array's last byte, which has only seven after 0xFF (B.10.1). */
+/* A packet header's bits go into the array's last byte, which has only seven after 0xFF (B.10.1).
+ */
 struct bit_writer {
     GByteArray *bytes;
     guint start, room;

@@ -59,12 +59,16 @@ static void append_coefficient(GByteArray *bytes, int type, double value) {
 
 void append_atk(GByteArray *bytes, const struct made_kernel *kernel, guint number) {
     g_autoptr(GByteArray) body = g_byte_array_new();
-    append_number(body, !kernel->repeats_edges << 6 | kernel->first_parity << 5 | kernel->reversible << 4 | !kernel->arbitrary << 3 | kernel->type, 1);
+    append_number(body,
+                  !kernel->repeats_edges << 6 | kernel->first_parity << 5 |
+                      kernel->reversible << 4 | !kernel->arbitrary << 3 | kernel->type,
+                  1);
     append_number(body, number, 1);
     if (!kernel->reversible)
         append_coefficient(body, kernel->type, kernel->gain);
     append_number(body, kernel->step_count, 1);
-    for (const struct made_step *step = kernel->steps; step < kernel->steps + kernel->step_count; step++) {
+    for (const struct made_step *step = kernel->steps; step < kernel->steps + kernel->step_count;
+         step++) {
         if (kernel->arbitrary)
             append_number(body, step->offset, 1);
         if (kernel->reversible) {
@@ -90,7 +94,8 @@ static int extended(const struct made_kernel *kernel, int at, int begin, int end
     return at - begin;
 }
 
-void made_analysis(const struct made_kernel *kernel, double *first, gsize stride, int begin, int end) {
+void made_analysis(const struct made_kernel *kernel, double *first, gsize stride, int begin,
+                   int end) {
     if (end - begin == 1) {
         *first *= 1 + begin % 2;
         return;
@@ -101,12 +106,15 @@ void made_analysis(const struct made_kernel *kernel, double *first, gsize stride
         for (int at = begin + (begin + parity) % 2; at < end; at += 2) {
             double sum = step->residue;
             for (int k = 0; k < step->count; k++) {
-                const int after = kernel->arbitrary ? 2 * (at / 2 + step->offset + k) + 1 - parity : at + 2 * k + 1;
+                const int after = kernel->arbitrary ? 2 * (at / 2 + step->offset + k) + 1 - parity
+                                                    : at + 2 * k + 1;
                 sum += step->weights[k] * first[stride * extended(kernel, after, begin, end)];
                 if (!kernel->arbitrary)
-                    sum += step->weights[k] * first[stride * extended(kernel, 2 * at - after, begin, end)];
+                    sum += step->weights[k] *
+                           first[stride * extended(kernel, 2 * at - after, begin, end)];
             }
-            first[stride * (at - begin)] += kernel->reversible ? floor(ldexp(sum, -step->shift)) : sum;
+            first[stride * (at - begin)] +=
+                kernel->reversible ? floor(ldexp(sum, -step->shift)) : sum;
         }
     }
     for (int at = begin; at < end && !kernel->reversible; at++)

@@ -27,4 +27,5 @@ void append_atk(GByteArray *bytes, const struct made_kernel *kernel, guint numbe
 
 /* Transforms a row or a column in place, and leaves it interleaved. `first` has the sample at
  * position `begin`. */
-void made_analysis(const struct made_kernel *kernel, double *first, gsize stride, int begin, int end);
+void made_analysis(const struct made_kernel *kernel, double *first, gsize stride, int begin,
+                   int end);

@@ -150,7 +150,8 @@ GBytes *openjpeg_encode(const Image *image, gsize size) {
     return encode_with(input, &parameters);
 }
 
-GBytes *openjpeg_encode_layers(const Image *image, gboolean reversible, int progression, int block_style) {
+GBytes *openjpeg_encode_layers(const Image *image, gboolean reversible, int progression,
+                               int block_style) {
     opj_cparameters_t parameters;
     opj_set_default_encoder_parameters(&parameters);
     parameters.irreversible = !reversible;

@@ -11,7 +11,8 @@
 #include <stdexcept>
 #include <vector>
 
-static void read_headers(ojph::codestream &codec, ojph::mem_infile &file, GBytes *stream, guint reduce = 0) {
+static void read_headers(ojph::codestream &codec, ojph::mem_infile &file, GBytes *stream,
+                         guint reduce = 0) {
     file.open(static_cast<const ojph::ui8 *>(g_bytes_get_data(stream, nullptr)),
               g_bytes_get_size(stream));
     codec.read_headers(&file);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Code-streams with Part 2's DFS and ATK, drawn from a seed. No encoder at hand writes those, so
- * this has its own wavelet, geometry and packets, and takes only the block coder from the library. */
+ * this has its own wavelet, geometry and packets, and takes only the block coder from the library.
+ */
 #pragma once
 
 #include "tests/support/encode.h"

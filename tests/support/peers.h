@@ -26,7 +26,8 @@ GBytes *openjpeg_encode(const Image *image, gsize size);
 
 /* Codes Part 1 in four layers, each of about twice the bytes of the last. `progression` is COD's
  * number, and `block_style` is its flags. */
-GBytes *openjpeg_encode_layers(const Image *image, gboolean reversible, int progression, int block_style);
+GBytes *openjpeg_encode_layers(const Image *image, gboolean reversible, int progression,
+                               int block_style);
 
 /* Gives the path of FFmpeg 9 from the environment's HTJ2K_FFMPEG, or NULL. */
 const char *ffmpeg_program(void);

@@ -28,24 +28,29 @@ static struct span span_of(guint start, guint size, guint pixel, guint sample, i
 /* Each plane has a border of one sample. */
 void assert_region_matches(htj2k_decoder *decoder, htj2k_picture picture, const Image *whole) {
     const htj2k_region region = picture.region;
-    g_test_message("%ux%u at (%u, %u), reduce %u", region.width, region.height, region.x, region.y, picture.reduce);
+    g_test_message("%ux%u at (%u, %u), reduce %u", region.width, region.height, region.x, region.y,
+                   picture.reduce);
     g_autoptr(GBytes) stream = g_bytes_new_static(picture.data, picture.size);
     htj2k_component_info infos[4];
-    probe(stream, 0, infos);
+    probe(stream, picture.reduce, infos);
     g_autoptr(Image) ours = g_new0(Image, 1);
     g_autoptr(Image) expected = g_new0(Image, 1);
     htj2k_component_plane planes[4];
     for (int c = 0; c < whole->components; c++) {
         const struct image_component *from = &whole->at[c];
-        const struct span x = span_of(region.x, region.width, infos[0].dx, infos[c].dx, from->width);
-        const struct span y = span_of(region.y, region.height, infos[0].dy, infos[c].dy, from->height);
+        const struct span x =
+            span_of(region.x, region.width, infos[0].dx, infos[c].dx, from->width);
+        const struct span y =
+            span_of(region.y, region.height, infos[0].dy, infos[c].dy, from->height);
         const int pitch = x.count + 2;
         gint32 *into = image_add(ours, pitch, y.count + 2, from->depth, 0, 0)->samples;
         gint32 *wanted = image_add(expected, pitch, y.count + 2, from->depth, 0, 0)->samples;
         for (int i = 0; i < pitch * (y.count + 2); i++)
             into[i] = wanted[i] = 1 << 29;
         for (int row = 0; row < y.count && x.count; row++)
-            memcpy(wanted + (row + 1) * pitch + 1, from->samples + (y.first + row) * from->width + x.first, x.count * sizeof *wanted);
+            memcpy(wanted + (row + 1) * pitch + 1,
+                   from->samples + (y.first + row) * from->width + x.first,
+                   x.count * sizeof *wanted);
         planes[c] = (htj2k_component_plane){into + pitch + 1, pitch * (ptrdiff_t)sizeof *into};
     }
     picture.component_planes = planes;

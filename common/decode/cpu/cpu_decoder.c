@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/decode/cpu/block_passes.h"
+#include "common/decode/cpu/general_wavelet.h"
 #include "common/decode/cpu/ht_block.h"
 #include "common/decode/cpu/inverse_wavelet.h"
 #include "common/decode/decode_statistics.h"
@@ -30,7 +31,7 @@ struct cpu_workspace {
     struct decode_job *job;
     struct task task;
     enum phase phase;
-    uint32_t sweep;
+    uint32_t sweep, pass;
     htj2k_error failure;
     struct host_area bands, spare, damaged;
 };
@@ -40,6 +41,7 @@ struct cpu_decoding {
     decode_block_fn *decode_block;
     run_passes_fn *run_passes;
     undo_level_fn *undo_level;
+    undo_general_fn *undo_general;
     struct quad_tables quad_tables;
     struct pass_tables pass_tables;
     uint32_t workspace_count;
@@ -90,7 +92,12 @@ static void undo_level(const struct cpu_workspace *workspace, uint32_t strip) {
     const struct level_task *tasks = script->levels.at + sweep->first_task;
     const uint32_t task =
         task_with_strip(&tasks->first_strip, sizeof *tasks, sweep->task_count, strip);
-    workspace->shared->undo_level(&tasks[task], min_u32(workspace->sweep, SWEEP_INNER), strip);
+    const enum sweep_kind kind = sweep_kind_of(workspace->sweep);
+    if (kind == SWEEP_GENERAL)
+        workspace->shared->undo_general(&tasks[task], &script->kernels.at[tasks[task].kernel],
+                                        workspace->pass, strip);
+    else
+        workspace->shared->undo_level(&tasks[task], kind, strip);
 }
 
 static void pack(const struct script *script, uint32_t share) {
@@ -135,7 +142,11 @@ static uint32_t next_phase(void *context) {
         workspace->phase = PHASE_BLOCKS;
         return shares_of(script->blocks.count, BLOCKS_IN_SHARE);
     }
+    if (workspace->phase == PHASE_LEVELS &&
+        ++workspace->pass < script->sweeps[workspace->sweep].passes)
+        return script->sweeps[workspace->sweep].strip_count;
     workspace->phase = PHASE_LEVELS;
+    workspace->pass = 0;
     while (workspace->sweep > 0) {
         const uint32_t strips = script->sweeps[--workspace->sweep].strip_count;
         if (strips)
@@ -161,11 +172,13 @@ static void *open_decoding(htj2k_device *device, const struct decode_options *op
     shared->decode_block = decode_ht_block_baseline;
     shared->run_passes = run_passes_baseline;
     shared->undo_level = undo_level_baseline;
+    shared->undo_general = undo_general_baseline;
 #ifdef __x86_64__
     if (cpu_has_avx2()) {
         shared->decode_block = decode_ht_block_avx2;
         shared->run_passes = run_passes_avx2;
         shared->undo_level = undo_level_avx2;
+        shared->undo_general = undo_general_avx2;
     }
 #endif
     quad_tables_build(&shared->quad_tables);

@@ -40,7 +40,8 @@ static struct strip_columns columns_of(const struct level_task *task, int32_t x)
     struct strip_columns columns = {.left = x - HALO,
                                     .lifted = lifted_span_of(task->x0, task->x1),
                                     .first_result = max_i32(x, task->result.x0),
-                                    .end_result = min_i32(x + CPU_LEVEL_STRIP_WIDTH, task->result.x1)};
+                                    .end_result =
+                                        min_i32(x + CPU_LEVEL_STRIP_WIDTH, task->result.x1)};
     columns.pairs = (columns.end_result - x + 1) / 2 + HALO;
     columns.begin = max_i32(columns.left, columns.lifted.begin);
     columns.end = min_i32(columns.left + 2 * columns.pairs, columns.lifted.end);

@@ -58,7 +58,7 @@ struct level_task {
     struct {
         int32_t x0, y0, x1, y1;
     } result;
-    uint32_t pitch;          /* All four bands' rows are so many samples apart. */
+    uint32_t pitch; /* All four bands' rows are so many samples apart. */
     /* The result is cut into strips, which are numbered through all the tasks of a sweep. */
     uint32_t first_strip, strips_across;
     bool reversible, wide;
@@ -73,9 +73,9 @@ struct level_task {
 /* A sweep is the level tasks that can run at the same time. Sweeps run from the highest number
  * down: SWEEP_INNER + 2 * n and SWEEP_GENERAL + 2 * n have the levels that n + 1 more follow. */
 enum sweep_kind {
-    /* For a tile-component that has no wavelet level left to undo, or whose last level is a general one, or whose
-     * colour transform has such a component. Its LL band lies at x and y, not at their halves, and goes straight to
-     * samples. */
+    /* For a tile-component that has no wavelet level left to undo, or whose last level is a general
+     * one, or whose colour transform has such a component. Its LL band lies at x and y, not at
+     * their halves, and goes straight to samples. */
     SWEEP_WITHOUT_WAVELET,
     SWEEP_LAST_WITH_COLOUR,
     SWEEP_LAST,

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Undoes a level of any wavelet, which may halve either side, both or neither (T.801, Annexes F to
- * H). It works in place in the next level's LL band, in passes. The first interleaves the bands, and
- * each further one is a lifting step along the rows, or then along the columns. No sample of a pass
- * depends on another, so any threads may share it. */
+ * H). It works in place in the next level's LL band, in passes. The first interleaves the bands,
+ * and each further one is a lifting step along the rows, or then along the columns. No sample of a
+ * pass depends on another, so any threads may share it. */
 #pragma once
 
 #include "common/codec/wavelet_kernel.h"
 #include "common/decode/math/synthesis.h"
 
-/* Floats stop here, far beyond any sample. Any weights could otherwise make a NaN, whose bits differ
- * between processors. */
+/* Floats stop here, far beyond any sample. Any weights could otherwise make a NaN, whose bits
+ * differ between processors. */
 #define LARGEST_LIFTED 1e18F
 
 CODEC_FN uint32_t general_passes(const struct wavelet_kernel *kernel, uint32_t split) {
@@ -32,14 +32,16 @@ CODEC_FN coef bounded(float value) {
     return coef_from_float(capped < -LARGEST_LIFTED ? -LARGEST_LIFTED : capped);
 }
 
-CODEC_FN void interleave_bands(bool reversible, const struct level_task *task, struct general_share share) {
+CODEC_FN void interleave_bands(bool reversible, const struct level_task *task,
+                               struct general_share share) {
     const uint32_t across = halves_width(task->split), down = halves_height(task->split);
     for (int32_t y = share.y0; y < share.y1; y++) {
         coef *row = general_row(task, y);
         for (int32_t x = share.x0 + share.lane; x < share.x1; x += share.lanes) {
             const uint32_t band = (x & across) + 2 * (y & down);
             const size_t place = (size_t)(y >> down) * task->pitch + (x >> across);
-            const coef stored = task->wide || band == BAND_LL
+            const coef stored =
+                task->wide || band == BAND_LL
                     ? ((const coef *)task->bands[band])[place]
                     : sample_to_coef(reversible, ((const int16_t *)task->bands[band])[place]);
             const coef value = dequantise(reversible, stored, task->scales[band]);
@@ -77,13 +79,15 @@ CODEC_FN coef lifted_sample(bool reversible, const struct wavelet_kernel *kernel
         if (reversible)
             sum += step->weights[k] * ((int64_t)before + after);
         else
-            value = fmaf(-coef_to_float(step->weights[k]), coef_to_float(before) + coef_to_float(after), value);
+            value = fmaf(-coef_to_float(step->weights[k]),
+                         coef_to_float(before) + coef_to_float(after), value);
     }
     return reversible ? wrapping_subtract(centre, (int32_t)(sum >> step->shift)) : bounded(value);
 }
 
 /* A line of one sample is not lifted, and only a high-pass sample changes. */
-CODEC_FN void halve_samples(bool reversible, const struct level_task *task, struct general_share share) {
+CODEC_FN void halve_samples(bool reversible, const struct level_task *task,
+                            struct general_share share) {
     for (int32_t y = share.y0; y < share.y1; y++) {
         coef *row = general_row(task, y);
         for (int32_t x = share.x0 + share.lane; x < share.x1; x += share.lanes)
@@ -92,7 +96,8 @@ CODEC_FN void halve_samples(bool reversible, const struct level_task *task, stru
 }
 
 CODEC_FN void lift_along_rows(bool reversible, const struct level_task *task,
-                              const struct wavelet_kernel *kernel, uint32_t step, struct general_share share) {
+                              const struct wavelet_kernel *kernel, uint32_t step,
+                              struct general_share share) {
     const int32_t first = share.x0 + (int32_t)((share.x0 + kernel->first_parity + step) & 1);
     for (int32_t y = share.y0; y < share.y1; y++) {
         coef *row = general_row(task, y);
@@ -103,7 +108,8 @@ CODEC_FN void lift_along_rows(bool reversible, const struct level_task *task,
 }
 
 CODEC_FN void lift_along_columns(bool reversible, const struct level_task *task,
-                                 const struct wavelet_kernel *kernel, uint32_t step, struct general_share share) {
+                                 const struct wavelet_kernel *kernel, uint32_t step,
+                                 struct general_share share) {
     const int32_t first = share.y0 + (int32_t)((share.y0 + kernel->first_parity + step) & 1);
     const ptrdiff_t stride = task->target.stride / (ptrdiff_t)sizeof(coef);
     for (int32_t y = first; y < share.y1; y += 2) {
@@ -116,7 +122,8 @@ CODEC_FN void lift_along_columns(bool reversible, const struct level_task *task,
 }
 
 CODEC_FN void run_pass(bool reversible, const struct level_task *task,
-                       const struct wavelet_kernel *kernel, uint32_t pass, struct general_share share) {
+                       const struct wavelet_kernel *kernel, uint32_t pass,
+                       struct general_share share) {
     if (pass == 0) {
         interleave_bands(reversible, task, share);
         return;
@@ -138,8 +145,12 @@ CODEC_FN void run_pass(bool reversible, const struct level_task *task,
 CODEC_FN void undo_general_strip(const struct level_task *task, const struct wavelet_kernel *kernel,
                                  uint32_t pass, struct level_strip strip, int32_t strip_width,
                                  int32_t lane, int32_t lanes) {
-    const struct general_share share = {max_i32(strip.x, task->x0), max_i32(strip.y, task->y0),
-                                        min_i32(strip.x + strip_width, task->x1), strip.end_y, lane, lanes};
+    const struct general_share share = {max_i32(strip.x, task->x0),
+                                        max_i32(strip.y, task->y0),
+                                        min_i32(strip.x + strip_width, task->x1),
+                                        strip.end_y,
+                                        lane,
+                                        lanes};
     if (pass >= general_passes(kernel, task->split))
         return;
     if (task->reversible)

@@ -118,7 +118,8 @@ struct level_strip {
 CODEC_FN struct level_strip level_strip_of(const struct level_task *task, uint32_t strip,
                                            uint32_t width, uint32_t height) {
     const uint32_t index = strip - task->first_strip;
-    const int32_t x = (task->result.x0 & -LEVEL_ALIGN) + (int32_t)(index % task->strips_across * width);
+    const int32_t x =
+        (task->result.x0 & -LEVEL_ALIGN) + (int32_t)(index % task->strips_across * width);
     const int32_t y = (task->result.y0 & -2) + (int32_t)(index / task->strips_across * height);
     const struct level_strip result = {x, y, min_i32(y + (int32_t)height, task->result.y1)};
     return result;

@@ -57,7 +57,8 @@ DEVICE_FN lane_place lane_place_in(const level_task &task, int32_t strip_x) {
             task.pitch,
             min_u32(max_i32(x, 0) / 2, task.pitch - LANE_WIDTH / 2),
             absent,
-            absent || strip_x - LANE_WIDTH <= columns.begin || strip_x + GPU_LEVEL_STRIP_WIDTH + LANE_WIDTH > columns.end};
+            absent || strip_x - LANE_WIDTH <= columns.begin ||
+                strip_x + GPU_LEVEL_STRIP_WIDTH + LANE_WIDTH > columns.end};
 }
 
 /* A lane's parts of rows y and y + 1 lie at these places in the bands. */

@@ -10,7 +10,8 @@ DECODE_KERNEL(undo_general_level, ANY_CTAS) {
     if (number >= args.strip_count)
         return;
     const level_task *task = task_of_strip<level_task>(args, number);
-    const level_strip strip = level_strip_of(task, number, GPU_LEVEL_STRIP_WIDTH, args.strip_height);
-    undo_general_strip(task, &args.wavelets[task->kernel], args.pass, strip, GPU_LEVEL_STRIP_WIDTH,
-                       static_cast<int32_t>(lane_index()), WARP_SIZE);
+    const level_strip strip =
+        level_strip_of(task, number, GPU_LEVEL_STRIP_WIDTH, args.strip_height);
+    undo_general_strip(task, &args.wavelets[task->kernel], args.general_pass, strip,
+                       GPU_LEVEL_STRIP_WIDTH, static_cast<int32_t>(lane_index()), WARP_SIZE);
 }
