@@ -61,7 +61,7 @@ static bool take_picture(struct script *script, const htj2k_picture *pictures, s
     if (has_planes && unwrap(&found, given->data, given->size, &picture->failure)) {
         picture->stream = found.stream;
         picture->stream_size = found.size;
-        picture->rgb_by_box = found.rgb;
+        picture->channels.file = found.file;
     }
     return has_planes;
 }

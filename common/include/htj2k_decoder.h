@@ -161,19 +161,17 @@ typedef struct htj2k_picture {
     size_t component_plane_count;
     htj2k_colour_hint colour_hint;
 
-    /* If this is not 0, at most so many quality layers are decoded. */
-    uint32_t layers;
     /* Only this is decoded, and the planes get it as a picture of its own. It must lie within the
      * picture, and all zeros mean the whole. */
     htj2k_region region;
+    /* If this is not 0, at most so many quality layers are decoded. */
+    uint32_t layers;
 } htj2k_picture;
 
 #define HTJ2K_PICTURE_INIT                                                                         \
     {                                                                                              \
         sizeof(htj2k_picture), NULL, 0, 0, NULL, HTJ2K_MEMORY_HOST, {NULL}, {0}, 0, 0,             \
-            HTJ2K_ROWS_ALL, NULL, NULL, 0, HTJ2K_HINT_NONE, 0, {                                   \
-            0, 0, 0, 0                                                                             \
-        }                                                                                          \
+            HTJ2K_ROWS_ALL, NULL, NULL, 0, HTJ2K_HINT_NONE, {0, 0, 0, 0}, 0                        \
     }
 
 /* Starts decoding `count` pictures, and returns without waiting for them. Their data and planes

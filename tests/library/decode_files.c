@@ -41,8 +41,8 @@ struct boxes {
     guint entries;       /* A palette has so many, of random values. */
     const char *columns; /* Each byte is the depth of one of the palette's columns. */
     const char *mapping; /* A channel is a component's digit, and a column's or "-". */
-    const char
-        *channels; /* A channel is a colour's digit, a(lpha), p(remultiplied) or x (other). */
+    /* A channel is a colour's digit, a(lpha), p(remultiplied) or x (other). */
+    const char *channels;
 };
 
 static void append_palette(GByteArray *bytes, struct boxes boxes) {
@@ -124,13 +124,13 @@ struct file_case {
 };
 
 static const struct file_case file_cases[] = {
-    {"700", {SRGB, 256, "\x8\x8\x8", "000102"}, {"GBR", "RGB", "xBGR"}},
+    {"700", {SRGB, 256, "\x8\x8\x8", "000102", NULL}, {"GBR", "RGB", "xBGR"}},
     /* Most samples lie beyond the end of this palette. */
-    {"300", {SRGB, 5, "\xA\xA\xA", "000102"}, {"GBR_10LE", "r210"}},
+    {"300", {SRGB, 5, "\xA\xA\xA", "000102", NULL}, {"GBR_10LE", "r210"}},
     {"900", {SRGB, 1024, "\x8\x8\x8\x8", "00010203", "321a"}, {"GBRA", "ARGB"}},
     {"700 700", {SRGB, 200, "\x8\x8\x8\x8", "0001021-", "123a"}, {"GBRA", "BGRA"}},
-    {"000", {GREY, 2, "\x10", "00"}, {"GRAY16_LE", "GRAY16_BE"}},
-    {"900 910 910", {SYCC, 700, "\xA\xA\xA", "001122"}, {"I422_10LE", "v210"}},
+    {"000", {GREY, 2, "\x10", "00", NULL}, {"GRAY16_LE", "GRAY16_BE"}},
+    {"900 910 910", {SYCC, 700, "\xA\xA\xA", "001122", NULL}, {"I422_10LE", "v210"}},
     {"700 700 700", {SRGB, .channels = "231"}, {"GBR", "BGRx"}},
     {"700 700 700 700", {SRGB, .channels = "a123"}, {"GBRA", "RGBA"}},
     {"711 711 700", {SYCC, .channels = "321"}, {"I420", "NV12"}},
@@ -225,10 +225,12 @@ static void expect_refusal(struct boxes boxes, htj2k_status status, const char *
 }
 
 static void test_bad_boxes(void) {
-    expect_refusal((struct boxes){SRGB, 4, "\x8", "001000"}, HTJ2K_ERROR_UNREADABLE, "component 1");
-    expect_refusal((struct boxes){SRGB, 4, "\x8", "000100"}, HTJ2K_ERROR_UNREADABLE, "column");
+    expect_refusal((struct boxes){SRGB, 4, "\x8", "001000", NULL}, HTJ2K_ERROR_UNREADABLE,
+                   "component 1");
+    expect_refusal((struct boxes){SRGB, 4, "\x8", "000100", NULL}, HTJ2K_ERROR_UNREADABLE,
+                   "column");
     expect_refusal((struct boxes){SRGB, .channels = "123"}, HTJ2K_ERROR_UNREADABLE, "channel 1");
-    expect_refusal((struct boxes){GREY, 4, "\x20", "00"}, HTJ2K_ERROR_UNSUPPORTED, "30 bits");
+    expect_refusal((struct boxes){GREY, 4, "\x20", "00", NULL}, HTJ2K_ERROR_UNSUPPORTED, "30 bits");
 }
 
 static void test_hints(void) {

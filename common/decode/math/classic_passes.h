@@ -31,7 +31,7 @@ struct open_group {
     struct windows significant, negative;
 };
 
-CODEC_FN struct open_group open_group(const struct classic_reader *reader,
+CODEC_FN struct open_group take_group(const struct classic_reader *reader,
                                       const struct sample_group *group,
                                       struct surroundings significant) {
     const struct open_group open = {windows_of(significant),
@@ -68,7 +68,7 @@ CODEC_FN void propagate(bool raw, struct classic_reader *reader) {
         uint32_t due = zeros & next_to_any(around), coded = due;
         if (!due)
             continue;
-        struct open_group open = open_group(reader, walk.group, around);
+        struct open_group open = take_group(reader, walk.group, around);
         do {
             const uint32_t sample = first_of(due);
             const uint32_t window = window_at_sample(&open.significant, sample);
@@ -139,7 +139,7 @@ CODEC_FN void clean_up(struct classic_reader *reader) {
         const uint32_t lonely = due & ~next_to_any(around);
         if (lonely == UINT32_MAX && skip_likely_zeros(&reader->mq, CONTEXT_RUN, GROUP_COLUMNS))
             continue;
-        struct open_group open = open_group(reader, walk.group, around);
+        struct open_group open = take_group(reader, walk.group, around);
         clean_up_group(reader, &open, due, lonely);
         close_group(&open, &walk);
     }
