@@ -33,10 +33,6 @@ static void add_flag(GOptionGroup *group, const htj2k_option_info *option) {
 
 void library_flags_add(GOptionContext *context, htj2k_options *options) {
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
-    for (gsize i = 0; htj2k_option_at(i); i++) {
-        if (htj2k_option_at(i)->scope == HTJ2K_SCOPE_DEVICE)
-            add_flag(group, htj2k_option_at(i));
-    }
     for (gsize i = 0; htj2k_decoder_option_at(i); i++)
         add_flag(group, htj2k_decoder_option_at(i));
     g_option_context_set_main_group(context, group);
