@@ -16,7 +16,7 @@ static bool lies_within(uint32_t start, uint32_t size, uint32_t room) {
 bool check_part(const struct headers *headers, struct picture_part part, htj2k_error *error) {
     if (!check_reduce(part.reduce, MAX_STREAM_LEVELS, error))
         return false;
-    const struct rect pixels = component_rect(headers, 0, part.reduce);
+    const struct rect pixels = component_rect(headers, part.pixel_component, part.reduce);
     const uint32_t width = pixels.x1 - pixels.x0, height = pixels.y1 - pixels.y0;
     const htj2k_region region = part.region;
     if (!lies_within(region.x, region.width, width) ||
@@ -27,8 +27,8 @@ bool check_part(const struct headers *headers, struct picture_part part, htj2k_e
     return true;
 }
 
-/* Narrows one side of a component's samples. `pixel` and `sample` are the spacings of the first
- * component and of this one. */
+/* Narrows one side of a component's samples. `pixel` and `sample` are the spacings of the pixels
+ * and of those samples. */
 static void narrow(uint32_t *begin, uint32_t *end, uint32_t start, uint32_t size, uint64_t pixel,
                    uint64_t sample) {
     const uint64_t skipped = start * pixel / sample, count = (size * pixel + sample - 1) / sample;
@@ -39,11 +39,17 @@ static void narrow(uint32_t *begin, uint32_t *end, uint32_t start, uint32_t size
 
 struct rect part_samples(const struct headers *headers, struct picture_part part,
                          uint32_t component) {
-    const struct spacing pixel = spacing_of(headers, 0, part.reduce);
+    const struct spacing pixel = spacing_of(headers, part.pixel_component, part.reduce);
     const struct spacing sample = spacing_of(headers, component, part.reduce);
+    const struct rect pixels = component_rect(headers, part.pixel_component, part.reduce);
+    htj2k_region region = part.region;
+    if (region.x && !region.width)
+        region.width = pixels.x1 - pixels.x0 - region.x;
+    if (region.y && !region.height)
+        region.height = pixels.y1 - pixels.y0 - region.y;
     struct rect rect = component_rect(headers, component, part.reduce);
-    narrow(&rect.x0, &rect.x1, part.region.x, part.region.width, pixel.x, sample.x);
-    narrow(&rect.y0, &rect.y1, part.region.y, part.region.height, pixel.y, sample.y);
+    narrow(&rect.x0, &rect.x1, region.x, region.width, pixel.x, sample.x);
+    narrow(&rect.y0, &rect.y1, region.y, region.height, pixel.y, sample.y);
     return rect;
 }
 

@@ -5,14 +5,15 @@
 #include "common/syntax/packet_order.h"
 #include "htj2k_decoder.h"
 
-/* These are the fields of htj2k_picture. It has no padding, so it can be compared as bytes. */
+/* It has no padding, so it can be compared as bytes. */
 struct picture_part {
-    uint32_t reduce, layers;
+    uint32_t reduce, layers; /* These and the region are the fields of htj2k_picture. */
     htj2k_region region;
+    uint32_t pixel_component; /* The region counts the samples of this one. */
 };
 
 static inline struct picture_part part_of_picture(const htj2k_picture *picture) {
-    return (struct picture_part){picture->reduce, picture->layers, picture->region};
+    return (struct picture_part){picture->reduce, picture->layers, picture->region, 0};
 }
 
 static inline bool part_has_region(struct picture_part part) {

@@ -59,15 +59,28 @@ static const struct decode_plan *add_plan(struct script *script, struct picture_
     return plan;
 }
 
+/* A region counts the samples of the first channel, which a file may take from any component. */
+static bool find_pixel_component(struct picture_part *part, const struct headers *headers,
+                                 const struct scripted_picture *picture, htj2k_error *error) {
+    if (!part_has_region(*part))
+        return true;
+    struct channels channels = {.file = picture->channels.file};
+    if (!channels_find(&channels, headers, false, picture->given.colour_hint, error))
+        return false;
+    part->pixel_component = channel_at(&channels, 0).component;
+    return true;
+}
+
 static const struct decode_plan *find_plan(struct script *script,
                                            const struct scripted_picture *picture,
                                            uint32_t *plans_made, htj2k_error *error) {
-    const struct picture_part part = part_of_picture(&picture->given);
+    struct picture_part part = part_of_picture(&picture->given);
     const struct decode_plan *plan;
     if (!headers_read_main(&script->headers, picture->stream, picture->stream_size, error) ||
         !headers_find_parts(&script->headers, error) ||
         !headers_check_extensions(&script->headers, error) ||
         !check_tile_headers(&script->headers, error) ||
+        !find_pixel_component(&part, &script->headers, picture, error) ||
         !plan_cache_find(&script->plans, &script->headers, part, &plan, error))
         return NULL;
     if (plan || !check_part(&script->headers, part, error) || !check_limits(script, part, error))
