@@ -5,6 +5,7 @@
 #include "tests/support/decode.h"
 #include "tests/support/made_stream.h"
 #include "tests/support/peers.h"
+#include "tests/support/regions.h"
 
 enum { WIDTH = 141, HEIGHT = 37 };
 enum { CMYK = 12, SRGB = 16, GREY = 17, SYCC = 18 };
@@ -143,6 +144,13 @@ static void check_file(const struct file_case *c, guint reduce) {
     g_assert_cmpstr(probe(file, reduce, NULL).format, ==, c->formats[0]);
     g_autoptr(Image) planes = decode_components(decoder, file, reduce, NULL);
     assert_near(planes, expected, 0);
+    for (int i = 0; i < 3; i++) {
+        htj2k_picture part = HTJ2K_PICTURE_INIT;
+        part.data = g_bytes_get_data(file, &part.size);
+        part.reduce = reduce;
+        part.region = region_draw(rng, expected->at[0].width, expected->at[0].height);
+        assert_region_matches(decoder, part, expected);
+    }
     for (gsize f = 0; f < G_N_ELEMENTS(c->formats) && c->formats[f]; f++) {
         g_autoptr(Picture) picture = decode(decoder, file, c->formats[f], reduce);
         g_autoptr(Image) image = image_of(picture);
@@ -183,9 +191,9 @@ static void expect_colours(const char *components, struct boxes boxes, htj2k_col
 }
 
 static void test_probe(void) {
-    const char *three = "000 000 000", *four = "000 000 000 000";
-    expect_colours("000", file_cases[0].boxes, HTJ2K_COLOUR_RGB, 3, HTJ2K_ALPHA_NONE);
-    expect_colours("000 000", (struct boxes){GREY, .channels = "a1"}, HTJ2K_COLOUR_GREY, 1,
+    const char *three = "700 700 700", *four = "700 700 700 700";
+    expect_colours("700", file_cases[0].boxes, HTJ2K_COLOUR_RGB, 3, HTJ2K_ALPHA_NONE);
+    expect_colours("700 700", (struct boxes){GREY, .channels = "a1"}, HTJ2K_COLOUR_GREY, 1,
                    HTJ2K_ALPHA_STRAIGHT);
     expect_colours(four, (struct boxes){SRGB, .channels = "123p"}, HTJ2K_COLOUR_RGB, 3,
                    HTJ2K_ALPHA_PREMULTIPLIED);
@@ -193,7 +201,7 @@ static void test_probe(void) {
                    HTJ2K_ALPHA_NONE);
     expect_colours(four, (struct boxes){.space = CMYK}, HTJ2K_COLOUR_OTHER, 4, HTJ2K_ALPHA_NONE);
     expect_colours(three, (struct boxes){.space = SYCC}, HTJ2K_COLOUR_YCBCR, 3, HTJ2K_ALPHA_NONE);
-    expect_colours("000 010 010", (struct boxes){.space = SRGB}, HTJ2K_COLOUR_YCBCR, 3,
+    expect_colours("700 710 710", (struct boxes){.space = SRGB}, HTJ2K_COLOUR_YCBCR, 3,
                    HTJ2K_ALPHA_NONE);
 
     g_autoptr(GBytes) stream = noise_stream("B00 B00 B00");

@@ -112,11 +112,12 @@ static opj_image_t *opj_image_of(const Image *image) {
                                            .prec = in->depth};
     }
     opj_image_t *copy = opj_image_create(image->components, shapes, OPJ_CLRSPC_UNSPECIFIED);
-    copy->x1 = image->at[0].width;
-    copy->y1 = image->at[0].height;
-    for (int c = 0; c < image->components; c++)
-        memcpy(copy->comps[c].data, image->at[c].samples,
-               sizeof(gint32) * image->at[c].width * image->at[c].height);
+    for (int c = 0; c < image->components; c++) {
+        const struct image_component *in = &image->at[c];
+        copy->x1 = MAX(copy->x1, ((in->width - 1U) << in->sub_x) + 1);
+        copy->y1 = MAX(copy->y1, ((in->height - 1U) << in->sub_y) + 1);
+        memcpy(copy->comps[c].data, in->samples, sizeof(gint32) * in->width * in->height);
+    }
     return copy;
 }
 
@@ -127,6 +128,8 @@ static GBytes *encode_with(opj_image_t *input, opj_cparameters_t *parameters) {
     opj_stream_set_user_data(output, bytes, NULL);
     opj_stream_set_write_function(output, append_bytes);
     opj_codec_t *codec = opj_create_compress(OPJ_CODEC_J2K);
+    int complaints = 0;
+    opj_set_error_handler(codec, complain, &complaints);
     g_assert_true(opj_setup_encoder(codec, parameters, input) &&
                   opj_start_compress(codec, input, output) && opj_encode(codec, output) &&
                   opj_end_compress(codec, output));

@@ -112,8 +112,11 @@ static void draw_component(const struct writer *writer, struct component *compon
         if (writer->levels - r < component->dfs_length)
             split = draw(writer, 0, BOTH);
         resolution->split = r ? split : 0;
+        /* OpenJPH refuses a precinct with a side of 1, also where the level keeps that side. */
+        const int halved =
+            r && writer->kernel < made_kernels + FIRST_RARE_KERNEL ? BOTH : resolution->split;
         for (int axis = X; axis < AXES; axis++)
-            resolution->precinct_log2[axis] = draw(writer, resolution->split >> axis & 1, 9);
+            resolution->precinct_log2[axis] = draw(writer, halved >> axis & 1, 9);
         for (int b = 0; b < ORIENTATIONS; b++)
             resolution->bands[b] =
                 (struct band){.exponent = reversible ? draw(writer, 12, 13)

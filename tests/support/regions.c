@@ -27,9 +27,13 @@ static struct span span_of(guint start, guint size, guint pixel, guint sample, i
 
 /* Each plane has a border of one sample. */
 void assert_region_matches(htj2k_decoder *decoder, htj2k_picture picture, const Image *whole) {
-    const htj2k_region region = picture.region;
+    htj2k_region region = picture.region;
     g_test_message("%ux%u at (%u, %u), reduce %u", region.width, region.height, region.x, region.y,
                    picture.reduce);
+    if (region.x && !region.width)
+        region.width = whole->at[0].width - region.x;
+    if (region.y && !region.height)
+        region.height = whole->at[0].height - region.y;
     g_autoptr(GBytes) stream = g_bytes_new_static(picture.data, picture.size);
     htj2k_component_info infos[4];
     probe(stream, picture.reduce, infos);
