@@ -47,7 +47,7 @@ static void add_with_choices(GBytes *stream, guint32 number) {
 }
 
 static void add_part_2_seed(guint32 number) {
-    struct part_2_case drawn = part_2_case_new(device, number, number % MADE_KERNELS, 12);
+    struct part_2_case drawn = part_2_case_new(device, number, number % MADE_KERNELS, 12, 12);
     add_with_choices(g_bytes_ref(drawn.stream), number);
     part_2_case_clear(&drawn);
 }

@@ -52,8 +52,8 @@ static void test_spoilt(void) {
     guint damaged = 0;
     const guint cases = case_count(on_emulator() ? 120 : 500);
     for (guint32 seed = 0; seed < cases; seed++) {
-        struct random_case drawn = random_case_new(seed + 200000, 150);
-        g_autofree char *options = g_strconcat(drawn.options, " block-coder=ht", NULL);
+        struct random_case drawn = random_case_new(seed + 200000, seed % 4 ? 60 : 150);
+        const char *options = drawn.options;
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GBytes) stream = encode(cpu, drawn.picture, options);
         g_autoptr(GBytes) bad = spoilt(stream, random);

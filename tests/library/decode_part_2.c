@@ -19,12 +19,14 @@ static void check_regions(GBytes *stream, guint reduce, const Image *whole, guin
     }
 }
 
+/* A few pictures are wider or taller than a strip. */
 static void test_round_trips(void) {
     for (guint32 seed = 0; seed < case_count(on_emulator() ? MADE_KERNELS : 8 * MADE_KERNELS);
          seed++) {
         g_test_message("seed %u", seed);
-        struct part_2_case drawn =
-            part_2_case_new(cpu, seed, seed % MADE_KERNELS, seed % 59 == 5 ? 520 : 48);
+        struct part_2_case drawn = part_2_case_new(
+            cpu, seed, seed % MADE_KERNELS, seed % 29 == 5 ? 520 : 32, seed % 29 == 6 ? 520 : 32);
+        g_test_message("%dx%d", drawn.source->at[0].width, drawn.source->at[0].height);
         g_autoptr(Image) ours = decode_components(decoder, drawn.stream, 0, NULL);
         g_autoptr(Image) on_cpu = decode_components(cpu_decoder, drawn.stream, 0, NULL);
         assert_near(ours, on_cpu, 0);
@@ -49,7 +51,8 @@ static void test_beside_openjph(void) {
 #ifdef HAVE_OPENJPH
     guint reductions = 0;
     for (guint32 seed = 0; seed < case_count(on_emulator() ? 8 : 120); seed++) {
-        struct part_2_case drawn = part_2_case_new(cpu, seed + 1000, seed % FIRST_RARE_KERNEL, 48);
+        struct part_2_case drawn =
+            part_2_case_new(cpu, seed + 1000, seed % FIRST_RARE_KERNEL, 48, 48);
         for (guint reduce = 0; reduce <= MIN(drawn.levels, 2); reduce++) {
             g_test_message("seed %u, reduce %u", seed, reduce);
             htj2k_status status;

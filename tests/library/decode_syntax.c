@@ -15,6 +15,7 @@ static guint draw(GRand *random, guint least, guint most) {
 }
 
 static guint samples_between(guint start, guint size, guint step) {
+    g_assert(step > 0);
     return (start + size + step - 1) / step - (start + step - 1) / step;
 }
 

@@ -16,7 +16,7 @@ static int tolerance_of(GBytes *stream) {
     return header.depth > 12 ? 1 << (header.depth - 13) : 1;
 }
 
-static void assert_like_openjpeg(GBytes *stream, guint reduce) {
+static Image *decode_like_openjpeg(GBytes *stream, guint reduce) {
     g_autoptr(Image) theirs = openjpeg_decode_reduced(stream, reduce);
     g_autoptr(Image) ours = decode_components(decoder, stream, reduce, NULL);
     g_assert_nonnull(theirs);
@@ -25,21 +25,31 @@ static void assert_like_openjpeg(GBytes *stream, guint reduce) {
         g_autoptr(Image) on_cpu = decode_components(cpu_decoder, stream, reduce, NULL);
         assert_near(ours, on_cpu, 0);
     }
+    return g_steal_pointer(&ours);
+}
+
+static void assert_like_openjpeg(GBytes *stream, guint reduce) {
+    image_free(decode_like_openjpeg(stream, reduce));
+}
+
+/* Most pictures are small, since small precincts make a block of every few samples, and the
+ * emulator runs whole warps for each block. */
+static struct random_case draw_case(guint32 seed) {
+    const guint one_large_in = on_emulator() ? 12 : 3;
+    return random_case_new(seed, seed % one_large_in == 1 ? 300 : 64);
 }
 
 /* One decoder takes every case, so nothing may be left over from one to the next. */
 static void test_random(void) {
     guint decoded = 0;
     for (guint32 seed = 0; seed < case_count(on_emulator() ? 120 : 300); seed++) {
-        struct random_case drawn = random_case_new(seed, 300);
+        struct random_case drawn = draw_case(seed);
         const char *options = drawn.options;
         const char *format = drawn.picture->info.finfo->name;
         g_test_message("%u: %s %dx%d %s", seed, format, drawn.picture->info.width,
                        drawn.picture->info.height, options);
         g_autoptr(GBytes) stream = encode(cpu, drawn.picture, options);
-        assert_like_openjpeg(stream, 0);
-
-        g_autoptr(Image) planes = decode_components(decoder, stream, 0, NULL);
+        g_autoptr(Image) planes = decode_like_openjpeg(stream, 0);
         g_autoptr(Picture) picture = decode(decoder, stream, format, 0);
         g_autoptr(Image) unpacked = image_of(picture);
         g_autoptr(Image) source = image_of(drawn.picture);
@@ -66,7 +76,7 @@ static gboolean tiles_keep_samples(const struct random_case *drawn, guint reduce
 
 static void test_reduce(void) {
     for (guint32 seed = 0; seed < case_count(on_emulator() ? 40 : 150); seed++) {
-        struct random_case drawn = random_case_new(seed + 100000, 300);
+        struct random_case drawn = draw_case(seed + 100000);
         const char *options = drawn.options;
         g_autoptr(GBytes) stream = encode(cpu, drawn.picture, options);
         const guint levels = probe(stream, 0, NULL).levels;
@@ -83,27 +93,28 @@ static void test_reduce(void) {
 
 /* Blocks of every shape, and samples that need every bit-plane there is. */
 static void test_extremes(void) {
-    static const char *const options[] = {
-        "block-width=1024 block-height=4 num-resolutions=1",
-        "block-width=4 block-height=1024 num-resolutions=1",
-        "block-width=128 block-height=32 num-resolutions=2",
-        "block-width=4 block-height=4 precincts=2x2 num-resolutions=3",
-        "num-resolutions=10 quality=100",
-        "num-resolutions=10 quality=1",
+    static const struct {
+        int width, height;
+        const char *options;
+    } cases[] = {
+        {1031, 9, "block-width=1024 block-height=4 num-resolutions=1"},
+        {9, 1031, "block-width=4 block-height=1024 num-resolutions=1"},
+        {131, 67, "block-width=128 block-height=32 num-resolutions=2"},
+        {19, 11, "block-width=4 block-height=4 precincts=2x2 num-resolutions=3"},
+        {131, 67, "num-resolutions=10 quality=100"},
+        {131, 67, "num-resolutions=10 quality=1"},
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
-        const int long_side = i < 2 ? 1031 : 131, short_side = i < 2 ? 9 : 67;
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         for (enum content content = 0; content < CONTENT_COUNT; content++) {
             g_autoptr(Picture) picture =
-                picture_new(content % 2 ? "GRAY8" : "GRAY16_LE", i == 1 ? short_side : long_side,
-                            i == 1 ? long_side : short_side, content, random);
-            g_autoptr(GBytes) stream = encode(cpu, picture, options[i]);
-            g_autoptr(Image) ours = decode_components(decoder, stream, 0, NULL);
+                picture_new(content % 2 ? "GRAY8" : "GRAY16_LE", cases[i].width, cases[i].height,
+                            content, random);
+            g_autoptr(GBytes) stream = encode(cpu, picture, cases[i].options);
+            g_autoptr(Image) ours = decode_like_openjpeg(stream, 0);
             g_autoptr(Image) source = image_of(picture);
             if (probe(stream, 0, NULL).reversible)
                 assert_near(ours, source, 0);
-            assert_like_openjpeg(stream, 0);
         }
     }
 }
@@ -250,10 +261,9 @@ static void test_openjph_streams(void) {
         openjph_encode(encoder);
         g_autoptr(GBytes) stream = openjph_last_stream(encoder);
         openjph_close(encoder);
-        assert_like_openjpeg(stream, 0);
         assert_like_openjpeg(stream, 2);
         g_autoptr(Image) theirs = openjph_decode(stream);
-        g_autoptr(Image) ours = decode_components(decoder, stream, 0, NULL);
+        g_autoptr(Image) ours = decode_like_openjpeg(stream, 0);
         assert_near(ours, theirs, i % 2);
     }
 #else

@@ -8,7 +8,7 @@ library_programs = {
   'boxes': ['cpu', 'internals'],
   'classic': ['cpu', 'cuda'],
   'code_streams': ['cpu', 'real-gpu'],
-  'conformance': ['cpu', 'cuda', 'long', 'tests/support/numpy_file.c'],
+  'conformance': ['cpu', 'real-gpu', 'once', 'long', 'tests/support/numpy_file.c'],
   'cuda_bytes': ['cuda'],
   'cuda_memory': ['cuda'],
   'cuda_routes': ['cuda', 'threads'],

@@ -126,17 +126,17 @@ static void draw_component(const struct writer *writer, struct component *compon
     }
 }
 
-static void draw_layout(struct writer *writer, int largest) {
+static void draw_layout(struct writer *writer, const int largest[AXES]) {
     writer->count = draw(writer, 1, 3);
     writer->levels = draw(writer, 1, MOST_LEVELS);
     writer->progression = draw(writer, 0, 4);
     writer->colour_transform = writer->count == 3 && draw(writer, 0, 1);
     for (int axis = X; axis < AXES; axis++) {
-        writer->tile_size[axis] = 2 * draw(writer, 2, largest / 2);
+        writer->tile_size[axis] = 2 * draw(writer, 2, largest[axis] / 2);
         writer->picture.begin[axis] =
             draw(writer, 0, 1) * draw(writer, 0, writer->tile_size[axis] - 2);
         writer->picture.end[axis] =
-            writer->tile_size[axis] + draw(writer, 0, 1) * draw(writer, 1, largest);
+            writer->tile_size[axis] + draw(writer, 0, 1) * draw(writer, 1, largest[axis]);
     }
     writer->source = g_new0(Image, 1);
     for (int c = 0; c < writer->count; c++) {
@@ -482,10 +482,11 @@ static void append_tile(GByteArray *bytes, struct writer *writer, int number, st
         g_free(blocks[i].segment.data);
 }
 
-struct part_2_case part_2_case_new(htj2k_device *cpu, guint32 seed, guint kernel, int largest) {
+struct part_2_case part_2_case_new(htj2k_device *cpu, guint32 seed, guint kernel, int widest,
+                                   int tallest) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     struct writer writer = {.cpu = cpu, .random = random, .kernel = &made_kernels[kernel]};
-    draw_layout(&writer, largest);
+    draw_layout(&writer, (const int[]){widest, tallest});
     GByteArray *bytes = main_header(&writer);
     const struct box tiles = subsampled(writer.picture, writer.tile_size);
     for (int tile = 0; tile < tiles.end[X] * tiles.end[Y]; tile++)

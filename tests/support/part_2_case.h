@@ -14,7 +14,8 @@ struct part_2_case {
     guint levels;
 };
 
-/* Some components have this one of made_kernels in an ATK segment. A tile has sides of up to
- * `largest`. */
-struct part_2_case part_2_case_new(htj2k_device *cpu, guint32 seed, guint kernel, int largest);
+/* Some components have this one of made_kernels in an ATK segment. A tile has at most the given
+ * size. */
+struct part_2_case part_2_case_new(htj2k_device *cpu, guint32 seed, guint kernel, int widest,
+                                   int tallest);
 void part_2_case_clear(struct part_2_case *drawn);
