@@ -134,12 +134,15 @@ int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_autoptr(htj2k_device) device = test_device();
     g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
-    g_autoptr(htj2k_decoder) opened = decoder = decoder_open(device, "async-depth=1");
-    g_autoptr(htj2k_decoder) opened_on_cpu = cpu_decoder = decoder_open(cpu, "async-depth=1");
+    decoder = decoder_open(device, "async-depth=1");
+    cpu_decoder = decoder_open(cpu, "async-depth=1");
     folder = g_getenv("HTJ2K_TEST_CONFORMANCE");
     if (folder && *folder)
         add_cases();
     else
         g_test_add_func("/conformance/all", test_without_folder);
-    return g_test_run();
+    const int status = g_test_run();
+    htj2k_decoder_close(cpu_decoder);
+    htj2k_decoder_close(decoder);
+    return status;
 }

@@ -289,8 +289,8 @@ static void test_repeated(void) {
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_autoptr(htj2k_device) device = test_device();
-    g_autoptr(GRand) seeded = rng = g_rand_new_with_seed(1);
-    g_autoptr(htj2k_decoder) opened = decoder = decoder_open(device, "async-depth=1");
+    rng = g_rand_new_with_seed(1);
+    decoder = decoder_open(device, "async-depth=1");
     g_test_add_func("/decode-files/like-openjpeg", test_like_openjpeg);
     g_test_add_func("/decode-files/two-palettes-in-a-job", test_two_palettes_in_a_job);
     g_test_add_func("/decode-files/probe", test_probe);
@@ -298,5 +298,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/decode-files/bad-boxes", test_bad_boxes);
     g_test_add_func("/decode-files/hints", test_hints);
     g_test_add_func("/decode-files/repeated", test_repeated);
-    return g_test_run();
+    const int status = g_test_run();
+    htj2k_decoder_close(decoder);
+    g_rand_free(rng);
+    return status;
 }

@@ -26,7 +26,6 @@ static void test_round_trips(void) {
         g_test_message("seed %u", seed);
         struct part_2_case drawn = part_2_case_new(
             cpu, seed, seed % MADE_KERNELS, seed % 29 == 5 ? 520 : 32, seed % 29 == 6 ? 520 : 32);
-        g_test_message("%dx%d", drawn.source->at[0].width, drawn.source->at[0].height);
         g_autoptr(Image) ours = decode_components(decoder, drawn.stream, 0, NULL);
         g_autoptr(Image) on_cpu = decode_components(cpu_decoder, drawn.stream, 0, NULL);
         assert_near(ours, on_cpu, 0);
@@ -149,7 +148,7 @@ static void test_wild_weights(void) {
         .type = 2,
         .gain = 6e4,
         .step_count = 4,
-        .steps = {{1, {6e4}}, {1, {-6e4}}, {2, {6e4, -6e4}}, {1, {6e4}}}};
+        .steps = {STEP(1, {6e4}), STEP(1, {-6e4}), STEP(2, {6e4, -6e4}), STEP(1, {6e4})}};
     g_autoptr(Sample) sample = sample_new("RGB", 37, 21, "quality=50");
     g_autoptr(GBytes) named =
         with_number(sample->stream, find_marker(sample->stream, MARKER_COD) + WAVELET_IN_COD, 2, 1);

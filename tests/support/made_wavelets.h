@@ -19,6 +19,10 @@ struct made_kernel {
     } steps[4];
 };
 
+/* The weights follow in braces, and then any shift, residue and offset. */
+#define STEP(weight_count, ...)                                                                    \
+    { .count = weight_count, .weights = __VA_ARGS__ }
+
 /* The first two are the 9/7 and the 5/3. OpenJPH decodes those before FIRST_RARE_KERNEL. */
 enum { FIRST_RARE_KERNEL = 8, MADE_KERNELS = 15 };
 extern const struct made_kernel made_kernels[MADE_KERNELS];
