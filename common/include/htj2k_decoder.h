@@ -141,11 +141,18 @@ typedef struct htj2k_picture {
      * htj2k_device_alloc_host() directly, and any other at the cost of a copy. */
     const void *data;
     size_t size;
+    htj2k_colour_hint colour_hint;
+
     /* Each side is halved so many times, and the finer detail is neither read nor decoded. */
     uint32_t reduce;
+    /* If this is not 0, at most so many quality layers are decoded. */
+    uint32_t layers;
+    /* Only this is decoded, and the planes get it as a picture of its own. It must lie within the
+     * picture, and all zeros mean the whole. */
+    htj2k_region region;
 
-    const char *format;  /* This is one of the names that htj2k_format_at() gives. */
     htj2k_memory memory; /* This is the planes' kind, as in an htj2k_frame. */
+    const char *format;  /* This is one of the names that htj2k_format_at() gives. */
     void *planes[HTJ2K_MAX_PLANES];
     ptrdiff_t strides[HTJ2K_MAX_PLANES];
     /* The planes have room for so many pixels. A smaller picture goes in their top left corner. */
@@ -159,19 +166,12 @@ typedef struct htj2k_picture {
      * component here instead of in `planes`. They get the samples as they are, signed or not. */
     const htj2k_component_plane *component_planes;
     size_t component_plane_count;
-    htj2k_colour_hint colour_hint;
-
-    /* Only this is decoded, and the planes get it as a picture of its own. It must lie within the
-     * picture, and all zeros mean the whole. */
-    htj2k_region region;
-    /* If this is not 0, at most so many quality layers are decoded. */
-    uint32_t layers;
 } htj2k_picture;
 
 #define HTJ2K_PICTURE_INIT                                                                         \
     {                                                                                              \
-        sizeof(htj2k_picture), NULL, 0, 0, NULL, HTJ2K_MEMORY_HOST, {NULL}, {0}, 0, 0,             \
-            HTJ2K_ROWS_ALL, NULL, NULL, 0, HTJ2K_HINT_NONE, {0, 0, 0, 0}, 0                        \
+        sizeof(htj2k_picture), NULL, 0, HTJ2K_HINT_NONE, 0, 0, {0, 0, 0, 0}, HTJ2K_MEMORY_HOST,    \
+            NULL, {NULL}, {0}, 0, 0, HTJ2K_ROWS_ALL, NULL, NULL, 0                                 \
     }
 
 /* Starts decoding `count` pictures, and returns without waiting for them. Their data and planes

@@ -146,8 +146,8 @@ static bool read_segments(struct scanner *scanner, enum marker last) {
             return damaged(scanner, "a marker segment has a length under 2");
         if (!have(scanner, length))
             return false;
-        const struct marker_segment segment = {marker, here(scanner) + LENGTH_SIZE,
-                                               length - LENGTH_SIZE};
+        const struct marker_segment segment = {marker, length - LENGTH_SIZE,
+                                               here(scanner) + LENGTH_SIZE};
         if (last == MARKER_SOT && !note_main_segment(scanner, segment))
             return false;
         scanner->at += length;

@@ -6,9 +6,8 @@
 
 /* A marker, and the parameters that follow its length. */
 struct marker_segment {
-    uint32_t marker;
+    uint32_t marker, size;
     const uint8_t *body;
-    uint32_t size;
 };
 
 /* The bytes that are left of a header. */
@@ -29,7 +28,7 @@ static inline bool next_segment(struct segment_walk *walk, struct marker_segment
         }
         if (length < 2 || length > (size_t)(walk->end - walk->at) - MARKER_SIZE)
             return false;
-        *segment = (struct marker_segment){marker, walk->at + MARKER_SIZE + 2, length - 2};
+        *segment = (struct marker_segment){marker, length - 2, walk->at + MARKER_SIZE + 2};
         walk->at += MARKER_SIZE + length;
         return true;
     }

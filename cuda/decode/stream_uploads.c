@@ -63,9 +63,10 @@ static bool add_span(struct stream_uploads *uploads, struct gpu *gpu, struct upl
         !add_staging(uploads, span, error))
         return false;
     span.from = (const uint8_t *)uploads->staged.data + span.place;
-    struct upload_span *last =
-        uploads->spans.count ? &uploads->spans.at[uploads->spans.count - 1] : NULL;
-    if (!last || !last->staged || span.place - (last->place + last->size) >= LEAST_SIZE_SENT_ALONE)
+    if (!uploads->spans.count)
+        return ARRAY_APPEND(uploads->spans, span, error);
+    struct upload_span *last = &uploads->spans.at[uploads->spans.count - 1];
+    if (!last->staged || span.place - (last->place + last->size) >= LEAST_SIZE_SENT_ALONE)
         return ARRAY_APPEND(uploads->spans, span, error);
     last->size = span.place + span.size - last->place;
     return true;

@@ -85,6 +85,9 @@ CODEC_FN void mirror_columns(struct split_row *row, const struct strip_columns *
                                      columns->end));
 }
 
+/* The analyzer cannot see that the bands and the mirrors together fill every pair. */
+// NOLINTBEGIN(clang-analyzer-core.CallAndMessage)
+
 /* Reads row y from two bands, and lifts it along its length. */
 CODEC_FN void read_row(bool reversible, const struct level_task *task,
                        const struct strip_columns *columns, int32_t y, struct split_row *row) {
@@ -123,6 +126,8 @@ CODEC_FN void slide_rows(bool reversible, const struct split_row *restrict upper
         }
     }
 }
+
+// NOLINTEND(clang-analyzer-core.CallAndMessage)
 
 /* Feeds in rows y and y + 1, and finishes two. */
 CODEC_FN void slide_down(bool reversible, const struct level_task *task,
