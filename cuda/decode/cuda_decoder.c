@@ -133,14 +133,15 @@ static void read_pictures(const struct decode_workspace *workspace) {
     }
 }
 
-/* A lone code-stream that is wanted whole crosses the bus while its headers are read. */
+/* A lone code-stream that is wanted whole crosses the bus while its headers are read. With other
+ * jobs in flight, that costs throughput. */
 static bool read_and_upload(struct decode_workspace *workspace, uint64_t *sent,
                             htj2k_error *error) {
     const struct script *script = &workspace->job->script;
     const struct scripted_picture *first = script->pictures.at;
     struct stream_uploads *uploads = &workspace->uploads;
     struct stager *stager = &workspace->shared->stager;
-    const bool early = script->pictures.count == 1 &&
+    const bool early = workspace->alone && script->pictures.count == 1 &&
                        part_is_whole(part_of_picture(&first->given)) &&
                        upload_room(first) < uploads->device.size;
     if (early && !uploads_queue(uploads, &workspace->stream, stager, script, true, sent, error))

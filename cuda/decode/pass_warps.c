@@ -10,6 +10,9 @@
 #define RANKS_IN_OCTAVE (1 << RANKS_IN_OCTAVE_LOG2)
 #define RANKS (32 * RANKS_IN_OCTAVE)
 
+/* With all jobs in flight together, a warp takes one more block after each so many. */
+#define BLOCKS_TO_A_LANE 512
+
 /* A decision codes about a bit, and a pass takes about as long to look at a group. */
 static uint32_t rank_of(const struct script *script, size_t block) {
     const struct pass_task *passes = &script->passes.at[block];
@@ -48,15 +51,11 @@ bool pass_warps_deal(struct pass_warps *warps, const struct script *script, bool
         !ARRAY_RESIZE(warps->starts, tasks + 1, error))
         return false;
     const uint32_t count = sort_blocks(script, warps->blocks.at);
-    const uint32_t highest = count ? rank_of(script, warps->blocks.at[0]) : 0;
-    const uint32_t lead = alone ? 0 : RANKS_IN_OCTAVE;
+    const uint32_t jobs = alone ? 1 : script->options->async_depth;
     for (uint32_t warp = 0, next = 0; warp <= tasks; warp++) {
         warps->starts.at[warp] = next;
-        if (next == count)
-            continue;
-        const uint32_t below = highest - rank_of(script, warps->blocks.at[next]) + lead;
-        const uint32_t lanes = 1U << min_u32(2 * below / RANKS_IN_OCTAVE, 5);
-        next = min_u32(next + lanes, count);
+        const uint64_t lanes = 1 + (uint64_t)next * jobs / BLOCKS_TO_A_LANE;
+        next = min_u32(next + (lanes < WARP_SIZE ? (uint32_t)lanes : WARP_SIZE), count);
     }
     return true;
 }

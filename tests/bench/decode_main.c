@@ -42,9 +42,9 @@ static const struct decode_workload workloads[] = {
 };
 
 /* A field at 200 Mbit/s and a frame at 830, each 50 times a second. */
-#define BROADCAST "profile=broadcast profile-level=5"
-static const struct workload broadcast_field = {"", "I422_10LE", 1920, 540, 3.858, BROADCAST, FALSE, 32},
-                             broadcast_frame = {"", "I422_10LE", UHD, 2, BROADCAST, FALSE, 32};
+#define BROADCAST "profile=broadcast profile-level=5 bits-per-pixel="
+static const struct workload broadcast_field = {"", "I422_10LE", 1920, 540, 3.858, BROADCAST "3.858", FALSE, 32},
+                             broadcast_frame = {"", "I422_10LE", UHD, 2, BROADCAST "2", FALSE, 32};
 // clang-format on
 
 static const struct decode_contender *const contenders[] = {
@@ -93,7 +93,7 @@ static GBytes *encode_at(const Picture *picture, const struct workload *coded, d
 
 /* At a fixed step, it takes the finest at which the frame is no larger than the workload's rate. */
 static double quality_for(const Picture *picture, const struct workload *coded) {
-    if (!coded->bits_per_pixel || !g_strcmp0(coded->options, CAPPED))
+    if (!coded->bits_per_pixel || (coded->options && strstr(coded->options, "bits-per-pixel")))
         return 0;
     double fits = 1, too_fine = 100;
     for (int i = 0; i < BISECTIONS; i++) {
