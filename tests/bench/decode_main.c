@@ -42,7 +42,7 @@ static const struct decode_workload workloads[] = {
 };
 
 /* A field at 200 Mbit/s and a frame at 830, each 50 times a second. */
-#define BROADCAST "profile=broadcast profile-level=5 bits-per-pixel="
+#define BROADCAST "profile=broadcast profile-level=5 frame-rate=50/1 bits-per-pixel="
 static const struct workload broadcast_field = {"", "I422_10LE", 1920, 540, 3.858, BROADCAST "3.858", FALSE, 32},
                              broadcast_frame = {"", "I422_10LE", UHD, 2, BROADCAST "2", FALSE, 32};
 // clang-format on
