@@ -42,9 +42,9 @@ static const struct decode_workload workloads[] = {
 };
 
 /* A field at 200 Mbit/s and a frame at 830, each 50 times a second. */
-#define BROADCAST "profile=broadcast profile-level=5 frame-rate=50/1 bits-per-pixel="
-static const struct workload broadcast_field = {"", "I422_10LE", 1920, 540, 3.858, BROADCAST "3.858", FALSE, 32},
-                             broadcast_frame = {"", "I422_10LE", UHD, 2, BROADCAST "2", FALSE, 32};
+#define BROADCAST "profile=broadcast frame-rate=50/1 "
+static const struct workload broadcast_field = {"", "I422_10LE", 1920, 540, 3.858, BROADCAST "profile-level=3 bits-per-pixel=3.858", FALSE, 32},
+                             broadcast_frame = {"", "I422_10LE", UHD, 2, BROADCAST "profile-level=6 bits-per-pixel=2", FALSE, 32};
 // clang-format on
 
 static const struct decode_contender *const contenders[] = {
