@@ -153,6 +153,12 @@ CODEC_FN bool segmentation_symbol_follows(struct mq_decoder *mq) {
     return symbol == SEGMENTATION_SYMBOL;
 }
 
+/* Where OpenJPEG cuts a block for its rate, it may leave too few bytes for the last symbol. */
+CODEC_FN bool is_last_cleanup_before_cut(const struct pass_task *passes, uint32_t cleanup) {
+    const uint32_t later_passes = passes->passes - 1 - cleanup;
+    return later_passes < PASSES_IN_SET && (later_passes > 0 || passes->last_plane > 0);
+}
+
 CODEC_FN void run_classic_pass(struct classic_reader *reader, uint32_t pass, bool raw) {
     const uint32_t kind = pass % PASSES_IN_SET;
     if (kind == PROPAGATION_PASS)
@@ -196,7 +202,8 @@ CODEC_FN bool run_classic_passes(const struct pass_tables *tables, const struct 
             memcpy(contexts, tables->first_states, sizeof tables->first_states);
         run_classic_pass(&reader, pass, raw);
         if (pass % PASSES_IN_SET == CLEANUP_PASS && (style & BLOCKS_SEGMENTATION))
-            sound = segmentation_symbol_follows(&reader.mq);
+            sound =
+                segmentation_symbol_follows(&reader.mq) || is_last_cleanup_before_cut(passes, pass);
     }
     for (uint32_t i = 0; !sound && i < bordered_groups(reader.block.layout); i++)
         reader.block.groups[i].significant = 0;
