@@ -8,6 +8,7 @@
 #include "tests/support/decode.h"
 #include "tests/support/made_stream.h"
 #include "tests/support/part_2_case.h"
+#include "tests/support/pass_case.h"
 #include "tests/support/peers.h"
 
 #define LIMITS "async-depth=1 max-pixels=16384 max-blocks=512 max-memory=1"
@@ -52,6 +53,12 @@ static void add_part_2_seed(guint32 number) {
     part_2_case_clear(&drawn);
 }
 
+static void add_passes_seed(guint32 number) {
+    struct pass_case drawn = pass_case_new(device, number, WITH_EVERYTHING);
+    add_with_choices(g_bytes_ref(drawn.stream), number);
+    pass_case_clear(&drawn);
+}
+
 static void add_layered_seed(guint32 number) {
     g_autoptr(Sample) sample = sample_new("GRAY8", 48, 40, "");
     g_autoptr(Image) image = image_of(sample->source);
@@ -61,8 +68,7 @@ static void add_layered_seed(guint32 number) {
 
 static void add_seed(guint32 number) {
     struct random_case drawn = random_case_new(number, 24);
-    g_autofree char *options = g_strconcat(drawn.options, " block-coder=ht", NULL);
-    g_autoptr(GBytes) stream = encode(device, drawn.picture, options);
+    g_autoptr(GBytes) stream = encode(device, drawn.picture, drawn.options);
     const struct made_file file = {.jph = number % 12, .channels = number % 18 ? NULL : "\1\2\3"};
     add_with_choices(number % 6 ? g_bytes_ref(stream) : made_file_new(stream, file), number);
     random_case_clear(&drawn);
@@ -82,6 +88,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
         add_part_2_seed(number);
     for (guint32 number = 0; number < 10; number++)
         add_layered_seed(number);
+    for (guint32 number = 0; number < 20; number++)
+        add_passes_seed(number);
     return 0;
 }
 
@@ -245,10 +253,13 @@ static void choose_region(struct request *request, struct bytes *choices) {
     region->width = (next_byte(choices) * (header->width - region->x) + 255) / 256;
     region->height = (next_byte(choices) * (header->height - region->y) + 255) / 256;
     const htj2k_component_info first = header->component[0];
+    const guint32 width = region->x && !region->width ? header->width - region->x : region->width;
+    const guint32 height =
+        region->y && !region->height ? header->height - region->y : region->height;
     for (guint c = 0; c < MIN(header->components, MOST_PLANES); c++) {
         htj2k_component_info *info = &header->component[c];
-        info->width = size_in_region(info->width, region->x, region->width, first.dx, info->dx);
-        info->height = size_in_region(info->height, region->y, region->height, first.dy, info->dy);
+        info->width = size_in_region(info->width, region->x, width, first.dx, info->dx);
+        info->height = size_in_region(info->height, region->y, height, first.dy, info->dy);
     }
     header->width = header->component[0].width;
     header->height = header->component[0].height;

@@ -30,24 +30,6 @@ static htj2k_status assert_like_fresh_decoder(GBytes *stream) {
     return ours;
 }
 
-/* Overwrites a few stretches after the headers: with single bits, zeros, ones or noise. */
-static GBytes *spoilt(GBytes *stream, GRand *random) {
-    gsize size;
-    const guint8 *data = g_bytes_get_data(stream, &size);
-    guint8 *copy = g_memdup2(data, size);
-    const gint32 first = (gint32)find_marker(stream, MARKER_SOT) + SOT_SIZE + MARKER_SIZE;
-    for (int count = g_rand_int_range(random, 1, 12); count > 0; count--) {
-        const gsize start = g_rand_int_range(random, first, (gint32)size);
-        const gsize length = g_rand_int_range(random, 1, 60), end = MIN(size, start + length);
-        const int kind = g_rand_int_range(random, 0, 4);
-        if (kind == 0)
-            copy[start] ^= 1 << g_rand_int_range(random, 0, 8);
-        for (gsize at = start; kind > 0 && at < end; at++)
-            copy[at] = kind == 1 ? (guint8)g_rand_int(random) : (guint8)(2 - kind);
-    }
-    return g_bytes_new_take(copy, size);
-}
-
 static void test_spoilt(void) {
     guint damaged = 0;
     const guint cases = case_count(on_emulator() ? 120 : 500);
@@ -56,7 +38,7 @@ static void test_spoilt(void) {
         const char *options = drawn.options;
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GBytes) stream = encode(cpu, drawn.picture, options);
-        g_autoptr(GBytes) bad = spoilt(stream, random);
+        g_autoptr(GBytes) bad = with_damage(stream, random);
         g_test_message("%u: %s", seed, options);
         damaged += assert_like_fresh_decoder(bad) == HTJ2K_ERROR_DAMAGED;
         if (seed % 8 == 0)

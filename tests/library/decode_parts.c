@@ -135,16 +135,6 @@ static void test_memory_follows_the_region(void) {
     ASSERT_CONTAINS(error.message, "max-pixels");
 }
 
-static Image *decode_layers(GBytes *stream, guint reduce, guint layers) {
-    g_autoptr(Picture) into = room_for(stream, NULL, reduce);
-    htj2k_picture picture = picture_for(stream, into);
-    picture.reduce = reduce;
-    picture.layers = layers;
-    htj2k_error error;
-    ASSERT_OK(try_decoding(decoder, &picture, NULL, &error) == HTJ2K_OK, error);
-    return image_of(into);
-}
-
 static void test_layers(void) {
     for (guint32 seed = 0; seed < case_count(on_emulator() ? 5 : 20); seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -156,7 +146,7 @@ static void test_layers(void) {
                                                           g_rand_int_range(random, 0, 64));
         for (guint layers = 1; layers <= 5; layers++) {
             g_test_message("%u: %u layers", seed, layers);
-            g_autoptr(Image) ours = decode_layers(stream, reduce, layers);
+            g_autoptr(Image) ours = decode_layers(decoder, stream, reduce, layers, NULL);
             g_autoptr(Image) theirs = openjpeg_decode_layers(stream, reduce, layers);
             assert_near(ours, theirs, !reversible);
             htj2k_picture part =
@@ -173,7 +163,7 @@ static void test_later_layers_are_not_read(void) {
     g_autoptr(Image) source = image_of(picture);
     g_autoptr(GBytes) stream = openjpeg_encode_layers(source, TRUE, 0, 0);
     g_autoptr(GBytes) start = g_bytes_new_from_bytes(stream, 0, g_bytes_get_size(stream) / 3);
-    g_autoptr(Image) ours = decode_layers(start, 0, 2);
+    g_autoptr(Image) ours = decode_layers(decoder, start, 0, 2, NULL);
     g_autoptr(Image) theirs = openjpeg_decode_layers(stream, 0, 2);
     assert_near(ours, theirs, 0);
 }

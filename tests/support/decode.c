@@ -76,8 +76,8 @@ Picture *decode(htj2k_decoder *decoder, GBytes *stream, const char *format, guin
     return into;
 }
 
-Image *decode_components(htj2k_decoder *decoder, GBytes *stream, guint reduce,
-                         htj2k_status *status) {
+Image *decode_layers(htj2k_decoder *decoder, GBytes *stream, guint reduce, guint layers,
+                     htj2k_status *status) {
     htj2k_component_info infos[4];
     htj2k_component_plane planes[4];
     htj2k_header header;
@@ -97,6 +97,7 @@ Image *decode_components(htj2k_decoder *decoder, GBytes *stream, guint reduce,
         htj2k_picture picture = HTJ2K_PICTURE_INIT;
         picture.data = g_bytes_get_data(stream, &picture.size);
         picture.reduce = reduce;
+        picture.layers = layers;
         picture.component_planes = planes;
         picture.component_plane_count = header.components;
         try_decoding(decoder, &picture, NULL, &error);
@@ -106,6 +107,11 @@ Image *decode_components(htj2k_decoder *decoder, GBytes *stream, guint reduce,
         *status = error.status;
     const gboolean written = error.status == HTJ2K_OK || error.status == HTJ2K_ERROR_DAMAGED;
     return written ? g_steal_pointer(&image) : NULL;
+}
+
+Image *decode_components(htj2k_decoder *decoder, GBytes *stream, guint reduce,
+                         htj2k_status *status) {
+    return decode_layers(decoder, stream, reduce, 0, status);
 }
 
 #define JUNK 0xA5

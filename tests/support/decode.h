@@ -32,6 +32,10 @@ Picture *decode(htj2k_decoder *decoder, GBytes *stream, const char *format, guin
 Image *decode_components(htj2k_decoder *decoder, GBytes *stream, guint reduce,
                          htj2k_status *status);
 
+/* Also decodes at most so many layers, unless that is 0. */
+Image *decode_layers(htj2k_decoder *decoder, GBytes *stream, guint reduce, guint layers,
+                     htj2k_status *status);
+
 /* A picture with ramps, its code-stream from the CPU, and room full of junk to decode that into. */
 typedef struct {
     Picture *source, *room;

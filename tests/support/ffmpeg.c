@@ -7,22 +7,27 @@ const char *ffmpeg_program(void) {
     return g_getenv("HTJ2K_FFMPEG");
 }
 
-static GBytes *run_ffmpeg(const char *program, GBytes *stream) {
+/* The arguments have single spaces between them. */
+static GBytes *run_ffmpeg(const char *program, const char *arguments, GBytes *input) {
+    g_autofree char *line = g_strconcat("ffmpeg -v error -xerror ", arguments, NULL);
+    g_auto(GStrv) command = g_strsplit(line, " ", 0);
+    g_free(command[0]);
+    command[0] = g_strdup(program);
     g_autoptr(GError) error = NULL;
     g_autoptr(GSubprocess) process =
-        g_subprocess_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, &error,
-                         program, "-v", "error", "-xerror", "-f", "j2k_pipe", "-c:v", "jpeg2000",
-                         "-i", "-", "-f", "rawvideo", "-", NULL);
+        g_subprocess_newv((const char *const *)command,
+                          G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, &error);
     g_assert_no_error(error);
     g_autoptr(GBytes) output = NULL;
-    g_subprocess_communicate(process, stream, NULL, &output, NULL, &error);
+    g_subprocess_communicate(process, input, NULL, &output, NULL, &error);
     g_assert_no_error(error);
     return g_subprocess_get_successful(process) ? g_steal_pointer(&output) : NULL;
 }
 
 /* Subsampled pictures come in planes. The rest come interleaved, with samples in the top bits. */
 Image *ffmpeg_decode(const char *program, GBytes *stream, const Image *like) {
-    g_autoptr(GBytes) output = run_ffmpeg(program, stream);
+    g_autoptr(GBytes) output =
+        run_ffmpeg(program, "-f j2k_pipe -c:v jpeg2000 -i - -f rawvideo -", stream);
     if (!output)
         return NULL;
     const guint8 *bytes = g_bytes_get_data(output, NULL);
@@ -45,4 +50,21 @@ Image *ffmpeg_decode(const char *program, GBytes *stream, const Image *like) {
         total += count;
     }
     return total * size == g_bytes_get_size(output) ? g_steal_pointer(&image) : NULL;
+}
+
+GBytes *ffmpeg_encode_as(const Image *image, const char *pixel_format, gboolean as_file,
+                         const struct peer_options *options) {
+    g_autoptr(GString) arguments = g_string_new(NULL);
+    g_string_printf(arguments,
+                    "-f rawvideo -pix_fmt %s -s %dx%d -i - -c:v jpeg2000 -format %d -pred %d "
+                    "-tile_width %d -tile_height %d -sop %d -eph %d -prog %d",
+                    pixel_format, image->at[0].width, image->at[0].height, as_file,
+                    options->reversible, options->tile_width, options->tile_height, options->sop,
+                    options->eph, options->progression);
+    for (int layer = 0; options->layers > 1 && layer < options->layers; layer++)
+        g_string_append_printf(arguments, "%s%d", layer ? "," : " -layer_rates ",
+                               layer_ratio(options, layer));
+    g_string_append(arguments, " -f rawvideo -");
+    g_autoptr(GBytes) planes = image_planes(image);
+    return run_ffmpeg(ffmpeg_program(), arguments->str, planes);
 }

@@ -86,6 +86,15 @@ Image *image_field(const Image *image, int parity) {
     return field;
 }
 
+GBytes *image_planes(const Image *image) {
+    GByteArray *bytes = g_byte_array_new();
+    for (const struct image_component *in = image->at; in < image->at + image->components; in++) {
+        for (int i = 0; i < in->width * in->height; i++)
+            g_byte_array_append(bytes, (const guint8 *)&in->samples[i], in->depth > 8 ? 2 : 1);
+    }
+    return g_byte_array_free_to_bytes(bytes);
+}
+
 void image_drop_alpha(Image *image) {
     if (image->components == 4)
         g_free(image->at[--image->components].samples);

@@ -31,6 +31,9 @@ Image *image_crop(const Image *image, int left, int top, int width, int height);
 /* Gives the even (0) or odd (1) rows. A field that comes short repeats its last row. */
 Image *image_field(const Image *image, int parity);
 
+/* Gives one plane after another, with samples of one byte or two, the lower first. */
+GBytes *image_planes(const Image *image);
+
 void image_drop_alpha(Image *image);
 
 /* Gives the largest difference, or G_MAXINT if the shapes differ. */

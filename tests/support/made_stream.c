@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/support/made_stream.h"
 
+#include "common/codec/block_styles.h"
+
 #include <string.h>
 
 static guint32 or_else(guint32 value, guint32 usual) {
@@ -29,7 +31,7 @@ static void append_siz(GByteArray *bytes, struct made_header header) {
                              or_else(header.tile_height, bottom)};
     const guint components = or_else(header.components, 1);
     start_segment(bytes, MARKER_SIZ, 2 + sizeof grid + 2 + 3 * components);
-    append_number(bytes, 0x4000, 2);
+    append_number(bytes, header.classic ? 0 : 0x4000, 2);
     for (gsize i = 0; i < G_N_ELEMENTS(grid); i++)
         append_number(bytes, grid[i], 4);
     append_number(bytes, components, 2);
@@ -45,7 +47,8 @@ void append_cod(GByteArray *bytes, struct made_header header) {
     append_number(bytes, header.levels, 2);
     append_number(bytes, or_else(header.block_width_log2, 6) - 2, 1);
     append_number(bytes, or_else(header.block_height_log2, 6) - 2, 1);
-    append_number(bytes, 0x4000 | !header.irreversible, 2);
+    append_number(bytes, header.block_style | (header.classic ? 0 : BLOCKS_HT), 1);
+    append_number(bytes, !header.irreversible, 1);
     for (guint r = 0; r <= header.levels; r++)
         append_number(bytes, or_else(header.precinct_log2, 15) * 0x11, 1);
 }
@@ -65,8 +68,17 @@ GByteArray *made_header_new(struct made_header header) {
     GByteArray *bytes = g_byte_array_new();
     append_number(bytes, MARKER_SOC, MARKER_SIZE);
     append_siz(bytes, header);
+    if (header.capabilities) {
+        start_segment(bytes, MARKER_CAP, 6);
+        append_number(bytes, 1 << (32 - 15), 4);
+        append_number(bytes, header.capabilities, 2);
+    }
     append_cod(bytes, header);
     append_qcd(bytes, header);
+    for (guint c = 0; header.roi_shift && c < or_else(header.components, 1); c++) {
+        start_segment(bytes, MARKER_RGN, 3);
+        append_number(bytes, c << 16 | header.roi_shift, 3);
+    }
     return bytes;
 }
 
@@ -103,32 +115,34 @@ void put_bits(struct bit_writer *out, guint32 value, guint count) {
     }
 }
 
+/* Table B.4. */
+void put_pass_count(struct bit_writer *out, guint passes) {
+    if (passes == 1)
+        put_bits(out, 0, 1);
+    else if (passes == 2)
+        put_bits(out, 2, 2);
+    else if (passes <= 5)
+        put_bits(out, 0x3 << 2 | (passes - 3), 4);
+    else if (passes <= 36)
+        put_bits(out, 0xF << 5 | (passes - 6), 9);
+    else
+        put_bits(out, 0x1FF << 7 | (passes - 37), 16);
+}
+
+void put_longer_lengths(struct bit_writer *out, guint more_bits) {
+    put_bits(out, G_MAXUINT32 - 1, more_bits + 1);
+}
+
 void put_one_pass(struct bit_writer *out, guint size) {
-    enum { FIRST_LENGTH_BITS = 3, LENGTH_BITS = 16 };
-    put_bits(out, 0, 1);
-    put_bits(out, G_MAXUINT32 - 1, LENGTH_BITS - FIRST_LENGTH_BITS + 1);
+    enum { LENGTH_BITS = 16 };
+    put_pass_count(out, 1);
+    put_longer_lengths(out, LENGTH_BITS - FIRST_LENGTH_BITS);
     put_bits(out, size, LENGTH_BITS);
 }
 
 void end_bits(struct bit_writer *out) {
     if (out->bytes->data[out->bytes->len - 1] == 0xFF)
         start_byte(out);
-}
-
-void append_packet(GByteArray *bytes, guint bands, guint zero_planes, const guint8 *block,
-                   guint size) {
-    struct bit_writer out = {bytes, bytes->len, 0};
-    put_bits(&out, 1, 1); /* The packet is not empty. */
-    for (guint band = 0; band < bands; band++) {
-        put_bits(&out, 1, 1); /* The block is in it. */
-        put_bits(&out, 0, zero_planes);
-        put_bits(&out, 1, 1);
-        put_one_pass(&out, size);
-    }
-    end_bits(&out);
-    append_number(bytes, MARKER_EPH, MARKER_SIZE);
-    for (guint band = 0; band < bands; band++)
-        g_byte_array_append(bytes, block, size);
 }
 
 #define BOX_HEADER_SIZE 8
@@ -195,4 +209,21 @@ GBytes *with_number(GBytes *stream, gsize at, guint32 value, int size) {
     guint8 *copy = g_memdup2(data, total);
     put_number(copy + at, value, size);
     return g_bytes_new_take(copy, total);
+}
+
+GBytes *with_damage(GBytes *stream, GRand *random) {
+    gsize size;
+    const guint8 *data = g_bytes_get_data(stream, &size);
+    guint8 *copy = g_memdup2(data, size);
+    const gint32 first = (gint32)find_marker(stream, MARKER_SOT) + SOT_SIZE + MARKER_SIZE;
+    for (int count = g_rand_int_range(random, 1, 12); count > 0; count--) {
+        const gsize start = g_rand_int_range(random, first, (gint32)size);
+        const gsize length = g_rand_int_range(random, 1, 60), end = MIN(size, start + length);
+        const int kind = g_rand_int_range(random, 0, 4);
+        if (kind == 0)
+            copy[start] ^= 1 << g_rand_int_range(random, 0, 8);
+        for (gsize at = start; kind > 0 && at < end; at++)
+            copy[at] = kind == 1 ? (guint8)g_rand_int(random) : (guint8)(2 - kind);
+    }
+    return g_bytes_new_take(copy, size);
 }

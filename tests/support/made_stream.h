@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-/* What a main header says. All its components are alike, and its blocks are HT blocks. A field
+/* What a main header says. All its components are alike. A field
  * that is 0 takes the value that its comment gives. */
 struct made_header {
     guint32 width, height;
@@ -20,6 +20,10 @@ struct made_header {
     guint precinct_log2;                       /* 15 */
     guint bit_planes;                          /* Each band has so many; the depth. */
     gboolean irreversible;
+    gboolean classic;   /* Otherwise its blocks are HT blocks. */
+    guint block_style;  /* These are any more flags of enum block_style. */
+    guint capabilities; /* This is CAP's word for HT. With 0 there is no CAP. */
+    guint roi_shift;    /* Each component's RGN adds so many bit-planes. With 0 there is none. */
 };
 
 void append_number(GByteArray *bytes, guint32 value, int size);
@@ -27,7 +31,7 @@ void append_number(GByteArray *bytes, guint32 value, int size);
 /* Appends a marker, and the length that suits so many bytes of parameters. */
 void start_segment(GByteArray *bytes, enum marker marker, gsize size);
 
-/* Gives SOC, SIZ, COD and QCD. */
+/* Gives SOC, SIZ, any CAP, COD, QCD and any RGN. */
 GByteArray *made_header_new(struct made_header header);
 
 void append_cod(GByteArray *bytes, struct made_header header);
@@ -46,17 +50,20 @@ struct bit_writer {
     guint start, room;
 };
 
+/* A block's lengths start with so many bits, for one pass (B.10.7). */
+#define FIRST_LENGTH_BITS 3
+
 void put_bits(struct bit_writer *out, guint32 value, guint count);
+
+void put_pass_count(struct bit_writer *out, guint passes);
+
+/* Says that a block's lengths have so many more bits from now on. */
+void put_longer_lengths(struct bit_writer *out, guint more_bits);
 
 /* Says that a block which is new has one pass of so many bytes. */
 void put_one_pass(struct bit_writer *out, guint size);
 
 void end_bits(struct bit_writer *out);
-
-/* Appends the first packet of a precinct whose bands have a block each. Every block has the same
- * `size` bytes as its cleanup pass. */
-void append_packet(GByteArray *bytes, guint bands, guint zero_planes, const guint8 *block,
-                   guint size);
 
 /* The boxes around a code-stream. */
 struct made_file {
@@ -78,3 +85,7 @@ gsize find_marker(GBytes *stream, enum marker marker);
 
 /* Gives a copy in which a big-endian number of `size` bytes is changed. */
 GBytes *with_number(GBytes *stream, gsize at, guint32 value, int size);
+
+/* Gives a copy in which a few stretches after the headers are overwritten: with single bits, zeros,
+ * ones or noise. */
+GBytes *with_damage(GBytes *stream, GRand *random);

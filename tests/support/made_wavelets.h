@@ -6,11 +6,11 @@
 
 /* The steps are in the order in which a decoder runs them. */
 struct made_kernel {
+    double gain;
     gboolean reversible;
     gboolean arbitrary, repeats_edges; /* Otherwise it is symmetric, and mirrors. */
     int first_parity;
     int type; /* Its coefficients have 2^type bytes, and are floats from four bytes on. */
-    double gain;
     int step_count;
     struct made_step {
         int count;

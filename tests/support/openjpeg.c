@@ -130,13 +130,14 @@ static GBytes *encode_with(opj_image_t *input, opj_cparameters_t *parameters) {
     opj_codec_t *codec = opj_create_compress(OPJ_CODEC_J2K);
     int complaints = 0;
     opj_set_error_handler(codec, complain, &complaints);
-    g_assert_true(opj_setup_encoder(codec, parameters, input) &&
-                  opj_start_compress(codec, input, output) && opj_encode(codec, output) &&
-                  opj_end_compress(codec, output));
+    const gboolean written = opj_setup_encoder(codec, parameters, input) &&
+                             opj_start_compress(codec, input, output) &&
+                             opj_encode(codec, output) && opj_end_compress(codec, output);
     opj_destroy_codec(codec);
     opj_stream_destroy(output);
     opj_image_destroy(input);
-    return g_byte_array_free_to_bytes(bytes);
+    g_autoptr(GBytes) stream = g_byte_array_free_to_bytes(bytes);
+    return written ? g_steal_pointer(&stream) : NULL;
 }
 
 GBytes *openjpeg_encode(const Image *image, gsize size) {
@@ -168,4 +169,55 @@ GBytes *openjpeg_encode_layers(const Image *image, gboolean reversible, int prog
     for (int layer = 0; layer < parameters.tcp_numlayers; layer++)
         parameters.tcp_rates[layer] = (float)(32 >> layer);
     return encode_with(opj_image_of(image), &parameters);
+}
+
+static void set_packet_options(opj_cparameters_t *parameters, const struct peer_options *options,
+                               int components) {
+    enum { PRECINCTS = 1, SOP = 2, EPH = 4 };
+    parameters->csty = (options->precinct_side ? PRECINCTS : 0) | (options->sop ? SOP : 0) |
+                       (options->eph ? EPH : 0);
+    parameters->res_spec = options->precinct_side > 0;
+    parameters->prcw_init[0] = parameters->prch_init[0] = options->precinct_side;
+    parameters->prog_order = options->progression;
+    parameters->tp_on = (char)(options->tile_parts != 0);
+    parameters->tp_flag = options->tile_parts;
+    parameters->cp_disto_alloc = 1;
+    parameters->tcp_numlayers = options->layers;
+    for (int layer = 0; layer < options->layers; layer++)
+        parameters->tcp_rates[layer] = (float)layer_ratio(options, layer);
+    parameters->numpocs = options->changes_progression ? 2 : 0;
+    for (guint i = 0; i < parameters->numpocs; i++)
+        parameters->POC[i] = (opj_poc_t){.tile = 1,
+                                         .resno0 = i,
+                                         .resno1 = i ? options->levels + 1 : 1,
+                                         .compno1 = components,
+                                         .layno1 = options->layers,
+                                         .prg1 = (options->progression + 1 + i) % 5};
+}
+
+GBytes *openjpeg_encode_as(const Image *image, const struct peer_options *options) {
+    opj_image_t *input = opj_image_of(image);
+    input->x0 = options->left;
+    input->y0 = options->top;
+    input->x1 = options->left + image->at[0].width;
+    input->y1 = options->top + image->at[0].height;
+    for (int c = 0; c < image->components; c++)
+        input->comps[c].sgnd = options->is_signed;
+    opj_cparameters_t parameters;
+    opj_set_default_encoder_parameters(&parameters);
+    parameters.tile_size_on = OPJ_TRUE;
+    parameters.cp_tx0 = options->tile_left;
+    parameters.cp_ty0 = options->tile_top;
+    parameters.cp_tdx = options->tile_width;
+    parameters.cp_tdy = options->tile_height;
+    parameters.irreversible = !options->reversible;
+    parameters.tcp_mct = (char)options->colour_transform;
+    parameters.numresolution = options->levels + 1;
+    parameters.cblockw_init = options->block_width;
+    parameters.cblockh_init = options->block_height;
+    parameters.mode = options->block_style;
+    parameters.roi_compno = options->roi_shift ? 0 : -1;
+    parameters.roi_shift = options->roi_shift;
+    set_packet_options(&parameters, options, image->components);
+    return encode_with(input, &parameters);
 }

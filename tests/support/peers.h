@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Other people's codecs. A decoder gives NULL if it refuses the code-stream. */
+/* Other people's codecs. Each gives NULL if it refuses its input. */
 #pragma once
 
 #include "tests/support/image.h"
@@ -29,6 +29,40 @@ GBytes *openjpeg_encode(const Image *image, gsize size);
 GBytes *openjpeg_encode_layers(const Image *image, gboolean reversible, int progression,
                                int block_style);
 
+/* What is asked of another encoder. Each leaves out what it cannot do. */
+struct peer_options {
+    int left, top; /* The picture starts here on the reference grid. */
+    int tile_left, tile_top, tile_width, tile_height;
+    gboolean is_signed, reversible, colour_transform, sop, eph, plt;
+    int levels, block_width, block_height;
+    int precinct_side;            /* This is the finest resolution's, or 0. It halves at each. */
+    int layers;                   /* The last has all that the others lack. */
+    int progression, block_style; /* These are as in COD. */
+    gboolean changes_progression; /* A POC has the coarsest resolution in another order. */
+    char tile_parts;              /* This is R(esolutions), L(ayers), C(omponents) or 0. */
+    int roi_shift;                /* The whole of the first component is a region of interest. */
+};
+
+static inline const char *progression_name(int progression) {
+    static const char *const names[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
+    return names[progression];
+}
+
+/* Gives the ratio of compression that each layer brings the picture to. */
+static inline int layer_ratio(const struct peer_options *options, int layer) {
+    return 1 << (options->layers - 1 - layer);
+}
+
+/* The picture is as wide and tall as the image's first component. */
+GBytes *openjpeg_encode_as(const Image *image, const struct peer_options *options);
+
+/* Grok takes no subsampled picture. */
+GBytes *grok_encode_as(const Image *image, const struct peer_options *options);
+
+/* `pixel_format` is FFmpeg's name for the image's planes. With `as_file` it gives a JP2 file. */
+GBytes *ffmpeg_encode_as(const Image *image, const char *pixel_format, gboolean as_file,
+                         const struct peer_options *options);
+
 /* Gives the path of FFmpeg 9 from the environment's HTJ2K_FFMPEG, or NULL. */
 const char *ffmpeg_program(void);
 
@@ -37,6 +71,7 @@ Image *ffmpeg_decode(const char *program, GBytes *stream, const Image *like);
 
 /* Grok is of no use for subsampled pictures, which it converts to RGB. */
 #define GROK_PROGRAM "grk_decompress"
+#define GROK_ENCODER "grk_compress"
 Image *grok_decode(GBytes *stream);
 
 #ifdef HAVE_OPENJPH
