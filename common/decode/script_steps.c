@@ -89,7 +89,9 @@ static void place_bands(struct script *script, struct level_steps *steps,
 bool script_read_steps(struct script *script, struct scripted_picture *picture,
                        const struct decode_plan *plan, htj2k_error *error) {
     picture->first_steps = script->steps.count;
-    if (!ARRAY_RESIZE(script->steps, picture->first_steps + plan->levels.count, error))
+    /* A picture with no samples has no levels, but still points into the array. */
+    if (!ARRAY_RESERVE(script->steps, 1, error) ||
+        !ARRAY_RESIZE(script->steps, picture->first_steps + plan->levels.count, error))
         return false;
     struct level_steps *steps = script->steps.at + picture->first_steps;
     const struct tile_coding *coding = NULL;

@@ -141,7 +141,7 @@ static const char *read_part(struct headers *headers, uint32_t start,
     const uint8_t *sot = headers->data + start;
     const uint32_t left = headers->size - start;
     if (left < SOT_SIZE)
-        return "the code-stream is cut short";
+        return "it is cut short";
     if (big_16(sot) != MARKER_SOT || big_16(sot + 2) != SOT_SIZE - MARKER_SIZE)
         return "a length in a header leads to neither SOT nor EOC";
     const uint32_t tile = big_16(sot + 4), length = big_32(sot + 6);

@@ -134,6 +134,19 @@ static void test_most_components(void) {
     }
 }
 
+/* The picture's one row falls between two of its component's. A fresh decoder has no tables yet. */
+static void test_no_samples(void) {
+    enum { FIRST_DY = 44 };
+    GByteArray *bytes = made_header_new((struct made_header){.width = 4, .height = 1, .top = 1});
+    bytes->data[FIRST_DY] = 2;
+    append_tile_part(bytes, 0, NULL, NULL);
+    g_autoptr(GBytes) stream = made_stream_finish(bytes);
+    g_autoptr(htj2k_device) device = test_device();
+    g_autoptr(htj2k_decoder) fresh = decoder_open(device, "async-depth=1");
+    g_autoptr(Image) image = decode_components(fresh, stream, 0, NULL);
+    g_assert_cmpint(image->at[0].height, ==, 0);
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     cpu = device_open("backend=cpu");
@@ -141,6 +154,7 @@ int main(int argc, char **argv) {
     decoder = decoder_open(device, "async-depth=1");
     g_test_add_func("/decode-faults/data-ends-in-zeros", test_data_ends_in_zeros);
     g_test_add_func("/decode-faults/one-tile-part-more", test_one_tile_part_more_than_stated);
+    g_test_add_func("/decode-faults/no-samples", test_no_samples);
     g_test_add_func("/decode-faults/overshoot", test_overshoot);
     /* These are about the host, and the emulator would spend long on them. */
     if (!on_emulator()) {
