@@ -185,7 +185,8 @@ static struct outcome decode_to_format(htj2k_decoder *decoder, const struct requ
     const gsize count = request->output == OUTPUT_FIELDS ? 2 : 1;
     const GstVideoFormat format = gst_video_format_from_string(choose_format(request));
     GstVideoInfo info;
-    gst_video_info_set_format(&info, format, MAX(request->header.width - request->lacks_room, 1),
+    gst_video_info_set_format(&info, format,
+                              MAX((int)request->header.width - request->lacks_room, 1),
                               MAX(request->header.height, 1) * count);
     g_autoptr(Picture) into = picture_new_blank(&info);
     memset(into->map[0].data, junk, info.size);
