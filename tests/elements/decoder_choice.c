@@ -59,6 +59,12 @@ static void test_carriage(gconstpointer data) {
     if (!have_element("mxfmux") || !have_element("mj2mux") ||
         (strstr(carriage->writer, "openjpegenc") && !have_element("openjpegenc")))
         return;
+#ifdef UNDER_ASAN
+    if (strstr(carriage->writer, "mpegtsmux")) {
+        g_test_skip("ASan reports a leak in the stock mpegtsmux");
+        return;
+    }
+#endif
     g_ptr_array_unref(run_pipeline(SOURCE "%s ! filesink location=\"%s\"", carriage->frames,
                                    carriage->video, carriage->writer, path));
     g_autoptr(GPtrArray) expected =

@@ -64,6 +64,7 @@ CODEC_FN struct quad_reader quad_reader_for(const struct quad_tables *tables, co
     memset(&reader, 0, sizeof reader);
     reader.tables = tables;
     reader.mel.words = mel;
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): MEL has at least one word
     reader.mel.word_ahead = mel[0];
     reader.mel.next_word = 1;
     reader.mel.last_word = mel_bytes / 4 - 1;
