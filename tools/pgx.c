@@ -23,7 +23,7 @@ gboolean pgx_write(const char *path, guint component, const htj2k_component_info
                                             info->depth, info->width, info->height);
     const guint bytes = sample_bytes(info->depth);
     const gsize count = (gsize)info->width * info->height, size = strlen(line) + count * bytes;
-    g_autofree char *contents = g_try_malloc(size + 1);
+    char *contents = g_try_malloc(size + 1);
     if (!contents) {
         complain("%s: there is no memory for its %zu bytes", name, size);
         return FALSE;
@@ -34,8 +34,9 @@ gboolean pgx_write(const char *path, guint component, const htj2k_component_info
             *at++ = (char)((guint32)samples[i] >> 8 * byte);
     }
     g_autoptr(GError) error = NULL;
-    if (g_file_set_contents(name, contents, (gssize)size, &error))
-        return TRUE;
-    complain("%s", error->message);
-    return FALSE;
+    const gboolean written = g_file_set_contents(name, contents, (gssize)size, &error);
+    g_free(contents);
+    if (!written)
+        complain("%s", error->message);
+    return written;
 }

@@ -140,14 +140,14 @@ static void test_files(void) {
     GBytes *palette = JOINED(colour_box(SRGB), box_of("pclr", LITERAL("\0\2\3\7\7\7abcxyz")),
                              box_of("cmap", LITERAL("\0\0\1\0\0\0\1\1\0\0\1\2")));
     expect_played(file_of(palette, ramps(1, 0)), "video/x-raw, format=RGB",
-                  (const int[]){'x', 'y', 'z'});
+                  (const int[4]){'x', 'y', 'z'});
     expect_played(ordered(SRGB, (const guint8[]){3, 2, 1}), "video/x-raw, format=RGB",
-                  (const int[]){105, 55, 5});
+                  (const int[4]){105, 55, 5});
     expect_played(ordered(SYCC, (const guint8[]){2, 3, 1}), "video/x-raw, format=Y444",
-                  (const int[]){105, 5, 55});
+                  (const int[4]){105, 5, 55});
     expect_played(file_of(colour_box(GREY), ramps(2, 0)), "video/x-raw, format=RGBA",
-                  (const int[]){5, 5, 5, 55});
-    expect_played(ramps(3, 2), "video/x-raw, format=Y444", (const int[]){5, 51, 101});
+                  (const int[4]){5, 5, 5, 55});
+    expect_played(ramps(3, 2), "video/x-raw, format=Y444", (const int[4]){5, 51, 101});
 }
 
 static void test_cinema(void) {
@@ -155,7 +155,7 @@ static void test_cinema(void) {
     g_autoptr(GBytes) stream = ramps(3, 0);
     g_autofree char *caps = g_strdup_printf("video/x-raw, format=RGB, colorimetry=1:1:0:%d",
                                             GST_VIDEO_COLOR_PRIMARIES_SMPTEST428);
-    expect_played(patched(stream, RSIZ_AT, CINEMA_2K, 2), caps, (const int[]){5, 55, 105});
+    expect_played(patched(stream, RSIZ_AT, CINEMA_2K, 2), caps, (const int[4]){5, 55, 105});
 }
 
 int main(int argc, char **argv) {

@@ -77,6 +77,7 @@ struct surroundings {
 enum group_mask { SIGNIFICANT, NEGATIVE };
 
 CODEC_FN uint64_t with_sides(const struct sample_group *group, enum group_mask mask) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): start_scratch() clears the margin
     const uint64_t left = mask == NEGATIVE ? group[-1].negative : group[-1].significant;
     const uint64_t own = mask == NEGATIVE ? group[0].negative : group[0].significant;
     const uint64_t right = mask == NEGATIVE ? group[1].negative : group[1].significant;
