@@ -3,6 +3,7 @@ support_sources = files(
   'support/decode.c',
   'support/encode.c',
   'support/ffmpeg.c',
+  'support/generations.c',
   'support/grok.c',
   'support/h264_clip.c',
   'support/harness.c',

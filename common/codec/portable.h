@@ -118,6 +118,17 @@ CODEC_FN void add_atomically(uint32_t *word, uint32_t amount) {
 #endif
 }
 
+CODEC_FN void raise_atomically(uint32_t *word, uint32_t value) {
+#ifdef __CUDACC__
+    atomicMax(word, value);
+#else
+    uint32_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED))
+        continue;
+#endif
+}
+
 CODEC_FN void store_atomically(uint32_t *word, uint32_t value) {
 #ifdef __CUDACC__
     *word = value;

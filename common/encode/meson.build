@@ -7,6 +7,7 @@ library_sources += files(
   'options.c',
   'params.c',
   'plan.c',
+  'probes.c',
   'profiles.c',
   'quantiser.c',
   'resolve.c',

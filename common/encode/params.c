@@ -12,9 +12,9 @@ bool params_build(struct frame_params *params, const struct settings *settings,
     const double qfactor = options->quality != 0 ? options->quality : DEFAULT_QFACTOR;
     *params = (struct frame_params){0};
     if (options_rate_control(options) == RATE_CONTROL_QUALITY)
-        quantiser_build(params, settings, qfactor, qfactor);
+        quantiser_build(params, settings, qfactor, false);
     else
-        quantiser_build(params, settings, FINEST_QFACTOR, WEIGHTED_QFACTOR);
+        quantiser_build(params, settings, FINEST_QFACTOR, true);
     main_header_write(params, settings);
     return budget_resolve(params, settings, plan, error);
 }

@@ -5,6 +5,7 @@
 #include "common/encode/classic_tables.h"
 #include "common/encode/math/codeword.h"
 #include "common/encode/math/layout.h"
+#include "common/encode/probes.h"
 #include "common/encode/quantiser.h"
 #include "common/encode/vlc_tables.h"
 
@@ -109,11 +110,11 @@ static void give_slot(struct builder *builder, struct block *block, uint32_t bit
     builder->max_size += most;
 }
 
-/* All blocks must have their slots by now. The classic coder has two tag trees where HT has one. */
+/* All blocks must have their slots by now. Each grid has two tag trees. */
 static void count_memory(const struct builder *builder) {
     builder->plan->slot_units = (uint32_t)builder->slot_units;
     builder->plan->symbol_units = (uint32_t)builder->symbol_units;
-    builder->plan->node_count *= builder->plan->classic ? 2 : 1;
+    builder->plan->node_count *= 2;
 }
 
 static bool build_coder_tables(struct plan *plan, htj2k_error *error) {
@@ -320,11 +321,11 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
     struct builder builder = {.settings = settings, .plan = plan};
     for (uint32_t c = 0; c < settings->components; c++)
         builder.partitions[c] = settings_partition(settings, c);
-    quantiser_build(&builder.finest, settings, FINEST_QFACTOR, FINEST_QFACTOR);
+    quantiser_build(&builder.finest, settings, FINEST_QFACTOR, false);
     const bool built = allocate_precincts(&builder, error) && add_tiles(&builder, error) &&
                        allocate_tables(&builder, error) && add_tiles(&builder, error);
     free(builder.precincts);
-    return built && build_coder_tables(plan, error);
+    return built && probes_place(plan, error) && build_coder_tables(plan, error);
 }
 
 bool plan_of_blocks(struct plan *plan, bool classic, const struct block *shapes, uint32_t count,
@@ -364,6 +365,7 @@ void plan_free(struct plan *plan) {
     free(plan->block_grids);
     free(plan->packets);
     free(plan->parts);
+    free(plan->sites);
 }
 
 uint32_t plan_strips(const struct plan *plan, uint32_t level_index, uint32_t width, uint32_t height,

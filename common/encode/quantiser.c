@@ -59,10 +59,39 @@ static const struct weights chroma_weights[3][2] = {
      {{{.8260, .8260, .5196}, {1.2928, 1.2928, 1.0080}, {1.6508, 1.6508, 1.4440},
        {1.8848, 1.8848, 1.7538}, {2, 2, 2}}, 2}},
 };
+
+/* Where the rate alone decides, Qfactor's weights starve the finest bands. These milder ones were
+ * tuned by SSIMULACRA2 on 4:2:2 photographs, for each level. The other samplings' are the same for
+ * the same area and frequency. */
+static const double luma_rate_weights[WEIGHTED_LEVELS] = {.6, 1, 1.25, 1.4, 1.5};
+static const double chroma_rate_weights[3][WEIGHTED_LEVELS] = {
+    {.2, .36, .63, .93, 1.1},   /* 4:4:4 */
+    {.37, .68, 1.15, 1.5, 1.6}, /* 4:2:2 */
+    {.7, 1.25, 1.85, 2.2, 2.3}, /* 4:2:0 */
+};
 // clang-format on
 
+/* In the first two levels, HH has this part of the level's weight. */
+#define DIAGONAL_RATE_WEIGHT 0.8
+
+static bool is_weighted(const struct settings *settings, uint32_t c) {
+    return settings->options.tune == TUNE_VISUAL && c != ALPHA_COMPONENT;
+}
+
+static double rate_weight(const struct settings *settings, uint32_t c, uint32_t band) {
+    if (!is_weighted(settings, c))
+        return 1;
+    const struct component component = settings->format->component[c];
+    const double *weights =
+        c ? chroma_rate_weights[component.sub_x + component.sub_y] : luma_rate_weights;
+    const uint32_t level =
+        band ? min_u32(band_level(settings->levels, band), WEIGHTED_LEVELS) : WEIGHTED_LEVELS;
+    const bool diagonal = band_orientation(band) == BAND_HH && level <= 2;
+    return weights[level - 1] * (diagonal ? DIAGONAL_RATE_WEIGHT : 1);
+}
+
 static double visual_weight(const struct settings *settings, uint32_t c, uint32_t band) {
-    if (settings->options.tune != TUNE_VISUAL || c == ALPHA_COMPONENT)
+    if (!is_weighted(settings, c))
         return 1;
     const struct component component = settings->format->component[c];
     const struct weights *weights =
@@ -85,7 +114,8 @@ static double qfactor_m(double qfactor) {
     return qfactor < 50 ? 50 / qfactor : 2 * (1 - qfactor / 100);
 }
 
-/* Visual weights count in full up to WEIGHTED_QFACTOR, and have faded out by this one. */
+/* Visual weights count in full up to the first of these, and have faded out by the second. */
+#define WEIGHTED_QFACTOR 65
 #define UNWEIGHTED_QFACTOR 97
 
 static double weight_power(double qfactor) {
@@ -96,6 +126,11 @@ static double weight_power(double qfactor) {
     return log(0.06 / qfactor_m(qfactor)) / log(0.06 / 0.7);
 }
 
+static double qfactor_weight(const struct settings *settings, uint32_t c, uint32_t band,
+                             double qfactor) {
+    return pow(visual_weight(settings, c, band), weight_power(qfactor));
+}
+
 /* The result is a fraction of the sample range. */
 static double base_step(uint32_t depth, double qfactor) {
     return 0.1 * pow(0.4, weight_power(qfactor)) * qfactor_m(qfactor) +
@@ -104,15 +139,13 @@ static double base_step(uint32_t depth, double qfactor) {
 
 /* Gives how many times finer than the base step a band's is, as a fraction of the band's own range.
  */
-static double fineness(const struct settings *settings, uint32_t c, uint32_t band, double qfactor) {
+static double fineness(const struct settings *settings, uint32_t c, uint32_t band, double weight) {
     const uint32_t level = band_level(settings->levels, band);
     const uint32_t highs = band_gain_log2(band_orientation(band));
     const double one_way = highs > 0 ? high_gain[level] : low_gain[level];
     const double other_way = highs > 1 ? high_gain[level] : low_gain[level];
     const double band_gain = one_way * other_way;
-    return ldexp(band_gain * pow(visual_weight(settings, c, band), weight_power(qfactor)) *
-                     component_gain(settings, c),
-                 (int)highs);
+    return ldexp(band_gain * weight * component_gain(settings, c), (int)highs);
 }
 
 /* At 1 there is no bit-plane left. FFmpeg also drops a band whose step passes 2^16 once it has
@@ -130,23 +163,38 @@ uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band) {
 static double finest_step(const struct settings *settings, uint32_t c, uint32_t band,
                           double qfactor) {
     const double wanted = base_step(settings->format->component[c].depth, qfactor) /
-                          fineness(settings, c, band, qfactor);
+                          fineness(settings, c, band, qfactor_weight(settings, c, band, qfactor));
     const uint32_t bound = profile_magnitude_bound(settings);
     if (!bound)
         return wanted;
     return fmax(wanted, ldexp(1, -(int)(bound + bits_beyond_bound(settings, band))));
 }
 
+/* Under a rate, the HT coder gains a little from steps that grow by this much with each of the
+ * first levels. The classic coder's steps must stay whole octaves of a sample value. */
+#define TILT 1.04
+#define TILTED_LEVELS 4
+
+static double tilt(const struct settings *settings, uint32_t band) {
+    if (settings->options.block_coder == CODER_CLASSIC || !settings->levels)
+        return 1;
+    return pow(TILT, min_u32(band_level(settings->levels, band), TILTED_LEVELS) - 1);
+}
+
 /* At 16 bits, 9 levels and FINEST_QFACTOR the exponent reaches 26, within MAX_BIT_PLANES. */
 static struct step_rule irreversible_rule(const struct settings *settings, uint32_t c,
-                                          uint32_t band, double qfactor, double shape) {
+                                          uint32_t band, double qfactor, bool by_rate) {
+    const double weight =
+        by_rate ? rate_weight(settings, c, band) : qfactor_weight(settings, c, band, qfactor);
     const struct component *component = settings->format->component;
     const double range = 1U << (component[c].depth + band_gain_log2(band_orientation(band)));
-    return (struct step_rule){.finest = (float)finest_step(settings, c, band, qfactor),
-                              .unit = (float)(base_step(component[0].depth, qfactor) /
-                                              fineness(settings, c, band, shape)),
-                              .coarsest = (float)coarsest_step(settings, band, range),
-                              .range = (float)range};
+    return (struct step_rule){
+        .finest = (float)finest_step(settings, c, band, qfactor),
+        .unit = (float)(base_step(component[0].depth, qfactor) * tilt(settings, band) /
+                        fineness(settings, c, band, weight)),
+        .coarsest = (float)coarsest_step(settings, band, range),
+        .range = (float)range,
+        .noise = (float)(finest_step(settings, c, band, FINEST_QFACTOR) * range)};
 }
 
 /* Every component takes the first one's exponents, which are the largest, so one QCD serves. */
@@ -159,7 +207,7 @@ static struct step reversible_step(const struct settings *settings, uint32_t ban
 }
 
 void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
-                     double shape) {
+                     bool by_rate) {
     assert(qfactor >= 1 && qfactor <= FINEST_QFACTOR);
     for (uint32_t c = 0; c < settings->components; c++) {
         for (uint32_t band = 0; band < band_count(settings->levels); band++) {
@@ -167,7 +215,7 @@ void quantiser_build(struct frame_params *params, const struct settings *setting
             if (settings->reversible) {
                 params->steps[i] = reversible_step(settings, band);
             } else {
-                params->rules[i] = irreversible_rule(settings, c, band, qfactor, shape);
+                params->rules[i] = irreversible_rule(settings, c, band, qfactor, by_rate);
                 params->steps[i] = step_at(params->rules[i], 1);
             }
         }

@@ -12,9 +12,6 @@
 uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band);
 
 /* Sets the rules for each band in zeroed `params`, and the steps at a scale of 1. Those are the
- * steps of `qfactor`; larger scales add to them in the proportions that `shape` has. */
+ * steps of `qfactor`. Larger scales add to them, with its weights unless the rate alone decides. */
 void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
-                     double shape);
-
-/* The proportions of this Qfactor's steps give visual weights their full effect. */
-#define WEIGHTED_QFACTOR 65
+                     bool by_rate);

@@ -193,19 +193,48 @@ static bool start(void *state, uint32_t index, const struct run *run, htj2k_erro
 
 /* ---- Ending a run ---- */
 
+/* Tells whether a frame whose queued work is done still needs its late part. */
+static bool is_unfinished(const struct cuda_workspace *workspace) {
+    const struct mailbox *mailbox = workspace->mailboxes.data;
+    return workspace->late_part_held && mailbox->outcome.late && !run_is_cancelled(&workspace->run);
+}
+
+static bool go_on(struct cuda_workspace *workspace, htj2k_error *error) {
+    return dispatch_late_part(workspace, error) && stream_mark_done(&workspace->stream, 1, error);
+}
+
+/* If going on fails, the wait that follows finds out why. */
 static bool poll_workspace(void *state, uint32_t index) {
-    struct gpu_stream *stream = &workspace_at(state, index)->stream;
+    struct cuda_workspace *workspace = workspace_at(state, index);
+    struct gpu_stream *stream = &workspace->stream;
     if (!gpu_enter(stream->gpu, NULL))
         return true;
-    const bool done = stream_is_done(stream);
+    const bool done =
+        stream_is_done(stream) && !(is_unfinished(workspace) && go_on(workspace, NULL));
     gpu_leave(stream->gpu);
     return done;
 }
 
-static bool end_run(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
+/* Going on holds up the caller, so one frame that needs it makes the next ones queue their late
+ * parts at once. A count that a race loses changes only how long they do. */
+static bool await_run(struct cuda_encoder *encoder, struct cuda_workspace *workspace,
+                      htj2k_error *error) {
+    const bool alone = encoder->workspace_count == 1;
+    if (!stream_await_done(&workspace->stream, alone, error))
+        return false;
+    if (is_unfinished(workspace) &&
+        !(go_on(workspace, error) && stream_await_done(&workspace->stream, alone, error)))
+        return false;
+    const struct mailbox *mailbox = workspace->mailboxes.data;
+    const unsigned wary = encoder->wary_frames;
+    encoder->wary_frames = mailbox->outcome.late ? WARY_FRAMES : wary - (wary > 0);
+    return true;
+}
+
+static bool end_run(struct cuda_encoder *encoder, struct cuda_workspace *workspace,
                     htj2k_error *error) {
     const struct run *run = &workspace->run;
-    if (!stream_await_done(&workspace->stream, encoder->workspace_count == 1, error))
+    if (!await_run(encoder, workspace, error))
         return false;
     if (run_is_cancelled(run))
         return true;
@@ -272,7 +301,7 @@ static bool tell_listener(void *context, const struct launch *launch) {
 static bool list_launches(const void *state, const struct run *run, launch_visitor *visit,
                           void *context) {
     const struct cuda_encoder *encoder = state;
-    return for_each_launch(&encoder->launcher, run, tell_listener,
+    return for_each_launch(&encoder->launcher, run, WHOLE_RUN, tell_listener,
                            &(struct listener){visit, context});
 }
 

@@ -72,19 +72,46 @@ static CUgraphExec *graph_for(struct cuda_workspace *workspace, const struct run
     return &workspace->graphs[run->params->budget.bytes != 0];
 }
 
-bool dispatch_prepare(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
-                      const struct run *run, htj2k_error *error) {
-    CUgraphExec *graph = graph_for(workspace, run);
-    if (!graph || *graph)
+static bool build_graph(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
+                        const struct run *run, enum run_part part, CUgraphExec *graph,
+                        htj2k_error *error) {
+    if (*graph)
         return true;
     struct graph_draft draft;
     if (!graph_begin(&draft, encoder->gpu, error))
         return false;
     struct dispatch dispatch = {encoder, workspace, &draft, error};
-    const bool built = for_each_launch(&encoder->launcher, run, start_launch, &dispatch) &&
+    const bool built = for_each_launch(&encoder->launcher, run, part, start_launch, &dispatch) &&
                        graph_finish(&draft, graph, error);
     graph_discard(&draft);
     return built;
+}
+
+bool dispatch_prepare(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
+                      const struct run *run, htj2k_error *error) {
+    CUgraphExec *graph = graph_for(workspace, run);
+    return !graph ||
+           (build_graph(encoder, workspace, run, EARLY_PART, graph, error) &&
+            (!run_has_late_part(&encoder->launcher, run) ||
+             build_graph(encoder, workspace, run, LATE_PART, &workspace->late_graph, error)));
+}
+
+bool dispatch_late_part(struct cuda_workspace *workspace, htj2k_error *error) {
+    if (!stream_launch_graph(&workspace->stream, workspace->late_graph, error))
+        return false;
+    workspace->late_part_held = false;
+    return true;
+}
+
+/* A code-stream that stays on the GPU must be finished with no help from the host. */
+static bool launch_graphs(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
+                          CUgraphExec graph, htj2k_error *error) {
+    if (!stream_launch_graph(&workspace->stream, graph, error))
+        return false;
+    if (!run_has_late_part(&encoder->launcher, &workspace->run))
+        return true;
+    workspace->late_part_held = !workspace->run.pictures->output.in_cuda && !encoder->wary_frames;
+    return workspace->late_part_held || dispatch_late_part(workspace, error);
 }
 
 bool dispatch_run(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
@@ -92,11 +119,12 @@ bool dispatch_run(const struct cuda_encoder *encoder, struct cuda_workspace *wor
     const struct run *run = &workspace->run;
     const CUgraphExec *graph = graph_for(workspace, run);
     time_marks_clear(&workspace->marks);
+    workspace->late_part_held = false;
     if (graph)
         return dispatch_prepare(encoder, workspace, run, error) &&
-               stream_launch_graph(&workspace->stream, *graph, error);
+               launch_graphs(encoder, workspace, *graph, error);
     struct dispatch dispatch = {encoder, workspace, NULL, error};
-    if (!for_each_launch(&encoder->launcher, run, start_launch, &dispatch))
+    if (!for_each_launch(&encoder->launcher, run, WHOLE_RUN, start_launch, &dispatch))
         return false;
     return !run->timed || time_marks_end(&workspace->marks, &workspace->stream, error);
 }

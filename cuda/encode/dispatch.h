@@ -14,3 +14,6 @@ bool dispatch_prepare(const struct cuda_encoder *encoder, struct cuda_workspace 
 /* Queues the workspace's run, with time marks if it is timed. */
 bool dispatch_run(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
                   htj2k_error *error);
+
+/* Queues the late part of a lone frame, which dispatch_run() may hold back. */
+bool dispatch_late_part(struct cuda_workspace *workspace, htj2k_error *error);

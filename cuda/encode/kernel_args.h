@@ -10,10 +10,10 @@
 #define KERNELS(X) \
     X(begin_frame) X(unpack_planes) X(colour_planes) X(unpack_and_colour) X(first_level_53) \
     X(first_level_97) X(first_level_rct) X(first_level_ict) X(later_level_53) X(later_level_97) \
-    X(quantise_blocks) X(survey_blocks) X(first_round) X(code_integers) X(code_floats) \
-    X(code_capped) X(code_best) X(finish_blocks) X(model_integers) X(model_floats) \
+    X(quantise_blocks) X(match_rungs) X(survey_blocks) X(first_round) X(code_integers) \
+    X(code_floats) X(code_capped) X(code_best) X(finish_blocks) X(model_integers) X(model_floats) \
     X(model_capped) X(code_symbols) X(review_blocks) X(cut_blocks) X(admit_passes) \
-    X(enter_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather)
+    X(enter_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather) X(gather_late)
 // clang-format on
 
 /* A mailbox is a frame's pinned host memory, which the first kernel reads and later ones write. */
@@ -60,7 +60,7 @@ struct kernel_args {
 #define HEADER_RING 128
 
 /* This is the HT coder's shared memory. After it comes a ring of the bottom samples of recent
- * pairs, and for effort=best a second. */
+ * pairs, and for code_best a second. */
 struct cleanup_shared {
     uint32_t magsgn[MAGSGN_RING], vlc[VLC_RING], symbols[MAX_SYMBOL_WORDS];
 };

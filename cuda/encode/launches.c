@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/encode/launches.h"
 
-#include "common/encode/math/truncation.h"
+#include "common/encode/math/rounds.h"
 #include "common/encode/plan.h"
 #include "common/encode/run_plan.h"
 
@@ -52,7 +52,7 @@ static bool emit(const struct wave *wave, struct launch launch) {
     launch.wave = wave->index;
     launch.first_frame = wave->first_frame;
     launch.frames = wave->frames;
-    /* Only the widest blocks, with effort=best, need so much shared memory as to cut this down. */
+    /* Only the widest blocks, in code_best, need so much shared memory as to cut this down. */
     launch.warps_per_cta =
         min_u32(WARPS_PER_CTA, MAX_SHARED_PER_CTA / max_u32(launch.shared_per_warp, 1));
     const uint32_t ctas = (uint32_t)divide_up(launch.warps, launch.warps_per_cta);
@@ -161,16 +161,21 @@ static bool emit_headers(const struct wave *wave) {
 }
 
 /* finish_blocks also builds the tag trees, so packetizing needs it too. */
-static bool emit_ht_round(const struct wave *wave) {
+static bool emit_ht_round(const struct wave *wave, enum quantise_mode mode) {
     const struct plan *plan = wave->launcher->plan;
     const struct run_plan *run_plan = &wave->run_plan;
-    if (run_plan->blocks && !emit(wave, coder_launch(plan, run_plan->quantise_mode)))
+    if (run_plan->blocks && !emit(wave, coder_launch(plan, mode)))
         return false;
     const htj2k_stage stage = run_plan->blocks ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_PACKETIZE;
     if (!emit(wave, simple(KERNEL_finish_blocks, stage, warps_for(plan->block_count),
                            sizeof(struct mel_tables))))
         return false;
     return !run_plan->packets || emit_headers(wave);
+}
+
+/* Whatever the effort, a later round may choose at a price. */
+static bool emit_later_ht_round(const struct wave *wave) {
+    return emit_ht_round(wave, QUANTISE_CHOSEN);
 }
 
 static struct launch modeller_launch(const struct wave *wave) {
@@ -235,6 +240,10 @@ static bool emit_quantising(const struct wave *wave) {
         return false;
     if (!wave->run_plan.search)
         return true;
+    const uint32_t rung_warps = warps_for(rung_count(wave->launcher->plan));
+    if (!wave->run_plan.cut &&
+        !emit(wave, simple(KERNEL_match_rungs, stage, rung_warps, sizeof(struct probed))))
+        return false;
     const uint32_t warps = (uint32_t)divide_up(blocks, SURVEY_BLOCKS);
     return emit(wave, simple(KERNEL_survey_blocks, stage, warps, sizeof(uint32_t[SURVEY_BINS]))) &&
            emit(wave, simple(KERNEL_first_round, stage, 1, 0));
@@ -245,26 +254,36 @@ static bool emit_rounds(const struct wave *wave) {
     if (!blocks && !packets)
         return true;
     if (!wave->launcher->plan->classic)
-        return repeat(wave, emit_ht_round, MAX_ROUNDS);
+        return emit_ht_round(wave, wave->run_plan.quantise_mode) &&
+               (!wave->run_plan.search || repeat(wave, emit_later_ht_round, EARLY_ROUNDS - 1));
     if (blocks && !repeat(wave, emit_classic_coding, MAX_CODINGS))
         return false;
     return !packets || repeat(wave, emit_classic_round, MAX_CUTS);
 }
 
-static bool emit_gathering(const struct wave *wave) {
+static bool emit_gathering(const struct wave *wave, enum kernel kernel) {
     const struct plan *plan = wave->launcher->plan;
     const uint32_t warps = plan->block_count + plan->packet_count;
-    return !wave->run_plan.packets ||
-           emit(wave, simple(KERNEL_gather, HTJ2K_STAGE_PACKETIZE, warps, 0));
+    return !wave->run_plan.packets || emit(wave, simple(kernel, HTJ2K_STAGE_PACKETIZE, warps, 0));
 }
 
-static bool emit_wave(const struct wave *wave) {
+static bool emit_early_part(const struct wave *wave) {
     return emit_beginning(wave) && emit_transforms(wave) && emit_quantising(wave) &&
-           emit_rounds(wave) && emit_gathering(wave);
+           emit_rounds(wave) && emit_gathering(wave, KERNEL_gather);
 }
 
-bool for_each_launch(const struct launcher *launcher, const struct run *run, launch_fn *visit,
-                     void *context) {
+static bool emit_late_part(const struct wave *wave) {
+    return !run_has_late_part(wave->launcher, wave->run) ||
+           (repeat(wave, emit_later_ht_round, MAX_ROUNDS - EARLY_ROUNDS) &&
+            emit_gathering(wave, KERNEL_gather_late));
+}
+
+bool run_has_late_part(const struct launcher *launcher, const struct run *run) {
+    return run_plan_for(launcher->plan, run).search && !launcher->plan->classic;
+}
+
+bool for_each_launch(const struct launcher *launcher, const struct run *run, enum run_part part,
+                     launch_fn *visit, void *context) {
     struct wave wave = {.launcher = launcher,
                         .run = run,
                         .run_plan = run_plan_for(launcher->plan, run),
@@ -273,7 +292,8 @@ bool for_each_launch(const struct launcher *launcher, const struct run *run, lau
                         .context = context};
     for (; wave.first_frame < run->count; wave.first_frame += wave.frames, wave.index++) {
         wave.frames = min_u32(wave.frames, (uint32_t)(run->count - wave.first_frame));
-        if (!emit_wave(&wave))
+        if ((part & EARLY_PART && !emit_early_part(&wave)) ||
+            (part & LATE_PART && !emit_late_part(&wave)))
             return false;
     }
     return true;

@@ -48,9 +48,15 @@ struct launch {
     uint32_t frames, first_cta, ctas, warps_per_cta;
 };
 
+/* The late part is the rounds of HT's rate control after EARLY_ROUNDS. Most frames do not need it.
+ */
+enum run_part { EARLY_PART = 1, LATE_PART = 2, WHOLE_RUN = EARLY_PART | LATE_PART };
+
+bool run_has_late_part(const struct launcher *launcher, const struct run *run);
+
 /* Calls `visit` for each launch, and stops at the first for which it gives false. */
 typedef bool launch_fn(void *context, const struct launch *launch);
-bool for_each_launch(const struct launcher *launcher, const struct run *run, launch_fn *visit,
-                     void *context);
+bool for_each_launch(const struct launcher *launcher, const struct run *run, enum run_part part,
+                     launch_fn *visit, void *context);
 
 htj2k_launch describe_launch(const struct launch *launch);

@@ -24,6 +24,16 @@
 /* A warp counts the quads of so many blocks before it adds its counts to the frame's. */
 #define SURVEY_BLOCKS 4
 
+/* code_best spills a few registers for so many CTAs to share a multiprocessor, and gains by it. */
+#define CHOOSING_CTAS 8
+
+/* Photographs need no more than so many rounds of HT's rate control. The rest are a graph of their
+ * own, since even kernels that return at once take a tenth of a frame's time. */
+#define EARLY_ROUNDS 3
+
+/* After a frame that needed the late rounds, so many frames queue them without waiting to see. */
+#define WARY_FRAMES 64
+
 /* So many of the classic coder's symbols gather in shared memory before they are written out. */
 #define SYMBOLS_HELD 512
 

@@ -51,7 +51,8 @@ static bool upload_tables(struct cuda_encoder *encoder, const struct plan *plan,
     return UPLOAD(vlc, 1) && UPLOAD(classic_tables, 1) &&
            UPLOAD(transforms, plan->transform_count) && UPLOAD(blocks, plan->block_count) &&
            UPLOAD(block_grids, plan->block_grid_count) && UPLOAD(packets, plan->packet_count) &&
-           UPLOAD(parts, plan->part_count);
+           UPLOAD(parts, plan->part_count) &&
+           UPLOAD(sites, plan->sites ? PROBES * SITES_OF_PROBE : 0);
 }
 
 /* ---- Working memory ---- */
@@ -60,6 +61,7 @@ static bool upload_tables(struct cuda_encoder *encoder, const struct plan *plan,
 static void forget_graphs(struct gpu *gpu, struct cuda_workspace *workspace) {
     graph_free(gpu, &workspace->graphs[0]);
     graph_free(gpu, &workspace->graphs[1]);
+    graph_free(gpu, &workspace->late_graph);
 }
 
 static void *add_allocation(void *memory, size_t size, htj2k_error *error) {

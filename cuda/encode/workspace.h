@@ -24,6 +24,8 @@ struct cuda_workspace {
 
     CUfunction kernels[KERNEL_COUNT]; /* Each is found when it is first needed. */
     CUgraphExec graphs[2];            /* A lone frame's are kept, without a budget and with one. */
+    CUgraphExec late_graph;           /* It is the second one's late part. */
+    bool late_part_held;              /* The run's late part has not been queued. */
     struct time_marks marks;
 };
 
@@ -35,6 +37,7 @@ struct cuda_encoder {
     struct allocations memory;
     struct plan plan; /* This copy holds device addresses. */
     const struct strip *strips[MAX_LEVELS][STRIP_HEIGHTS];
+    atomic_uint wary_frames; /* So many more frames queue their late parts at once. */
     uint32_t workspace_count;
     struct cuda_workspace workspaces[];
 };

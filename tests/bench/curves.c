@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Picture quality for the bytes: against the peers, over generations, and from frame to frame.
+/* Picture quality for the bytes: against the peers, and from frame to frame.
  * docs/rate-control.md explains its tables. */
-#include "tests/support/encode.h"
+#include "tests/support/generations.h"
 #include "tests/support/peers.h"
 
 #include <math.h>
@@ -9,7 +9,6 @@
 
 #define FORMAT "I422_10LE"
 #define MOST_PICTURES 6
-#define GENERATIONS 10
 #define NOISY_FRAMES 30
 
 static const double rates[] = {0.5, 1, 2, 3, 4};
@@ -63,18 +62,48 @@ static void measure_lossless(const Picture *picture, const Image *image) {
            series_names[CLASSIC], g_bytes_get_size(theirs));
 }
 
-/* Each generation codes what the one before decoded to. */
-static void measure_generations(const Picture *picture, const Image *image, enum series series) {
-    g_autoptr(Image) last = image_of(picture);
-    for (int generation = 1; generation <= GENERATIONS; generation++) {
-        g_autoptr(Picture) input = picture_of_image(last, FORMAT);
-        g_autoptr(GBytes) stream = by_us(input, 2, series);
-        image_free(last);
-        last = openjpeg_decode(stream);
-        g_assert_nonnull(last);
-        if (generation == 1 || generation == GENERATIONS)
-            printf("  generation %d: %.3f dB", generation, image_psnr(last, image));
+/* OpenJPH has no rate control, so it holds the step that gives the first generation its size. */
+static GBytes *by_openjph(const Image *image, double step) {
+    OpenjphEncoder *encoder = openjph_open(image, FALSE, step);
+    openjph_encode(encoder);
+    GBytes *stream = openjph_last_stream(encoder);
+    openjph_close(encoder);
+    return stream;
+}
+
+static double openjph_step_for(const Image *image, double rate) {
+    double fine = 1e-4, coarse = 0.5;
+    for (int i = 0; i < 10; i++) {
+        const double step = sqrt(fine * coarse);
+        g_autoptr(GBytes) stream = by_openjph(image, step);
+        const double bits = 8.0 * (double)g_bytes_get_size(stream);
+        *(bits > rate * image->at[0].width * image->at[0].height ? &fine : &coarse) = step;
     }
+    return coarse;
+}
+
+static double loss_by_peer(const Image *image, GBytes *(*peer)(const Image *, double),
+                           double setting) {
+    g_autoptr(Image) last = NULL;
+    double first = 0;
+    for (int generation = 0; generation < GENERATIONS; generation++) {
+        g_autoptr(GBytes) stream = peer(last ? last : image, setting);
+        g_clear_pointer(&last, image_free);
+        last = openjpeg_decode(stream);
+        first = generation ? first : image_psnr(last, image);
+    }
+    return first - image_psnr(last, image);
+}
+
+/* It takes the picture's centre, as the program `generations` does for the manual. */
+static void measure_peers_generations(const Image *whole) {
+    const int width = MIN(whole->at[0].width, 1024), height = MIN(whole->at[0].height, 576);
+    g_autoptr(Image) image = image_crop(whole, (whole->at[0].width - width) / 4 * 2,
+                                        (whole->at[0].height - height) / 2, width, height);
+    for (int rate = 1; rate <= 4; rate *= 2)
+        printf("  ten generations at %d bpp lose %.3f dB in OpenJPH, %.3f in OpenJPEG\n", rate,
+               loss_by_peer(image, by_openjph, openjph_step_for(image, rate)),
+               loss_by_peer(image, by_openjpeg, rate));
 }
 
 /* Each frame has its own noise of up to two codes, and is compared with its own input. */
@@ -200,9 +229,9 @@ int main(int argc, char **argv) {
         curves[i].name = g_filename_display_basename(argv[2 + i]);
         measure_curves(&curves[i], picture, image);
         measure_lossless(picture, image);
+        measure_peers_generations(image);
         for (enum series s = FAST; s <= CLASSIC; s++) {
             printf("  %s at 2 bpp:", series_names[s]);
-            measure_generations(picture, image, s);
             measure_flicker(picture, s);
         }
         fflush(stdout);

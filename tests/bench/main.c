@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The workloads, how each is measured, and the table. docs/performance.md gives the method. */
 #include "tests/bench/bench.h"
+#include "tests/support/generations.h"
 #include "tests/support/peers.h"
 
 #ifdef HAVE_CUDA
@@ -30,6 +31,7 @@ static const struct workload workloads[] = {
     {"B1", "GBR", 512, 512, 2, NULL, TRUE, 0},
     {"B2", "GBR", 512, 512, 0, NULL, TRUE, 0},
     {"W1-capped", "I422_10LE", UHD, 2, CAPPED, FALSE, 0},
+    {"W1-again", "I422_10LE", UHD, 2, CAPPED, FALSE, 0},
     {"W1-best", "I422_10LE", UHD, 2, CAPPED " effort=best", FALSE, 0},
     {"W5-capped", "I422_10LE", 1920, 1080, 2, CAPPED, FALSE, 0},
     {"C1", "I422_10LE", UHD, 2, NULL, FALSE, 64},
@@ -215,8 +217,18 @@ static gboolean runs(const struct contender *contender, const struct workload *w
     return contender->on_gpu || !(workload->batched || workload->classic);
 }
 
-static void run_workload(const struct workload *workload, const Picture *mosaic) {
+/* A workload whose name says so codes a picture that has been through the same options before. */
+static Picture *first_input(const struct workload *workload, const Picture *mosaic) {
     g_autoptr(Picture) picture = frame_for(mosaic, workload, workload->batched ? 0 : CENTRE);
+    if (!g_str_has_suffix(workload->name, "-again"))
+        return g_steal_pointer(&picture);
+    g_autoptr(htj2k_device) device = device_open("");
+    g_autoptr(htj2k_decoder) decoder = decoder_open(device, "async-depth=1");
+    return hop(&(struct chain_of_hops){device, decoder}, picture, workload->options);
+}
+
+static void run_workload(const struct workload *workload, const Picture *mosaic) {
+    g_autoptr(Picture) picture = first_input(workload, mosaic);
     g_autoptr(Image) image = image_of(picture);
     gssize bytes = 0;
     struct trial trial = {.workload = workload,

@@ -7,6 +7,7 @@ if openjph.found()
   executable('curves', 'curves.c', dependencies: support)
 endif
 
+executable('generations', 'generations.c', dependencies: support)
 executable('soak', 'soak.c', dependencies: support)
 
 if have_cuda

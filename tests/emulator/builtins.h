@@ -130,6 +130,10 @@ inline void atomicAdd(uint32_t *address, uint32_t value) {
     *address += value;
 }
 
+inline void atomicMax(uint32_t *address, uint32_t value) {
+    *address = std::max(*address, value);
+}
+
 inline void atomicMin(uint32_t *address, uint32_t value) {
     *address = std::min(*address, value);
 }

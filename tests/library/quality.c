@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* PSNR on photographs: against OpenJPH and OpenJPEG at equal bytes, and over generations. */
+/* PSNR on photographs, against OpenJPH and OpenJPEG at equal bytes. */
 #include "tests/support/encode.h"
 #include "tests/support/peers.h"
 
 #define MOST_DB_BELOW 0.05
-#define LEAST_MEAN_LEAD_OF_BEST 0.2
+#define LEAST_MEAN_LEAD_OF_BEST 0.26
 
 #ifdef HAVE_OPENJPH
 
@@ -83,34 +83,9 @@ static void test_against_openjpeg(void) {
     }
 }
 
-/* Each generation codes what the one before decoded to. */
-static void test_classic_generations(void) {
-    g_auto(GStrv) paths = test_photographs();
-    if (!*paths)
-        test_lacks("photographs, listed in HTJ2K_TEST_PHOTOS with colons between");
-    g_autoptr(htj2k_device) device = device_open("backend=cpu");
-    for (char **path = paths; *path; path++) {
-        g_autoptr(Picture) photograph = picture_load(*path, 512, 512);
-        g_autoptr(Picture) picture = picture_convert(photograph, "I422_10LE");
-        g_autoptr(Image) original = image_of(picture), last = image_of(picture);
-        double first = 0;
-        for (int generation = 0; generation < 5; generation++) {
-            g_autoptr(Picture) input = picture_of_image(last, "I422_10LE");
-            g_autoptr(GBytes) stream =
-                encode(device, input, "block-coder=classic bits-per-pixel=1");
-            image_free(last);
-            last = openjpeg_decode(stream);
-            if (generation == 0)
-                first = image_psnr(last, original);
-        }
-        g_assert_cmpfloat(image_psnr(last, original), >=, first - 0.1);
-    }
-}
-
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/quality/against-openjph", test_against_openjph);
     g_test_add_func("/quality/against-openjpeg", test_against_openjpeg);
-    g_test_add_func("/quality/classic-generations", test_classic_generations);
     return g_test_run();
 }

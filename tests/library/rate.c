@@ -42,28 +42,6 @@ static GPtrArray *scenes(const char *format, int width, int height, GRand *rando
     return list;
 }
 
-static void assert_decoders_agree(GBytes *stream) {
-    g_autoptr(Image) expected = openjpeg_decode(stream);
-    g_assert_nonnull(expected);
-    const int rounding = expected->at[0].depth > 12 ? 4 : 1;
-#ifdef HAVE_OPENJPH
-    if (read_16((const guint8 *)g_bytes_get_data(stream, NULL) + 6) & 0x4000) { /* HT */
-        g_autoptr(Image) by_openjph = openjph_decode(stream);
-        g_assert_nonnull(by_openjph);
-        g_assert_cmpint(image_difference(by_openjph, expected), <=, rounding);
-    }
-#else
-    test_lacks("OpenJPH 0.31");
-#endif
-    if (!ffmpeg_program()) {
-        test_lacks("FFmpeg 9, named by HTJ2K_FFMPEG");
-        return;
-    }
-    g_autoptr(Image) by_ffmpeg = ffmpeg_decode(ffmpeg_program(), stream, expected);
-    g_assert_nonnull(by_ffmpeg);
-    g_assert_cmpint(image_difference(by_ffmpeg, expected), <=, rounding);
-}
-
 /* One encoder meets a new scene and a new rate with every frame. */
 static void check_cuts(const char *format, const char *options, gboolean fields, guint32 seed) {
     enum { WIDTH = 640, HEIGHT = 480 };
@@ -135,6 +113,43 @@ static void test_fill(void) {
     for (guint i = 0; i < case_count(400) / 5; i++)
         assert_fills(pictures->pdata[i % pictures->len], draw_centibits(random),
                      ways[g_rand_int_range(random, 0, G_N_ELEMENTS(ways))]);
+}
+
+static guint16 one_bit_noise(int component, int x, int y, gpointer random) {
+    return (16 + g_rand_boolean(random)) * 257;
+}
+
+/* Its size changes fastest with the weakest bands' steps, just above the finest. */
+static void test_fill_with_faint_noise(void) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(Picture) picture = picture_painted("RGB", 1280, 720, one_bit_noise, random);
+    for (int centibits = 24; centibits < 40; centibits += 3)
+        assert_fills(picture, centibits, "tune=visual");
+}
+
+/* Noise at a low rate takes many rounds. A GPU queues the late ones when it is polled or waited
+ * for, and for the next frames at once. */
+static void test_many_rounds(void) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autoptr(Picture) picture = picture_new("GRAY8", 128, 96, CONTENT_NOISE, random);
+    g_autoptr(GBytes) expected = encode(cpu, picture, IN_BYTES "=400");
+    for (int polled = 0; polled < 2; polled++) {
+        g_autoptr(htj2k_encoder) encoder = encoder_open(device, "GRAY8", 128, 96, IN_BYTES "=400");
+        for (int i = 0; i < 2; i++) {
+            guint8 output[400];
+            htj2k_frame frame = frame_of(picture);
+            frame.output = output;
+            frame.output_capacity = sizeof output;
+            htj2k_job *job = submit(encoder, &frame, 1);
+            while (polled && !htj2k_job_poll(job))
+                g_thread_yield();
+            size_t size;
+            g_assert_true(htj2k_job_result(job, 0, &size, NULL));
+            htj2k_job_release(job);
+            g_autoptr(GBytes) stream = g_bytes_new(output, size);
+            assert_same_bytes(stream, expected);
+        }
+    }
 }
 
 /* The least budget that the options allow, from the message that refuses a smaller one. */
@@ -307,7 +322,9 @@ int main(int argc, char **argv) {
         g_test_add_func("/rate/cuts", test_cuts);
         g_test_add_func("/rate/deep-samples", test_deep_samples);
         g_test_add_func("/rate/fill", test_fill);
+        g_test_add_func("/rate/fill-with-faint-noise", test_fill_with_faint_noise);
     }
+    g_test_add_func("/rate/many-rounds", test_many_rounds);
     g_test_add_func("/rate/random", test_random);
     g_test_add_func("/rate/ceiling", test_ceiling);
     g_test_add_func("/rate/padding", test_padding);

@@ -114,6 +114,28 @@ void assert_decodes_to(GBytes *stream, const Image *source) {
     g_assert_cmpint(image_difference(decoded, &expected), <=, reversible ? 0 : G_MAXUINT16);
 }
 
+void assert_decoders_agree(GBytes *stream) {
+    g_autoptr(Image) expected = openjpeg_decode(stream);
+    g_assert_nonnull(expected);
+    const int rounding = expected->at[0].depth > 12 ? 4 : 1;
+#ifdef HAVE_OPENJPH
+    if (read_16((const guint8 *)g_bytes_get_data(stream, NULL) + 6) & 0x4000) { /* HT */
+        g_autoptr(Image) by_openjph = openjph_decode(stream);
+        g_assert_nonnull(by_openjph);
+        g_assert_cmpint(image_difference(by_openjph, expected), <=, rounding);
+    }
+#else
+    test_lacks("OpenJPH 0.31");
+#endif
+    if (!ffmpeg_program()) {
+        test_lacks("FFmpeg 9, named by HTJ2K_FFMPEG");
+        return;
+    }
+    g_autoptr(Image) by_ffmpeg = ffmpeg_decode(ffmpeg_program(), stream, expected);
+    g_assert_nonnull(by_ffmpeg);
+    g_assert_cmpint(image_difference(by_ffmpeg, expected), <=, rounding);
+}
+
 void assert_same_bytes(GBytes *a, GBytes *b) {
     g_assert_cmpmem(g_bytes_get_data(a, NULL), g_bytes_get_size(a), g_bytes_get_data(b, NULL),
                     g_bytes_get_size(b));

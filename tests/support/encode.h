@@ -56,4 +56,7 @@ void assert_exact(GBytes *stream, const Image *expected);
  * code-stream is reversible, the samples must be the same too. */
 void assert_decodes_to(GBytes *stream, const Image *source);
 
+/* Asserts that OpenJPH and FFmpeg decode what OpenJPEG does, but for rounding. */
+void assert_decoders_agree(GBytes *stream);
+
 void assert_same_bytes(GBytes *a, GBytes *b);

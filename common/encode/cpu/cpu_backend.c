@@ -21,6 +21,7 @@ enum phase {
     PHASE_PLANES,
     PHASE_LEVELS, /* Each wavelet level has a phase. */
     PHASE_QUANTISE = PHASE_LEVELS + MAX_LEVELS,
+    PHASE_MATCH,
     PHASE_SURVEY,
     PHASE_FIRST_ROUND,
     PHASE_BLOCKS,
@@ -149,12 +150,15 @@ static void run_share(void *context, uint32_t share) {
     const uint64_t pieces = workspace->encoder->pieces[workspace->phase],
                    shares = share_count(workspace);
     const uint32_t first = pieces * share / shares, end = pieces * (share + 1) / shares;
-    if (workspace->phase == PHASE_SURVEY) {
+    if (workspace->phase == PHASE_MATCH) {
+        match_rungs(workspace->encoder->plan, &workspace->work, first * RUNGS_IN_OCTAVE,
+                    end * RUNGS_IN_OCTAVE);
+    } else if (workspace->phase == PHASE_SURVEY) {
         survey_blocks(workspace->encoder->plan, &workspace->work, first, end);
-        return;
+    } else {
+        for (uint32_t i = first; i < end; i++)
+            run_piece(workspace, i);
     }
-    for (uint32_t i = first; i < end; i++)
-        run_piece(workspace, i);
 }
 
 /* ---- Choosing the next phase ---- */
@@ -167,6 +171,8 @@ static bool phase_is_wanted(const struct cpu_workspace *workspace, uint32_t phas
         return run_plan->unpack || run_plan->colour;
     case PHASE_QUANTISE:
         return run_plan->quantise;
+    case PHASE_MATCH:
+        return run_plan->search && !run_plan->cut;
     case PHASE_SURVEY:
     case PHASE_FIRST_ROUND:
         return run_plan->search;
@@ -261,6 +267,7 @@ static bool plan_phases(struct cpu_encoder *encoder, htj2k_error *error) {
     pieces[PHASE_PLANES] = pieces[PHASE_LEVELS];
     pieces[PHASE_QUANTISE] = pieces[PHASE_SURVEY] = pieces[PHASE_BLOCKS] =
         pieces[PHASE_GATHER_BLOCKS] = plan->block_count;
+    pieces[PHASE_MATCH] = rung_count(plan) / RUNGS_IN_OCTAVE;
     pieces[PHASE_HEADERS] = pieces[PHASE_GATHER_PACKETS] = plan->packet_count;
     pieces[PHASE_FIRST_ROUND] = pieces[PHASE_REVIEW] = pieces[PHASE_CUT] = pieces[PHASE_SIZES] = 1;
     encoder->most_shares = min_u32(plan->coef_count / LEAST_SHARE + 1, MAX_SHARES);

@@ -4,8 +4,8 @@
 #include "common/encode/cpu/ht_block_coder.h"
 
 #include "common/base/instruction_sets.h"
-#include "common/encode/math/choice.h"
-#include "common/encode/math/search.h"
+#include "common/encode/math/segment.h"
+#include "common/encode/math/trim.h"
 
 #include <assert.h>
 
@@ -124,36 +124,71 @@ CODEC_FN void find_rho(size_t quads, const struct sample_row *restrict top,
         rho[1 + q] = quad_rho(t[2 * q], b[2 * q], t[2 * q + 1], b[2 * q + 1]);
 }
 
-/* Replaces the plain magnitudes of a row of quads with the chosen ones. `above` holds the plain
- * ones of the row above, and is left holding this row's. */
-CODEC_FN void choose_row(bool first_row, const struct vlc_tables *restrict vlc,
-                         struct quantiser quantiser, size_t quads,
-                         struct sample_row *restrict above, struct sample_row *restrict top,
-                         struct sample_row *restrict bottom, uint32_t any[2]) {
-    uint32_t rho[1 + MAX_QUADS], plain[MAX_BLOCK_SIDE], any_top = 0, any_bottom = 0;
+/* This is what choosing keeps from row to row. */
+struct chooser {
+    struct overlap overlap;
+    struct sample_row plain_above;
+    /* Row y's plain errors are in entry y % 4. They start left of the block, and end in zeros. */
+    float errors[4][1 + MAX_BLOCK_SIDE + 2];
+};
+
+/* `y` may be past the block's end. */
+CODEC_FN void find_errors(struct chooser *chooser, struct quantiser quantiser, const coef *coefs,
+                          const struct block *block, uint32_t y) {
+    float *restrict errors = chooser->errors[y % 4];
+    memset(errors, 0, (block->width + 3) * sizeof *errors);
+    if (y >= block->height)
+        return;
+    const coef *restrict in = coefs + block->samples + (size_t)y * block->pitch;
+    for (size_t x = 0; x < block->width; x++)
+        errors[1 + x] = plain_error(in[x], quantiser.reciprocal, quantiser.threshold);
+}
+
+/* Samples past the block's edge have no error and so come to nothing that could be significant. */
+CODEC_FN void find_values(const struct chooser *chooser, struct quantiser quantiser, size_t count,
+                          uint32_t y, const struct sample_row *row, float *restrict values) {
+    const float *above = chooser->errors[(y + 3) % 4], *here = chooser->errors[y % 4],
+                *below = chooser->errors[(y + 1) % 4];
+    for (size_t x = 0; x < count; x++)
+        values[x] = value_to_choose((coef)row->value[x], quantiser, chooser->overlap,
+                                    here[x] + here[x + 2], above[1 + x] + below[1 + x]);
+}
+
+/* Replaces the plain magnitudes of the quads in rows y and y + 1 with the chosen ones, and gives
+ * their worth. */
+CODEC_FN uint32_t choose_row(bool first_row, const struct vlc_tables *restrict vlc,
+                             struct quantiser quantiser, size_t quads, uint32_t y,
+                             struct chooser *restrict chooser, struct sample_row *restrict top,
+                             struct sample_row *restrict bottom, uint32_t any[2]) {
+    uint32_t rho[1 + MAX_QUADS], plain[MAX_BLOCK_SIDE], any_top = 0, any_bottom = 0, worth = 0;
+    float row_values[2][MAX_BLOCK_SIDE];
     find_rho(quads, top, bottom, rho);
+    find_values(chooser, quantiser, 2 * quads, y, top, row_values[0]);
+    find_values(chooser, quantiser, 2 * quads, y + 1, bottom, row_values[1]);
     memcpy(plain, bottom->quantised + 1, 2 * quads * sizeof *plain);
     for (size_t q = 0; q < quads; q++) {
         float values[4];
         uint32_t chosen[4];
         UNROLLED
         for (size_t n = 0; n < 4; n++)
-            values[n] =
-                value_to_choose((coef)(n % 2 ? bottom : top)->value[2 * q + n / 2], quantiser);
-        choose_quad(vlc, first_row, neighbours_at(rho, above, q), price_of_cost(quantiser.trim),
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): every quad has its values
+            values[n] = row_values[n % 2][2 * q + n / 2];
+        choose_quad(vlc, first_row, neighbours_at(rho, &chooser->plain_above, q), quantiser.price,
                     values, chosen);
         UNROLLED
         for (size_t n = 0; n < 4; n++) {
             struct sample_row *row = n % 2 ? bottom : top;
             row->quantised[1 + 2 * q + n / 2] = chosen[n];
             row->value[2 * q + n / 2] = magsgn_value(chosen[n], (coef)row->value[2 * q + n / 2]);
+            worth += sample_worth(values[n], chosen[n]);
         }
         any_top |= chosen[0] | chosen[2];
         any_bottom |= chosen[1] | chosen[3];
     }
-    memcpy(above->quantised + 1, plain, 2 * quads * sizeof *plain);
+    memcpy(chooser->plain_above.quantised + 1, plain, 2 * quads * sizeof *plain);
     any[0] = any_top;
     any[1] = any_bottom;
+    return worth;
 }
 
 CODEC_FN uint64_t column_bits(uint32_t top, uint32_t bottom, uint32_t lengths) {
@@ -195,6 +230,7 @@ CODEC_FN void analyse_row(bool first_row, const struct vlc_tables *vlc, size_t q
 
 struct strings {
     struct bit_string magsgn, vlc, symbols;
+    uint32_t worth; /* Only QUANTISE_CHOSEN counts it. */
 };
 
 CODEC_FN void append_row(bool first_row, const struct vlc_tables *vlc, size_t quads,
@@ -231,11 +267,16 @@ CODEC_FN bool code_rows(enum quantise_mode mode, struct quantiser quantiser,
                         const struct plan *plan, const struct work *work, const struct block *block,
                         struct strings *restrict out) {
     const uint32_t width = block->width, quads = shift_up(width, 1);
-    struct sample_row top, bottoms[2], plain_above;
+    struct sample_row top, bottoms[2];
+    struct chooser chooser;
     struct quad_row row;
     uint32_t any_above = quantise_row(mode, quantiser, NULL, width, &bottoms[1]);
-    if (mode == QUANTISE_CHOSEN)
-        quantise_row(mode, quantiser, NULL, width, &plain_above);
+    if (mode == QUANTISE_CHOSEN) {
+        chooser.overlap = overlap_of(plan, block);
+        quantise_row(mode, quantiser, NULL, width, &chooser.plain_above);
+        find_errors(&chooser, quantiser, work->coefs, block, UINT32_MAX);
+        find_errors(&chooser, quantiser, work->coefs, block, 0);
+    }
     for (uint32_t y = 0; y < block->height; y += 2) {
         struct sample_row *bottom = &bottoms[y / 2 % 2], *above = &bottoms[1 - y / 2 % 2];
         const coef *in = work->coefs + block->samples + (size_t)y * block->pitch;
@@ -244,11 +285,17 @@ CODEC_FN bool code_rows(enum quantise_mode mode, struct quantiser quantiser,
                            quantise_row(mode, quantiser,
                                         y + 1 < block->height ? in + block->pitch : NULL, width,
                                         bottom)};
-        if (mode == QUANTISE_CHOSEN && y == 0)
-            choose_row(true, plan->vlc, quantiser, quads, &plain_above, &top, bottom, any);
-        else if (mode == QUANTISE_CHOSEN)
-            choose_row(false, plan->vlc, quantiser, quads, &plain_above, &top, bottom, any);
-        if ((any[0] | any[1]) >> work->params->steps[block->step].bit_planes)
+        if (mode == QUANTISE_CHOSEN) {
+            find_errors(&chooser, quantiser, work->coefs, block, y + 1);
+            find_errors(&chooser, quantiser, work->coefs, block, y + 2);
+            if (y == 0)
+                out->worth +=
+                    choose_row(true, plan->vlc, quantiser, quads, y, &chooser, &top, bottom, any);
+            else
+                out->worth +=
+                    choose_row(false, plan->vlc, quantiser, quads, y, &chooser, &top, bottom, any);
+        }
+        if ((any[0] | any[1]) >> quantiser.bit_planes)
             return false;
         if (!(any_above | any[0] | any[1])) {
             for (uint32_t q = 0; q < quads; q += 32)
@@ -271,11 +318,11 @@ CODEC_FN bool code_rows_by_mode(enum quantise_mode mode, struct quantiser quanti
                                 const struct block *block, struct strings *restrict out) {
     if (mode == QUANTISE_INTEGERS)
         return code_rows(QUANTISE_INTEGERS, quantiser, plan, work, block, out);
-    if (mode == QUANTISE_CHOSEN)
+    if (mode == QUANTISE_PLAIN)
+        return code_rows(QUANTISE_PLAIN, quantiser, plan, work, block, out);
+    if (quantiser.price > 0)
         return code_rows(QUANTISE_CHOSEN, quantiser, plan, work, block, out);
-    if (mode == QUANTISE_TRIMMED)
-        return code_rows(QUANTISE_TRIMMED, quantiser, plan, work, block, out);
-    return code_rows(QUANTISE_PLAIN, quantiser, plan, work, block, out);
+    return code_rows(QUANTISE_TRIMMED, quantiser, plan, work, block, out);
 }
 
 void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work,
@@ -285,9 +332,9 @@ void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work,
     uint8_t magsgn[MAX_BLOCK_SAMPLES * MAX_BIT_PLANES / 8 + 16],
         vlc[MAX_BLOCK_SAMPLES / 8 * MAX_PAIR_VLC_BITS / 8 + 16];
     uint8_t symbols[4 * MAX_SYMBOL_WORDS + 16] = {0};
-    struct strings out = {{magsgn, magsgn, 0, 0}, {vlc, vlc, 0, 0}, {symbols, symbols, 0, 0}};
+    struct strings out = {{magsgn, magsgn, 0, 0}, {vlc, vlc, 0, 0}, {symbols, symbols, 0, 0}, 0};
     append(&out.vlc, (1U << VLC_RESERVED_BITS) - 1, VLC_RESERVED_BITS);
-    const struct quantiser quantiser = block_quantiser(work->params, block, index);
+    const struct quantiser quantiser = block_quantiser(plan, work->params, block, index);
     const bool fits = code_rows_by_mode(mode, quantiser, plan, work, block, &out);
     if (!fits)
         store_atomically(&work->params->outcome->bad_block, index + 1);
@@ -303,7 +350,9 @@ void FOR_THIS_ISA(code_block)(const struct plan *plan, const struct work *work,
         coded.tail = (uint16_t)tail.bytes;
         coded.tail_bits = (uint16_t)tail.last_bits;
         coded.symbols = (uint16_t)string_length(&out.symbols);
-        coded = finish_segment(&plan->vlc->mel, block, slot, coded);
+        coded = block_is_worth_its_bytes(quantiser, out.worth, segment_size(coded))
+                    ? finish_segment(&plan->vlc->mel, block, slot, coded)
+                    : empty_block();
     }
     work->blocks[index] = coded;
 }

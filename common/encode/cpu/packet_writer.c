@@ -21,7 +21,7 @@ static void build_tag_trees(const struct plan *plan, const struct work *work,
     for (uint32_t block = packet->first_block; block < packet->end_block; block++) {
         const bool empty = !segment_size(work->blocks[block]);
         enter_in_tree(plan, work->nodes, block, empty ? EMPTY_NODE : block);
-        if (plan->classic)
+        if (bit_planes_differ(plan, work))
             enter_in_tree(plan, work->nodes + bit_planes_tree(plan), block,
                           empty ? EMPTY_NODE : missing_bit_planes(plan, work, block));
     }

@@ -27,10 +27,24 @@ static void count_block(const struct work *work, const struct block *block, uint
     }
 }
 
+void match_rungs(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end) {
+    struct probed probed;
+    for (uint32_t probe = 0; probe < PROBES; probe++)
+        choose_site(plan, work, probe, &probed);
+    for (uint32_t x = 0; x < PROBE_LENGTH; x++)
+        fetch_column(work, x, &probed);
+    for (uint32_t rung = first; rung < end; rung++)
+        try_rung(work, &probed, rung);
+}
+
 void survey_blocks(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end) {
-    uint32_t quads[SURVEY_BINS] = {0};
-    for (uint32_t block = first; block < end; block++)
+    uint32_t quads[SURVEY_BINS] = {0}, misfit = 0;
+    for (uint32_t block = first; block < end; block++) {
         count_block(work, &plan->blocks[block], first_surveyed_row(block), quads);
+        if (work->survey->match)
+            misfit += misfit_of_block(plan, work, block, 0, 1);
+    }
+    add_atomically(&work->survey->misfit, misfit);
     for (uint32_t bin = 0; bin < SURVEY_BINS; bin++) {
         if (quads[bin])
             add_atomically(&work->survey->quads[bin], quads[bin]);

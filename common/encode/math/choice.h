@@ -4,6 +4,7 @@
  * results have the form that quantise() gives. */
 #pragma once
 
+#include "common/encode/math/plan_tables.h"
 #include "common/encode/math/quad.h"
 
 /* Decoders give m + 0.5 for a magnitude m, so from NEARER_TO_ONE on a value is nearer to 1 than to
@@ -11,25 +12,34 @@
 #define NEARER_TO_ONE 0.75F
 #define LIKELY_SIGNIFICANT 0.95F
 
-/* Rate control trims a block by up to twice this part of a step; see search.h. */
-#define BLOCK_TRIM 0.125F
+CODEC_FN float clamp_float(float value, float least, float most) {
+    if (value < least)
+        return least;
+    return value < most ? value : most;
+}
 
+/* This is how one block is quantised; trim.h makes it. */
 struct quantiser {
-    float reciprocal, trim;
+    float reciprocal;
     float threshold; /* Values from this up are significant. */
+    float widening;  /* The dead zone is wider by this part of a step. */
+    float price;     /* A bit is worth so many squared steps. With 0, nothing is chosen. */
+    uint32_t bit_planes;
+    uint32_t most_left_out; /* A block of more bytes stays, whatever it is worth. */
 };
 
-/* ---- effort=fast under rate control ---- */
+/* ---- A wider dead zone ---- */
 
 CODEC_FN uint32_t quantise_from(float value, float threshold) {
     return quantised_of((int32_t)value) | (value >= threshold); /* `threshold` is at most 1. */
 }
 
-/* Raises the threshold by the trim, and lowers any value that is within it of a smaller exponent.
+/* Raises the threshold by the widening, and lowers any value that is within that of a smaller
+ * exponent.
  */
 CODEC_FN uint32_t quantise_trimmed(float value, struct quantiser quantiser) {
     const uint32_t plain = quantise_from(value, quantiser.threshold),
-                   lower = quantise_from(value - quantiser.trim, quantiser.threshold);
+                   lower = quantise_from(value - quantiser.widening, quantiser.threshold);
     return (plain ^ lower) > lower ? lower : plain;
 }
 
@@ -42,41 +52,62 @@ enum quantise_mode {
     QUANTISE_CHOSEN
 };
 
-/* QUANTISE_UNTRIMMED is a short cut for a trim of 0. QUANTISE_CHOSEN starts out plain, for
+/* QUANTISE_UNTRIMMED is a short cut for no widening. QUANTISE_CHOSEN starts out the same, for
  * choose_quad(). */
 CODEC_FN uint32_t quantise_by(enum quantise_mode mode, struct quantiser quantiser, coef value) {
     if (mode == QUANTISE_TRIMMED)
         return quantise_trimmed(in_steps(value, quantiser.reciprocal), quantiser);
-    if (mode == QUANTISE_UNTRIMMED)
+    if (mode == QUANTISE_UNTRIMMED || mode == QUANTISE_CHOSEN)
         return quantise_from(in_steps(value, quantiser.reciprocal), quantiser.threshold);
     return quantise(mode == QUANTISE_INTEGERS, value, quantiser.reciprocal);
 }
 
-/* ---- effort=best ---- */
+/* ---- Choosing at a price ---- */
 
-/* A bit is worth BIT_PRICE squared steps, as measured on photographs, and PRICE_PER_TRIM more for
- * each step of trim. */
-#define BIT_PRICE 0.17F
-#define PRICE_PER_TRIM 0.6F
-
-/* A first trim is enough for photographs, and only raises the price. That hardly thins out a dense
- * pattern, so what goes beyond it also widens the dead zone. */
-CODEC_FN float value_to_choose(coef value, struct quantiser quantiser) {
-    const float steps = in_steps(value, quantiser.reciprocal);
-    const float widening = quantiser.trim > BLOCK_TRIM ? 2 * (quantiser.trim - BLOCK_TRIM) : 0;
-    return steps - (steps < 1.5F ? widening : 0);
+/* Gives how far a coefficient lies above what it decodes to if it is quantised plainly, in steps.
+ */
+CODEC_FN float plain_error(coef value, float reciprocal, float threshold) {
+    const float steps = in_steps(value, reciprocal);
+    const float decoded = steps >= threshold ? (float)max_i32((int32_t)steps, 1) + 0.5F : 0;
+    return value < 0 ? decoded - steps : steps - decoded;
 }
 
-CODEC_FN float price_of_cost(float trim) {
-    return (BIT_PRICE + PRICE_PER_TRIM * trim) / COST_PER_BIT;
+/* The wavelets of neighbouring coefficients overlap, so one can make up for some of the other's
+ * error. It takes over this share, across and down. */
+struct overlap {
+    float across, down;
+};
+
+/* This is about half of the two wavelets' correlation, since both neighbours move at once. */
+CODEC_FN float share_of_error(bool high_pass, uint32_t level) {
+    if (!high_pass)
+        return level ? 0.025F : 0;
+    return level > 1 ? -0.075F : -0.033F;
 }
 
-/* Gives the squared error that leaving the guess adds: by going down from m to m - 1 or from 1 to
- * 0, or up from 0 to 1. */
-CODEC_FN float added_error(float value, int32_t whole, uint32_t guess) {
+CODEC_FN struct overlap overlap_of(const struct plan *plan, const struct block *block) {
+    const uint32_t band = block->step % MAX_BANDS, level = band_level(plan->levels, band);
+    const struct overlap overlap = {share_of_error(band_orientation(band) & BAND_HL, level),
+                                    share_of_error(band_orientation(band) & BAND_LH, level)};
+    return overlap;
+}
+
+/* `beside` sums the plain errors to the left and the right, and `over_under` those above and below.
+ * Outside the block they are 0. The value stays clear of the top bit-plane; see quantiser.c. */
+CODEC_FN float value_to_choose(coef value, struct quantiser quantiser, struct overlap overlap,
+                               float beside, float over_under) {
+    const float share = overlap.across * beside + overlap.down * over_under;
+    const float steps = in_steps(value, quantiser.reciprocal) + (value < 0 ? -share : share);
+    const float most = 0.97F * (float)(1 << quantiser.bit_planes >> 1);
+    return clamp_float(steps - (steps < 1.5F ? quantiser.widening : 0), 0, most);
+}
+
+/* Gives the squared error that leaving the plain magnitude adds: by going down from m to m - 1 or
+ * from 1 to 0, or up from 0 to 1. */
+CODEC_FN float added_error(float value, int32_t whole) {
     float weight = 2.0F;
     if (whole <= 1)
-        weight = guess ? 3.0F : -3.0F;
+        weight = whole ? 3.0F : -3.0F;
     return weight * (value - (whole > 1 ? (float)whole : NEARER_TO_ONE));
 }
 
@@ -92,15 +123,16 @@ CODEC_FN int32_t quad_cost(const struct vlc_tables *tables, bool first_row,
     return codeword + COST_PER_BIT * (int32_t)(magsgn_bits + u_bits);
 }
 
-/* Each sample may take its nearest magnitude or the one below. This starts from a guess, and tries
- * the other for each sample in turn; all 16 combinations would gain under 0.01 dB more. `near`
- * comes from plainly quantised neighbours, so that no quad waits for another's choice. */
+/* Each sample may take its nearest magnitude or the one below. This starts from the plain ones, and
+ * tries the other for each sample in turn; all 16 combinations would gain under 0.01 dB more.
+ * `near` comes from plainly quantised neighbours, so that no quad waits for another's choice. */
 CODEC_FN void choose_quad(const struct vlc_tables *tables, bool first_row,
                           struct quad_neighbours near, float price, const float values[4],
                           uint32_t q[4]) {
     UNROLLED
     for (int n = 0; n < 4; n++)
-        q[n] = quantise_from(values[n], LIKELY_SIGNIFICANT);
+        q[n] = quantised_of((int32_t)values[n]);
+    const float price_of_cost = price / COST_PER_BIT;
     int32_t cost = quad_cost(tables, first_row, near, q);
     UNROLLED
     for (int n = 0; n < 4; n++) {
@@ -108,8 +140,25 @@ CODEC_FN void choose_quad(const struct vlc_tables *tables, bool first_row,
         const int32_t whole = (int32_t)values[n];
         q[n] = guess ? quantised_of(whole - 1) : values[n] >= NEARER_TO_ONE;
         const int32_t other_cost = quad_cost(tables, first_row, near, q);
-        const bool pays = added_error(values[n], whole, guess) < price * (float)(cost - other_cost);
+        const bool pays =
+            added_error(values[n], whole) < price_of_cost * (float)(cost - other_cost);
         q[n] = pays ? q[n] : guess;
         cost = pays ? other_cost : cost;
     }
+}
+
+/* A block that is not empty also costs its header and all its MEL, which no quad's choice sees. So
+ * a nearly empty one may be better left out. Its worth is the squared error that it saves, in
+ * sixteenths. */
+CODEC_FN uint32_t sample_worth(float value, uint32_t quantised) {
+    const float bounded = value < 32 ? value : 32;
+    return quantised ? (uint32_t)(int32_t)(16 * (bounded * bounded - 0.25F)) : 0;
+}
+
+#define BLOCK_OVERHEAD_BITS 70
+
+/* `bytes` counts MagSgn and VLC. */
+CODEC_FN bool block_is_worth_its_bytes(struct quantiser quantiser, uint32_t worth, uint32_t bytes) {
+    const float bits = (float)(BLOCK_OVERHEAD_BITS + 8 * bytes);
+    return bytes > quantiser.most_left_out || (float)worth >= 16 * quantiser.price * bits;
 }

@@ -14,6 +14,7 @@ struct step {
  * factor comes to `coarsest`, it stays there and the band is all zeros. */
 struct step_rule {
     float finest, unit, coarsest, range;
+    float noise; /* This is the finest step of all, which is about what rounding samples adds. */
     /* The step's code lies here in the main header. It is 0 if another band's stands for it. */
     uint32_t header_offset;
 };
@@ -31,6 +32,7 @@ struct budget {
 struct round {
     int32_t log_scale;
     float trim, trim_before;
+    uint32_t recognised; /* The scale is the one that the picture was last coded with. */
     uint32_t same_scale; /* The round before had this scale too. */
     uint32_t settled;    /* The round before was the last. */
 };
@@ -40,6 +42,7 @@ struct outcome {
     uint32_t size;
     uint32_t bad_block;  /* This block was left empty for having too many bit-planes. */
     uint32_t full_block; /* This reversible classic block outgrew its slot. */
+    uint32_t late;       /* On a GPU, rate control needed more than its early rounds. */
 };
 
 /* All this may change from frame to frame. Rate control changes the round, the steps and the

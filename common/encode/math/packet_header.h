@@ -4,12 +4,12 @@
  * Each node of a tag tree holds the first non-empty block under it. With one layer, the inclusion
  * tree sends a bit for each node whose parent is not empty, and the node's top left block sends it.
  * The other tree sends for each node how many more bit-planes its blocks all lack than its
- * parent's, and the node's first non-empty block sends that. Every HT block of a band lacks the
- * same number, so only the classic coder needs a second set of nodes for those.
+ * parent's, and the node's first non-empty block sends that. That tree needs nodes of its own
+ * only where the blocks of a band can differ, which for HT is rare.
  */
 #pragma once
 
-#include "common/encode/math/work.h"
+#include "common/encode/math/trim.h"
 
 #define EMPTY_NODE 0xFFFFFFFFU
 
@@ -51,10 +51,17 @@ CODEC_FN uint32_t bit_planes_tree(const struct plan *plan) {
     return plan->node_count / 2;
 }
 
+CODEC_FN bool bit_planes_differ(const struct plan *plan, const struct work *work) {
+    return plan->classic || round_drops_planes(&work->params->round);
+}
+
+/* An HT block's one pass counts as its first, so all the planes above the lowest are missing. */
 CODEC_FN uint32_t missing_bit_planes(const struct plan *plan, const struct work *work,
-                                     uint32_t block) {
-    return work->params->steps[plan->blocks[block].step].bit_planes -
-           (plan->classic ? work->blocks[block].bit_planes : 1);
+                                     uint32_t index) {
+    const struct block *block = &plan->blocks[index];
+    const uint32_t present = plan->classic ? work->blocks[index].bit_planes
+                                           : 1 + dropped_planes(work->params, block, index);
+    return work->params->steps[block->step].bit_planes - present;
 }
 
 /* A field has up to 32 bits, which are sent highest first. */
@@ -111,7 +118,7 @@ CODEC_FN struct block_header block_header_for(const struct plan *plan, const str
             inclusion.bits |= (first != EMPTY_NODE) << inclusion.length++;
         if (first == block) {
             uint32_t above = root ? 0 : missing;
-            if (!root && plan->classic)
+            if (!root && bit_planes_differ(plan, work))
                 above = work->nodes[bit_planes_tree(plan) + tag_node(&walk)];
             missing_code |= (uint64_t)1 << missing_length;
             missing_length += 1 + missing - above;

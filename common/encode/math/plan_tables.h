@@ -75,6 +75,18 @@ struct tile_part {
     uint8_t index, count; /* Parts are counted within their tile. */
 };
 
+/* A probe is a piece of a row in one of the coarsest bands; see recognition.h. A frame uses one of
+ * each probe's sites. */
+#define PROBES 32
+#define SITES_OF_PROBE 8
+#define PROBE_LENGTH 32
+#define PROBED_BANDS 7
+
+struct probe_site {
+    uint32_t samples, pitch; /* The pitch is 0 if the block has no row below. */
+    uint16_t last_column, step;
+};
+
 /* Packets are in code-stream order, and blocks in packet order. */
 struct plan {
     enum packing packing;
@@ -96,6 +108,7 @@ struct plan {
     struct block_grid *block_grids;
     struct packet *packets;
     struct tile_part *parts;
+    struct probe_site *sites; /* Site s of probe p is entry s * PROBES + p. */
     uint32_t transform_count, block_count, block_grid_count, packet_count, part_count;
 
     uint32_t plane_coefs; /* Stored planes, if there are any, take so many of the first coefs. */

@@ -14,6 +14,14 @@
 #define BIN_SHIFT (FLOAT_MANTISSA_BITS - SURVEY_OCTAVE_LOG2)
 #define MAX_LOG_SCALE (SURVEY_BINS << BIN_SHIFT)
 
+/* The search takes only the rungs of this ladder, so that the next generation can try them all. */
+#define RUNGS_IN_OCTAVE 256
+#define RUNG (OCTAVE / RUNGS_IN_OCTAVE)
+
+CODEC_FN int32_t nearest_rung(int32_t log_scale) {
+    return (log_scale + RUNG / 2) / RUNG * RUNG;
+}
+
 /* One row of quads in so many is counted. Blocks start at different rows, so that a pattern in the
  * picture cannot hide between them. */
 #define SURVEY_STRIDE 4

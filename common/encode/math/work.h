@@ -11,6 +11,7 @@
 /* This is the histogram from which rate control starts; see survey.h. */
 struct survey {
     uint32_t quads[SURVEY_BINS];
+    uint32_t match, misfit;       /* recognition.h explains these. A match of 0 is none. */
     float bytes[SURVEY_BINS + 1]; /* These are the estimates at the start of each bin. */
 };
 
@@ -27,6 +28,7 @@ struct search {
     struct attempt over, under;
     struct attempt before; /* The last round displaced this one. */
     struct attempt best;   /* This is the largest that fits. */
+    int32_t recognised;    /* This log_scale is the last generation's, and has not been tried. */
     uint32_t rounds;
     int32_t reach;   /* Trimming may stand in for at most this change of log_scale. */
     bool fitted;     /* The last round kept within the budget. */

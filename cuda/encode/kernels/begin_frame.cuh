@@ -14,6 +14,8 @@ KERNEL(begin_frame) {
             reinterpret_cast<const uint32_t *>(&args.mail->params)[index];
     if (index < SURVEY_BINS)
         args.work.survey->quads[index] = 0;
+    if (index == 0)
+        args.work.survey->match = args.work.survey->misfit = 0;
     if (index < args.plan.node_count)
         args.work.nodes[index] = EMPTY_NODE;
 }

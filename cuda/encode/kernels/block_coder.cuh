@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "common/encode/math/search.h"
+#include "common/encode/math/trim.h"
 #include "cuda/encode/kernels/packets.cuh"
 
 /* A scan carries three counts. A turn has under 2^14 MagSgn bits and under 2^10 VLC bits. */
@@ -28,8 +28,8 @@ struct cleanup_state {
     bit_stream<STUFF_VLC, VLC_RING> vlc;
     uint32_t *symbols, symbol_count;
     window coded, plain; /* Only QUANTISE_CHOSEN uses the second. */
+    uint32_t worth;      /* And only it sums the lane's sample_worth(). */
     uint32_t line_mask;
-    uint32_t bit_planes;
     bool overflowed;   /* A magnitude had more bit-planes than its band. */
     uint32_t row_log2; /* Rows have 2^row_log2 pairs. Those past the block's edge are absent. */
 };
@@ -108,25 +108,67 @@ DEVICE_FN void put_magsgn(const cleanup_state &state, uint32_t offset, const uin
     }
 }
 
+/* Gives 0 for a sample outside the block, where x or y may have wrapped below 0. */
+DEVICE_FN float error_at(const frame_args &args, const block &b, quantiser steps, uint32_t x,
+                         uint32_t y) {
+    const bool inside = x < b.width && y < b.height;
+    return plain_error(inside ? __ldg(args.work.coefs + (b.samples + y * b.pitch + x)) : 0,
+                       steps.reciprocal, steps.threshold);
+}
+
+/* Gives the pair's values to choose by. The neighbours that it loads are in the cache, for other
+ * lanes have just loaded them too. */
+DEVICE_FN void find_values(const frame_args &args, const block &b, quantiser steps, position p,
+                           const pair_samples &samples, float (&values)[8]) {
+    const overlap shares = overlap_of(&args.plan, &b);
+    float errors[4][6] = {}; /* These are the pair's, with a margin of one. */
+#pragma unroll
+    for (int n = 0; n < 8; n++)
+        errors[1 + n % 2][1 + n / 2] =
+            plain_error(samples.at[n], steps.reciprocal, steps.threshold);
+#pragma unroll
+    for (int row = 0; row < 2; row++) {
+        errors[1 + row][0] = error_at(args, b, steps, p.x - 1, p.y + row);
+        errors[1 + row][5] = error_at(args, b, steps, p.x + 4, p.y + row);
+    }
+#pragma unroll
+    for (int column = 0; column < 4; column++) {
+        errors[0][1 + column] = error_at(args, b, steps, p.x + column, p.y - 1);
+        errors[3][1 + column] = error_at(args, b, steps, p.x + column, p.y + 2);
+    }
+#pragma unroll
+    for (int n = 0; n < 8; n++) {
+        const int y = 1 + n % 2, x = 1 + n / 2;
+        values[n] =
+            value_to_choose(samples.at[n], steps, shares, errors[y][x - 1] + errors[y][x + 1],
+                            errors[y - 1][x] + errors[y + 1][x]);
+    }
+}
+
 /* Replaces a pair's plain magnitudes with the chosen ones. */
-DEVICE_FN void choose_pair(cleanup_state &state, const vlc_tables *tables, quantiser steps,
-                           uint32_t pair, position p, const pair_samples &samples,
+DEVICE_FN void choose_pair(const frame_args &args, cleanup_state &state, const block &b,
+                           quantiser steps, uint32_t pair, const pair_samples &samples,
                            uint32_t (&q)[8]) {
+    const position p = pair_position(state, pair);
     const uint32_t rho0 = quad_rho(q[0], q[1], q[2], q[3]);
     const uint3 above = exchange_above(state, state.plain.line, pair, p, q);
     const uint32_t left_rho =
         exchange_left(state.plain.last_rho, p, quad_rho(q[4], q[5], q[6], q[7]));
     float values[8], largest = 0;
+    find_values(args, b, steps, p, samples, values);
 #pragma unroll
     for (int n = 0; n < 8; n++) {
-        values[n] = value_to_choose(samples.at[n], steps);
         largest = fmaxf(largest, values[n]);
+        q[n] = 0;
     }
     if (largest < NEARER_TO_ONE)
-        return; /* The plain magnitudes are all 0 too. */
-    const float price = price_of_cost(steps.trim);
-    choose_quad(tables, p.y == 0, {left_rho, above.x, above.y}, price, values, q);
-    choose_quad(tables, p.y == 0, {rho0, above.y, above.z}, price, values + 4, q + 4);
+        return;
+    const vlc_tables *tables = args.plan.vlc;
+    choose_quad(tables, p.y == 0, {left_rho, above.x, above.y}, steps.price, values, q);
+    choose_quad(tables, p.y == 0, {rho0, above.y, above.z}, steps.price, values + 4, q + 4);
+#pragma unroll
+    for (int n = 0; n < 8; n++)
+        state.worth += sample_worth(values[n], q[n]);
 }
 
 template <quantise_mode Mode>
@@ -137,16 +179,17 @@ DEVICE_FN void quantise_pair(quantiser steps, const pair_samples &samples, uint3
 }
 
 template <quantise_mode Mode>
-DEVICE_FN void code_turn(cleanup_state &state, const vlc_tables *tables, const block &b,
+DEVICE_FN void code_turn(const frame_args &args, cleanup_state &state, const block &b,
                          quantiser steps, uint32_t pair, const pair_samples &samples) {
+    const vlc_tables *tables = args.plan.vlc;
     const position p = pair_position(state, pair);
     uint32_t q[8];
-    if (Mode == QUANTISE_TRIMMED && steps.trim == 0)
+    if (Mode == QUANTISE_TRIMMED && steps.widening == 0)
         quantise_pair<QUANTISE_UNTRIMMED>(steps, samples, q);
     else
         quantise_pair<Mode>(steps, samples, q);
     if (Mode == QUANTISE_CHOSEN)
-        choose_pair(state, tables, steps, pair, p, samples, q);
+        choose_pair(args, state, b, steps, pair, samples, q);
     const bool first_row = p.y == 0;
     const bool has_first = p.y < b.height && p.x < b.width,
                has_second = has_first && p.x + 2 < b.width;
@@ -154,7 +197,7 @@ DEVICE_FN void code_turn(cleanup_state &state, const vlc_tables *tables, const b
     const uint3 above = exchange_above(state, state.coded.line, pair, p, q);
     const uint32_t left_rho = exchange_left(state.coded.last_rho, p, rho1);
 
-    if (lanes_where((q[0] | q[1] | q[2] | q[3] | q[4] | q[5] | q[6] | q[7]) >> state.bit_planes)) {
+    if (lanes_where((q[0] | q[1] | q[2] | q[3] | q[4] | q[5] | q[6] | q[7]) >> steps.bit_planes)) {
         state.overflowed = true;
         return;
     }
@@ -216,8 +259,8 @@ DEVICE_FN cleanup_state open_cleanup(const frame_args &args, const block &b, uin
         0,
         {lines, 0},
         {lines + line_size, 0},
+        0,
         line_size - 1,
-        args.work.params->steps[b.step].bit_planes,
         false,
         bit_length(shift_up(b.width, 2) - 1)};
     if (lane_index() == 0)
@@ -246,6 +289,19 @@ DEVICE_FN coded_block close_cleanup(cleanup_state &state, uint8_t *slot) {
             0};
 }
 
+template <quantise_mode Mode>
+DEVICE_FN void code_turns(const frame_args &args, cleanup_state &state, const block &b,
+                          quantiser steps) {
+    const uint32_t pairs = shift_up(b.height, 1) << state.row_log2;
+    pair_samples next = load_pair(args.work.coefs, b, pair_position(state, lane_index()));
+    for (uint32_t first = 0; first < pairs && !state.overflowed; first += WARP_SIZE) {
+        const uint32_t pair = first + lane_index();
+        const pair_samples samples = next;
+        next = load_pair(args.work.coefs, b, pair_position(state, pair + WARP_SIZE));
+        code_turn<Mode>(args, state, b, steps, pair, samples);
+    }
+}
+
 /* Codes the warp's block. For rate control's later rounds it also clears the tag trees, which have
  * fewer nodes than the kernel has threads. */
 template <quantise_mode Mode>
@@ -254,24 +310,22 @@ DEVICE_FN void code_block(const frame_args &args) {
     const frame_params *params = args.work.params;
     if (index >= args.warps || params->round.settled)
         return;
-    if (Mode >= QUANTISE_TRIMMED && thread_index(args) < args.plan.node_count)
+    if (Mode == QUANTISE_CHOSEN && thread_index(args) < args.plan.node_count)
         args.work.nodes[thread_index(args)] = EMPTY_NODE;
     if (!block_is_due(&params->round, index))
         return;
     const block b = args.plan.blocks[index];
-    const quantiser steps = block_quantiser(params, &b, index);
+    const quantiser steps = block_quantiser(&args.plan, params, &b, index);
     uint8_t *slot = slot_at(&args.work, b.slot);
     cleanup_state state = open_cleanup(args, b, slot);
-
-    const uint32_t pairs = shift_up(b.height, 1) << state.row_log2;
-    pair_samples next = load_pair(args.work.coefs, b, pair_position(state, lane_index()));
-    for (uint32_t first = 0; first < pairs && !state.overflowed; first += WARP_SIZE) {
-        const uint32_t pair = first + lane_index();
-        const pair_samples samples = next;
-        next = load_pair(args.work.coefs, b, pair_position(state, pair + WARP_SIZE));
-        code_turn<Mode>(state, args.plan.vlc, b, steps, pair, samples);
-    }
-    const coded_block coded = close_cleanup(state, slot);
+    if (Mode == QUANTISE_CHOSEN && steps.price == 0)
+        code_turns<QUANTISE_TRIMMED>(args, state, b, steps);
+    else
+        code_turns<Mode>(args, state, b, steps);
+    coded_block coded = close_cleanup(state, slot);
+    if (Mode == QUANTISE_CHOSEN &&
+        !block_is_worth_its_bytes(steps, warp_scan(state.worth).total, segment_size(coded)))
+        coded = empty_block();
     if (lane_index() == 0)
         args.work.blocks[index] = coded;
     if (lane_index() == 0 && state.overflowed)
@@ -286,15 +340,17 @@ KERNEL(code_floats) {
     code_block<QUANTISE_PLAIN>(args);
 }
 
+/* This is for the first round of effort=fast, which has no trim. */
 KERNEL(code_capped) {
-    code_block<QUANTISE_TRIMMED>(args);
+    code_block<QUANTISE_UNTRIMMED>(args);
 }
 
-KERNEL(code_best) {
+/* This is for any round that may have a trim or a price. */
+BOUNDED_KERNEL(code_best, CHOOSING_CTAS) {
     code_block<QUANTISE_CHOSEN>(args);
 }
 
-/* This also enters each block that is not empty in its tag tree. Shared memory holds MEL's tables,
+/* This also enters each block that is not empty in its tag trees. Shared memory holds MEL's tables,
  * because each look-up waits for the one before. */
 KERNEL(finish_blocks) {
     const uint32_t index = thread_index(args);
@@ -312,7 +368,7 @@ KERNEL(finish_blocks) {
     if (empty)
         return;
     const block b = args.plan.blocks[index];
-    enter_in_tree(args, b, index, 0, index);
+    enter_in_trees(args, b, index);
     if (args.work.blocks[index].symbols)
         args.work.blocks[index] =
             finish_segment(tables, &b, slot_at(&args.work, b.slot), args.work.blocks[index]);

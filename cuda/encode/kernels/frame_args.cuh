@@ -33,9 +33,12 @@ DEVICE_FN frame_args args_of_frame(const kernel_args &args) {
             args.span_bytes};
 }
 
-#define KERNEL(name)                                                                               \
+/* A kernel with a bound keeps to so few registers that so many of its CTAs fit on a multiprocessor.
+ */
+#define KERNEL(name) BOUNDED_KERNEL(name, 0)
+#define BOUNDED_KERNEL(name, ctas)                                                                 \
     DEVICE_FN void name##_frame(const frame_args &args);                                           \
-    extern "C" __global__ void __launch_bounds__(WARPS_PER_CTA *WARP_SIZE)                         \
+    extern "C" __global__ void __launch_bounds__(WARPS_PER_CTA *WARP_SIZE, ctas)                   \
         name(const __grid_constant__ kernel_args args) {                                           \
         name##_frame(args_of_frame(args));                                                         \
     }                                                                                              \

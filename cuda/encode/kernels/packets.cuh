@@ -14,16 +14,21 @@ DEVICE_FN void enter_in_tree(const frame_args &args, const block &b, uint32_t in
     while (tag_ascend(&walk));
 }
 
+/* The block must not be empty. */
+DEVICE_FN void enter_in_trees(const frame_args &args, const block &b, uint32_t index) {
+    enter_in_tree(args, b, index, 0, index);
+    if (bit_planes_differ(&args.plan, &args.work))
+        enter_in_tree(args, b, index, bit_planes_tree(&args.plan),
+                      missing_bit_planes(&args.plan, &args.work, index));
+}
+
 /* A thread takes a classic block. HT blocks are entered as they are finished. */
 KERNEL(enter_blocks) {
     const uint32_t index = thread_index(args);
     if (index >= args.plan.block_count || args.work.params->round.settled ||
         !segment_size(args.work.blocks[index]))
         return;
-    const block b = args.plan.blocks[index];
-    enter_in_tree(args, b, index, 0, index);
-    enter_in_tree(args, b, index, bit_planes_tree(&args.plan),
-                  missing_bit_planes(&args.plan, &args.work, index));
+    enter_in_trees(args, args.plan.blocks[index], index);
 }
 
 /* Adds a field that is sent highest bit first. */
@@ -149,7 +154,7 @@ DEVICE_FN void write_padding(const frame_args &args, uint8_t *stream) {
 }
 
 /* The first warps take a block each, and the rest a packet each. All share the padding. */
-KERNEL(gather) {
+DEVICE_FN void gather_stream(const frame_args &args) {
     const uint32_t index = warp_index(args), size = stream_size(&args.plan, &args.work);
     if (thread_index(args) == 0)
         report_size(args.work.params, size);
@@ -171,4 +176,18 @@ KERNEL(gather) {
     if (lane_index() == 0)
         write_packet_markers(&args.plan, &args.work, p, stream);
     move_piece(stream, header_piece(&args.plan, &args.work, p));
+}
+
+/* This follows the early rounds, which may not have settled the frame. */
+KERNEL(gather) {
+    const frame_params *params = args.work.params;
+    if (!params->budget.bytes || params->round.settled)
+        gather_stream(args);
+    else if (thread_index(args) == 0)
+        params->outcome->late = true;
+}
+
+KERNEL(gather_late) {
+    if (args.work.search->rounds > EARLY_ROUNDS)
+        gather_stream(args);
 }

@@ -20,6 +20,20 @@ KERNEL(quantise_blocks) {
     }
 }
 
+/* A thread takes a rung. Shared memory holds the probed coefficients. */
+KERNEL(match_rungs) {
+    static_assert(PROBES == WARP_SIZE && PROBE_LENGTH == WARP_SIZE &&
+                  RUNGS_IN_OCTAVE % WARP_SIZE == 0);
+    if (warp_index(args) >= args.warps)
+        return;
+    auto *magnitudes = reinterpret_cast<probed *>(warp_shared(args.shared_per_warp));
+    choose_site(&args.plan, &args.work, lane_index(), magnitudes);
+    __syncwarp();
+    fetch_column(&args.work, lane_index(), magnitudes);
+    __syncwarp();
+    try_rung(&args.work, magnitudes, thread_index(args));
+}
+
 DEVICE_FN void count_block(const frame_args &args, uint32_t index, uint32_t *quads) {
     const block b = args.plan.blocks[index];
     const float factor = survey_factor(args.work.params->rules[b.step]);
@@ -37,6 +51,15 @@ DEVICE_FN void count_block(const frame_args &args, uint32_t index, uint32_t *qua
     }
 }
 
+DEVICE_FN void add_misfit(const frame_args &args, uint32_t first, uint32_t end) {
+    uint32_t misfit = 0;
+    for (uint32_t index = first; index < end; index++)
+        misfit += misfit_of_block(&args.plan, &args.work, index, lane_index(), WARP_SIZE);
+    const uint32_t total = warp_scan(misfit).total;
+    if (total && lane_index() == 0)
+        atomicAdd(&args.work.survey->misfit, total);
+}
+
 /* A warp takes SURVEY_BLOCKS blocks, and a lane a column of quads. Shared memory holds their
  * counts. */
 KERNEL(survey_blocks) {
@@ -47,9 +70,11 @@ KERNEL(survey_blocks) {
     for (uint32_t bin = lane_index(); bin < SURVEY_BINS; bin += WARP_SIZE)
         quads[bin] = 0;
     __syncwarp();
-    for (uint32_t index = first; index < min_u32(first + SURVEY_BLOCKS, args.plan.block_count);
-         index++)
+    const uint32_t end = min_u32(first + SURVEY_BLOCKS, args.plan.block_count);
+    for (uint32_t index = first; index < end; index++)
         count_block(args, index, quads);
+    if (args.work.survey->match)
+        add_misfit(args, first, end);
     __syncwarp();
     for (uint32_t bin = lane_index(); bin < SURVEY_BINS; bin += WARP_SIZE) {
         if (quads[bin])
