@@ -1,4 +1,4 @@
-plugin_dependencies = [htj2k, syntax, gst_video, gst_rtp]
+plugin_dependencies = [htj2k, syntax, gst_video, gst_rtp, cc.find_library('m')]
 gst_features = []
 
 # Without these the element still encodes on the GPU, but only from system memory.

@@ -23,16 +23,27 @@ G_DEFINE_TYPE(GstCudaHtj2kDec, gst_cuda_htj2k_dec, GST_TYPE_VIDEO_DECODER)
 
 /* ---- Properties ---- */
 
-enum { PROPERTY_STATS = 1, PROPERTY_FRAMES_DROPPED, PROPERTY_FIRST_STORED };
+enum {
+    PROPERTY_STATS = 1,
+    PROPERTY_STATS_INTERVAL,
+    PROPERTY_FRAMES_DROPPED,
+    PROPERTY_FIRST_STORED
+};
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
-    property_store_set(&GST_CUDA_HTJ2K_DEC(object)->properties, spec, value);
+    GstCudaHtj2kDec *self = GST_CUDA_HTJ2K_DEC(object);
+    if (id == PROPERTY_STATS_INTERVAL)
+        monitor_set_interval(&self->monitor, value);
+    else
+        property_store_set(&self->properties, spec, value);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
     GstCudaHtj2kDec *self = GST_CUDA_HTJ2K_DEC(object);
     if (id == PROPERTY_STATS)
         g_value_take_boxed(value, device_slot_stats(&self->slot));
+    else if (id == PROPERTY_STATS_INTERVAL)
+        monitor_get_interval(&self->monitor, value);
     else if (id == PROPERTY_FRAMES_DROPPED)
         g_value_set_uint64(value, self->frames_dropped);
     else
@@ -47,6 +58,22 @@ static void dispatch_properties_changed(GObject *object, guint count, GParamSpec
 
 static void reset_timings(GstCudaHtj2kDec *self) {
     device_slot_reset_timings(&self->slot);
+}
+
+static void add_to_report(GstElement *element, GstStructure *report) {
+    GstCudaHtj2kDec *self = GST_CUDA_HTJ2K_DEC(element);
+    monitor_add_counter(report, "frames-dropped", self->frames_dropped);
+    monitor_add_counter(report, "frames-late", self->frames_late);
+    monitor_add_counter(report, "frames-damaged", self->frames_damaged);
+    device_slot_add_backend(&self->slot, report);
+}
+
+/* The base class posts this for each late frame, whether it was dropped before decoding or after.
+ */
+static gboolean post_message(GstElement *element, GstMessage *message) {
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_QOS)
+        GST_CUDA_HTJ2K_DEC(element)->frames_late++;
+    return GST_ELEMENT_CLASS(DECODER_BASE)->post_message(element, message);
 }
 
 /* ---- States ---- */
@@ -78,6 +105,7 @@ static gboolean start(GstCudaHtj2kDec *self) {
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
     GstCudaHtj2kDec *self = GST_CUDA_HTJ2K_DEC(element);
     const gboolean starts = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+    monitor_change_state(&self->monitor, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
         frame_queue_begin_stop(&self->queue);
     GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
@@ -113,6 +141,7 @@ static GstFlowReturn drain(GstVideoDecoder *decoder) {
 static GstFlowReturn finish(GstVideoDecoder *decoder) {
     GstCudaHtj2kDec *self = GST_CUDA_HTJ2K_DEC(decoder);
     const GstFlowReturn flow = starting_drain(self);
+    monitor_end_of_stream(&self->monitor);
     /* There is no later frame to carry this upstream, where it would become an error. */
     if (flow == GST_FLOW_NOT_NEGOTIATED)
         GST_ELEMENT_FLOW_ERROR(self, flow);
@@ -223,6 +252,7 @@ static void finalize(GObject *object) {
     GstCudaHtj2kDec *self = GST_CUDA_HTJ2K_DEC(object);
     gst_structure_free(self->input);
     g_mutex_clear(&self->target.submitting);
+    monitor_clear(&self->monitor);
     frame_queue_clear(&self->queue);
     device_slot_clear(&self->slot);
     property_store_clear(&self->properties);
@@ -233,6 +263,7 @@ static void gst_cuda_htj2k_dec_init(GstCudaHtj2kDec *self) {
     property_store_init(&self->properties, GST_ELEMENT(self), gst_cuda_htj2k_dec_get_type(),
                         &decoder_properties);
     device_slot_init(&self->slot, GST_ELEMENT(self), GST_CAT_DEFAULT, htj2k_decoder_statistic_at);
+    monitor_init(&self->monitor, GST_ELEMENT(self), add_to_report);
     pushing_init(self);
     g_mutex_init(&self->target.submitting);
     self->input = gst_structure_new_empty(TYPE_HTJ2K);
@@ -252,6 +283,7 @@ static void gst_cuda_htj2k_dec_class_init(GstCudaHtj2kDecClass *klass) {
     object_class->finalize = finalize;
     property_table_install(&decoder_properties, object_class, PROPERTY_FIRST_STORED);
     g_object_class_install_property(object_class, PROPERTY_STATS, stats_spec());
+    g_object_class_install_property(object_class, PROPERTY_STATS_INTERVAL, monitor_interval_spec());
     g_object_class_install_property(
         object_class, PROPERTY_FRAMES_DROPPED,
         counter_spec("frames-dropped", "Frames dropped",
@@ -262,6 +294,7 @@ static void gst_cuda_htj2k_dec_class_init(GstCudaHtj2kDecClass *klass) {
 
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     element_class->change_state = change_state;
+    element_class->post_message = post_message;
     gst_element_class_set_static_metadata(
         element_class, "HTJ2K decoder", "Codec/Decoder/Video",
         "Decodes High-Throughput and classic JPEG 2000 on a CUDA GPU or the CPU", AUTHOR);

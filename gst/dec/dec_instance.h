@@ -15,6 +15,7 @@
 #include "gst/dec/field_pairs.h"
 #include "gst/memory/device_slot.h"
 #include "gst/shared/latency.h"
+#include "gst/shared/monitor.h"
 #include "gst/shared/property_store.h"
 
 #define DECODER_BASE GST_VIDEO_DECODER_CLASS(g_type_class_peek(GST_TYPE_VIDEO_DECODER))
@@ -32,13 +33,14 @@ struct agreement {
 typedef struct {
     GstVideoDecoder parent;
 
-    /* These three have their own locks. */
+    /* These four have their own locks. */
     struct property_store properties;
     struct device_slot slot;
     struct frame_queue queue; /* Its frames are of struct decoded_frame. */
+    struct monitor monitor;
 
     _Atomic gboolean reconfigure; /* Downstream has asked; the base class clears the pad's flag. */
-    _Atomic guint64 frames_dropped;
+    _Atomic guint64 frames_dropped, frames_late, frames_damaged;
 
     /* The stream lock guards the rest. */
     GstStructure *input; /* These are upstream's caps, or no fields if there are none. */

@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/dec/decoded_frame.h"
 
+gsize frame_source_size(const struct frame_source *source) {
+    gsize size = 0;
+    for (gsize i = 0; i < G_N_ELEMENTS(source->pictures) && source->pictures[i]; i++)
+        size += g_bytes_get_size(source->pictures[i]);
+    return size;
+}
+
 void frame_source_clear(struct frame_source *source) {
     g_clear_pointer(&source->pictures[0], g_bytes_unref);
     g_clear_pointer(&source->pictures[1], g_bytes_unref);

@@ -13,10 +13,12 @@ struct frame_source {
 
 void frame_source_copy(struct frame_source *to, const struct frame_source *from);
 void frame_source_clear(struct frame_source *source);
+gsize frame_source_size(const struct frame_source *source);
 
 struct decoded_frame {
     struct queued_frame queued;
     struct frame_source source; /* It is empty if there is nothing to decode. */
+    gsize coded_size; /* This is the size of the source, which is let go before the push. */
     GstBuffer *output;
     struct mapped_frame mapped;
     htj2k_job *job;

@@ -54,6 +54,7 @@ static void note_fault(GstCudaHtj2kDec *self, const htj2k_error *fault) {
         self->last_fault_repeats = 0;
     self->last_fault_repeats++;
     self->faults_in_a_row++;
+    self->frames_damaged++;
     self->last_fault = *fault;
 }
 
@@ -148,6 +149,7 @@ static void prepare_push(GstCudaHtj2kDec *self, struct decoded_frame *decoded) {
         self->frames_dropped += !decoded->late && !decoded->skipped;
         return;
     }
+    decoded->coded_size = frame_source_size(&decoded->source);
     flag_interlacing(self, decoded);
     if (self->discont)
         GST_BUFFER_FLAG_SET(decoded->output, GST_BUFFER_FLAG_DISCONT);
@@ -175,8 +177,19 @@ static GstFlowReturn collect(GstElement *element, struct queued_frame *queued, G
 
 /* ---- The frame queue ---- */
 
+/* A damaged frame is no sign of a signal, even if it is shown or replaced. */
+static void count_good_frame(GstCudaHtj2kDec *self, const struct decoded_frame *decoded) {
+    const GstVideoCodecFrame *frame = decoded->queued.frame;
+    if (frame->output_buffer && decoded->fault.status == HTJ2K_OK)
+        monitor_frame(&self->monitor,
+                      &(struct monitored_frame){.bytes = decoded->coded_size,
+                                                .latency = queued_frame_age(&decoded->queued),
+                                                .duration = frame->duration});
+}
+
 static GstFlowReturn push(GstElement *element, struct queued_frame *queued) {
     GstVideoDecoder *decoder = GST_VIDEO_DECODER(element);
+    count_good_frame(GST_CUDA_HTJ2K_DEC(element), (struct decoded_frame *)queued);
     if (queued->frame->output_buffer)
         return gst_video_decoder_finish_frame(decoder, queued->frame);
     if (((struct decoded_frame *)queued)->late)
@@ -204,6 +217,7 @@ void pushing_init(GstCudaHtj2kDec *self) {
 gboolean pushing_start(GstCudaHtj2kDec *self, GError **error) {
     self->has_shown = self->caps_have_worked = self->discont = FALSE;
     self->faults_in_a_row = self->last_fault_repeats = 0;
-    self->frames_dropped = self->warnings = 0;
+    self->frames_dropped = self->frames_late = self->frames_damaged = 0;
+    self->warnings = 0;
     return frame_queue_start(&self->queue, error);
 }

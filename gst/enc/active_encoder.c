@@ -202,6 +202,7 @@ static gboolean start_picture(struct active_encoder *encoder, struct coded_frame
         return set_library_error(error, &cause);
     }
     coded->pictures[coded->picture_count++] = picture;
+    coded->figures.budget += htj2k_encoder_budget(encoder->handle);
     return TRUE;
 }
 
@@ -231,6 +232,7 @@ gboolean active_encoder_start(struct active_encoder *encoder, struct coded_frame
         (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF |
          GST_VIDEO_BUFFER_FLAG_ONEFIELD);
     coded->bitrate = bitrate_of(encoder->properties, &encoder->info);
+    coded->figures = (struct monitored_frame){0};
     coded->queued.started = g_get_monotonic_time();
     if (coded->dropped)
         return TRUE;
@@ -257,6 +259,7 @@ gboolean active_encoder_finish(const struct active_encoder *encoder, struct code
     for (guint i = 0; i < count; i++) {
         const struct picture *picture = &coded->pictures[i];
         htj2k_job_release(picture->job);
+        coded->figures.bytes += sizes[i];
         prefix_write(&encoder->prefix, picture->output->data + MAX_PREFIX, sizes[i]);
         coded->buffers[i] = outputs_to_buffer(picture->output, MAX_PREFIX - encoder->prefix.size,
                                               encoder->prefix.size + sizes[i]);

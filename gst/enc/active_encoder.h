@@ -7,6 +7,7 @@
 #include "gst/memory/mapped_frame.h"
 #include "gst/memory/outputs.h"
 #include "gst/shared/frame_queue.h"
+#include "gst/shared/monitor.h"
 
 struct active_encoder {
     /* Other files may read these three. */
@@ -66,12 +67,14 @@ struct picture {
 struct coded_frame {
     struct queued_frame queued;
     gboolean dropped; /* It is not coded, and only keeps its place in the queue. */
+    gboolean late;    /* It is dropped because QoS says so. */
     struct mapped_frame input;
     guint64 bitrate; /* It is coded at this many bit/s, or 0 if there is no rate. */
 
     struct picture pictures[2]; /* They are in the order of time. */
     guint picture_count;        /* So many have jobs. */
 
+    struct monitored_frame figures;
     GstBuffer *buffers[2]; /* They hold the pictures once those are finished. */
     gboolean discont;      /* Its next buffer does not follow on from the last one pushed. */
     gboolean second_field; /* Its second buffer is being pushed. */

@@ -17,16 +17,22 @@ typedef struct {
 G_DEFINE_TYPE_WITH_CODE(GstCudaHtj2kEnc, gst_cuda_htj2k_enc, GST_TYPE_VIDEO_ENCODER,
                         G_IMPLEMENT_INTERFACE(GST_TYPE_PRESET, presets_init))
 
-enum { PROPERTY_STATS = 1, PROPERTY_FIRST_STORED };
+enum { PROPERTY_STATS = 1, PROPERTY_STATS_INTERVAL, PROPERTY_FIRST_STORED };
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
-    property_store_set(&GST_CUDA_HTJ2K_ENC(object)->properties, spec, value);
+    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(object);
+    if (id == PROPERTY_STATS_INTERVAL)
+        monitor_set_interval(&self->monitor, value);
+    else
+        property_store_set(&self->properties, spec, value);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(object);
     if (id == PROPERTY_STATS)
         g_value_take_boxed(value, device_slot_stats(&self->slot));
+    else if (id == PROPERTY_STATS_INTERVAL)
+        monitor_get_interval(&self->monitor, value);
     else
         property_store_get(&self->properties, spec, value);
 }
@@ -39,6 +45,13 @@ static void dispatch_properties_changed(GObject *object, guint count, GParamSpec
 
 static void reset_timings(GstCudaHtj2kEnc *self) {
     device_slot_reset_timings(&self->slot);
+}
+
+static void add_to_report(GstElement *element, GstStructure *report) {
+    GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(element);
+    monitor_add_counter(report, "frames-dropped", self->frames_dropped);
+    monitor_add_counter(report, "frames-late", self->frames_late);
+    device_slot_add_backend(&self->slot, report);
 }
 
 static gboolean stop(GstVideoEncoder *encoder) {
@@ -87,6 +100,7 @@ static GstStateChangeReturn go_to_ready(GstCudaHtj2kEnc *self) {
 }
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
+    monitor_change_state(&GST_CUDA_HTJ2K_ENC(element)->monitor, transition);
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
         return go_to_paused(GST_CUDA_HTJ2K_ENC(element));
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
@@ -142,6 +156,7 @@ static gboolean propose_allocation(GstVideoEncoder *encoder, GstQuery *query) {
 
 static void finalize(GObject *object) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(object);
+    monitor_clear(&self->monitor);
     frame_queue_clear(&self->queue);
     device_slot_clear(&self->slot);
     property_store_clear(&self->properties);
@@ -152,6 +167,7 @@ static void gst_cuda_htj2k_enc_init(GstCudaHtj2kEnc *self) {
     property_store_init(&self->properties, GST_ELEMENT(self), gst_cuda_htj2k_enc_get_type(),
                         &encoder_properties);
     device_slot_init(&self->slot, GST_ELEMENT(self), GST_CAT_DEFAULT, htj2k_statistic_at);
+    monitor_init(&self->monitor, GST_ELEMENT(self), add_to_report);
     streaming_init(self);
     /* Any caps that fit the template get as far as set_format(), which can say what is wrong. */
     GST_PAD_SET_ACCEPT_TEMPLATE(GST_VIDEO_ENCODER_SINK_PAD(self));
@@ -175,6 +191,7 @@ static void gst_cuda_htj2k_enc_class_init(GstCudaHtj2kEncClass *klass) {
     object_class->finalize = finalize;
     property_table_install(&encoder_properties, object_class, PROPERTY_FIRST_STORED);
     g_object_class_install_property(object_class, PROPERTY_STATS, stats_spec());
+    g_object_class_install_property(object_class, PROPERTY_STATS_INTERVAL, monitor_interval_spec());
     g_signal_new_class_handler("reset-timings", G_TYPE_FROM_CLASS(klass),
                                G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(reset_timings), NULL,
                                NULL, NULL, G_TYPE_NONE, 0);

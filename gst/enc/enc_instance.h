@@ -15,6 +15,7 @@
 #include "gst/enc/recording_guard.h"
 #include "gst/memory/device_slot.h"
 #include "gst/shared/latency.h"
+#include "gst/shared/monitor.h"
 #include "gst/shared/property_store.h"
 
 #define BASE_CLASS GST_VIDEO_ENCODER_CLASS(g_type_class_peek(GST_TYPE_VIDEO_ENCODER))
@@ -31,10 +32,13 @@ struct accepted_output {
 typedef struct {
     GstVideoEncoder parent;
 
-    /* These three have their own locks. */
+    /* These four have their own locks. */
     struct property_store properties;
     struct device_slot slot;
     struct frame_queue queue; /* Its frames are of struct coded_frame. */
+    struct monitor monitor;
+
+    _Atomic guint64 frames_dropped, frames_late;
 
     /* These two are atomic. */
     gint reconfigure; /* Downstream has asked; the base class clears the pad's flag at any push. */

@@ -54,6 +54,7 @@ static GstFlowReturn end_stream(GstCudaHtj2kEnc *self) {
 static GstFlowReturn finish(GstVideoEncoder *encoder) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(encoder);
     const GstFlowReturn flow = end_stream(self);
+    monitor_end_of_stream(&self->monitor);
     if (flow == GST_FLOW_OK)
         negotiation_review_pending(self);
     return flow;

@@ -34,6 +34,7 @@ static gboolean start_frame(GstCudaHtj2kEnc *self, GstVideoCodecFrame *frame, GE
     g_autofree struct coded_frame *coded = g_new0(struct coded_frame, 1);
     coded->queued.frame = frame;
     coded->dropped = gst_video_encoder_get_max_encode_time(GST_VIDEO_ENCODER(self), frame) < 0;
+    coded->late = coded->dropped;
     if (coded->dropped)
         GST_INFO_OBJECT(self, "dropping the frame at %" GST_TIME_FORMAT ", as qos says it is late",
                         GST_TIME_ARGS(frame->pts));
@@ -62,6 +63,7 @@ static GstFlowReturn refuse_frame(GstCudaHtj2kEnc *self, GstVideoCodecFrame *fra
     GST_DEBUG_OBJECT(self, "dropping the frame at %" GST_TIME_FORMAT ": %s",
                      GST_TIME_ARGS(frame->pts), error ? error->message : gst_flow_get_name(flow));
     self->discont = TRUE;
+    self->frames_dropped += error != NULL;
     gst_video_encoder_finish_frame(GST_VIDEO_ENCODER(self), frame);
     return error ? GST_FLOW_ERROR : flow;
 }
@@ -188,9 +190,22 @@ static GstFlowReturn push_fields(GstCudaHtj2kEnc *self, struct coded_frame *code
     return hand_over(self, gst_video_encoder_finish_frame, frame, g_steal_pointer(&second));
 }
 
+static void count_frame(GstCudaHtj2kEnc *self, struct coded_frame *coded) {
+    if (coded->late) {
+        self->frames_late++;
+    } else if (coded->dropped) {
+        self->frames_dropped++;
+    } else if (coded->buffers[0]) {
+        coded->figures.latency = queued_frame_age(&coded->queued);
+        coded->figures.duration = coded->queued.frame->duration;
+        monitor_frame(&self->monitor, &coded->figures);
+    }
+}
+
 static GstFlowReturn push(GstElement *element, struct queued_frame *queued) {
     GstCudaHtj2kEnc *self = GST_CUDA_HTJ2K_ENC(element);
     struct coded_frame *coded = (struct coded_frame *)queued;
+    count_frame(self, coded);
     gst_video_codec_frame_set_user_data(queued->frame, coded, NULL);
     GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(queued->frame);
     if (coded->buffers[1])
@@ -248,6 +263,7 @@ void streaming_init(GstCudaHtj2kEnc *self) {
 
 gboolean streaming_start(GstCudaHtj2kEnc *self, GError **error) {
     self->discont = FALSE;
+    self->frames_dropped = self->frames_late = 0;
     self->tagged_bitrate = G_MAXUINT64;
     return frame_queue_start(&self->queue, error);
 }

@@ -92,6 +92,14 @@ void device_slot_reset_timings(struct device_slot *slot) {
     g_mutex_unlock(&slot->lock);
 }
 
+void device_slot_add_backend(struct device_slot *slot, GstStructure *report) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&slot->lock);
+    if (!slot->device)
+        return;
+    const gboolean on_gpu = htj2k_device_backend(slot->device->handle) == HTJ2K_BACKEND_CUDA;
+    gst_structure_set(report, "backend", G_TYPE_STRING, on_gpu ? "cuda" : "cpu", NULL);
+}
+
 gboolean device_slot_answer_query(struct device_slot *slot, GstQuery *query) {
     if (GST_QUERY_TYPE(query) != GST_QUERY_CONTEXT)
         return FALSE;

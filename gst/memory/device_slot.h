@@ -37,6 +37,9 @@ GstHtj2kDevice *device_slot_get(struct device_slot *slot);
 GstStructure *device_slot_stats(struct device_slot *slot);
 void device_slot_reset_timings(struct device_slot *slot);
 
+/* Sets the field `backend` to "cuda" or "cpu", unless the slot is closed. */
+void device_slot_add_backend(struct device_slot *slot, GstStructure *report);
+
 /* The result is false for any query but one for the CUDA context that the device works in. */
 gboolean device_slot_answer_query(struct device_slot *slot, GstQuery *query);
 

@@ -60,6 +60,7 @@ static void begin_image(struct assembly *assembly, const struct received_packet 
     assembly->longest_packet = 0;
     assembly->may_lack_start = may_lack_start;
     assembly->first_header = packet->header;
+    assembly->began = gst_util_get_timestamp();
     gst_buffer_replace(&assembly->first_packet, packet->buffer);
 }
 

@@ -48,6 +48,7 @@ struct assembly {
     gboolean may_lack_start;
     struct payload_header first_header;
     GstBuffer *first_packet;
+    GstClockTime began; /* The first packet came at this gst_util_get_timestamp(). */
 };
 
 /* Adds a packet, before which `missing` others were lost. Returns the code-stream that it

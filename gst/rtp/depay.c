@@ -9,6 +9,7 @@
 #include "gst/rtp/rtp_log.h"
 #include "gst/rtp/signalling.h"
 #include "gst/shared/element_helpers.h"
+#include "gst/shared/monitor.h"
 #include "gst/shared/stream_caps.h"
 
 #define GST_CAT_DEFAULT depayloader_log
@@ -16,13 +17,20 @@
 /* This allows over 13 Gbit/s at 25 frames a second, which is more than lossless UHD can need. */
 #define DEFAULT_MAX_FRAME_SIZE (64 << 20)
 
-enum { PROP_MAX_FRAME_SIZE = 1, PROP_FRAMES_COMPLETE, PROP_FRAMES_DROPPED, PROP_PACKETS_LOST };
+enum {
+    PROP_MAX_FRAME_SIZE = 1,
+    PROP_FRAMES_COMPLETE,
+    PROP_FRAMES_DROPPED,
+    PROP_PACKETS_LOST,
+    PROP_STATS_INTERVAL
+};
 
 typedef struct {
     GstRTPBaseDepayload parent;
     GstPadChainFunction base_chain;
     struct intake *intake; /* It is too large for a GObject to hold. */
     struct assembly assembly;
+    struct monitor monitor;
     GstBuffer *finished;       /* This image waits for the base class to ask for it. */
     GstStructure *parameters;  /* These are the input caps. */
     GstStructure *description; /* The present output caps were made from this. */
@@ -86,6 +94,11 @@ static GstFlowReturn assemble(GstRtpJ2kSclDepay *self, const struct received_pac
     GST_BUFFER_FLAG_SET(image, GST_BUFFER_FLAG_MARKER | flags_of_image(header->type));
     GST_LOG_OBJECT(self, "Completed %zu bytes of image type %d, with RTP timestamp %u", stream.size,
                    header->type, packet->timestamp);
+    const GstClockTime latency = gst_util_get_timestamp() - self->assembly.began;
+    monitor_frame(&self->monitor,
+                  &(struct monitored_frame){.bytes = stream.size,
+                                            .latency = latency,
+                                            .duration = GST_BUFFER_DURATION(image)});
     self->finished = g_steal_pointer(&image);
     return GST_FLOW_OK;
 }
@@ -213,6 +226,7 @@ static gboolean handle_event(GstRTPBaseDepayload *base, GstEvent *event) {
     case GST_EVENT_EOS:
         assembly_finish(&self->assembly);
         forget_sender(self);
+        monitor_end_of_stream(&self->monitor);
         break;
     case GST_EVENT_FLUSH_STOP:
         forget_sender(self);
@@ -231,6 +245,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
         assembly->warnings = 0;
         assembly->discont = FALSE;
     }
+    monitor_change_state(&self->monitor, transition);
     const GstStateChangeReturn result =
         GST_ELEMENT_CLASS(BASE_CLASS)->change_state(element, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
@@ -243,13 +258,20 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
-    g_assert(id == PROP_MAX_FRAME_SIZE);
-    ((GstRtpJ2kSclDepay *)object)->assembly.max_frame_size = g_value_get_uint(value);
+    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)object;
+    if (id == PROP_STATS_INTERVAL)
+        monitor_set_interval(&self->monitor, value);
+    else
+        self->assembly.max_frame_size = g_value_get_uint(value);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
-    struct assembly *assembly = &((GstRtpJ2kSclDepay *)object)->assembly;
+    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)object;
+    struct assembly *assembly = &self->assembly;
     switch (id) {
+    case PROP_STATS_INTERVAL:
+        monitor_get_interval(&self->monitor, value);
+        break;
     case PROP_MAX_FRAME_SIZE:
         g_value_set_uint(value, assembly->max_frame_size);
         break;
@@ -267,8 +289,16 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     }
 }
 
+static void add_counters(GstElement *element, GstStructure *report) {
+    const struct assembly *assembly = &((GstRtpJ2kSclDepay *)element)->assembly;
+    monitor_add_counter(report, "frames-dropped", assembly->frames_dropped);
+    monitor_add_counter(report, "packets-lost", assembly->packets_lost);
+}
+
 static void finalize(GObject *object) {
-    g_free(((GstRtpJ2kSclDepay *)object)->intake);
+    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)object;
+    monitor_clear(&self->monitor);
+    g_free(self->intake);
     G_OBJECT_CLASS(BASE_CLASS)->finalize(object);
 }
 
@@ -276,6 +306,7 @@ static void gst_rtp_j2k_scl_depay_init(GstRtpJ2kSclDepay *self) {
     self->intake = g_new0(struct intake, 1);
     self->assembly.element = GST_ELEMENT(self);
     self->assembly.max_frame_size = DEFAULT_MAX_FRAME_SIZE;
+    monitor_init(&self->monitor, GST_ELEMENT(self), add_counters);
     self->base_chain = GST_PAD_CHAINFUNC(self->parent.sinkpad);
     gst_pad_set_chain_function(self->parent.sinkpad, chain);
     gst_pad_set_chain_list_function(self->parent.sinkpad, chain_list);
@@ -291,6 +322,7 @@ static void gst_rtp_j2k_scl_depay_class_init(GstRtpJ2kSclDepayClass *klass) {
                                              "Frames or fields that were damaged or lost"),
         [PROP_PACKETS_LOST] =
             counter_spec("packets-lost", "Packets lost", "Packets that did not come in their turn"),
+        [PROP_STATS_INTERVAL] = monitor_interval_spec(),
     };
     G_OBJECT_CLASS(klass)->finalize = finalize;
     G_OBJECT_CLASS(klass)->set_property = set_property;

@@ -162,7 +162,7 @@ static void serve_oldest(struct frame_queue *queue) {
     /* A frame that was ready already was held up by downstream, and says nothing of its jobs. */
     GstClockTime took = 0;
     if (wanted && queue->calls->wait(queued))
-        took = (g_get_monotonic_time() - queued->started) * GST_USECOND;
+        took = queued_frame_age(queued);
     set_flag(queue, &queue->waiting, FALSE);
 
     g_rec_mutex_lock(queue->stream_lock);

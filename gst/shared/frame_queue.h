@@ -18,6 +18,10 @@ struct queued_frame {
     gint64 started; /* The element sets it to g_get_monotonic_time() as it starts the jobs. */
 };
 
+static inline GstClockTime queued_frame_age(const struct queued_frame *queued) {
+    return (GstClockTime)(g_get_monotonic_time() - queued->started) * GST_USECOND;
+}
+
 /* collect() returns this if it has started the frames in flight again. */
 #define FRAME_QUEUE_RESTARTED GST_FLOW_CUSTOM_SUCCESS
 

@@ -6,6 +6,7 @@ plugin_sources += files(
   'framing.c',
   'labels.c',
   'latency.c',
+  'monitor.c',
   'pad_walk.c',
   'preset_value.c',
   'presets.c',
