@@ -21,13 +21,7 @@
 
 #include <assert.h>
 
-/* These are the roots of the energy of the 9/7 synthesis functions in one dimension, by level. */
-static const double low_gain[MAX_LEVELS + 1] = {1,       1.40211, 2.03037, 2.90116, 4.11529,
-                                                5.82451, 8.23876, 11.652,  16.4786, 23.3043};
-static const double high_gain[MAX_LEVELS + 1] = {0,       0.721261, 0.983471, 1.44196, 2.07376,
-                                                 2.94732, 4.17359,  5.9043,   8.35064, 11.8098};
-
-/* These are the like gains of the inverse ICT's Y, Cb and Cr, relative to Y. */
+/* These are the gains of the inverse ICT's Y, Cb and Cr, relative to Y. */
 static const double colour_gain[3] = {1, 1.8051 / 1.7321, 1.5734 / 1.7321};
 
 #define WEIGHTED_LEVELS 5
@@ -80,37 +74,13 @@ static double component_gain(const struct settings *settings, uint32_t c) {
     return seen_as_rgb && c < ALPHA_COMPONENT ? colour_gain[c] : 1;
 }
 
-/* The next three functions are JPEG's Qfactor rule, which docs/code-streams.md sets out. */
-static double qfactor_m(double qfactor) {
-    return qfactor < 50 ? 50 / qfactor : 2 * (1 - qfactor / 100);
-}
-
-/* Visual weights count in full up to WEIGHTED_QFACTOR, and have faded out by this one. */
-#define UNWEIGHTED_QFACTOR 97
-
-static double weight_power(double qfactor) {
-    if (qfactor <= WEIGHTED_QFACTOR)
-        return 1;
-    if (qfactor >= UNWEIGHTED_QFACTOR)
-        return 0;
-    return log(0.06 / qfactor_m(qfactor)) / log(0.06 / 0.7);
-}
-
-/* The result is a fraction of the sample range. */
-static double base_step(uint32_t depth, double qfactor) {
-    return 0.1 * pow(0.4, weight_power(qfactor)) * qfactor_m(qfactor) +
-           ldexp(sqrt(0.5), -(int)depth);
-}
-
 /* Gives how many times finer than the base step a band's is, as a fraction of the band's own range.
  */
 static double fineness(const struct settings *settings, uint32_t c, uint32_t band, double qfactor) {
     const uint32_t level = band_level(settings->levels, band);
     const uint32_t highs = band_gain_log2(band_orientation(band));
-    const double one_way = highs > 0 ? high_gain[level] : low_gain[level];
-    const double other_way = highs > 1 ? high_gain[level] : low_gain[level];
-    const double band_gain = one_way * other_way;
-    return ldexp(band_gain * pow(visual_weight(settings, c, band), weight_power(qfactor)) *
+    return ldexp(wavelet_gain(level, highs) *
+                     pow(visual_weight(settings, c, band), qfactor_weight_power(qfactor)) *
                      component_gain(settings, c),
                  (int)highs);
 }
@@ -129,7 +99,7 @@ uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band) {
 /* Magnitudes are under 2^exponent, so a profile that limits them forbids the very finest steps. */
 static double finest_step(const struct settings *settings, uint32_t c, uint32_t band,
                           double qfactor) {
-    const double wanted = base_step(settings->format->component[c].depth, qfactor) /
+    const double wanted = qfactor_base_step(settings->format->component[c].depth, qfactor) /
                           fineness(settings, c, band, qfactor);
     const uint32_t bound = profile_magnitude_bound(settings);
     if (!bound)
@@ -143,7 +113,7 @@ static struct step_rule irreversible_rule(const struct settings *settings, uint3
     const struct component *component = settings->format->component;
     const double range = 1U << (component[c].depth + band_gain_log2(band_orientation(band)));
     return (struct step_rule){.finest = (float)finest_step(settings, c, band, qfactor),
-                              .unit = (float)(base_step(component[0].depth, qfactor) /
+                              .unit = (float)(qfactor_base_step(component[0].depth, qfactor) /
                                               fineness(settings, c, band, shape)),
                               .coarsest = (float)coarsest_step(settings, band, range),
                               .range = (float)range};

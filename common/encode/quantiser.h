@@ -4,9 +4,7 @@
 
 #include "common/encode/math/frame_params.h"
 #include "common/encode/settings.h"
-
-/* This Qfactor has the finest steps, so its bit-planes bound all buffers. */
-#define FINEST_QFACTOR 100
+#include "common/syntax/qfactor.h"
 
 /* Gives how many more bits than the bound B a band's magnitudes may have (T.814, 8.7.3). */
 uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band);
@@ -15,6 +13,3 @@ uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band);
  * steps of `qfactor`; larger scales add to them in the proportions that `shape` has. */
 void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
                      double shape);
-
-/* The proportions of this Qfactor's steps give visual weights their full effect. */
-#define WEIGHTED_QFACTOR 65

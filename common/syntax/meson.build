@@ -7,6 +7,7 @@ syntax_sources += files(
   'packet_limits.c',
   'packet_order.c',
   'packet_reader.c',
+  'qfactor.c',
   'scan.c',
   'wavelet_kernels.c',
 )

@@ -68,8 +68,7 @@ static void add_to_report(GstElement *element, GstStructure *report) {
     device_slot_add_backend(&self->slot, report);
 }
 
-/* The base class posts this for each late frame, whether it was dropped before decoding or after.
- */
+/* The base class posts QoS for each late frame, be it dropped before decoding or after. */
 static gboolean post_message(GstElement *element, GstMessage *message) {
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_QOS)
         GST_CUDA_HTJ2K_DEC(element)->frames_late++;

@@ -2,6 +2,7 @@
 #include "gst/enc/active_encoder.h"
 
 #include "gst/enc/enc_properties.h"
+#include "gst/enc/frame_figures.h"
 
 /* The options are the properties and what the caps add to them. A field has half of its frame's
  * budget. */
@@ -247,6 +248,13 @@ gboolean active_encoder_start(struct active_encoder *encoder, struct coded_frame
     return FALSE;
 }
 
+/* The classic coder meets a rate by leaving out passes, of which its steps say nothing. */
+static gboolean steps_set_quality(const struct active_encoder *encoder,
+                                  const struct coded_frame *coded) {
+    return !encoder->choice.reversible &&
+           !(coded->figures.budget && properties_classic(encoder->properties));
+}
+
 gboolean active_encoder_finish(const struct active_encoder *encoder, struct coded_frame *coded,
                                GError **error) {
     const guint count = coded->picture_count;
@@ -259,7 +267,8 @@ gboolean active_encoder_finish(const struct active_encoder *encoder, struct code
     for (guint i = 0; i < count; i++) {
         const struct picture *picture = &coded->pictures[i];
         htj2k_job_release(picture->job);
-        coded->figures.bytes += sizes[i];
+        frame_figures_add(&coded->figures, picture->output->data + MAX_PREFIX, sizes[i],
+                          steps_set_quality(encoder, coded));
         prefix_write(&encoder->prefix, picture->output->data + MAX_PREFIX, sizes[i]);
         coded->buffers[i] = outputs_to_buffer(picture->output, MAX_PREFIX - encoder->prefix.size,
                                               encoder->prefix.size + sizes[i]);

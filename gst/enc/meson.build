@@ -7,6 +7,7 @@ plugin_sources += files(
   'enc_properties.c',
   'events.c',
   'format_order.c',
+  'frame_figures.c',
   'negotiation.c',
   'neighbours.c',
   'prefix.c',

@@ -93,7 +93,7 @@ void device_slot_reset_timings(struct device_slot *slot) {
 }
 
 void device_slot_add_backend(struct device_slot *slot, GstStructure *report) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&slot->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&slot->lock);
     if (!slot->device)
         return;
     const gboolean on_gpu = htj2k_device_backend(slot->device->handle) == HTJ2K_BACKEND_CUDA;

@@ -6,6 +6,7 @@
 
 #include "gst/rtp/assembly.h"
 #include "gst/rtp/intake.h"
+#include "gst/rtp/rate_watch.h"
 #include "gst/rtp/rtp_log.h"
 #include "gst/rtp/signalling.h"
 #include "gst/shared/element_helpers.h"
@@ -31,6 +32,7 @@ typedef struct {
     struct intake *intake; /* It is too large for a GObject to hold. */
     struct assembly assembly;
     struct monitor monitor;
+    struct rate_watch rate_watch;
     GstBuffer *finished;       /* This image waits for the base class to ask for it. */
     GstStructure *parameters;  /* These are the input caps. */
     GstStructure *description; /* The present output caps were made from this. */
@@ -46,6 +48,7 @@ static gboolean set_caps(GstRTPBaseDepayload *base, GstCaps *caps) {
     GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)base;
     GST_DEBUG_OBJECT(self, "Input caps: %" GST_PTR_FORMAT, caps);
     base->clock_rate = CLOCK_RATE;
+    self->rate_watch = (struct rate_watch){0};
     gst_structure_take(&self->parameters, gst_structure_copy(gst_caps_get_structure(caps, 0)));
     return TRUE;
 }
@@ -69,9 +72,34 @@ static GstStructure *describe(GstRtpJ2kSclDepay *self, GstBuffer *image,
     stream.data = map.data;
     g_autoptr(GstStructure) known =
         video_of_parameters(self->parameters, &self->assembly.first_header);
+    const struct frame_rate rate = self->rate_watch.followed;
+    if (rate.frames)
+        gst_structure_set(known, "framerate", GST_TYPE_FRACTION, rate.frames, rate.seconds, NULL);
     GstStructure *description = stream_describe(&stream, known);
     gst_buffer_unmap(image, &map);
     return description;
+}
+
+static gboolean downstream_takes_rate(GstRtpJ2kSclDepay *self, struct frame_rate rate) {
+    g_autoptr(GstCaps) caps =
+        gst_caps_make_writable(gst_pad_get_pad_template_caps(self->parent.srcpad));
+    gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, rate.frames, rate.seconds, NULL);
+    g_autoptr(GstCaps) taken = gst_pad_peer_query_caps(self->parent.srcpad, caps);
+    return gst_caps_can_intersect(taken, caps);
+}
+
+/* The rate that the timestamps show outranks that of the caps, which a receiver cannot update. */
+static void follow_rate(GstRtpJ2kSclDepay *self, GstBuffer *image, guint32 timestamp) {
+    struct rate_watch *watch = &self->rate_watch;
+    if (!rate_watch_add(watch, self->assembly.first_header.type, timestamp,
+                        GST_BUFFER_IS_DISCONT(image)))
+        return;
+    if (downstream_takes_rate(self, watch->seen))
+        watch->followed = watch->seen;
+    else
+        warn_sparingly(self, &self->assembly.warnings,
+                       "The sender's frame rate is %d/%d, which downstream does not take",
+                       watch->seen.frames, watch->seen.seconds);
 }
 
 /* Adds a packet to the image under way, and sets `finished` if that completes it. */
@@ -82,6 +110,7 @@ static GstFlowReturn assemble(GstRtpJ2kSclDepay *self, const struct received_pac
     if (!image)
         return GST_FLOW_OK;
     const struct payload_header *header = &self->assembly.first_header;
+    follow_rate(self, image, packet->timestamp);
     g_autoptr(GstStructure) description = describe(self, image, stream);
     if (!description) {
         GST_ELEMENT_ERROR(self, RESOURCE, READ, ("Cannot map downstream's memory"), (NULL));

@@ -11,6 +11,7 @@ plugin_sources += files(
   'pay.c',
   'payload_header.c',
   'precinct_finder.c',
+  'rate_watch.c',
   'received_packet.c',
   'rtp_log.c',
   'signalling.c',

@@ -171,18 +171,18 @@ GParamSpec *monitor_interval_spec(void) {
 }
 
 void monitor_set_interval(struct monitor *monitor, const GValue *value) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&monitor->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&monitor->lock);
     monitor->interval_ms = g_value_get_uint(value);
     restart_timers(monitor);
 }
 
 void monitor_get_interval(struct monitor *monitor, GValue *value) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&monitor->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&monitor->lock);
     g_value_set_uint(value, monitor->interval_ms);
 }
 
 void monitor_change_state(struct monitor *monitor, GstStateChange transition) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&monitor->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&monitor->lock);
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
         monitor->frames = 0;
         monitor->signal = SIGNAL_AWAITED;
@@ -198,7 +198,8 @@ static void add_to_window(struct monitor_window *window, const struct monitored_
     window->frames++;
     window->bytes += frame->bytes;
     if (frame->budget)
-        gauge_add(&window->fill, 100 * (double)frame->bytes / (double)frame->budget);
+        gauge_add(&window->fill,
+                  100 * (double)(frame->bytes - frame->padding) / (double)frame->budget);
     gauge_add(&window->quality, frame->quality);
     gauge_add(&window->latency, (double)frame->latency);
 }
@@ -207,6 +208,8 @@ void monitor_frame(struct monitor *monitor, const struct monitored_frame *frame)
     GstStructure *news = NULL;
     g_mutex_lock(&monitor->lock);
     const GstClockTime now = gst_clock_get_time(monitor->clock);
+    if (monitor->signal == SIGNAL_ENDED) /* A seek has followed the end. */
+        monitor->window = (struct monitor_window){.start = now};
     monitor->frames++;
     add_to_window(&monitor->window, frame);
     if (monitor->signal != SIGNAL_PRESENT) {

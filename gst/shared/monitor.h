@@ -12,7 +12,8 @@
 /* A field is 0 if the element does not know it. */
 struct monitored_frame {
     gsize bytes;           /* Its code-streams are this long. */
-    gsize budget;          /* They were allowed to be this long. */
+    gsize padding;         /* So many of those bytes are only there to keep a rate. */
+    gsize budget;          /* The code-streams were allowed to be this long. */
     double quality;        /* It is on the scale of the encoder's property. */
     GstClockTime latency;  /* It spent this long in the element. */
     GstClockTime duration; /* It may also be GST_CLOCK_TIME_NONE. */

@@ -3,6 +3,7 @@ link_programs = {
   'contribution': ['cpu', 'once', 'examples'],
   'depayloader': ['cpu'],
   'depayloader_paths': ['cpu'],
+  'monitoring': ['cpu', 'threads'],
   'offered_memory': ['cpu'],
   'parser': ['cpu'],
   'parser_damage': ['cpu', 'tests/links/parser_inputs.c'],
