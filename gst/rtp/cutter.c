@@ -73,3 +73,37 @@ void cut_stream(GArray *pieces, const struct code_stream *stream, struct payload
     while (cutter.at < stream->size)
         cut(&cutter, stream->size);
 }
+
+static guint pieces_for(gsize bytes, gsize room) {
+    return (guint)((bytes + room - 1) / room);
+}
+
+/* The header, the body and the padding may each end inside a piece. */
+guint constant_piece_count(gsize bytes, gsize room) {
+    return pieces_for(bytes, room) + 2;
+}
+
+/* Adds so many pieces of nearly one size, up to `end`. The last has at least `kept` bytes. */
+static void cut_evenly(struct cutter *cutter, gsize end, guint count, gsize kept) {
+    for (guint left = count; left > 0; left--) {
+        const gsize rest = end - cutter->at;
+        const gsize size = left == 1 ? rest : MIN(rest / left, rest - kept);
+        g_assert(size <= cutter->room);
+        const struct piece piece = {cutter->at, size, cutter->header};
+        g_array_append_val(cutter->pieces, piece);
+        cutter->at += size;
+    }
+}
+
+void cut_stream_constantly(GArray *pieces, const struct code_stream *stream,
+                           struct payload_header image, gsize room, gsize bytes) {
+    g_assert(room > SOP_SIZE && stream->size <= bytes);
+    g_array_set_size(pieces, 0);
+    struct cutter cutter = {.pieces = pieces, .stream = stream, .room = room, .header = image};
+    cutter.header.kind = PACKET_BODY;
+    cut_header(&cutter);
+    const guint padding = pieces_for(bytes - stream->size, room);
+    const guint body = constant_piece_count(bytes, room) - pieces->len - padding;
+    cut_evenly(&cutter, stream->size, body, MARKER_SIZE);
+    cut_evenly(&cutter, bytes, padding, 0);
+}

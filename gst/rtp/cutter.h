@@ -7,8 +7,8 @@
 #include "gst/rtp/precinct_finder.h"
 
 struct piece {
-    gsize offset, size;
-    struct payload_header header; /* It is complete but for ESEQ. */
+    gsize offset, size; /* One that starts at or after the code-stream's end is padding. */
+    struct payload_header header; /* It is complete but for ESEQ and PTSTAMP. */
 };
 
 /* Fills an array of struct piece, each of at most `room` bytes, which must be more than an SOP's.
@@ -16,3 +16,11 @@ struct piece {
  * code-stream, and each precinct then starts a piece and is marked as a resync point. */
 void cut_stream(GArray *pieces, const struct code_stream *stream, struct payload_header image,
                 gsize room, const struct precinct_finder *precincts);
+
+/* Gives a number of pieces that any code-stream of up to so many bytes can be cut into. */
+guint constant_piece_count(gsize bytes, gsize room);
+
+/* As cut_stream(), but the pieces are constant_piece_count() in number, and have `bytes` together.
+ * What the code-stream lacks of that is padding, in pieces of its own after the last. */
+void cut_stream_constantly(GArray *pieces, const struct code_stream *stream,
+                           struct payload_header image, gsize room, gsize bytes);

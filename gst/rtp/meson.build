@@ -15,5 +15,7 @@ plugin_sources += files(
   'received_packet.c',
   'rtp_log.c',
   'signalling.c',
+  'st2110.c',
   'time_grid.c',
+  'timetable.c',
 )

@@ -2,7 +2,8 @@
 #include "gst/rtp/pacer.h"
 
 void pacer_init(struct pacer *pacer) {
-    *pacer = (struct pacer){.system_clock = gst_system_clock_obtain()};
+    *pacer = (struct pacer){.system_clock = gst_system_clock_obtain(),
+                            .clock_time = GST_CLOCK_TIME_NONE};
     g_mutex_init(&pacer->lock);
 }
 
@@ -16,23 +17,28 @@ static GstClock *clock_in_use(const struct pacer *pacer) {
     return pacer->playing && pacer->pipeline_clock ? pacer->pipeline_clock : pacer->system_clock;
 }
 
-void pacer_start(struct pacer *pacer) {
-    g_mutex_lock(&pacer->lock);
-    pacer->last_delay = 0;
-    pacer->last_time = gst_clock_get_time(clock_in_use(pacer));
-    g_mutex_unlock(&pacer->lock);
+/* The caller holds the lock. */
+static void read_clock(struct pacer *pacer) {
+    const GstClockTime time = gst_clock_get_time(clock_in_use(pacer));
+    if (GST_CLOCK_TIME_IS_VALID(time) && time > pacer->clock_time)
+        pacer->now += time - pacer->clock_time;
+    pacer->clock_time = time;
 }
 
-gboolean pacer_wait(struct pacer *pacer, GstClockTime delay) {
+GstClockTime pacer_now(struct pacer *pacer) {
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&pacer->lock);
+    read_clock(pacer);
+    return pacer->now;
+}
+
+gboolean pacer_wait(struct pacer *pacer, GstClockTime until) {
     g_mutex_lock(&pacer->lock);
-    g_assert(delay >= pacer->last_delay);
-    if (!pacer->flushing) {
+    read_clock(pacer);
+    if (!pacer->flushing && until > pacer->now && GST_CLOCK_TIME_IS_VALID(pacer->clock_time)) {
         g_autoptr(GstClock) clock = gst_object_ref(clock_in_use(pacer));
-        if (!GST_CLOCK_TIME_IS_VALID(pacer->last_time))
-            pacer->last_time = gst_clock_get_time(clock);
-        pacer->last_time += delay - pacer->last_delay;
-        pacer->last_delay = delay;
-        GstClockID wait = gst_clock_new_single_shot_id(clock, pacer->last_time);
+        pacer->clock_time += until - pacer->now;
+        pacer->now = until;
+        GstClockID wait = gst_clock_new_single_shot_id(clock, pacer->clock_time);
         pacer->wait = wait;
         g_mutex_unlock(&pacer->lock);
 
@@ -48,7 +54,7 @@ gboolean pacer_wait(struct pacer *pacer, GstClockTime delay) {
 
 /* The caller holds the lock. */
 static void interrupt(struct pacer *pacer) {
-    pacer->last_time = GST_CLOCK_TIME_NONE;
+    pacer->clock_time = GST_CLOCK_TIME_NONE;
     if (pacer->wait)
         gst_clock_id_unschedule(pacer->wait);
 }

@@ -11,19 +11,20 @@ struct pacer {
     gboolean playing, flushing;
     GstClockID wait;
 
-    /* The last wait was to end at this delay after the start, which was this time on the clock. The
-     * time is invalid after a change of clock. */
-    GstClockTime last_delay, last_time;
+    /* The pacer's own time was `now` when the clock showed `clock_time`. The latter is invalid
+     * after a change of clock. */
+    GstClockTime now, clock_time;
 };
 
 void pacer_init(struct pacer *pacer);
 void pacer_clear(struct pacer *pacer);
 
-/* Marks the moment from which delays count. */
-void pacer_start(struct pacer *pacer);
+/* Gives the pacer's own time, which follows the clock in use but does not jump when that changes.
+ */
+GstClockTime pacer_now(struct pacer *pacer);
 
-/* Waits until `delay` after the start. Delays must not fall. Returns false, at once, on a flush. */
-gboolean pacer_wait(struct pacer *pacer, GstClockTime delay);
+/* Waits until that time of its own. Returns false, at once, on a flush. */
+gboolean pacer_wait(struct pacer *pacer, GstClockTime until);
 
 /* These may be called from any thread, and each ends the wait under way. `clock` may be NULL. */
 void pacer_set_flushing(struct pacer *pacer, gboolean flushing);

@@ -3,36 +3,29 @@
 
 #include "gst/rtp/cutter.h"
 #include "gst/rtp/field_turns.h"
-#include "gst/rtp/pacer.h"
 #include "gst/rtp/rtp_log.h"
 #include "gst/rtp/signalling.h"
+#include "gst/rtp/st2110.h"
 #include "gst/rtp/time_grid.h"
+#include "gst/rtp/timetable.h"
 #include "gst/shared/element_helpers.h"
 
 #include <gst/rtp/rtp.h>
 
 #define GST_CAT_DEFAULT payloader_log
 
-/* These are the packets in a list. A paced list fits many times into Linux's default socket buffer.
- * The others are short enough for the first packets to leave while the last are still being made.
- */
-#define PACED_BURST 16
-#define BURST 256
-/* Spreading a picture delays it, so even a still one is not spread over longer than this. */
-#define LONGEST_SPREAD (100 * GST_MSECOND)
-
 /* The RFC has no interlaced frames. Fields come first in these caps, so that an encoder that can
  * make them will. */
 #define CARRIED ", interlace-mode={ progressive, alternate }; "
 #define SINK_CAPS TYPE_HTJ2K CARRIED TYPE_JPC CARRIED TYPE_HTJ2K "; " TYPE_JPC
 
-enum { PROP_PACING = 1, PROP_RESYNC_POINTS, PROP_SEGMENTED };
+enum { PROP_PACING = 1, PROP_RESYNC_POINTS, PROP_SEGMENTED, PROP_ST2110 };
 
 typedef struct {
     GstRTPBasePayload parent;
     _Atomic double pacing;
-    _Atomic gboolean resync_points, segmented;
-    struct pacer pacer;
+    _Atomic gboolean resync_points, segmented, st2110;
+    struct timetable timetable;
 
     /* The rest belongs to the streaming thread. */
     guint64 warnings;
@@ -46,6 +39,7 @@ typedef struct {
     GstClockTime next_pts; /* This is for a buffer that has no time. */
     struct time_grid grid;
     struct field_turns turns;
+    guint maximum_bitrate; /* This is upstream's tag, or 0. */
 
     gboolean sends_segments;        /* This follows `segmented`, but only between frames. */
     GstClockTime first_segment_pts; /* It is valid until the second segment has been sent. */
@@ -59,12 +53,18 @@ G_DEFINE_TYPE(GstRtpJ2kSclPay, gst_rtp_j2k_scl_pay, GST_TYPE_RTP_BASE_PAYLOAD)
 #define BASE_CLASS GST_RTP_BASE_PAYLOAD_CLASS(gst_rtp_j2k_scl_pay_parent_class)
 
 /* Brings the output caps up to date. Returns the video's description, or NULL if downstream refuses
- * it. `stream` is NULL before the first code-stream. */
-static GstStructure *announce(GstRtpJ2kSclPay *self, const struct code_stream *stream) {
+ * it. `stream` is NULL before the first code-stream, and `flow` is NULL unless it goes by ST 2110.
+ */
+static GstStructure *announce(GstRtpJ2kSclPay *self, const struct code_stream *stream,
+                              const struct st2110_flow *flow) {
     g_autoptr(GstStructure) video =
         stream ? stream_describe(stream, self->input) : gst_structure_copy(self->input);
     gst_structure_set(video, SEGMENTED, G_TYPE_BOOLEAN, self->sends_segments, NULL);
     g_autoptr(GstStructure) parameters = parameters_of_video(video, stream);
+    if (flow) {
+        st2110_describe(flow, parameters);
+        st2110_follow_clock(&self->parent, parameters);
+    }
     if (self->parameters && gst_structure_is_equal(parameters, self->parameters))
         return g_steal_pointer(&video);
 
@@ -96,7 +96,7 @@ static gboolean set_caps(GstRTPBasePayload *base, GstCaps *caps) {
     if (self->parameters)
         return TRUE;
     self->sends_segments = wants_segments(self);
-    g_autoptr(GstStructure) video = announce(self, NULL);
+    g_autoptr(GstStructure) video = announce(self, NULL, NULL);
     return video != NULL;
 }
 
@@ -116,58 +116,58 @@ static void set_marker(GstBuffer *packet) {
     GST_BUFFER_FLAG_SET(packet, GST_BUFFER_FLAG_MARKER);
 }
 
-static GstBuffer *make_packet(GstRtpJ2kSclPay *self, GstBuffer *input, guint index) {
+/* This is an image on its way out. */
+struct outgoing {
+    GstBuffer *input;
+    gsize size;       /* This is the code-stream's. */
+    GstClockTime pts; /* The base class makes `timestamp` of this. */
+    guint32 timestamp;
+};
+
+static GstBuffer *make_packet(GstRtpJ2kSclPay *self, const struct outgoing *image, guint index,
+                              const struct departure *departure) {
     struct piece *piece = &g_array_index(self->pieces, struct piece, index);
     guint8 header[PAYLOAD_HEADER_SIZE];
     piece->header.high_sequence = (guint8)(self->next_sequence >> 16);
+    piece->header.precise_time = image->timestamp + departure->ticks;
     payload_header_write(header, &piece->header);
     self->next_sequence++;
     self->has_sent = TRUE;
 
+    const gsize padding = piece->offset < image->size ? 0 : piece->size;
     GstBuffer *packet =
-        gst_rtp_base_payload_allocate_output_buffer(&self->parent, sizeof header, 0, 0);
-    gst_buffer_fill(packet, gst_buffer_get_size(packet) - sizeof header, header, sizeof header);
-    gst_buffer_copy_into(packet, input, GST_BUFFER_COPY_MEMORY, piece->offset, piece->size);
-    if (index == 0 && GST_BUFFER_IS_DISCONT(input))
+        gst_rtp_base_payload_allocate_output_buffer(&self->parent, sizeof header + padding, 0, 0);
+    const gsize payload_at = gst_buffer_get_size(packet) - sizeof header - padding;
+    gst_buffer_fill(packet, payload_at, header, sizeof header);
+    if (padding)
+        gst_buffer_memset(packet, payload_at + sizeof header, 0, padding);
+    else if (piece->size)
+        gst_buffer_copy_into(packet, image->input, GST_BUFFER_COPY_MEMORY, piece->offset,
+                             piece->size);
+    if (index == 0 && GST_BUFFER_IS_DISCONT(image->input))
         GST_BUFFER_FLAG_SET(packet, GST_BUFFER_FLAG_DISCONT);
-    if (index + 1 == self->pieces->len)
+    if (piece->offset + piece->size == image->size)
         set_marker(packet);
+    GST_BUFFER_PTS(packet) = image->pts;
+    GST_BUFFER_DTS(packet) = GST_BUFFER_PTS(image->input) + departure->delay;
     return packet;
 }
 
-/* The time over which the packets of this buffer are to leave. */
-static GstClockTime spread_of(GstRtpJ2kSclPay *self, const GstBuffer *input) {
-    if (!GST_BUFFER_DURATION_IS_VALID(input))
-        return 0;
-    const double spread = self->pacing * (double)GST_BUFFER_DURATION(input);
-    return (GstClockTime)MIN(spread, LONGEST_SPREAD);
-}
-
-/* Lists leave at even steps, counted from when downstream took the first. Their DTS say the same,
- * for a sink that synchronises behind a queue. The base class makes the RTP timestamp of `pts`. */
-static GstFlowReturn send_pieces(GstRtpJ2kSclPay *self, GstBuffer *input, GstClockTime pts) {
-    const GstClockTime spread = spread_of(self, input);
-    const guint count = self->pieces->len;
-    const guint burst = spread ? PACED_BURST : BURST;
+/* The lists' DTS repeat the timetable, for a sink that synchronises behind a queue. */
+static GstFlowReturn send_pieces(GstRtpJ2kSclPay *self, const struct outgoing *image) {
     follow_sequence(self);
-    for (guint first = 0; first < count; first += burst) {
-        const GstClockTime delay = gst_util_uint64_scale(spread, first, count);
-        const double speed = ABS(self->parent.segment.rate);
-        if (delay && !pacer_wait(&self->pacer, (GstClockTime)((double)delay / speed)))
+    for (guint sent = 0; sent < self->pieces->len;) {
+        struct departure departure;
+        if (!timetable_await(&self->timetable, sent, &departure))
             return GST_FLOW_FLUSHING;
-
-        GstBufferList *list = gst_buffer_list_new_sized(burst);
-        for (guint i = first; i < MIN(first + burst, count); i++) {
-            GstBuffer *packet = make_packet(self, input, i);
-            GST_BUFFER_PTS(packet) = pts;
-            GST_BUFFER_DTS(packet) = GST_BUFFER_PTS(input) + delay;
-            gst_buffer_list_add(list, packet);
-        }
+        GstBufferList *list = gst_buffer_list_new_sized(departure.packets);
+        for (guint i = 0; i < departure.packets; i++)
+            gst_buffer_list_add(list, make_packet(self, image, sent + i, &departure));
         const GstFlowReturn flow = gst_rtp_base_payload_push_list(&self->parent, list);
         if (flow != GST_FLOW_OK)
             return flow;
-        if (first == 0 && spread)
-            pacer_start(&self->pacer);
+        timetable_note_departure(&self->timetable, sent, &departure);
+        sent += departure.packets;
     }
     return GST_FLOW_OK;
 }
@@ -215,22 +215,60 @@ static const struct precinct_finder *find_precincts(GstRtpJ2kSclPay *self,
     return obstacle ? NULL : &self->precincts;
 }
 
+static struct journey journey_of(GstRtpJ2kSclPay *self, const GstBuffer *input,
+                                 const struct st2110_flow *flow) {
+    return (struct journey){.pts = GST_BUFFER_PTS(input),
+                            .period = GST_BUFFER_DURATION(input),
+                            .speed = ABS(self->parent.segment.rate),
+                            .pacing = self->pacing,
+                            .flow = flow};
+}
+
+/* `flow` is NULL unless the image goes by ST 2110. */
 static GstFlowReturn send_stream(GstRtpJ2kSclPay *self, GstBuffer *input,
-                                 const struct code_stream *stream, enum image_type type) {
-    g_autoptr(GstStructure) video = announce(self, stream);
+                                 const struct code_stream *stream, enum image_type type,
+                                 const struct st2110_flow *flow) {
+    g_autoptr(GstStructure) video = announce(self, stream, flow);
     if (!video && GST_PAD_IS_FLUSHING(self->parent.srcpad))
         return GST_FLOW_FLUSHING;
     if (!video)
         return GST_FLOW_NOT_NEGOTIATED;
 
-    struct payload_header image = {.type = type};
-    image.has_colour = signalled_colour(video, &image.colour);
-    cut_stream(self->pieces, stream, image, room_in_packet(self, input),
-               find_precincts(self, stream));
-    const GstClockTime pts = stamp(self, input, type);
+    struct journey journey = journey_of(self, input, flow);
+    struct payload_header header = {.type = type, .has_precise_time = journey_is_timed(&journey)};
+    header.has_colour = signalled_colour(video, &header.colour);
+    if (flow)
+        cut_stream_constantly(self->pieces, stream, header, flow->room, flow->bytes);
+    else
+        cut_stream(self->pieces, stream, header, room_in_packet(self, input),
+                   find_precincts(self, stream));
+
+    struct outgoing image = {input, stream->size, .pts = stamp(self, input, type)};
+    image.timestamp = timestamp_of_pts(&self->parent, image.pts);
+    journey.packets = self->pieces->len;
+    journey.shares_timestamp =
+        type == IMAGE_SECOND_SEGMENT && image.timestamp == self->parent.timestamp;
+    timetable_begin(&self->timetable, &journey);
     GST_LOG_OBJECT(self, "Sending %zu bytes of image type %d in %u packets, at %" GST_TIME_FORMAT,
-                   stream->size, type, self->pieces->len, GST_TIME_ARGS(pts));
-    return send_pieces(self, input, pts);
+                   stream->size, type, self->pieces->len, GST_TIME_ARGS(image.pts));
+    return send_pieces(self, &image);
+}
+
+static GstFlowReturn send_by_st2110(GstRtpJ2kSclPay *self, GstBuffer *input,
+                                    const struct code_stream *stream, enum image_type type) {
+    struct st2110_flow flow;
+    const char *lack = st2110_plan(&flow, self->input, self->maximum_bitrate,
+                                   room_in_packet(self, input), self->parent.mtu);
+    if (lack) {
+        GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("st2110=true needs %s", lack), (NULL));
+        return GST_FLOW_ERROR;
+    }
+    if (stream->size <= flow.bytes)
+        return send_stream(self, input, stream, type, &flow);
+    warn_sparingly(self, &self->warnings,
+                   "Dropped a code-stream of %zu bytes, since maximum-bitrate=%u allows only %zu",
+                   stream->size, self->maximum_bitrate, flow.bytes);
+    return GST_FLOW_OK;
 }
 
 /* Takes the buffer. */
@@ -244,7 +282,10 @@ static GstFlowReturn send_image(GstRtpJ2kSclPay *self, GstBuffer *buffer, enum i
     struct code_stream stream;
     GstFlowReturn flow = GST_FLOW_OK;
     if (stream_scan(&stream, map.data, map.size, G_MAXSIZE) == SCAN_WHOLE) {
-        flow = send_stream(self, input, &stream, type);
+        if (self->st2110)
+            flow = send_by_st2110(self, input, &stream, type);
+        else
+            flow = send_stream(self, input, &stream, type, NULL);
         if (flow == GST_FLOW_OK && !all_zeros(map.data + stream.size, map.size - stream.size))
             warn_sparingly(self, &self->warnings,
                            "Left out %zu bytes after EOC; htj2kparse would part the code-streams",
@@ -358,15 +399,29 @@ static void forget_position(GstRtpJ2kSclPay *self) {
     self->turns = (struct field_turns){0};
 }
 
+/* Global tags are of a whole file, sound included. */
+static void read_tags(GstRtpJ2kSclPay *self, GstEvent *event) {
+    GstTagList *tags;
+    gst_event_parse_tag(event, &tags);
+    const GValue *tag = gst_tag_list_get_value_index(tags, GST_TAG_MAXIMUM_BITRATE, 0);
+    g_auto(GValue) number = G_VALUE_INIT; /* A tag that is typed by hand is an int. */
+    if (tag && gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM &&
+        g_value_transform(tag, g_value_init(&number, G_TYPE_UINT)))
+        self->maximum_bitrate = g_value_get_uint(&number);
+}
+
 static gboolean sink_event(GstRTPBasePayload *base, GstEvent *event) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)base;
     switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_FLUSH_START:
-        pacer_set_flushing(&self->pacer, TRUE);
+        pacer_set_flushing(&self->timetable.pacer, TRUE);
         break;
     case GST_EVENT_FLUSH_STOP:
-        pacer_set_flushing(&self->pacer, FALSE);
+        pacer_set_flushing(&self->timetable.pacer, FALSE);
         forget_position(self);
+        break;
+    case GST_EVENT_TAG:
+        read_tags(self, event);
         break;
     case GST_EVENT_SEGMENT:
         event = segment_event_in_time(event);
@@ -383,7 +438,7 @@ static gboolean sink_event(GstRTPBasePayload *base, GstEvent *event) {
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)element;
-    pacer_change_state(&self->pacer, transition);
+    pacer_change_state(&self->timetable.pacer, transition);
     const GstStateChangeReturn result =
         GST_ELEMENT_CLASS(BASE_CLASS)->change_state(element, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
@@ -393,6 +448,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
         precinct_finder_clear(&self->precincts);
         self->lacked_resync_points = FALSE;
         self->warnings = 0;
+        self->maximum_bitrate = 0;
         self->next_sequence = 0;
         self->has_sent = FALSE;
     }
@@ -400,7 +456,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 }
 
 static gboolean set_clock(GstElement *element, GstClock *clock) {
-    pacer_set_clock(&((GstRtpJ2kSclPay *)element)->pacer, clock);
+    pacer_set_clock(&((GstRtpJ2kSclPay *)element)->timetable.pacer, clock);
     return GST_ELEMENT_CLASS(BASE_CLASS)->set_clock(element, clock);
 }
 
@@ -415,6 +471,9 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
         break;
     case PROP_SEGMENTED:
         self->segmented = g_value_get_boolean(value);
+        break;
+    case PROP_ST2110:
+        self->st2110 = g_value_get_boolean(value);
         break;
     default:
         G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
@@ -433,6 +492,9 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     case PROP_SEGMENTED:
         g_value_set_boolean(value, self->segmented);
         break;
+    case PROP_ST2110:
+        g_value_set_boolean(value, self->st2110);
+        break;
     default:
         G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
     }
@@ -440,7 +502,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
 
 static void finalize(GObject *object) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)object;
-    pacer_clear(&self->pacer);
+    pacer_clear(&self->timetable.pacer);
     g_array_unref(self->pieces);
     G_OBJECT_CLASS(BASE_CLASS)->finalize(object);
 }
@@ -448,7 +510,7 @@ static void finalize(GObject *object) {
 static void gst_rtp_j2k_scl_pay_init(GstRtpJ2kSclPay *self) {
     self->resync_points = TRUE;
     self->pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
-    pacer_init(&self->pacer);
+    pacer_init(&self->timetable.pacer);
     forget_position(self);
     gst_rtp_base_payload_set_options(&self->parent, "video", TRUE, ENCODING_NAME, CLOCK_RATE);
 }
@@ -476,6 +538,12 @@ static void gst_rtp_j2k_scl_pay_class_init(GstRtpJ2kSclPayClass *klass) {
         g_param_spec_boolean("segmented", "Segmented",
                              "Send fields as the segments of progressive frames (PsF)", FALSE,
                              flags));
+    g_object_class_install_property(
+        object_class, PROP_ST2110,
+        g_param_spec_boolean("st2110", "ST 2110",
+                             "Send the same bytes and packets for every frame, paced as a wide "
+                             "sender of SMPTE ST 2110-22",
+                             FALSE, flags));
 
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     element_class->change_state = change_state;

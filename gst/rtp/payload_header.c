@@ -11,7 +11,8 @@
 #include <gst/base/gstbytewriter.h>
 
 /* The places of the fields' lowest bits, in the first word and then in the second. */
-enum { MH_AT = 30, TP_AT = 27, ORDH_AT = 24, XTRAC_AT = 20, RES_AT = 24, ORDB_AT = 23 };
+enum { MH_AT = 30, TP_AT = 27, ORDH_AT = 24, P_AT = 23, XTRAC_AT = 20, PTSTAMP_AT = 8 };
+enum { RES_AT = 24, ORDB_AT = 23 };
 enum { S_AT = 30, C_AT = 29, RANGE_AT = 24, PRIMS_AT = 16, TRANS_AT = 8, POS_AT = 20 };
 
 static guint32 colour_word(const struct h273 *colour) {
@@ -21,13 +22,15 @@ static guint32 colour_word(const struct h273 *colour) {
 
 void payload_header_write(guint8 to[PAYLOAD_HEADER_SIZE], const struct payload_header *header) {
     guint32 first = (guint32)header->kind << MH_AT | header->type << TP_AT | header->high_sequence;
+    if (header->has_precise_time)
+        first |= (header->precise_time & LONGEST_PRECISE_STEP) << PTSTAMP_AT;
     guint32 second = 0;
     if (header->kind == PACKET_BODY) {
         first |= header->resolution << RES_AT | header->has_resync << ORDB_AT;
         if (header->has_resync)
             second = header->position << POS_AT | header->precinct;
     } else {
-        first |= header->order << ORDH_AT;
+        first |= header->order << ORDH_AT | header->has_precise_time << P_AT;
         if (header->has_colour)
             second = colour_word(&header->colour);
     }

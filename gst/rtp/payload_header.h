@@ -10,6 +10,11 @@
 #define ENCODING_NAME "JPEG2000-SCL"
 #define RTP_CAPS "application/x-rtp, media=video, clock-rate=90000, encoding-name=" ENCODING_NAME
 
+/* The result wraps, as RTP's timestamps do. */
+static inline guint32 ticks_in(GstClockTime time) {
+    return (guint32)gst_util_uint64_scale(time, CLOCK_RATE, GST_SECOND);
+}
+
 /* The values of MH. Main packets carry the code-stream up to its first SOD, and body packets carry
  * the rest. */
 enum packet_kind { PACKET_BODY, PACKET_MAIN_WITH_MORE, PACKET_LAST_MAIN, PACKET_ONLY_MAIN };
@@ -31,11 +36,18 @@ static inline gboolean image_is_segment(enum image_type type) {
     return type == IMAGE_FIRST_SEGMENT || type == IMAGE_SECOND_SEGMENT;
 }
 
-/* P, PTSTAMP, R and QUAL are written as 0, and are not read. */
+/* PTSTAMP has 12 bits, so it can tell of no longer pause between two packets than this. */
+#define LONGEST_PRECISE_STEP 4095
+
+/* R and QUAL are written as 0, and are not read. */
 struct payload_header {
     enum packet_kind kind;
     enum image_type type;
     guint8 high_sequence; /* ESEQ holds bits 16 to 23 of the sequence number. */
+
+    /* These two are written but not read. */
+    gboolean has_precise_time; /* P, in main packets, says that all the image's have a PTSTAMP. */
+    guint32 precise_time;      /* PTSTAMP is the low bits of this: the timestamp plus the delay. */
 
     /* Only main packets have these. */
     guint order;         /* ORDH is COD's progression order plus 1, or 0 with no resync points. */

@@ -82,3 +82,10 @@ GstClockTime time_grid_place(struct time_grid *grid, GstRTPBasePayload *payloade
     const GstClockTime moved = MAX((GstClockTimeDiff)pts + (GstClockTimeDiff)move, 0);
     return CLAMP(moved, segment->start, segment->stop);
 }
+
+guint32 timestamp_of_pts(GstRTPBasePayload *payloader, GstClockTime pts) {
+    GstClockTime time = GST_CLOCK_TIME_NONE;
+    if (payloader->segment.format == GST_FORMAT_TIME)
+        time = base_time_of(payloader, pts).time;
+    return payloader->ts_base + (GST_CLOCK_TIME_IS_VALID(time) ? ticks_in(time) : 0);
+}

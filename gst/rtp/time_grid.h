@@ -19,3 +19,6 @@ struct time_grid {
  * makes a timestamp that is on the grid. `video` gives the frame rate, if there is one. */
 GstClockTime time_grid_place(struct time_grid *grid, GstRTPBasePayload *payloader,
                              const GstStructure *video, GstClockTime pts);
+
+/* Returns the RTP timestamp that the base class makes of this PTS. */
+guint32 timestamp_of_pts(GstRTPBasePayload *payloader, GstClockTime pts);

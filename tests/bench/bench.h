@@ -79,6 +79,7 @@ Picture *frame_for(const Picture *mosaic, const struct workload *workload, int c
 Picture *tenfold(const Picture *tile);
 
 void report_rtp(const Picture *usual);
+void report_st2110(const Picture *usual);
 
 /* These need a GPU. */
 size_t gpu_memory_in_use(void);

@@ -1,6 +1,6 @@
-bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c', 'rtp.c')
+bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c', 'rtp.c', 'st2110.c')
 decode_bench_sources = files('decode_main.c', 'decode_openjpeg.c', 'decode_ours.c', 'frames.c', 'machine.c')
-bench_dependencies = [support]
+bench_dependencies = [support, gst_app]
 if openjph.found()
   bench_sources += files('openjph.c')
   decode_bench_sources += files('decode_openjph.c')
@@ -12,7 +12,6 @@ executable('soak', 'soak.c', dependencies: support)
 if have_cuda
   bench_sources += files('chain.c', 'content.c', 'pipelines.c', 'small.c')
   decode_bench_sources += files('chain.c', 'decode_pipelines.c')
-  bench_dependencies += gst_app
 endif
 
 nvjpeg2k_dir = get_option('nvjpeg2k_dir')

@@ -12,6 +12,7 @@ link_programs = {
   'payloader': ['cpu'],
   'payloader_signal': ['cpu', 'threads'],
   'recipes': ['cpu', 'once'],
+  'st2110': ['cpu'],
 }
 
 link_sources = files('samples.c')
