@@ -44,8 +44,9 @@ endif
 gst_version = '>= 1.22'
 gstreamer = get_option('gstreamer')
 gst_video = dependency('gstreamer-video-1.0', version: gst_version, required: gstreamer, include_type: 'system')
+gst_audio = dependency('gstreamer-audio-1.0', version: gst_version, required: gstreamer, include_type: 'system')
 gst_rtp = dependency('gstreamer-rtp-1.0', version: gst_version, required: gstreamer, include_type: 'system')
-have_gstreamer = gst_video.found() and gst_rtp.found()
+have_gstreamer = gst_video.found() and gst_audio.found() and gst_rtp.found()
 
 command_option = get_option('command').disable_auto_if(meson.is_subproject())
 glib = dependency('glib-2.0', required: command_option, include_type: 'system')

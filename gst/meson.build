@@ -1,4 +1,4 @@
-plugin_dependencies = [htj2k, syntax, gst_video, gst_rtp, cc.find_library('m')]
+plugin_dependencies = [htj2k, syntax, gst_video, gst_audio, gst_rtp, cc.find_library('m')]
 gst_features = []
 
 # Without these the element still encodes on the GPU, but only from system memory.
@@ -20,6 +20,7 @@ subdir('enc')
 subdir('dec')
 subdir('parse')
 subdir('rtp')
+subdir('ts')
 
 plugin = shared_module(
   'gstcudahtj2k',

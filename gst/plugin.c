@@ -6,9 +6,12 @@
 #include "gst/rtp/depay.h"
 #include "gst/rtp/pay.h"
 #include "gst/shared/names.h"
+#include "gst/ts/demux.h"
+#include "gst/ts/mux.h"
+#include "gst/ts/ts_type_finder.h"
 
 static gboolean plugin_init(GstPlugin *plugin) {
-    /* The parser and the decoder outrank jpeg2000parse and openjpegdec. */
+    /* The parser, the decoder and the demuxer outrank jpeg2000parse, openjpegdec and tsdemux. */
     return gst_element_register(plugin, "cudahtj2kenc", GST_RANK_SECONDARY,
                                 gst_cuda_htj2k_enc_get_type()) &&
            gst_element_register(plugin, "cudahtj2kdec", GST_RANK_PRIMARY + 1,
@@ -19,7 +22,10 @@ static gboolean plugin_init(GstPlugin *plugin) {
                                 gst_rtp_j2k_scl_pay_get_type()) &&
            gst_element_register(plugin, "rtpj2kscldepay", GST_RANK_SECONDARY,
                                 gst_rtp_j2k_scl_depay_get_type()) &&
-           type_finders_register(plugin);
+           gst_element_register(plugin, "htj2ktsmux", GST_RANK_NONE, gst_htj2k_ts_mux_get_type()) &&
+           gst_element_register(plugin, "htj2ktsdemux", GST_RANK_PRIMARY + 1,
+                                gst_htj2k_ts_demux_get_type()) &&
+           type_finders_register(plugin) && ts_type_finder_register(plugin);
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, cudahtj2k,

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/dec/input_pictures.h"
 
+#include "gst/shared/buffer_bytes.h"
+
 gboolean refuse_picture(htj2k_error *error, htj2k_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -8,27 +10,6 @@ gboolean refuse_picture(htj2k_error *error, htj2k_status status, const char *for
     g_vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     return FALSE;
-}
-
-struct mapping {
-    GstBuffer *buffer;
-    GstMapInfo map;
-};
-
-static void end_mapping(gpointer data) {
-    struct mapping *mapping = data;
-    gst_buffer_unmap(mapping->buffer, &mapping->map);
-    gst_buffer_unref(mapping->buffer);
-    g_free(mapping);
-}
-
-static GBytes *bytes_of_buffer(GstBuffer *buffer) {
-    struct mapping mapping = {.buffer = buffer};
-    if (!gst_buffer_map(buffer, &mapping.map, GST_MAP_READ))
-        return g_bytes_new(NULL, 0);
-    gst_buffer_ref(buffer);
-    return g_bytes_new_with_free_func(mapping.map.data, mapping.map.size, end_mapping,
-                                      g_memdup2(&mapping, sizeof mapping));
 }
 
 /* Finds the code-stream behind any boxes. Unlike the parser, it takes one that is cut short, which
@@ -57,7 +38,7 @@ static gboolean find_code_stream(struct piece *piece, const guint8 *data, gsize 
 
 /* A file's later boxes may hold a thumbnail, so only bare code-streams are taken for a pair. */
 void pictures_of_buffer(GstBuffer *buffer, GBytes *pictures[2]) {
-    g_autoptr(GBytes) all = bytes_of_buffer(buffer);
+    g_autoptr(GBytes) all = buffer_bytes(buffer);
     gsize size;
     const guint8 *data = g_bytes_get_data(all, &size);
     struct piece first;

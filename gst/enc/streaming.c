@@ -225,12 +225,20 @@ static GstFlowReturn pre_push(GstVideoEncoder *element, GstVideoCodecFrame *fram
     return GST_FLOW_OK;
 }
 
-/* A crop has been applied already, and a frame's captions go with its first field only. */
+static gboolean is_ancillary_data(GType api) {
+#if GST_CHECK_VERSION(1, 24, 0)
+    if (api == GST_ANCILLARY_META_API_TYPE)
+        return TRUE;
+#endif
+    return api == GST_VIDEO_CAPTION_META_API_TYPE;
+}
+
+/* A crop has been applied already, and a frame's ancillary data goes with its first field only. */
 static gboolean transform_meta(GstVideoEncoder *element, GstVideoCodecFrame *frame, GstMeta *meta) {
     const struct coded_frame *coded = gst_video_codec_frame_get_user_data(frame);
     if (meta->info->api == GST_VIDEO_CROP_META_API_TYPE)
         return FALSE;
-    if (meta->info->api == GST_VIDEO_CAPTION_META_API_TYPE && coded->second_field)
+    if (is_ancillary_data(meta->info->api) && coded->second_field)
         return FALSE;
     return BASE_CLASS->transform_meta(element, frame, meta);
 }

@@ -1,4 +1,5 @@
 plugin_sources += files(
+  'buffer_bytes.c',
   'describe.c',
   'downstream.c',
   'element_helpers.c',
