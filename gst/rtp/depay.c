@@ -33,6 +33,8 @@ typedef struct {
     struct assembly assembly;
     struct monitor monitor;
     struct rate_watch rate_watch;
+    GstClockTime last_pts; /* These two are the last image's. */
+    guint32 last_timestamp;
     GstBuffer *finished;       /* This image waits for the base class to ask for it. */
     GstStructure *parameters;  /* These are the input caps. */
     GstStructure *description; /* The present output caps were made from this. */
@@ -102,6 +104,20 @@ static void follow_rate(GstRtpJ2kSclDepay *self, GstBuffer *image, guint32 times
                        watch->seen.frames, watch->seen.seconds);
 }
 
+/* With no jitter buffer, an image has the time at which it arrived. A decoder would take a second
+ * field that was held up on its way for that of a later frame. */
+static void keep_fields_together(GstRtpJ2kSclDepay *self, GstBuffer *image, guint32 timestamp) {
+    const GstClockTime period = GST_BUFFER_DURATION(image), leeway = period / 4;
+    if (!image_starts_frame(self->assembly.first_header.type) && !GST_BUFFER_IS_DISCONT(image) &&
+        GST_BUFFER_DURATION_IS_VALID(image) && GST_BUFFER_PTS_IS_VALID(image) &&
+        GST_CLOCK_TIME_IS_VALID(self->last_pts) &&
+        timestamp - self->last_timestamp <= ticks_in(period + leeway) &&
+        GST_BUFFER_PTS(image) > self->last_pts + period + leeway)
+        GST_BUFFER_PTS(image) = GST_BUFFER_DTS(image) = self->last_pts + period;
+    self->last_pts = GST_BUFFER_PTS(image);
+    self->last_timestamp = timestamp;
+}
+
 /* Adds a packet to the image under way, and sets `finished` if that completes it. */
 static GstFlowReturn assemble(GstRtpJ2kSclDepay *self, const struct received_packet *packet,
                               guint missing) {
@@ -120,6 +136,7 @@ static GstFlowReturn assemble(GstRtpJ2kSclDepay *self, const struct received_pac
     if (flow != GST_FLOW_OK)
         return flow;
     GST_BUFFER_DURATION(image) = video_picture_period(description);
+    keep_fields_together(self, image, packet->timestamp);
     GST_BUFFER_FLAG_SET(image, GST_BUFFER_FLAG_MARKER | flags_of_image(header->type));
     GST_LOG_OBJECT(self, "Completed %zu bytes of image type %d, with RTP timestamp %u", stream.size,
                    header->type, packet->timestamp);
@@ -243,6 +260,7 @@ static gboolean packet_lost(GstRTPBaseDepayload *base, GstEvent *event) {
 
 static void forget_sender(GstRtpJ2kSclDepay *self) {
     assembly_clear(&self->assembly);
+    self->last_pts = GST_CLOCK_TIME_NONE;
     memset(self->intake, 0, sizeof *self->intake);
 }
 
@@ -333,6 +351,7 @@ static void finalize(GObject *object) {
 
 static void gst_rtp_j2k_scl_depay_init(GstRtpJ2kSclDepay *self) {
     self->intake = g_new0(struct intake, 1);
+    self->last_pts = GST_CLOCK_TIME_NONE;
     self->assembly.element = GST_ELEMENT(self);
     self->assembly.max_frame_size = DEFAULT_MAX_FRAME_SIZE;
     monitor_init(&self->monitor, GST_ELEMENT(self), add_counters);

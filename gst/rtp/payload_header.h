@@ -32,6 +32,11 @@ enum image_type {
     IMAGE_EXTENSION,
 };
 
+static inline gboolean image_starts_frame(enum image_type type) {
+    return type == IMAGE_FRAME || type == IMAGE_FIRST_FIELD_TOP ||
+           type == IMAGE_FIRST_FIELD_BOTTOM || type == IMAGE_FIRST_SEGMENT;
+}
+
 static inline gboolean image_is_segment(enum image_type type) {
     return type == IMAGE_FIRST_SEGMENT || type == IMAGE_SECOND_SEGMENT;
 }

@@ -6,11 +6,6 @@
 /* Frames that are further apart than this are taken for stills. */
 #define LONGEST_STEP (2 * CLOCK_RATE)
 
-static gboolean starts_frame(enum image_type type) {
-    return type == IMAGE_FRAME || type == IMAGE_FIRST_FIELD_TOP ||
-           type == IMAGE_FIRST_FIELD_BOTTOM || type == IMAGE_FIRST_SEGMENT;
-}
-
 /* Rounding each timestamp makes the steps' sum wrong by a tick at most. */
 static gboolean explains(struct frame_rate rate, guint32 ticks) {
     return rate.frames && ABS((double)STEPS * CLOCK_RATE * rate.seconds / rate.frames - ticks) <= 1;
@@ -46,7 +41,7 @@ gboolean rate_watch_add(struct rate_watch *watch, enum image_type type, guint32 
                         gboolean after_loss) {
     if (after_loss)
         watch->frames = 0;
-    if (!starts_frame(type))
+    if (!image_starts_frame(type))
         return FALSE;
     const guint32 step = timestamp - watch->last_timestamp;
     if (!watch->frames || step == 0 || step > LONGEST_STEP) {

@@ -312,6 +312,30 @@ static void test_bad_network(void) {
     }
 }
 
+/* Three pairs of fields arrive. The first pair's second field is held up, and the last's is of a
+ * later frame. */
+static void test_late_field(void) {
+    static const struct {
+        guint32 timestamp;
+        guint arrival, expected; /* These are in milliseconds. */
+    } fields[] = {{0, 0, 0},      {1800, 35, 20}, {3600, 40, 40},
+                  {5400, 62, 62}, {7200, 80, 80}, {12600, 140, 140}};
+    g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS ", a-framerate=25", NULL);
+    g_autoptr(GBytes) stream = sample_ht("GRAY8", 16, 16, 0, "");
+    struct sender sender = {0};
+    for (guint i = 0; i < G_N_ELEMENTS(fields); i++) {
+        sender.type = 1 + i % 2;
+        sender.timestamp = fields[i].timestamp;
+        g_autoptr(GPtrArray) packets = frame(&sender, stream);
+        for (guint p = 0; p < packets->len; p++) {
+            harness->next_time = fields[i].arrival * GST_MSECOND;
+            harness_push_buffer(harness, gst_buffer_new_wrapped_bytes(packets->pdata[p]));
+        }
+        g_autoptr(GstBuffer) field = harness_pull(harness);
+        g_assert_cmpuint(GST_BUFFER_PTS(field), ==, fields[i].expected * GST_MSECOND);
+    }
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     samples = samples_new();
@@ -328,5 +352,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/depayloader/bad-network", test_bad_network);
     g_test_add_func("/depayloader/jump-is-no-loss", test_jump_is_no_loss);
     g_test_add_func("/depayloader/reference-time", test_reference_time);
+    g_test_add_func("/depayloader/late-field", test_late_field);
     return g_test_run();
 }

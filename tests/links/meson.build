@@ -17,12 +17,12 @@ link_programs = {
 
 link_sources = files('samples.c')
 link_support = declare_dependency(
-  link_with: static_library('link_support', link_sources, 'wire.c', dependencies: support),
+  link_with: static_library('link_support', link_sources, 'wire.c', dependencies: [support, gst_rtp]),
   compile_args: [
     '-DMANUAL="@0@"'.format(meson.project_source_root() / 'docs/broadcast.md'),
     '-DPROGRAM="@0@"'.format(contribution.full_path()),
   ],
-  dependencies: dependency('gstreamer-sdp-1.0', include_type: 'system'),
+  dependencies: [gst_rtp, dependency('gstreamer-sdp-1.0', include_type: 'system')],
 )
 folders += {'links': {'programs': link_programs, 'dependency': link_support, 'words': ['gst-1.28']}}
 

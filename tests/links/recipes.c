@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs the commands of docs/broadcast.md, with few frames, a free port and fake sinks. */
+/* Runs the commands of docs/broadcast.md, with few frames, free ports and fake sinks. */
 #include "tests/links/samples.h"
 #include "tests/links/wire.h"
 
@@ -12,6 +12,9 @@
 /* Two frames at 25 a second. */
 #define AUDIO_BUFFERS 4
 #define AUDIO_SAMPLES 960
+
+/* The page's ports are this and those after it. */
+#define FIRST_PORT 5004
 
 static char *manual;
 
@@ -49,12 +52,23 @@ static char *replaced(char *text, const char *from, const char *to) {
     return g_string_free(string, FALSE);
 }
 
-static GstElement *launch_command(const char *command, guint port) {
-    g_autofree char *number = g_strdup_printf("%u", port);
+static gboolean put_port(const GMatchInfo *match, GString *result, gpointer ports) {
+    g_autofree char *number = g_match_info_fetch(match, 0);
+    const guint64 index = g_ascii_strtoull(number, NULL, 10) - FIRST_PORT;
+    g_assert_cmpuint(index, <, MAX_PORTS);
+    g_string_append_printf(result, "%u", ((const guint *)ports)[index]);
+    return FALSE;
+}
+
+static char *with_ports(const char *command, guint *ports) {
+    g_autoptr(GRegex) port = g_regex_new("(?<=port=|:)50\\d\\d\\b", 0, 0, NULL);
+    return g_regex_replace_eval(port, command, -1, 0, 0, put_port, ports, NULL);
+}
+
+static GstElement *launch_command(const char *command, guint *ports) {
     const char *const changes[][2] = {
         {"gst-launch-1.0 -e", ""},
         {"gst-launch-1.0", ""},
-        {"5004", number},
         {"videotestsrc", "videotestsrc horizontal-speed=7 num-buffers=" G_STRINGIFY(FRAMES)},
         {"audiotestsrc", "audiotestsrc num-buffers=" G_STRINGIFY(
                              AUDIO_BUFFERS) " samplesperbuffer=" G_STRINGIFY(AUDIO_SAMPLES)},
@@ -66,10 +80,11 @@ static GstElement *launch_command(const char *command, guint port) {
         {"buffer-size=16000000", "buffer-size=212992"},
         /* On a busy machine SRT must neither delay a packet nor give it up. */
         {"?mode=", "?tsbpdmode=false&tlpktdrop=false&mode="},
-        /* Otherwise nothing stops GStreamer 1.22's srtsrc while its caller is silent. */
-        {"listener\"", "listener\" poll-timeout=50"},
+        {"wait-for-connection=false", ""},
+        /* This allows 100 packets of disorder. In the first frame it would allow only 10. */
+        {"rtpjitterbuffer", "rtpjitterbuffer max-misorder-time=0"},
     };
-    g_autofree char *text = g_strdup(command);
+    g_autofree char *text = with_ports(command, ports);
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
         text = replaced(text, changes[i][0], changes[i][1]);
     g_auto(GStrv) words = NULL;
@@ -160,9 +175,10 @@ static void test_recipe(gconstpointer block) {
                        strstr(commands[1], "field-order"));
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_assert_cmpint(g_chdir(folder), ==, 0);
-    const guint port = free_port();
-    g_autoptr(GstElement) sender = launch_command(commands[0], port),
-                          receiver = launch_command(commands[1], port);
+    guint ports[MAX_PORTS];
+    free_ports(ports);
+    g_autoptr(GstElement) sender = launch_command(commands[0], ports),
+                          receiver = launch_command(commands[1], ports);
 
     enum { SOURCE, CODED, RECEIVED, DECODED, SOUND, HEARD, TAPS };
     struct tap taps[TAPS];
@@ -172,11 +188,16 @@ static void test_recipe(gconstpointer block) {
     tap_open(&taps[DECODED], receiver, "cudahtj2kdec");
     tap_open(&taps[SOUND], sender, "audiotestsrc");
     tap_open(&taps[HEARD], receiver, "audioconvert");
-    run_link(sender, receiver);
+    /* A recipe that promises to mend losses gets some. */
+    run_link(sender, receiver, strstr(block, "fecdec") || strstr(block, "funnel"));
 
     check_video(&taps[CODED], &taps[RECEIVED]);
     g_assert_cmpuint(taps[DECODED].buffers->len, ==, FRAMES);
     check_decoded(&taps[SOURCE], &taps[DECODED]);
+    if (strstr(commands[1], "format=v210"))
+        g_assert_cmpstr(
+            gst_structure_get_string(gst_caps_get_structure(taps[DECODED].caps, 0), "format"), ==,
+            "v210");
     if (strstr(block, "audiotestsrc"))
         check_audio(&taps[SOUND], &taps[HEARD], strstr(block, "opusenc") != NULL);
     for (int i = 0; i < TAPS; i++)
@@ -229,7 +250,7 @@ static void add_recipes(void) {
         g_test_add_data_func_full(path, block, test_recipe, g_free);
         count++;
     }
-    g_assert_cmpint(count, >=, 8);
+    g_assert_cmpint(count, >=, 13);
 }
 
 int main(int argc, char **argv) {

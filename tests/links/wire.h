@@ -4,12 +4,18 @@
 
 #include <gst/gst.h>
 
-/* Returns a UDP port of 127.0.0.1 that was free a moment ago. */
-guint free_port(void);
+#define MAX_PORTS 16
+
+/* Finds different UDP ports of 127.0.0.1 that were free a moment ago. */
+void free_ports(guint ports[MAX_PORTS]);
+
+/* Whether the factory of this name made the element. */
+gboolean element_is(GstElement *element, const char *kind);
 
 /* Returns the pipeline's first element of one of these kinds, without a new reference. The kinds
  * have spaces between them. */
 GstElement *element_among(GstElement *pipeline, const char *kinds);
 
-/* Both end in the NULL state. No packet is lost, whatever the socket buffers and the load. */
-void run_link(GstElement *sender, GstElement *receiver);
+/* Both end in the NULL state. No packet is lost, whatever the socket buffers and the load, unless
+ * the link is lossy. Each of the receiver's sockets then loses one, but for those of FEC. */
+void run_link(GstElement *sender, GstElement *receiver, gboolean lossy);
