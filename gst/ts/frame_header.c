@@ -72,8 +72,9 @@ static gboolean read_boxes(struct frame_header *header, GstByteReader *reader) {
     /* Some writers give a progressive frame a second size of 0. */
     const guint8 *timecode = take_box(reader, "tcod", 4);
     if (!timecode) {
-        if (!gst_byte_reader_get_uint32_be(reader, &header->sizes[1]))
+        if (!gst_byte_reader_get_data(reader, 4, &sizes))
             return FALSE;
+        header->sizes[1] = big_32(sizes);
         const guint8 *fields = take_box(reader, "fiel", 2);
         header->bottom_first = fields && fields[1] == TOP_SECOND;
         timecode = take_box(reader, "tcod", 4);

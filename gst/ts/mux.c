@@ -66,10 +66,23 @@ static void guess_sound_format(GstHtj2kTsMux *self, GstPad *pad) {
     sound_input_set_format(&self->program.sound, &format);
 }
 
+static gboolean lacks_caps(GstAggregator *base, GstPad *pad) {
+    g_autoptr(GstBuffer) buffer =
+        pad ? gst_aggregator_pad_peek_buffer(GST_AGGREGATOR_PAD(pad)) : NULL;
+    if (!buffer || gst_buffer_get_size(buffer) == 0 || gst_pad_has_current_caps(pad))
+        return FALSE;
+    GST_ELEMENT_ERROR(base, CORE, NEGOTIATION,
+                      ("The %s has no caps; put a parser before the muxer", GST_PAD_NAME(pad)),
+                      (NULL));
+    return TRUE;
+}
+
 static GstFlowReturn aggregate(GstAggregator *base, gboolean timeout) {
     GstHtj2kTsMux *self = (GstHtj2kTsMux *)base;
     struct mux_program *program = &self->program;
     g_autoptr(GstPad) audio = get_audio_pad(self);
+    if (lacks_caps(base, GST_PAD(program->video.pad)) || lacks_caps(base, audio))
+        return GST_FLOW_ERROR;
     if (!audio)
         sound_input_clear(&program->sound);
     else if (!program->sound.format.channels)
@@ -211,7 +224,8 @@ static void gst_htj2k_ts_mux_class_init(GstHtj2kTsMuxClass *klass) {
     gst_element_class_set_static_metadata(
         element_class, "JPEG 2000 transport stream muxer", "Codec/Muxer",
         "Puts JPEG 2000, PCM and ancillary data into an MPEG transport stream", AUTHOR);
-    GstStaticPadTemplate *templates[] = {&video_template, &audio_template, &src_template};
+    /* A source that cannot yet tell its caps gets the video pad, and then the first template's. */
+    GstStaticPadTemplate *templates[] = {&audio_template, &video_template, &src_template};
     for (gsize i = 0; i < G_N_ELEMENTS(templates); i++)
         gst_element_class_add_static_pad_template_with_gtype(element_class, templates[i],
                                                              GST_TYPE_AGGREGATOR_PAD);

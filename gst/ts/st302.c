@@ -35,7 +35,7 @@ GstCaps *pcm_format_to_caps(const struct pcm_format *format) {
 
 void st302_append_descriptors(const struct pcm_format *format, guint part, GByteArray *to) {
     guint8 body[OWN_SIZE] = {part, format->channels, format->sample_size};
-    GST_WRITE_UINT64_BE(body + 3, format->channel_mask);
+    put_64(body + 3, format->channel_mask);
     descriptor_append(to, DESCRIPTOR_REGISTRATION, REGISTRATION, NULL, 0);
     descriptor_append(to, DESCRIPTOR_OWN, OWN_MARK, body, sizeof body);
 }
@@ -51,7 +51,7 @@ gboolean st302_read_descriptor(const struct track_entry *entry, struct pcm_forma
     if (!descriptor_find(entry, DESCRIPTOR_OWN, OWN_MARK, &body) || body.size < OWN_SIZE)
         return FALSE;
     *part = body.data[0];
-    *format = (struct pcm_format){body.data[1], body.data[2], GST_READ_UINT64_BE(body.data + 3)};
+    *format = (struct pcm_format){body.data[1], body.data[2], big_64(body.data + 3)};
     if ((guint)__builtin_popcountll(format->channel_mask) != format->channels)
         format->channel_mask = 0;
     return pcm_parts(format) <= MOST_PARTS && *part < pcm_parts(format) &&

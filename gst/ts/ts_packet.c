@@ -27,7 +27,7 @@ static void read_adaptation(struct ts_packet *packet, const guint8 *field, gsize
     packet->has_checksum = size >= sizeof checksum_lead + sizeof packet->checksum &&
                            memcmp(field, checksum_lead, sizeof checksum_lead) == 0;
     if (packet->has_checksum)
-        packet->checksum = GST_READ_UINT64_BE(field + sizeof checksum_lead);
+        packet->checksum = big_64(field + sizeof checksum_lead);
 }
 
 gboolean ts_packet_read(struct ts_packet *packet, const guint8 *data) {
@@ -81,7 +81,7 @@ void ts_packet_write(guint8 *data, const struct ts_packet *packet) {
     if (packet->has_checksum) {
         g_assert(packet->size <= LAST_PACKET_ROOM);
         memcpy(field, checksum_lead, sizeof checksum_lead);
-        GST_WRITE_UINT64_BE(field + sizeof checksum_lead, packet->checksum);
+        put_64(field + sizeof checksum_lead, packet->checksum);
     }
 }
 

@@ -97,7 +97,7 @@ static struct frame_time time_frame(const struct video_input *self, GstBuffer *l
 gboolean video_input_look(struct video_input *self, struct frame_time *time) {
     for (;;) {
         g_autoptr(GstBuffer) buffer = gst_aggregator_pad_peek_buffer(self->pad);
-        if (!buffer) {
+        if (!buffer || (!self->caps && gst_buffer_get_size(buffer))) {
             if (gst_aggregator_pad_is_eos(self->pad))
                 drop_first_field(self);
             return FALSE;

@@ -43,7 +43,6 @@ void video_output_close(struct outputs *all, struct video_output *self) {
     video_output_restart(self);
     gst_clear_structure(&self->description);
     gst_clear_caps(&self->downstream);
-    stream_memory_clear(&self->memory);
     self->caveat = NULL;
     self->timecode_counts = self->timecode_drops = FALSE;
     output_remove(all, &self->output);
@@ -168,11 +167,11 @@ static GstStructure *describe(struct outputs *all, struct video_output *self,
     return video;
 }
 
+/* Downstream is not asked for memory. That query waits in its queues, which may wait for sound. */
 static GstFlowReturn negotiate(struct outputs *all, struct video_output *self,
                                struct frame *frame) {
     GstPad *pad = self->output.pad;
-    const gboolean reconfigured = gst_pad_needs_reconfigure(pad);
-    if (!self->description || reconfigured) {
+    if (!self->description || gst_pad_needs_reconfigure(pad)) {
         g_autoptr(GstCaps) ours = gst_pad_get_pad_template_caps(pad);
         gst_caps_take(&self->downstream, gst_pad_peer_query_caps(pad, ours));
     }
@@ -187,10 +186,7 @@ static GstFlowReturn negotiate(struct outputs *all, struct video_output *self,
     if (frame->rate_numerator)
         frame->duration =
             gst_util_uint64_scale_int(GST_SECOND, frame->rate_denominator, frame->rate_numerator);
-    const GstFlowReturn flow = stream_negotiate(pad, video, NULL, &self->description);
-    if (flow == GST_FLOW_OK)
-        stream_memory_ask(&self->memory, pad, reconfigured);
-    return flow;
+    return stream_negotiate(pad, video, NULL, &self->description);
 }
 
 /* After a loss, the stamps tell how many frames went with it. */
@@ -206,22 +202,10 @@ static void count_missing(struct video_output *self, const struct frame *frame) 
     self->dropped_in_run = 0;
 }
 
-static GstBuffer *copy_picture(struct video_output *self, const struct code_stream *stream) {
-    g_autoptr(GstMemory) block = stream_memory_take(&self->memory, stream->size);
-    GstMapInfo map;
-    if (!block || !gst_memory_map(block, &map, GST_MAP_WRITE))
-        return gst_buffer_new_memdup(stream->data, stream->size);
-    memcpy(map.data, stream->data, stream->size);
-    gst_memory_unmap(block, &map);
-    gst_memory_resize(block, 0, stream->size);
-    GstBuffer *buffer = gst_buffer_new();
-    gst_buffer_append_memory(buffer, g_steal_pointer(&block));
-    return buffer;
-}
-
 static GstBuffer *buffer_for(struct video_output *self, const struct frame *frame, guint index,
                              GstClockTime time) {
-    GstBuffer *buffer = copy_picture(self, &frame->pictures[index].stream);
+    const struct code_stream *stream = &frame->pictures[index].stream;
+    GstBuffer *buffer = gst_buffer_new_memdup(stream->data, stream->size);
     const guint count = frame->header.pictures;
     GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_MARKER);
     GST_BUFFER_PTS(buffer) = time;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "gst/shared/monitor.h"
-#include "gst/shared/stream_memory.h"
 #include "gst/ts/demux_outputs.h"
 #include "gst/ts/video_format.h"
 
@@ -15,7 +14,6 @@ struct video_output {
     GstStructure *description;  /* The pad's caps were made from this. */
     GstCaps *downstream;
     const char *caveat; /* This has been posted. */
-    struct stream_memory memory;
 
     GQueue ancillary; /* These packets wait for their frame. */
 
