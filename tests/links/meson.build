@@ -13,6 +13,9 @@ link_programs = {
   'payloader_signal': ['cpu', 'threads'],
   'recipes': ['cpu', 'once'],
   'st2110': ['cpu'],
+  'ts_demuxer': ['cpu', 'tests/links/ts_rig.c'],
+  'ts_muxer': ['cpu', 'threads', 'tests/links/ts_rig.c'],
+  'ts_peers': ['cpu', 'tests/links/ts_rig.c'],
 }
 
 link_sources = files('samples.c')
@@ -29,3 +32,4 @@ folders += {'links': {'programs': link_programs, 'dependency': link_support, 'wo
 foreach name, runs : {'parser': 700, 'payloader': 1500, 'depayloader': 400}
   fuzzers += {name: {'sources': link_sources + files('fuzz.c', 'fuzz_@0@.c'.format(name)), 'runs': runs}}
 endforeach
+fuzzers += {'ts_demuxer': {'sources': link_sources + files('fuzz.c', 'fuzz_ts_demuxer.c', 'ts_rig.c'), 'runs': 500}}

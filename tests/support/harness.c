@@ -104,6 +104,8 @@ static Harness *harness_around(GstElement *top) {
 }
 
 static const char *first_sink_name(GstElement *element) {
+    if (element->sinkpads)
+        return GST_PAD_NAME(element->sinkpads->data);
     for (const GList *at = gst_element_get_pad_template_list(element); at; at = at->next) {
         if (GST_PAD_TEMPLATE_DIRECTION(at->data) == GST_PAD_SINK)
             return GST_PAD_TEMPLATE_NAME_TEMPLATE(at->data);
@@ -118,7 +120,8 @@ Harness *harness_new(const char *elements, const char *upstream, const char *dow
         &error);
     g_assert_no_error(error);
     Harness *harness = harness_around(top);
-    harness->pads = gst_harness_new_with_element(top, first_sink_name(top), "src");
+    g_autoptr(GstPad) src = gst_element_get_static_pad(top, "src");
+    harness->pads = gst_harness_new_with_element(top, first_sink_name(top), src ? "src" : NULL);
     if (downstream)
         gst_harness_set_sink_caps_str(harness->pads, downstream);
     if (upstream)

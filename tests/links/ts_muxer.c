@@ -1,0 +1,669 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The bytes and the timing of htj2ktsmux's stream, and what comes back through htj2ktsdemux. */
+#include "tests/links/ts_rig.h"
+
+#define MASTERING                                                                                  \
+    "mastering-display-info=(string)35400:14600:8500:39850:6550:2300:15635:16450:10000000:1, "     \
+    "content-light-level=(string)1000:400"
+
+#define SAMPLES_IN_FRAME 1920
+
+static GstBuffer *frame_at(guint number) {
+    return timed_buffer(ts_picture(number), number * FRAME_TIME, FRAME_TIME);
+}
+
+/* ---- Bytes ---- */
+
+static void test_progressive_bytes(void) {
+    g_autoptr(Harness) sender = sender_new("", BT709_CAPS, NULL);
+    g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(sender->pipeline), "video");
+    gst_element_send_event(
+        source, gst_event_new_tag(gst_tag_list_new(GST_TAG_MAXIMUM_BITRATE, 400000000, NULL)));
+    sender_add_video(sender, frame_at(0));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    g_autoptr(GPtrArray) pats = units_of(stream, 0), pmts = units_of(stream, PMT_PID),
+                         frames = units_of(stream, VIDEO_PID);
+    assert_holds(pats->pdata[0], "00 00 B00D 0001 C1 0000 0001 E100 E8F95E7D");
+    /* The bit rate comes before the buffer's size. */
+    assert_holds(pmts->pdata[0], "32 18 4000 00000060 00000040 17D78400 002625A0 0001 0019 03 3F");
+    assert_holds(pmts->pdata[0], "06 E400 F008 05 04 56414E43 C4 00");
+    g_autofree char *header = g_strdup_printf(
+        "000001BD 0000 8480 05 2100011C21 656C736D 66726174 0001 0019 62726174 17D78400 %08zX "
+        "74636F64 00000000 62636F6C 03 00 FF4FFF51",
+        g_bytes_get_size(ts_picture(0)));
+    assert_holds(frames->pdata[0], header);
+}
+
+static void test_extended_bytes(void) {
+    g_autoptr(GByteArray) stream = programme_stream((struct programme){
+        .properties = "program-number=7 pmt-pid=32 video-pid=33 pcr-pid=33 audio-pid=40 "
+                      "ancillary-pid=0",
+        .caps = "image/x-jpc-htj2k, framerate=30000/1001, interlace-mode=alternate, "
+                "field-order=bottom-field-first, colorimetry=bt2100-pq, " MASTERING,
+        .frames = 3,
+        .channels = 10,
+        .sample_size = 3});
+    g_autoptr(GPtrArray) pmts = units_of(stream, 32), frames = units_of(stream, 33),
+                         second_part = units_of(stream, 41);
+    assert_holds(pmts->pdata[0], "0007 C1 0000 E021 F000 21 E021");
+    assert_holds(pmts->pdata[0], "32 38 C000 00000060 00000040");
+    assert_holds(pmts->pdata[0], "03E9 7530 20 7F 09 10 09 7F 2134 9BAA 1996 08FC 8A48 3908 3D13 "
+                                 "4042 00989680 00000001 03E8 0190");
+    g_assert_null(memmem(data_at(pmts, 0), PACKET - 4, "VANC", 4));
+    assert_holds(frames->pdata[2], "6669656C 02 06 74636F64 0A003B02");
+    /* These are 1,602 samples of one pair, which starts at channel 8. */
+    assert_holds(second_part->pdata[0], "8480 05 2100011777 2BCE 0220");
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    receiver_expect_pictures(receiver, "0-5");
+    g_assert_cmpuint(harness_counter(receiver->harness, "continuity-errors"), ==, 0);
+}
+
+/* With no tag, the announced rate is never below a frame's, and the PMT's version follows it. */
+static void test_measured_rate(void) {
+    g_autoptr(GBytes) small = sample_ht("I422_10LE", 96, 64, 0, "quality=20");
+    g_autoptr(Harness) sender = sender_new("", BT709_CAPS, NULL);
+    sender_add_video(sender, timed_buffer(small, 0, FRAME_TIME));
+    sender_add_video(sender, frame_at(1));
+    sender_add_video(sender, frame_at(2));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    g_autoptr(GPtrArray) frames = units_of(stream, VIDEO_PID), pmts = units_of(stream, PMT_PID);
+    for (guint i = 0; i < frames->len; i++) {
+        const guint32 rate = read_32(data_at(frames, i) + 30),
+                      size = read_32(data_at(frames, i) + 34);
+        g_assert_cmpuint(rate, >=, size * 8 * 25);
+        g_assert_cmpuint(rate, <=, (size + 38) * 8 * 25 * 5 / 4);
+    }
+    g_assert_cmphex(data_at(pmts, 0)[6], ==, 0xC1);
+    g_assert_cmphex(data_at(pmts, pmts->len - 1)[6], ==, 0xC3);
+}
+
+/* ---- Timing ---- */
+
+struct timing {
+    guint64 bits_per_second;
+    gint64 first_pcr, first_place, last_pcr, last_table;
+    int counters[0x2000];
+};
+
+static void check_pcr(struct timing *timing, gint64 pcr, gint64 place) {
+    if (timing->first_pcr < 0) {
+        timing->first_pcr = timing->last_pcr = pcr;
+        timing->first_place = place;
+    }
+    g_assert_cmpint(pcr - timing->last_pcr, <=, 27000000 / 25);
+    g_assert_cmpint(pcr, >=, timing->last_pcr);
+    /* The PAT and the PMT came since the last PCR. */
+    g_assert_cmpint(place - timing->last_table, <=, PACKET);
+    timing->last_pcr = pcr;
+    /* 500 ns are 13.5 units. */
+    if (timing->bits_per_second)
+        assert_near(pcr - timing->first_pcr,
+                    gst_util_uint64_scale(8 * (place - timing->first_place), 27000000,
+                                          timing->bits_per_second),
+                    13);
+}
+
+/* Every buffer is a datagram, stamped as its PCR says. No packet comes after its own stamp. */
+static void check_timing(Harness *sender, guint mux_rate, GstClockTime length) {
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    g_autofree struct timing *timing = g_new0(struct timing, 1);
+    *timing = (struct timing){.bits_per_second = 1000ull * mux_rate, .first_pcr = -1};
+    gint64 video_pts = 0;
+    GstClockTime time = 0;
+    for (gsize at = 0; at < stream->len; at += PACKET) {
+        const guint8 *packet = stream->data + at;
+        const guint pid = pid_of(packet);
+        if (at % DATAGRAM == 0) {
+            g_autoptr(GstBuffer) datagram = harness_pull(sender);
+            g_assert_cmpuint(gst_buffer_get_size(datagram), ==, DATAGRAM);
+            g_assert_cmpuint(GST_BUFFER_PTS(datagram), >=, time);
+            time = GST_BUFFER_PTS(datagram);
+        }
+        g_assert_cmphex(packet[0], ==, 0x47);
+        if (pid != 0x1FFF && packet[3] & 0x10)
+            g_assert_cmpint(packet[3] & 15, ==, timing->counters[pid]++ & 15);
+        if (pid == PMT_PID && pid_of(packet - PACKET) == 0)
+            timing->last_table = (gint64)at;
+        if (pcr_in(packet) >= 0) {
+            check_pcr(timing, pcr_in(packet), (gint64)at);
+            assert_near(pcr_in(packet) * 1000 / 27, time, 6 * GST_MSECOND);
+        }
+        if (pid == VIDEO_PID && starts_unit(packet))
+            video_pts = pts_in(packet + payload_start(packet));
+        if (pid == VIDEO_PID)
+            g_assert_cmpuint(time, <, video_pts * 100000 / 9);
+    }
+    assert_near(time, length, 20 * GST_MSECOND);
+    if (mux_rate)
+        assert_near(stream->len, gst_util_uint64_scale(length, 125 * mux_rate, GST_SECOND),
+                    DATAGRAM);
+    harness_expect_no_warning(sender);
+}
+
+static void test_timing(void) {
+    static const struct {
+        const char *rate;
+        guint frames, mux_rate;
+        GstClockTime length;
+    } cases[] = {
+        {"60000/1001", 60, 9999, 1001 * GST_MSECOND},
+        {"60000/1001", 60, 0, 1001 * GST_MSECOND},
+        {"25/1", 10, 50001, 400 * GST_MSECOND},
+        {"25/1", 10, 0, 400 * GST_MSECOND},
+        {"1/1", 2, 4000, 2 * GST_SECOND},
+        {"1/1", 2, 0, 2 * GST_SECOND},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *caps = g_strconcat("image/x-jpc-htj2k, framerate=", cases[i].rate, NULL);
+        g_autofree char *properties = g_strdup_printf("mux-rate=%u", cases[i].mux_rate);
+        g_autoptr(Harness) sender = programme_send(
+            (struct programme){properties, caps, cases[i].frames, .channels = 2, .sample_size = 3});
+        check_timing(sender, cases[i].mux_rate, cases[i].length);
+    }
+}
+
+/* The rate, the clock and the sound go on where frames are missing, and after the last. */
+static void test_gap_in_video(void) {
+    for (guint mux_rate = 0; mux_rate <= 5000; mux_rate += 5000) {
+        g_autofree char *caps = pcm_caps(2, 2);
+        g_autofree char *properties = g_strdup_printf("mux-rate=%u", mux_rate);
+        g_autoptr(GBytes) sound = ts_noise(15 * SAMPLES_IN_FRAME * 4);
+        g_autoptr(Harness) sender = sender_new(properties, BT709_CAPS, caps);
+        sender_add_video(sender, frame_at(0));
+        sender_add_video(sender, frame_at(11));
+        sender_add_sound(sender, timed_buffer(sound, 0, GST_CLOCK_TIME_NONE));
+        check_timing(sender, mux_rate, 15 * FRAME_TIME);
+        g_autoptr(GByteArray) stream = sender_finish(sender);
+        g_autoptr(Receiver) receiver = receiver_of(stream);
+        receiver_expect_pictures(receiver, "0,11");
+        assert_near(GST_BUFFER_PTS(received_buffer(&receiver->video, 1)), 11 * FRAME_TIME, TICK);
+        g_autoptr(GBytes) heard = received_bytes(&receiver->sounds[0]);
+        assert_same_bytes(heard, sound);
+    }
+}
+
+/* Frames with no times follow one another, and so do those after a jump back. */
+static void test_odd_times(void) {
+    static const GstClockTime times[] = {GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, 100 * GST_SECOND,
+                                         GST_SECOND, GST_SECOND + FRAME_TIME};
+    g_autoptr(Harness) sender = sender_new("", BT709_CAPS, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(times); i++)
+        sender_add_video(sender, timed_buffer(ts_picture(i), times[i], GST_CLOCK_TIME_NONE));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    receiver_expect_pictures(receiver, "0-4");
+    for (guint i = 0; i < G_N_ELEMENTS(times); i++)
+        assert_near(GST_BUFFER_PTS(received_buffer(&receiver->video, i)), i * FRAME_TIME, TICK);
+}
+
+/* ---- Refusals ---- */
+
+static void test_rate_too_low(void) {
+    struct programme programme = {"mux-rate=2000", .frames = 3, .channels = 2, .sample_size = 3};
+    g_autoptr(Harness) refused = programme_send(programme);
+    harness_expect_error(refused, "mux-rate=2000 is too low", "need ");
+
+    /* The rate that the error names is enough. */
+    const char *needed = strstr(refused->errors->pdata[0], "need ") + strlen("need ");
+    g_autofree char *enough = g_strdup_printf("mux-rate=%d", atoi(needed));
+    programme.properties = enough;
+    programme.frames = 50;
+    g_autoptr(Harness) sender = programme_send(programme);
+    check_timing(sender, atoi(needed), 50 * FRAME_TIME);
+}
+
+static void test_frame_too_large(void) {
+    g_autoptr(GBytes) large = sample_ht("I422_10LE", 256, 256, 0, "");
+    g_autoptr(Harness) sender = sender_new("mux-rate=2500", BT709_CAPS, NULL);
+    sender_add_video(sender, frame_at(0));
+    sender_add_video(sender, timed_buffer(large, FRAME_TIME, FRAME_TIME));
+    sender_add_video(sender, frame_at(2));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    harness_expect_warning(sender, "mux-rate=2500 has no room");
+    g_assert_cmpuint(harness_counter(sender, "frames-dropped"), ==, 1);
+    check_timing(sender, 2500, 3 * FRAME_TIME);
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    receiver_expect_pictures(receiver, "0,2");
+}
+
+static void test_conflicts(void) {
+    static const char *const cases[][2] = {
+        {"pmt-pid=512", "pmt-pid and video-pid are both 512"},
+        {"ancillary-pid=769", "kept for sound"},
+        {"ancillary-pid=5", "at least 32"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Harness) sender = sender_new(cases[i][0], BT709_CAPS, NULL);
+        harness_expect_error(sender, cases[i][1], "");
+    }
+}
+
+static void test_bad_frames(void) {
+    g_autoptr(GBytes) cut = g_bytes_new_from_bytes(ts_picture(0), 0, 1000), noise = ts_noise(1000);
+    g_autoptr(Harness) sender = sender_new("", BT709_CAPS, NULL);
+    sender_add_video(sender, timed_buffer(cut, 0, FRAME_TIME));
+    sender_add_video(sender, frame_at(1));
+    sender_add_video(sender, timed_buffer(noise, 2 * FRAME_TIME, FRAME_TIME));
+    sender_add_video(sender, frame_at(3));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    harness_expect_warning(sender, "not whole");
+    harness_expect_warning(sender, "does not start with a code-stream");
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    receiver_expect_pictures(receiver, "1,3");
+
+    g_autoptr(Harness) hopeless = sender_new("", BT709_CAPS, NULL);
+    sender_add_video(hopeless, timed_buffer(cut, 0, FRAME_TIME));
+    g_byte_array_unref(sender_finish(hopeless));
+    harness_expect_error(hopeless, "no frame could be sent", "");
+
+    g_autoptr(Harness) capless = harness_new_pipeline(
+        "fakesrc sizetype=fixed filltype=zero ! htj2ktsmux name=tested ! fakesink");
+    harness_play(capless);
+    harness_expect_error(capless, "The video has no caps", "");
+}
+
+/* ---- Video ---- */
+
+static void test_caps_cross(void) {
+    static const char *const cases[][2] = {
+        {"I422_10LE", "framerate=25/1, colorimetry=bt709, sampling=YCbCr-4:2:2"},
+        {"I420", "framerate=25/1, colorimetry=bt601, pixel-aspect-ratio=16/15"},
+        {"I422_10LE", "framerate=120000/1001, colorimetry=bt2100-hlg"},
+        {"I422_10LE", "framerate=50/1, colorimetry=bt2100-pq, " MASTERING},
+        {"I422_10LE", "framerate=50/1, colorimetry=bt709, content-light-level=(string)1000:400"},
+        {"I422_10LE", "framerate=25/1, interlace-mode=interleaved, field-order=bottom-field-first"},
+        {"I422_10LE", "framerate=25/1, interlace-mode=alternate, segmented=true, height=128"},
+        {"Y444", "framerate=25/1, sampling=YCbCr-4:4:4"},
+        {"Y444", "framerate=25/1, sampling=BGR, colorimetry=sRGB"},
+        {"Y444", "framerate=25/1, sampling=RGB, colorimetry=1:1:14:7"},
+        {"GRAY8", "framerate=0/1, sampling=GRAYSCALE"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GBytes) picture = sample_ht(cases[i][0], 32, 64, 0, "");
+        g_autofree char *caps = g_strconcat("image/x-jpc-htj2k, ", cases[i][1], NULL);
+        g_autoptr(Harness) sender = sender_new("", caps, NULL);
+        for (int n = 0; n < 2; n++)
+            sender_add_video(sender, gst_buffer_new_wrapped_bytes(picture));
+        g_autoptr(GByteArray) stream = sender_finish(sender);
+        g_autoptr(Receiver) receiver = receiver_of(stream);
+        received_expect_caps(&receiver->video, 1, caps);
+        harness_expect_no_warning(receiver->harness);
+        g_assert_null(gst_buffer_get_video_time_code_meta(received_buffer(&receiver->video, 0)));
+    }
+}
+
+/* Fields 0, 5 and 6 lack their partners. */
+static void test_lone_fields(void) {
+    static const guint numbers[] = {0, 2, 3, 5, 6, 10, 11};
+    g_autoptr(Harness) sender = sender_new("",
+                                           HT_CAPS ", interlace-mode=alternate, "
+                                                   "field-order=top-field-first",
+                                           NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        GstBuffer *field = timed_buffer(ts_picture(numbers[i]), numbers[i] * FRAME_TIME / 2, 0);
+        GST_BUFFER_FLAG_SET(field, numbers[i] % 2 ? GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD
+                                                  : GST_VIDEO_BUFFER_FLAG_TOP_FIELD);
+        sender_add_video(sender, field);
+    }
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    harness_expect_warning(sender, "one of its fields is missing");
+    g_assert_cmpuint(harness_counter(sender, "frames-dropped"), ==, 3);
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    receiver_expect_pictures(receiver, "2,3,10,11");
+    GstBuffer *last = received_buffer(&receiver->video, 3);
+    g_assert_true(GST_VIDEO_BUFFER_IS_BOTTOM_FIELD(last));
+    assert_near(GST_BUFFER_PTS(last), 9 * FRAME_TIME / 2, TICK);
+}
+
+/* Files hold both fields in one buffer. */
+static void test_fields_in_one_buffer(void) {
+    g_autoptr(Harness) sender =
+        sender_new("", HT_CAPS ", interlace-mode=interleaved, height=128", NULL);
+    sender_add_video(sender, gst_buffer_append(frame_at(0), frame_at(1)));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    receiver_expect_pictures(receiver, "0,1");
+    received_expect_caps(&receiver->video, 0, HT_CAPS ", interlace-mode=alternate, height=128");
+}
+
+/* ---- Timecode and ancillary data ---- */
+
+static void test_timecode(void) {
+    g_autoptr(GByteArray) stream =
+        programme_stream((struct programme){.caps = FIELD_CAPS, .frames = 32});
+    for (int foreign = 0; foreign < 2; foreign++) {
+        if (foreign)
+            disown(stream);
+        g_autoptr(Receiver) receiver = receiver_of(stream);
+        const char *expected[] = {[1] = foreign ? "10:00:59.01" : "10:00:59,01",
+                                  [30] = "10:01:00,02",
+                                  [31] = "10:01:00,03"};
+        for (guint n = 1; n < G_N_ELEMENTS(expected); n++) {
+            const GstVideoTimeCodeMeta *meta =
+                gst_buffer_get_video_time_code_meta(received_buffer(&receiver->video, 2 * n));
+            g_autofree char *text = gst_video_time_code_to_string(&meta->tc);
+            if (expected[n])
+                g_assert_cmpstr(text, ==, expected[n]);
+        }
+    }
+}
+
+static GByteArray *stream_with_captions(GstVideoCaptionType type, const char *data, gsize size) {
+    g_autoptr(Harness) sender = sender_new("", BT709_CAPS, NULL);
+    for (guint n = 0; n < 3; n++) {
+        GstBuffer *frame = frame_at(n);
+        if (n == 1)
+            gst_buffer_add_video_caption_meta(frame, type, (const guint8 *)data, size);
+        sender_add_video(sender, frame);
+    }
+    return sender_finish(sender);
+}
+
+/* Only the second frame has captions, in one meta. */
+static GBytes *captions_in(const GByteArray *stream, GstVideoCaptionType type) {
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    for (guint n = 0; n < 3; n++)
+        g_assert_cmpuint(gst_buffer_get_n_meta(received_buffer(&receiver->video, n),
+                                               GST_VIDEO_CAPTION_META_API_TYPE),
+                         ==, n == 1);
+    const GstVideoCaptionMeta *meta =
+        gst_buffer_get_video_caption_meta(received_buffer(&receiver->video, 1));
+    g_assert_cmpint(meta->caption_type, ==, type);
+    return g_bytes_new(meta->data, meta->size);
+}
+
+static void test_cea_608(void) {
+    g_autoptr(GByteArray) raw =
+        stream_with_captions(GST_VIDEO_CAPTION_TYPE_CEA608_RAW, "\x94\x2C", 2);
+    g_autoptr(GPtrArray) packets = units_of(raw, DATA_PID);
+    assert_holds(packets->pdata[0],
+                 "0015 8480 05 2100013841 00 02 40 01 61 40 A0 36 01 94 4B 2A 6F");
+
+    const GstVideoCaptionType type = GST_VIDEO_CAPTION_TYPE_CEA608_S334_1A;
+    g_autoptr(GByteArray) both = stream_with_captions(type, "\x8C\x94\x2C\x0C\x15\x2F", 6);
+    g_autoptr(GBytes) captions = captions_in(both, type);
+    g_assert_cmpuint(g_bytes_get_size(captions), ==, 6);
+    assert_holds(captions, "8C 94 2C 0C 15 2F");
+}
+
+/* ccconverter reads the packet that the muxer makes of bare triplets. */
+static void test_cea_708(void) {
+    const GstVideoCaptionType type = GST_VIDEO_CAPTION_TYPE_CEA708_CDP;
+    if (!have_element("ccconverter"))
+        return;
+    g_autoptr(GByteArray) raw =
+        stream_with_captions(GST_VIDEO_CAPTION_TYPE_CEA708_RAW, "\xFC\x94\x2C\xFF\x02\x21", 6);
+    g_autoptr(GBytes) cdp = captions_in(raw, type);
+    g_autoptr(Harness) converter =
+        harness_new("ccconverter", "closedcaption/x-cea-708, format=cdp, framerate=25/1",
+                    "closedcaption/x-cea-708, format=cc_data");
+    harness_push_buffer(converter, gst_buffer_new_wrapped_bytes(cdp));
+    g_autoptr(GBytes) triplets = harness_pull_bytes(converter);
+    assert_holds(triplets, "FC 94 2C");
+    assert_holds(triplets, "FF 02 21");
+
+    g_autoptr(GByteArray) wrapped =
+        stream_with_captions(type, g_bytes_get_data(cdp, NULL), g_bytes_get_size(cdp));
+    g_autoptr(GBytes) again = captions_in(wrapped, type);
+    assert_same_bytes(again, cdp);
+}
+
+#if GST_CHECK_VERSION(1, 24, 0)
+static void add_ancillary(GstBuffer *buffer, guint line, guint did, guint sdid) {
+    static const guint16 words[] = {0x180, 0x194, 0x12C};
+    GstAncillaryMeta *meta = gst_buffer_add_ancillary_meta(buffer);
+    meta->line = line;
+    meta->offset = 7;
+    meta->c_not_y_channel = TRUE;
+    meta->DID = did;
+    meta->SDID_block_number = sdid;
+    meta->data_count = 0x203;
+    meta->data = g_memdup2(words, sizeof words);
+}
+
+/* Neither the encoder's two fields nor the two kinds of meta make anything go twice. */
+static void test_ancillary_metas(void) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(0);
+    g_autoptr(Picture) picture = picture_new("v210", 48, 1080, CONTENT_SMOOTH, random);
+    g_autoptr(Harness) harness = harness_new("cudahtj2kenc backend=cpu ! htj2ktsmux", NULL, NULL);
+    harness_set_picture_caps(harness, picture, "interlace-mode=interleaved");
+    GstBuffer *frame = buffer_of(picture);
+    add_ancillary(frame, 9, 0x161, 0x102);
+    add_ancillary(frame, 572, 0x241, 0x205);
+    gst_buffer_add_video_caption_meta(frame, GST_VIDEO_CAPTION_TYPE_CEA608_S334_1A,
+                                      (const guint8 *)"\x80\x94\x2C", 3);
+    harness_push_buffer(harness, frame);
+    g_autoptr(Receiver) receiver = receiver_new("");
+    while (receiver->video.samples->len < 2)
+        gst_harness_push(receiver->harness->pads, harness_pull(harness));
+
+    GstBuffer *field = received_buffer(&receiver->video, 0);
+    g_assert_cmpuint(gst_buffer_get_n_meta(field, GST_ANCILLARY_META_API_TYPE), ==, 2);
+    g_assert_cmpuint(gst_buffer_get_video_caption_meta(field)->size, ==, 3);
+    gpointer state = NULL;
+    for (GstAncillaryMeta *meta; (meta = gst_buffer_iterate_ancillary_meta(field, &state));) {
+        const gboolean is_second = meta->line == 572;
+        g_assert_cmphex(meta->DID, ==, is_second ? 0x241 : 0x161);
+        g_assert_cmphex(meta->checksum, ==, is_second ? 0x289 : 0x2A6);
+        g_assert_cmpint(meta->field, ==,
+                        is_second ? GST_ANCILLARY_META_FIELD_INTERLACED_SECOND
+                                  : GST_ANCILLARY_META_FIELD_INTERLACED_FIRST);
+        g_assert_true(meta->c_not_y_channel && meta->offset == 7 && meta->data[2] == 0x12C);
+    }
+}
+#endif
+
+/* ---- Sound ---- */
+
+static void test_sound_is_exact(void) {
+    static const struct programme programmes[] = {
+        {.channels = 1, .sample_size = 2, .samples_in_buffer = 48},
+        {.channels = 2, .sample_size = 3, .samples_in_buffer = 100000},
+        {.channels = 5, .sample_size = 3, .caps = FIELD_CAPS, .start = 12345678},
+        {.channels = 8, .sample_size = 3, .samples_in_buffer = SAMPLES_IN_FRAME},
+        {.channels = 9, .sample_size = 2, .caps = "image/x-jpc-htj2k, framerate=20/1"},
+        {.channels = 16, .sample_size = 3, .caps = "image/x-jpc-htj2k, framerate=3/1"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(programmes); i++) {
+        struct programme programme = programmes[i];
+        programme.frames = 5;
+        g_autoptr(GByteArray) stream = programme_stream(programme);
+        g_autoptr(Receiver) receiver = receiver_of(stream);
+        g_autoptr(GBytes) sent = programme_sound(programme),
+                          heard = received_bytes(&receiver->sounds[0]);
+        g_autofree char *caps = pcm_caps(programme.channels, programme.sample_size);
+        assert_same_bytes(heard, sent);
+        received_expect_caps(&receiver->sounds[0], 0, caps);
+        g_assert_false(receiver->sounds[1].has_pad);
+    }
+}
+
+static void test_channel_positions(void) {
+    const char *caps = "audio/x-raw, format=S16LE, layout=interleaved, rate=48000, channels=6, "
+                       "channel-mask=(bitmask)0x3F";
+    g_autoptr(GBytes) sound = ts_noise(SAMPLES_IN_FRAME * 12);
+    g_autoptr(Harness) sender = sender_new("", BT709_CAPS, caps);
+    sender_add_video(sender, frame_at(0));
+    sender_add_sound(sender, gst_buffer_new_wrapped_bytes(sound));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    received_expect_caps(&receiver->sounds[0], 0, caps);
+}
+
+/* Gives a frame's worth of one 16-bit channel, with this value in every byte. */
+static GstBuffer *sound_at(guint8 value, GstClockTime time) {
+    GstBuffer *buffer = gst_buffer_new_allocate(NULL, 2 * SAMPLES_IN_FRAME, NULL);
+    gst_buffer_memset(buffer, 0, value, 2 * SAMPLES_IN_FRAME);
+    GST_BUFFER_PTS(buffer) = time;
+    return buffer;
+}
+
+/* Says how many milliseconds of each value one channel has, as in "1:40 0:20". */
+static char *runs_in(const struct received *pad) {
+    g_autoptr(GBytes) sound = received_bytes(pad);
+    gsize size;
+    const guint8 *data = g_bytes_get_data(sound, &size);
+    GString *text = g_string_new(NULL);
+    for (gsize start = 0, at = 1; at <= size; at++) {
+        if (at < size && data[at] == data[start])
+            continue;
+        g_string_append_printf(text, "%s%u:%g", start ? " " : "", data[start], (at - start) / 96.0);
+        start = at;
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* Sound starts before the video, and has a gap, an overlap, jitter, and a short marked gap. */
+static void test_sound_follows_its_times(void) {
+    static const guint times_ms[] = {30, 100, 115, 156, 200};
+    g_autofree char *caps = pcm_caps(1, 2);
+    g_autoptr(Harness) sender = sender_new("", BT709_CAPS, caps);
+    for (guint n = 0; n < G_N_ELEMENTS(times_ms); n++) {
+        GstBuffer *sound = sound_at(n + 1, times_ms[n] * GST_MSECOND);
+        if (n == 4)
+            GST_BUFFER_FLAG_SET(sound, GST_BUFFER_FLAG_DISCONT);
+        sender_add_sound(sender, sound);
+        sender_add_video(sender, frame_at(n + 1));
+    }
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    g_autofree char *runs = runs_in(&receiver->sounds[0]);
+    g_assert_cmpstr(runs, ==, "1:30 0:30 2:40 3:15 4:40 0:4.9375 5:40");
+}
+
+/* The sound's clock is 200 parts in a million slow. No sample is lost or added, and each keeps its
+ * place against the pictures. HTJ2K_TEST_CASES=36000 makes it ten minutes. */
+static void test_offset_stays(void) {
+    enum { IN_BUFFER = 480 };
+    const guint frames = MAX(case_count(600), 600), buffers = frames * 1001 / 600;
+    g_autoptr(GBytes) picture = sample_ht("GRAY8", 8, 8, 0, ""), sound = ts_noise(2 * IN_BUFFER);
+    g_autofree char *caps = pcm_caps(1, 2);
+    g_autoptr(Harness) sender = sender_new("", "image/x-jpc-htj2k, framerate=60000/1001", caps);
+    for (guint n = 0; n < frames; n++)
+        sender_add_video(sender, timed_buffer(picture, n * GST_SECOND * 1001 / 60000, 0));
+    for (guint n = 0; n < buffers; n++)
+        sender_add_sound(sender, timed_buffer(sound, n * 10002 * GST_USECOND, GST_CLOCK_TIME_NONE));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    guint64 samples = 0;
+    for (guint n = 0; n < receiver->sounds[0].samples->len; n++) {
+        GstBuffer *heard = received_buffer(&receiver->sounds[0], n);
+        assert_near(GST_BUFFER_PTS(heard), samples * 10002 * GST_USECOND / IN_BUFFER,
+                    100 * GST_USECOND);
+        g_assert_cmpint(GST_BUFFER_IS_DISCONT(heard), ==, n == 0);
+        samples += gst_buffer_get_size(heard) / 2;
+    }
+    g_assert_cmpuint(samples, ==, (guint64)buffers * IN_BUFFER);
+    assert_near(GST_BUFFER_PTS(received_buffer(&receiver->video, frames - 1)),
+                (frames - 1) * GST_SECOND * 1001 / 60000, TICK);
+}
+
+/* ---- Live ---- */
+
+struct live_link {
+    Harness *muxer, *sound;
+    Receiver *receiver;
+    guint frames;
+};
+
+/* Time 0 is long past on this clock, so every frame is overdue as it comes. */
+static struct live_link live_link_new(void) {
+    struct live_link link = {.muxer = harness_new("htj2ktsmux", BT709_CAPS, NULL),
+                             .receiver = receiver_new("")};
+    gst_harness_use_systemclock(link.muxer->pads);
+    g_autofree char *caps = pcm_caps(1, 2);
+    link.sound = harness_add_input(link.muxer, "audio", caps);
+    return link;
+}
+
+static void pass_frames(struct live_link *link, guint count) {
+    while (count--) {
+        g_assert_cmpint(gst_harness_push(link->muxer->pads, frame_at(link->frames++)), ==,
+                        GST_FLOW_OK);
+        while (link->receiver->video.samples->len < link->frames) {
+            GstBuffer *datagram = harness_pull(link->muxer);
+            datagram = gst_buffer_make_writable(datagram);
+            GST_BUFFER_PTS(datagram) = GST_BUFFER_DTS(datagram) = GST_CLOCK_TIME_NONE;
+            gst_harness_push(link->receiver->harness->pads, datagram);
+        }
+    }
+}
+
+static void add_sound(struct live_link *link, guint8 value, guint frame) {
+    g_assert_cmpint(gst_harness_push(link->sound->pads, sound_at(value, frame * FRAME_TIME)), ==,
+                    GST_FLOW_OK);
+}
+
+static void expect_runs(struct live_link *link, const char *expected) {
+    g_autofree char *runs = runs_in(&link->receiver->sounds[0]);
+    g_assert_cmpstr(runs, ==, expected);
+}
+
+static void test_late_sound(void) {
+    struct live_link link = live_link_new();
+    pass_frames(&link, 2);
+    add_sound(&link, 1, 0);
+    add_sound(&link, 2, 1);
+    pass_frames(&link, 1);
+    add_sound(&link, 3, 2);
+    add_sound(&link, 4, 3);
+    pass_frames(&link, 1);
+    expect_runs(&link, "1:40 2:40 3:40 4:40");
+    harness_expect_no_warning(link.muxer);
+
+    /* After half a second, silence is sent until the sound returns. */
+    pass_frames(&link, 16);
+    harness_expect_warning(link.muxer, "silence is sent");
+    add_sound(&link, 5, 20);
+    pass_frames(&link, 1);
+    expect_runs(&link, "1:40 2:40 3:40 4:40 0:120 5:40");
+    const struct received *heard = &link.receiver->sounds[0];
+    assert_near(GST_BUFFER_PTS(received_buffer(heard, heard->samples->len - 1)),
+                GST_BUFFER_PTS(received_buffer(&link.receiver->video, 20)), TICK);
+    harness_expect_no_warning(link.muxer);
+    harness_free(link.muxer);
+    receiver_free(link.receiver);
+}
+
+/* Nothing feeds the queue, so it has no caps and cannot tell its latency. */
+static void test_sound_never_comes(void) {
+    g_autoptr(Harness) sender = harness_new_pipeline(
+        "videotestsrc is-live=true ! video/x-raw,width=32,height=32 ! cudahtj2kenc backend=cpu ! "
+        "htj2ktsmux name=tested ! fakesink name=out queue ! audio/x-raw,channels=4 ! tested.audio");
+    g_autoptr(Receiver) receiver = receiver_new("");
+    harness_play(sender);
+    while (receiver->sounds[0].samples->len == 0)
+        gst_harness_push(receiver->harness->pads, harness_pull(sender));
+    received_expect_caps(&receiver->sounds[0], 0, "audio/x-raw, channels=4");
+    g_assert_cmpuint(receiver->video.samples->len, >=, 10);
+}
+
+int main(int argc, char **argv) {
+    test_init(&argc, &argv);
+    g_test_add_func("/ts-muxer/progressive-bytes", test_progressive_bytes);
+    g_test_add_func("/ts-muxer/extended-bytes", test_extended_bytes);
+    g_test_add_func("/ts-muxer/measured-rate", test_measured_rate);
+    g_test_add_func("/ts-muxer/timing", test_timing);
+    g_test_add_func("/ts-muxer/gap-in-video", test_gap_in_video);
+    g_test_add_func("/ts-muxer/odd-times", test_odd_times);
+    g_test_add_func("/ts-muxer/rate-too-low", test_rate_too_low);
+    g_test_add_func("/ts-muxer/frame-too-large", test_frame_too_large);
+    g_test_add_func("/ts-muxer/conflicts", test_conflicts);
+    g_test_add_func("/ts-muxer/bad-frames", test_bad_frames);
+    g_test_add_func("/ts-muxer/caps-cross", test_caps_cross);
+    g_test_add_func("/ts-muxer/lone-fields", test_lone_fields);
+    g_test_add_func("/ts-muxer/fields-in-one-buffer", test_fields_in_one_buffer);
+    g_test_add_func("/ts-muxer/timecode", test_timecode);
+    g_test_add_func("/ts-muxer/cea-608", test_cea_608);
+    g_test_add_func("/ts-muxer/cea-708", test_cea_708);
+#if GST_CHECK_VERSION(1, 24, 0)
+    g_test_add_func("/ts-muxer/ancillary-metas", test_ancillary_metas);
+#endif
+    g_test_add_func("/ts-muxer/sound-is-exact", test_sound_is_exact);
+    g_test_add_func("/ts-muxer/channel-positions", test_channel_positions);
+    g_test_add_func("/ts-muxer/sound-follows-its-times", test_sound_follows_its_times);
+    g_test_add_func("/ts-muxer/offset-stays", test_offset_stays);
+    g_test_add_func("/ts-muxer/late-sound", test_late_sound);
+    g_test_add_func("/ts-muxer/sound-never-comes", test_sound_never_comes);
+    return g_test_run();
+}
