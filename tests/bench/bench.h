@@ -80,6 +80,7 @@ Picture *tenfold(const Picture *tile);
 
 void report_rtp(const Picture *usual);
 void report_st2110(const Picture *usual);
+void report_transport_stream(const Picture *usual);
 
 /* These need a GPU. */
 size_t gpu_memory_in_use(void);

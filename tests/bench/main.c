@@ -66,7 +66,7 @@ static gboolean have_gpu, verbose;
 
 static const GOptionEntry flags[] = {
     {"workloads", 'w', 0, G_OPTION_ARG_STRING, &only_workloads, "Run only these",
-     "W1,B1,small,content,growth,pipelines,live,rtp,st2110"},
+     "W1,B1,small,content,growth,pipelines,live,rtp,st2110,ts"},
     {"live-seconds", 0, 0, G_OPTION_ARG_INT, &live_seconds, "How long the live encoders run", "60"},
     {"encoders", 'e', 0, G_OPTION_ARG_STRING, &only_contenders, "Run only these",
      "ours-cuda,nvjpeg2000,ours-cpu,openjph"},
@@ -306,6 +306,10 @@ int main(int argc, char **argv) {
     if (listed(only_workloads, "st2110")) {
         g_autoptr(Picture) picture = frame_for(mosaic, workloads, CENTRE);
         report_st2110(picture);
+    }
+    if (listed(only_workloads, "ts")) {
+        g_autoptr(Picture) picture = frame_for(mosaic, workloads, CENTRE);
+        report_transport_stream(picture);
     }
     if (have_gpu)
         report_more(mosaic);

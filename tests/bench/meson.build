@@ -1,4 +1,4 @@
-bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c', 'rtp.c', 'st2110.c')
+bench_sources = files('frames.c', 'machine.c', 'main.c', 'ours.c', 'rtp.c', 'st2110.c', 'transport_stream.c')
 decode_bench_sources = files('decode_main.c', 'decode_openjpeg.c', 'decode_ours.c', 'frames.c', 'machine.c')
 bench_dependencies = [support, gst_app]
 if openjph.found()
