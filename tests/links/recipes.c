@@ -22,19 +22,28 @@ static char *manual;
 struct tap {
     GPtrArray *buffers;
     GstCaps *caps;
+    GString *metas; /* These are the timecodes and the captions, as text. */
 };
 
 static GstPadProbeReturn record(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
     struct tap *tap = data;
     g_ptr_array_add(tap->buffers, bytes_of(GST_PAD_PROBE_INFO_BUFFER(info)));
     gst_caps_take(&tap->caps, gst_pad_get_current_caps(pad));
+    const GstVideoTimeCodeMeta *timecode = gst_buffer_get_video_time_code_meta(info->data);
+    const GstVideoCaptionMeta *caption = gst_buffer_get_video_caption_meta(info->data);
+    if (timecode) {
+        g_autofree char *text = gst_video_time_code_to_string(&timecode->tc);
+        g_string_append(tap->metas, text);
+    }
+    if (caption)
+        g_string_append_len(tap->metas, (const char *)caption->data, (gssize)caption->size);
     return GST_PAD_PROBE_OK;
 }
 
 /* At the output of the first of these kinds of element that the pipeline has. */
 static void tap_open(struct tap *tap, GstElement *pipeline, const char *kinds) {
     GstElement *element = element_among(pipeline, kinds);
-    *tap = (struct tap){bytes_array_new(), NULL};
+    *tap = (struct tap){bytes_array_new(), NULL, g_string_new(NULL)};
     if (element)
         gst_pad_add_probe(element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, record, tap, NULL);
 }
@@ -42,6 +51,39 @@ static void tap_open(struct tap *tap, GstElement *pipeline, const char *kinds) {
 static void tap_clear(struct tap *tap) {
     g_ptr_array_unref(tap->buffers);
     gst_clear_caps(&tap->caps);
+    g_string_free(tap->metas, TRUE);
+}
+
+static GstPadProbeReturn add_caption(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+    info->data = gst_buffer_make_writable(info->data);
+    const guint8 triplet[] = {0x80, 'A', 'A' + GST_BUFFER_OFFSET(info->data) % FRAMES};
+    gst_buffer_add_video_caption_meta(info->data, GST_VIDEO_CAPTION_TYPE_CEA608_S334_1A, triplet,
+                                      sizeof triplet);
+    return GST_PAD_PROBE_OK;
+}
+
+/* The source gets captions. Neither source is live, so that both start at the same time. */
+static void prepare_transport_stream(GstElement *sender, GstElement *receiver,
+                                     struct tap *received) {
+    GstElement *video = element_among(sender, "videotestsrc");
+    g_object_set(video, "is-live", FALSE, NULL);
+    g_object_set(element_among(sender, "audiotestsrc"), "is-live", FALSE, NULL);
+    gst_pad_add_probe(video->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, add_caption, NULL, NULL);
+    gst_pad_add_probe(element_among(receiver, "cudahtj2kdec")->sinkpads->data,
+                      GST_PAD_PROBE_TYPE_BUFFER, record, received, NULL);
+}
+
+static void check_metas(const struct tap *decoded, gboolean has_timecode, guint runs) {
+    g_autoptr(GString) expected = g_string_new(NULL);
+    for (guint n = 0; n < runs * FRAMES; n++) {
+        if (has_timecode)
+            g_string_append_printf(expected, "00:00:00,%02u", n % FRAMES);
+        g_string_append_printf(expected,
+                               "\x80"
+                               "A%c",
+                               'A' + n % FRAMES);
+    }
+    g_assert_cmpstr(decoded->metas->str, ==, expected->str);
 }
 
 /* Takes `text`. */
@@ -170,7 +212,7 @@ static void remove_folder(const char *folder) {
 static void test_recipe(gconstpointer block) {
     g_auto(GStrv) commands = g_strsplit(block, "\n\n", 0);
     g_assert_cmpuint(g_strv_length(commands), ==, 2);
-    if (strstr(block, "rtpj2kscl"))
+    if (strstr(block, "rtpj2kscl") || strstr(block, "htj2ktsmux"))
         g_assert_false(strstr(commands[1], "capssetter") || strstr(commands[1], "colorimetry") ||
                        strstr(commands[1], "field-order"));
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
@@ -188,11 +230,17 @@ static void test_recipe(gconstpointer block) {
     tap_open(&taps[DECODED], receiver, "cudahtj2kdec");
     tap_open(&taps[SOUND], sender, "audiotestsrc");
     tap_open(&taps[HEARD], receiver, "audioconvert");
+    const gboolean carries_all = strstr(block, "htj2ktsmux") != NULL;
+    if (carries_all)
+        prepare_transport_stream(sender, receiver, &taps[RECEIVED]);
     /* A recipe that promises to mend losses gets some. */
     run_link(sender, receiver, strstr(block, "fecdec") || strstr(block, "funnel"));
 
     check_video(&taps[CODED], &taps[RECEIVED]);
-    g_assert_cmpuint(taps[DECODED].buffers->len, ==, FRAMES);
+    const guint runs = strstr(block, "keep-listening") ? 2 : 1;
+    g_assert_cmpuint(taps[DECODED].buffers->len, ==, runs * FRAMES);
+    if (carries_all)
+        check_metas(&taps[DECODED], strstr(block, "timecodestamper") != NULL, runs);
     check_decoded(&taps[SOURCE], &taps[DECODED]);
     if (strstr(commands[1], "format=v210"))
         g_assert_cmpstr(

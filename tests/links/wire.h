@@ -17,5 +17,6 @@ gboolean element_is(GstElement *element, const char *kind);
 GstElement *element_among(GstElement *pipeline, const char *kinds);
 
 /* Both end in the NULL state. No packet is lost, whatever the socket buffers and the load, unless
- * the link is lossy. Each of the receiver's sockets then loses one, but for those of FEC. */
+ * the link is lossy. Each of the receiver's sockets then loses one, but for those of FEC.
+ * A receiver with `keep-listening` gets the whole stream twice, from two connections. */
 void run_link(GstElement *sender, GstElement *receiver, gboolean lossy);
