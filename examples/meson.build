@@ -1,6 +1,10 @@
 # Built with the tests, which run them.
 gst_app = dependency('gstreamer-app-1.0', include_type: 'system')
-contribution = executable('contribution', 'contribution.c', dependencies: gst_app)
+contribution = executable(
+  'contribution',
+  files('contribution.c', 'contribution_routes.c', 'contribution_signal.c'),
+  dependencies: [gst_app, gst_video, dependency('gio-2.0')],
+)
 examples = [
   contribution,
   executable('encode', 'encode.c', dependencies: htj2k),
