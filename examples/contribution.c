@@ -31,7 +31,7 @@ enum { STATUS_DAMAGED = 1, STATUS_ERROR, STATUS_TOO_SLOW };
 static struct picture_shape shape = {.width = 640, .height = 360, .grain = 3};
 static struct network network = {
     .mtu = 1400, .socket_buffer = 64000000, .latency = 80, .pacing = 0.8, .frame_rate = 25};
-static int bitrate = 10000, seconds = 10, warm_up = 3;
+static int bitrate = 10000, seconds = 10, warm_up = 4;
 static gboolean lossless;
 static char *backend = "auto", *route_name = "rtp";
 
@@ -46,7 +46,7 @@ static const GOptionEntry options[] = {
     {"lossless", 0, 0, G_OPTION_ARG_NONE, &lossless, "Code reversibly, with no bit rate", NULL},
     {"grain", 0, 0, G_OPTION_ARG_INT, &shape.grain, "The bits of noise in each sample", "3"},
     {"seconds", 0, 0, G_OPTION_ARG_INT, &seconds, "The video's length", "10"},
-    {"warm-up", 0, 0, G_OPTION_ARG_INT, &warm_up, "Seconds before it that do not count", "3"},
+    {"warm-up", 0, 0, G_OPTION_ARG_INT, &warm_up, "Seconds before it that do not count", "4"},
     {"mtu", 0, 0, G_OPTION_ARG_INT, &network.mtu, "The longest RFC 9828 packet, in bytes", "1400"},
     {"pacing", 0, 0, G_OPTION_ARG_DOUBLE, &network.pacing, "The share of a period a frame takes",
      "0.8"},
@@ -78,13 +78,22 @@ struct tally {
     gint64 least_offset, greatest_offset;
 };
 
+enum medium { PICTURE, SOUND, MEDIA };
+
+/* This is known of one frame. */
+struct record {
+    guint64 checksum; /* This is of the code-stream. */
+    gsize size;
+    /* The receiver would play its picture, and the sound of the same moment, at these times. They
+     * belong to the frame whose number is one less than `numbers` has. */
+    gint64 times[MEDIA];
+    guint64 numbers[MEDIA];
+};
+
 static struct {
     GMutex lock;
     gboolean stopping;
-    struct {
-        guint64 checksum; /* This is of the code-stream. */
-        gsize size;
-    } history[HISTORY];
+    struct record history[HISTORY];
     guint64 coded;    /* So many frames have left the encoder. */
     guint64 received; /* So many have come for the decoder, or are known to be lost. */
     guint64 passed;   /* So many have left the decoder, or are known to be lost. */
@@ -93,8 +102,7 @@ static struct {
     struct tally second, whole;
 
     guint64 last_sample, good_samples, changed_samples;
-    gboolean has_heard;
-    gint64 sound_delay; /* The last sound is to be played so long after its time at the sender. */
+    guint64 sounded; /* The sound has reached the times of so many frames. */
 } state;
 
 #define LOCK_STATE g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&state.lock)
@@ -224,18 +232,28 @@ static gint64 time_to_play(GstPad *pad, const GstBuffer *buffer) {
     return (gint64)gst_segment_to_running_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
 }
 
-/* The caller holds the lock. */
-static void count(struct tally *tally, guint64 number, gint64 latency, gint64 picture_delay) {
+/* The caller of these three holds the lock. */
+static void count_frame(struct tally *tally, guint64 number, gint64 latency) {
     tally->frames++;
     tally->bytes += state.history[number % HISTORY].size;
     tally->total_latency += latency;
     tally->worst_latency = MAX(tally->worst_latency, latency);
-    if (!state.has_heard)
-        return;
-    const gint64 offset = state.sound_delay - picture_delay;
+}
+
+static void count_offset(struct tally *tally, gint64 offset) {
     tally->least_offset = tally->offsets ? MIN(tally->least_offset, offset) : offset;
     tally->greatest_offset = tally->offsets ? MAX(tally->greatest_offset, offset) : offset;
     tally->offsets++;
+}
+
+static void note_time(guint64 number, enum medium medium, gint64 time) {
+    struct record *record = &state.history[number % HISTORY];
+    record->times[medium] = time;
+    record->numbers[medium] = number + 1;
+    if (record->numbers[PICTURE] == record->numbers[SOUND] && counts(counted_frames, number)) {
+        count_offset(&state.second, record->times[SOUND] - record->times[PICTURE]);
+        count_offset(&state.whole, record->times[SOUND] - record->times[PICTURE]);
+    }
 }
 
 static GstPadProbeReturn on_decoded(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
@@ -243,7 +261,6 @@ static GstPadProbeReturn on_decoded(GstPad *pad, GstPadProbeInfo *info, gpointer
     g_autoptr(GstCaps) reference = gst_caps_new_empty_simple("timestamp/x-frame-number");
     const guint64 number = gst_buffer_get_reference_timestamp_meta(frame, reference)->timestamp;
     const gint64 latency = sender_time() - (gint64)time_of_frame(number);
-    const gint64 delay = time_to_play(pad, frame) - (gint64)time_of_frame(number);
     const gboolean changed =
         lossless && !has_same_samples(shape, frame, pictures[number % PICTURES]);
 
@@ -251,11 +268,20 @@ static GstPadProbeReturn on_decoded(GstPad *pad, GstPadProbeInfo *info, gpointer
     state.passed = number + 1;
     state.last_news = g_get_monotonic_time();
     state.changed += changed;
+    note_time(number, PICTURE, time_to_play(pad, frame));
     if (counts(counted_frames, number)) {
-        count(&state.second, number, latency, delay);
-        count(&state.whole, number, latency, delay);
+        count_frame(&state.second, number, latency);
+        count_frame(&state.whole, number, latency);
     }
     return GST_PAD_PROBE_OK;
+}
+
+/* The last sample is to be played at this time. The caller holds the lock. */
+static void note_sample(gint64 time) {
+    state.good_samples += counts(counted_samples, state.last_sample);
+    const GstClockTime made = time_of_sample(state.last_sample);
+    for (; time_of_frame(state.sounded) <= made; state.sounded++)
+        note_time(state.sounded, SOUND, time - (gint64)(made - time_of_frame(state.sounded)));
 }
 
 static GstPadProbeReturn on_heard(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
@@ -268,11 +294,8 @@ static GstPadProbeReturn on_heard(GstPad *pad, GstPadProbeInfo *info, gpointer u
         const enum sample_kind kind =
             read_sample(map.data + i * SAMPLE_SIZE, sound_is_big_endian(), &state.last_sample);
         state.changed_samples += kind == SAMPLE_CHANGED;
-        if (kind != SAMPLE_NUMBERED)
-            continue;
-        state.good_samples += counts(counted_samples, state.last_sample);
-        state.sound_delay = start + (gint64)(time_of_sample(i) - time_of_sample(state.last_sample));
-        state.has_heard = TRUE;
+        if (kind == SAMPLE_NUMBERED)
+            note_sample(start + (gint64)time_of_sample(i));
     }
     gst_buffer_unmap(sound, &map);
     return GST_PAD_PROBE_OK;

@@ -21,8 +21,10 @@
     "coded. ! rtpj2ksclpay timestamp-offset=0 mtu=$MTU pacing=$PACING " more " ! "
 #define PAY_SOUND(more) "sound. ! rtpL24pay min-ptime=1000000 max-ptime=1000000 " more " ! "
 #define VIDEO_CAPS                                                                                 \
-    "application/x-rtp,media=video,clock-rate=90000,encoding-name=JPEG2000-SCL,a-framerate=$RATE "
-#define SOUND_CAPS "application/x-rtp,media=audio,clock-rate=48000,encoding-name=L24,channels=2 "
+    "application/"                                                                                 \
+    "x-rtp,media=video,payload=96,clock-rate=90000,encoding-name=JPEG2000-SCL,a-framerate=$RATE "
+#define SOUND_CAPS                                                                                 \
+    "application/x-rtp,media=audio,payload=96,clock-rate=48000,encoding-name=L24,channels=2 "
 #define JITTER "! rtpjitterbuffer latency=$LATENCY "
 #define DEPAY_VIDEO "! rtpj2kscldepay name=depayloader ! received. "
 #define DEPAY_SOUND "! rtpL24depay ! heard. "
@@ -47,10 +49,10 @@
 // clang-format off
 static const struct route routes[] = {
     {"rtp", "RFC 9828 and L24 under rtpbin, with RTCP",
-     "rtpbin name=rtp "
+     "rtpbin name=rtp rtcp-sync-send-time=false "
      PAY_VIDEO("") "rtp.send_rtp_sink_0 rtp.send_rtp_src_0 ! " TO(0) "rtp.send_rtcp_src_0 ! " AT_ONCE_TO(1)
      PAY_SOUND("") "rtp.send_rtp_sink_1 rtp.send_rtp_src_1 ! " TO(2) "rtp.send_rtcp_src_1 ! " AT_ONCE_TO(3),
-     "rtpbin name=rtp latency=$LATENCY min-ts-offset=500000 "
+     "rtpbin name=rtp latency=$LATENCY buffer-mode=synced min-ts-offset=100000 "
      FROM(0) "caps=" VIDEO_CAPS "! rtp.recv_rtp_sink_0 " FROM(1) "! rtp.recv_rtcp_sink_0 "
      FROM(2) "caps=" SOUND_CAPS "! rtp.recv_rtp_sink_1 " FROM(3) "! rtp.recv_rtcp_sink_1 "
      "rtp. " DEPAY_VIDEO "rtp. " DEPAY_SOUND,
