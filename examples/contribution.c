@@ -25,8 +25,8 @@ enum { STATUS_DAMAGED = 1, STATUS_ERROR, STATUS_TOO_SLOW };
 
 /* How long the receiver may be silent before what is missing counts as lost. */
 #define PATIENCE (2 * G_TIME_SPAN_SECOND)
-/* A frame that has reached the decoder may take longer, on a slow CPU. */
-#define DECODER_PATIENCE (30 * G_TIME_SPAN_SECOND)
+/* A frame in the encoder or the decoder may take longer, on a slow CPU. */
+#define CODEC_PATIENCE (30 * G_TIME_SPAN_SECOND)
 
 static struct picture_shape shape = {.width = 640, .height = 360, .grain = 3};
 static struct network network = {
@@ -405,9 +405,9 @@ static gboolean has_ended(void) {
     LOCK_STATE;
     const gint64 now = g_get_monotonic_time();
     if (state.passed < counted_frames.end) {
-        const gint64 patience = state.passed < state.received ? DECODER_PATIENCE : PATIENCE;
-        return now >
-               state.last_news + (state.coded < counted_frames.end ? DECODER_PATIENCE : patience);
+        const gboolean codec_is_busy =
+            state.coded < counted_frames.end || state.passed < state.received;
+        return now > state.last_news + (codec_is_busy ? CODEC_PATIENCE : PATIENCE);
     }
     if (!last_frame_time)
         last_frame_time = now;
@@ -416,7 +416,9 @@ static gboolean has_ended(void) {
 }
 
 static void supervise(void) {
-    for (int second = 0; !has_ended(); g_usleep(5000)) {
+    int second = 0;
+    for (gboolean ended = FALSE; !ended || second <= seconds; g_usleep(5000)) {
+        ended = has_ended();
         serve_bus(sender);
         serve_bus(receiver);
         if (sender_time() < (warm_up + second) * GST_SECOND)
