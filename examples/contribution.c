@@ -4,11 +4,11 @@
  * exits with 1 if any is lost or changed, with 3 if all arrive but fall a second behind, and with 2
  * on an error.
  *
- *     cc contribution*.c -o contribution \
+ *     cc -I. examples/contribution*.c -o contribution \
  *         $(pkg-config --cflags --libs gstreamer-app-1.0 gstreamer-video-1.0 gio-2.0)
  */
-#include "contribution_routes.h"
-#include "contribution_signal.h"
+#include "examples/contribution_routes.h"
+#include "examples/contribution_signal.h"
 
 #include <gst/app/app.h>
 #include <gst/video/video.h>
@@ -204,7 +204,9 @@ static guint64 number_by_rtp(guint64 expected) {
     g_object_get(depayloader, "stats", &stats, NULL);
     gst_structure_get_uint(stats, "timestamp", &timestamp);
     const guint32 due = gst_util_uint64_scale(time_of_frame(expected), RTP_CLOCK, GST_SECOND);
-    return expected + (gint64)((gint32)(timestamp - due) * network.frame_rate / RTP_CLOCK + 0.5);
+    const guint64 ahead = MAX((gint32)(timestamp - due), 0);
+    return expected +
+           gst_util_uint64_scale_round(ahead, rate_frames, (guint64)RTP_CLOCK * rate_seconds);
 }
 
 /* A meta takes the frame's number through the decoder. */
@@ -491,7 +493,7 @@ static gboolean options_are_valid(void) {
 
 /* 59.94 and its like stand for whole rates that are slower by 1000/1001. */
 static void settle_rate(void) {
-    const int whole = (int)(network.frame_rate + 0.5);
+    const int whole = (int)(network.frame_rate + 0.2);
     rate_frames = 1000 * whole;
     rate_seconds = 1001;
     if (network.frame_rate == whole || ABS(network.frame_rate * 1.001 / whole - 1) > 0.0003)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "contribution_routes.h"
+#include "examples/contribution_routes.h"
 
 #include <gio/gio.h>
 #include <gio/gnetworking.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "contribution_signal.h"
+#include "examples/contribution_signal.h"
 
 /* v210 has three samples in a word, in the order Cb Y Cr Y, and pads its rows to 48 pixels. */
 static gsize words_in_row(struct picture_shape shape) {

@@ -3,6 +3,7 @@ gst_app = dependency('gstreamer-app-1.0', include_type: 'system')
 contribution = executable(
   'contribution',
   files('contribution.c', 'contribution_routes.c', 'contribution_signal.c'),
+  include_directories: root_includes,
   dependencies: [gst_app, gst_video, dependency('gio-2.0')],
 )
 examples = [
