@@ -90,8 +90,9 @@ static gboolean add_track(struct demux_program *self, const struct track_entry *
                           guint *sounds) {
     struct track track = {.kind = track_kind_of(entry), .pid = entry->pid};
     const gboolean is_video = track.kind == TRACK_VIDEO;
+    const gboolean is_table = entry->pid == PID_PAT || entry->pid == self->finder.pmt_pid;
     if (track.kind == TRACK_UNKNOWN || self->track_count == MOST_TRACKS ||
-        (is_video && self->track_count > 0) || find_track(self, entry->pid))
+        (is_video && self->track_count > 0) || find_track(self, entry->pid) || is_table)
         return FALSE;
     if (is_video)
         video_output_open(&self->outputs, &self->video, entry);
@@ -218,7 +219,7 @@ static GstFlowReturn add_packet(struct demux_program *self, const guint8 *data) 
         sender_clock_hear_pcr(&self->clock, packet.pcr, packet.discontinuous);
     if (!packet.payload)
         return GST_FLOW_OK;
-    struct track *track = packet.pid == PID_PAT ? NULL : find_track(self, packet.pid);
+    struct track *track = find_track(self, packet.pid);
     if (track)
         return add_to_track(self, track, &packet, data);
     const guint passed_over = self->finder.passed_over;

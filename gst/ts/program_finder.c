@@ -20,6 +20,30 @@ static void give_up_program(struct program_finder *self) {
     g_clear_pointer(&self->section, g_bytes_unref);
 }
 
+static struct span programs_of(const struct program_finder *self) {
+    struct span section, programs;
+    section.data = g_bytes_get_data(self->pat, &section.size);
+    pat_read(section, &programs);
+    return programs;
+}
+
+guint program_finder_count(const struct program_finder *self) {
+    struct span programs = programs_of(self);
+    guint count = 0;
+    for (guint program, pmt_pid; pat_next_program(&programs, &program, &pmt_pid);)
+        count++;
+    return count;
+}
+
+static gboolean is_listed(const struct program_finder *self, guint number, guint pid) {
+    struct span programs = programs_of(self);
+    for (guint program, pmt_pid; pat_next_program(&programs, &program, &pmt_pid);) {
+        if (program == number && pmt_pid == pid)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void handle_pat(gpointer finder, guint pid, struct span section) {
     struct program_finder *self = finder;
     struct span programs;
@@ -29,14 +53,12 @@ static void handle_pat(gpointer finder, guint pid, struct span section) {
     self->pat = g_bytes_new(section.data, section.size);
     g_clear_pointer(&self->pmt_readers, g_hash_table_unref);
     self->pmt_readers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    gboolean is_listed = FALSE;
     for (guint program, pmt_pid; pat_next_program(&programs, &program, &pmt_pid);) {
-        is_listed |= program == self->pmt.program && pmt_pid == self->pmt_pid;
         if (!self->wanted || program == self->wanted)
             g_hash_table_insert(self->pmt_readers, GUINT_TO_POINTER(pmt_pid),
                                 g_new0(struct section_reader, 1));
     }
-    if (!is_listed)
+    if (!is_listed(self, self->pmt.program, self->pmt_pid))
         give_up_program(self);
 }
 
@@ -53,7 +75,7 @@ static void handle_pmt(gpointer finder, guint pid, struct span section) {
     const guint sought = self->section ? self->pmt.program : self->wanted;
     struct pmt pmt;
     if (is_same(self->section, section) || !pmt_read(section, &pmt) ||
-        (sought && pmt.program != sought))
+        (sought && pmt.program != sought) || !is_listed(self, pmt.program, pid))
         return;
     give_up_program(self);
     if (!has_jpeg_2000(pmt.entries)) {

@@ -21,5 +21,8 @@ struct program_finder {
 
 void program_finder_clear(struct program_finder *self);
 
+/* Gives the number of programs in the PAT, which must have come. */
+guint program_finder_count(const struct program_finder *self);
+
 /* Takes any packet. Is true if it changed the chosen PMT, which may be to none. */
 gboolean program_finder_add(struct program_finder *self, const struct ts_packet *packet);

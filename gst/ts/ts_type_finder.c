@@ -11,17 +11,6 @@
 /* Tables repeat within 100 ms, which is this many bytes at over 600 Mbit/s. */
 #define LONGEST_SEARCH (8 << 20)
 
-static gboolean has_one_program(const struct program_finder *finder) {
-    gsize size;
-    const guint8 *data = g_bytes_get_data(finder->pat, &size);
-    struct span programs;
-    guint count = 0, number, pid;
-    pat_read((struct span){data, size}, &programs);
-    while (pat_next_program(&programs, &number, &pid))
-        count++;
-    return count == 1;
-}
-
 static gboolean demuxer_reads_all(const struct program_finder *finder) {
     struct span entries = finder->pmt.entries;
     guint videos = 0;
@@ -31,7 +20,7 @@ static gboolean demuxer_reads_all(const struct program_finder *finder) {
         if (kind == TRACK_UNKNOWN || videos > 1)
             return FALSE;
     }
-    return has_one_program(finder);
+    return program_finder_count(finder) == 1;
 }
 
 /* Reads up to the first PMT. It stops at once if the bytes are no transport stream. */

@@ -203,6 +203,10 @@ const char *video_input_take(struct video_input *self, const struct frame_time *
         header.bottom_first = is_bottom(frame->buffers[0]);
     else
         header.bottom_first = field_is(video_of(self), "field-order", "bottom-field-first");
+    /* Woven frames may tell their order only by this flag. */
+    if (frame->format.traits & VIDEO_WOVEN && !(frame->format.traits & VIDEO_WOVEN_BOTTOM_FIRST) &&
+        GST_BUFFER_FLAG_IS_SET(frame->buffers[0], GST_VIDEO_BUFFER_FLAG_TFF))
+        frame->format.traits |= VIDEO_WOVEN_TOP_FIRST;
     announce_rate(self, frame, time->duration);
     add_timecode(frame, &header);
     video_format_to_header(&frame->format, &header);

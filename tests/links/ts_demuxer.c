@@ -240,6 +240,47 @@ static void test_other_muxer(void) {
     g_assert_true(receiver->video.has_ended && receiver->sounds[1].has_ended);
 }
 
+/* A PMT that names another program, or puts a track on its own PID, does not hide later ones. */
+static void test_wrong_pmt(void) {
+    static const struct {
+        gsize at;
+        guint8 value;
+    } faults[] = {{9, 7}, {18, 0xE1}};
+    g_autoptr(GByteArray) stream = programme_stream((struct programme){.frames = 3});
+    for (gsize i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_autoptr(GByteArray) spoilt = copy_of(stream);
+        guint8 *table = spoilt->data + unit_place(stream, PMT_PID, 0);
+        table[faults[i].at] = faults[i].value;
+        mend_section(table);
+        g_autoptr(Receiver) receiver = receiver_of(spoilt);
+        receiver_expect_pictures(receiver, "1,2");
+    }
+}
+
+/* The second program's packets come between those of the first. */
+static void test_two_programs(void) {
+    g_autoptr(GByteArray) first = programme_stream((struct programme){.frames = 2});
+    g_autoptr(GByteArray) second = programme_stream(
+        (struct programme){"program-number=2 pmt-pid=32 pcr-pid=33 video-pid=34", .frames = 3});
+    g_autoptr(GByteArray) both = g_byte_array_new();
+    for (gsize at = 0; at < second->len; at += PACKET) {
+        if (at < first->len)
+            g_byte_array_append(both, first->data + at, PACKET);
+        g_byte_array_append(both, second->data + at, PACKET);
+    }
+    for (guint8 *at = both->data; at < both->data + both->len; at += PACKET) {
+        if (pid_of(at) == 0) {
+            memcpy(at + 13, (const guint8[]){0, 1, 0xE1, 0, 0, 2, 0xE0, 32}, 8);
+            at[7] += 4;
+            mend_section(at);
+        }
+    }
+    g_autoptr(Receiver) any = receiver_of(both), chosen = receiver_new("program-number=2");
+    harness_push_chunks(chosen->harness, both, DATAGRAM);
+    receiver_expect_pictures(any, "0,1");
+    receiver_expect_pictures(chosen, "0-2");
+}
+
 static void test_no_pcr(void) {
     g_autoptr(GByteArray) stream = programme_stream((struct programme){.frames = 4, STEREO});
     for (int is_wrong = 0; is_wrong < 2; is_wrong++) {
@@ -385,6 +426,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/ts-demuxer/wrap", test_wrap);
     g_test_add_func("/ts-demuxer/new-senders", test_new_senders);
     g_test_add_func("/ts-demuxer/other-muxer", test_other_muxer);
+    g_test_add_func("/ts-demuxer/wrong-pmt", test_wrong_pmt);
+    g_test_add_func("/ts-demuxer/two-programs", test_two_programs);
     g_test_add_func("/ts-demuxer/no-pcr", test_no_pcr);
     g_test_add_func("/ts-demuxer/live-clock", test_live_clock);
     g_test_add_func("/ts-demuxer/statistics", test_statistics);
