@@ -237,7 +237,7 @@ static void test_recipe(gconstpointer block) {
     run_link(sender, receiver, strstr(block, "fecdec") || strstr(block, "funnel"));
 
     check_video(&taps[CODED], &taps[RECEIVED]);
-    const guint runs = strstr(block, "keep-listening") ? 2 : 1;
+    const guint runs = link_runs(receiver);
     g_assert_cmpuint(taps[DECODED].buffers->len, ==, runs * FRAMES);
     if (carries_all)
         check_metas(&taps[DECODED], strstr(block, "timecodestamper") != NULL, runs);

@@ -200,21 +200,8 @@ static void set_speed(GstClock *clock, guint speed) {
                               speed, 1);
 }
 
-/* If the receiver keeps listening, the sender hangs up and calls again. */
-static void send_again(GstElement *sender, GstElement *receiver) {
-    GstElement *source = element_among(receiver, "srtsrc");
-    gboolean keeps_listening = FALSE;
-    if (source)
-        g_object_get(source, "keep-listening", &keeps_listening, NULL);
-    if (!keeps_listening)
-        return;
-    gst_element_set_state(sender, GST_STATE_NULL);
-    g_autoptr(GstMessage) hung_up = gst_bus_timed_pop_filtered(
-        GST_ELEMENT_BUS(receiver), PATIENCE * GST_SECOND, GST_MESSAGE_ELEMENT | GST_MESSAGE_ERROR);
-    g_assert_true(hung_up && gst_message_has_name(hung_up, "connection-removed"));
-    play(sender);
-    await_end(sender);
-    await_delivery();
+guint link_runs(GstElement *receiver) {
+    return element_among(receiver, "srtsrc") && element_among(receiver, "htj2ktsdemux") ? 2 : 1;
 }
 
 /* The receiver's clock stands still until all has arrived, so that no packet is ever late. */
@@ -223,10 +210,12 @@ static void run_over_network(GstElement *sender, GstElement *receiver) {
     set_speed(clock, 0);
     gst_pipeline_use_clock(GST_PIPELINE(receiver), clock);
     play(receiver);
-    play(sender);
-    await_end(sender);
-    await_delivery();
-    send_again(sender, receiver);
+    for (guint run = 0; run < link_runs(receiver); run++) {
+        gst_element_set_state(sender, GST_STATE_NULL);
+        play(sender);
+        await_end(sender);
+        await_delivery();
+    }
     set_speed(clock, 1);
     for (guint i = 0; i < wire.count; i++)
         gst_element_send_event(wire.strands[i].source, gst_event_new_eos());

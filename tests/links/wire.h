@@ -17,6 +17,8 @@ gboolean element_is(GstElement *element, const char *kind);
 GstElement *element_among(GstElement *pipeline, const char *kinds);
 
 /* Both end in the NULL state. No packet is lost, whatever the socket buffers and the load, unless
- * the link is lossy. Each of the receiver's sockets then loses one, but for those of FEC.
- * A receiver with `keep-listening` gets the whole stream twice, from two connections. */
+ * the link is lossy. Each of the receiver's sockets then loses one, but for those of FEC. */
 void run_link(GstElement *sender, GstElement *receiver, gboolean lossy);
+
+/* Gives how often the sender runs. It stops and starts again if MPEG-TS goes over SRT. */
+guint link_runs(GstElement *receiver);
