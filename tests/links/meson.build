@@ -14,7 +14,7 @@ link_programs = {
   'recipes': ['cpu', 'once'],
   'st2110': ['cpu'],
   'ts_demuxer': ['cpu', 'tests/links/ts_rig.c'],
-  'ts_muxer': ['cpu', 'threads', 'tests/links/ts_rig.c'],
+  'ts_muxer': ['cpu', 'tests/links/ts_rig.c'],
   'ts_peers': ['cpu', 'tests/links/ts_rig.c'],
 }
 

@@ -205,7 +205,7 @@ static void test_new_senders(void) {
         {.frames = 5, .start = GST_SECOND, STEREO},
         {.frames = 20, .caps = HT_CAPS ", colorimetry=bt2100-pq"},
         {"program-number=9 pmt-pid=512 video-pid=768 audio-pid=256 pcr-pid=768",
-         HT_CAPS ", interlace-mode=alternate", 5, 500 * GST_SECOND, .channels = 16,
+         HT_CAPS ", interlace-mode=alternate", 5, .start = 500 * GST_SECOND, .channels = 16,
          .sample_size = 2},
     };
     g_autoptr(Receiver) receiver = receiver_new("");

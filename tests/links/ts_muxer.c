@@ -625,11 +625,12 @@ static void test_late_sound(void) {
     receiver_free(link.receiver);
 }
 
-/* Nothing feeds the queue, so it has no caps and cannot tell its latency. */
+/* Nothing feeds the resampler, so it has no caps and cannot tell its latency. */
 static void test_sound_never_comes(void) {
     g_autoptr(Harness) sender = harness_new_pipeline(
         "videotestsrc is-live=true ! video/x-raw,width=32,height=32 ! cudahtj2kenc backend=cpu ! "
-        "htj2ktsmux name=tested ! fakesink name=out queue ! audio/x-raw,channels=4 ! tested.audio");
+        "htj2ktsmux name=tested ! fakesink name=out audioresample ! audio/x-raw,channels=4 ! "
+        "tested.audio");
     g_autoptr(Receiver) receiver = receiver_new("");
     harness_play(sender);
     while (receiver->sounds[0].samples->len == 0)

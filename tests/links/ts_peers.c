@@ -89,12 +89,15 @@ static void test_ffmpeg_and_awkward_size(void) {
     g_assert_cmphex(g_bytes_get_size(picture), ==, 0xFF4F);
     g_autoptr(Harness) sender = sender_new("", HT_CAPS, NULL);
     g_autoptr(GBytes) next = sample_ht("GRAY8", 128, 64, 0, "");
-    sender_add_video(sender, gst_buffer_new_wrapped_bytes(picture));
+    for (int n = 0; n < 3; n++)
+        sender_add_video(sender, gst_buffer_new_wrapped_bytes(picture));
     sender_add_video(sender, gst_buffer_new_wrapped_bytes(next));
     g_autoptr(GByteArray) stream = sender_finish(sender);
     save(stream);
     g_autoptr(GBytes) samples = run_ffmpeg("", "-map 0:v -fps_mode passthrough -f rawvideo");
-    g_assert_cmpuint(g_bytes_get_size(samples), ==, 2 * 128 * 64);
+    g_assert_cmpuint(g_bytes_get_size(samples), ==, 4 * 128 * 64);
+    const guint8 *first = g_bytes_get_data(samples, NULL);
+    g_assert_cmpmem(first, 128 * 64, first + 3 * 128 * 64, 128 * 64);
     g_autoptr(Receiver) receiver = receiver_of(stream);
     g_autoptr(GBytes) received = bytes_of(received_buffer(&receiver->video, 0));
     assert_same_bytes(received, picture);

@@ -127,8 +127,10 @@ Harness *programme_send(struct programme programme) {
     Harness *sender = sender_new(programme.properties ? programme.properties : "",
                                  programme.caps ? programme.caps : BT709_CAPS, sound_caps);
     add_programme_video(sender, programme);
-    g_autoptr(GBytes) sound = programme_sound(programme);
     const gsize stride = programme.channels * programme.sample_size;
+    if (stride == 0)
+        return sender;
+    g_autoptr(GBytes) sound = programme_sound(programme);
     const gsize step = stride * (programme.samples_in_buffer ? programme.samples_in_buffer : 1024);
     for (gsize at = 0, size = g_bytes_get_size(sound); at < size; at += step) {
         g_autoptr(GBytes) part = g_bytes_new_from_bytes(sound, at, MIN(step, size - at));

@@ -44,9 +44,9 @@ struct programme {
     const char *properties; /* It may be NULL. */
     const char *caps;       /* It is NULL for BT709_CAPS. Fields take a picture each. */
     guint frames;
-    GstClockTime start;
     guint channels, sample_size; /* The sound is ts_noise(), and lasts as long as the video. */
     guint samples_in_buffer;     /* It is 0 for 1,024. */
+    GstClockTime start;
 };
 
 GBytes *programme_sound(struct programme programme);
