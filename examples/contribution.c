@@ -136,7 +136,9 @@ static gint64 sender_time(void) {
 
 /* Waits until that time of the sender. Returns false if the link is stopping. */
 static gboolean await_time(GstClockTime time) {
-    g_usleep(MAX((gint64)time - sender_time(), 0) / GST_USECOND);
+    const gint64 wait = (gint64)time - sender_time();
+    if (wait > 0)
+        g_usleep(wait / GST_USECOND);
     LOCK_STATE;
     return !state.stopping;
 }
