@@ -24,7 +24,7 @@ enum {
 enum { STATUS_DAMAGED = 1, STATUS_ERROR, STATUS_TOO_SLOW };
 
 /* How long the receiver may be silent before what is missing counts as lost. */
-#define PATIENCE (2 * G_TIME_SPAN_SECOND)
+#define PATIENCE (2 * G_TIME_SPAN_SECOND + network.latency * G_TIME_SPAN_MILLISECOND)
 /* A frame in the encoder or the decoder may take longer, on a slow CPU. */
 #define CODEC_PATIENCE (30 * G_TIME_SPAN_SECOND)
 

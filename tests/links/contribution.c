@@ -42,7 +42,7 @@ static void test_lossless_link(void) {
 
 /* A busy machine may lose live sound, but it changes none. The offset needs both to arrive. */
 static void test_route(gconstpointer name) {
-    g_autofree char *options = g_strconcat(SMALL "--route ", name, NULL);
+    g_autofree char *options = g_strconcat(SMALL "--latency 1000 --route ", name, NULL);
     g_autofree char *text = run(options, CLEAN | SLOW | DAMAGED);
     g_assert_true(g_regex_match_simple("4 frames: .* sound [-+].* [0-3] lost, 0 changed.*\n"
                                        "48000 samples of sound: [0-9]+ lost, 0 changed",
