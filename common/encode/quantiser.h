@@ -4,9 +4,7 @@
 
 #include "common/encode/math/frame_params.h"
 #include "common/encode/settings.h"
-
-/* This Qfactor has the finest steps, so its bit-planes bound all buffers. */
-#define FINEST_QFACTOR 100
+#include "common/syntax/qfactor.h"
 
 /* Gives how many more bits than the bound B a band's magnitudes may have (T.814, 8.7.3). */
 uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band);

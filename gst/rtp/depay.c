@@ -6,9 +6,11 @@
 
 #include "gst/rtp/assembly.h"
 #include "gst/rtp/intake.h"
+#include "gst/rtp/rate_watch.h"
 #include "gst/rtp/rtp_log.h"
 #include "gst/rtp/signalling.h"
 #include "gst/shared/element_helpers.h"
+#include "gst/shared/monitor.h"
 #include "gst/shared/stream_caps.h"
 
 #define GST_CAT_DEFAULT depayloader_log
@@ -16,13 +18,23 @@
 /* This allows over 13 Gbit/s at 25 frames a second, which is more than lossless UHD can need. */
 #define DEFAULT_MAX_FRAME_SIZE (64 << 20)
 
-enum { PROP_MAX_FRAME_SIZE = 1, PROP_FRAMES_COMPLETE, PROP_FRAMES_DROPPED, PROP_PACKETS_LOST };
+enum {
+    PROP_MAX_FRAME_SIZE = 1,
+    PROP_FRAMES_COMPLETE,
+    PROP_FRAMES_DROPPED,
+    PROP_PACKETS_LOST,
+    PROP_STATS_INTERVAL
+};
 
 typedef struct {
     GstRTPBaseDepayload parent;
     GstPadChainFunction base_chain;
     struct intake *intake; /* It is too large for a GObject to hold. */
     struct assembly assembly;
+    struct monitor monitor;
+    struct rate_watch rate_watch;
+    GstClockTime last_pts; /* These two are the last image's. */
+    guint32 last_timestamp;
     GstBuffer *finished;       /* This image waits for the base class to ask for it. */
     GstStructure *parameters;  /* These are the input caps. */
     GstStructure *description; /* The present output caps were made from this. */
@@ -38,6 +50,7 @@ static gboolean set_caps(GstRTPBaseDepayload *base, GstCaps *caps) {
     GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)base;
     GST_DEBUG_OBJECT(self, "Input caps: %" GST_PTR_FORMAT, caps);
     base->clock_rate = CLOCK_RATE;
+    self->rate_watch = (struct rate_watch){0};
     gst_structure_take(&self->parameters, gst_structure_copy(gst_caps_get_structure(caps, 0)));
     return TRUE;
 }
@@ -61,9 +74,48 @@ static GstStructure *describe(GstRtpJ2kSclDepay *self, GstBuffer *image,
     stream.data = map.data;
     g_autoptr(GstStructure) known =
         video_of_parameters(self->parameters, &self->assembly.first_header);
+    const struct frame_rate rate = self->rate_watch.followed;
+    if (rate.frames)
+        gst_structure_set(known, "framerate", GST_TYPE_FRACTION, rate.frames, rate.seconds, NULL);
     GstStructure *description = stream_describe(&stream, known);
     gst_buffer_unmap(image, &map);
     return description;
+}
+
+static gboolean downstream_takes_rate(GstRtpJ2kSclDepay *self, struct frame_rate rate) {
+    g_autoptr(GstCaps) caps =
+        gst_caps_make_writable(gst_pad_get_pad_template_caps(self->parent.srcpad));
+    gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, rate.frames, rate.seconds, NULL);
+    g_autoptr(GstCaps) taken = gst_pad_peer_query_caps(self->parent.srcpad, caps);
+    return gst_caps_can_intersect(taken, caps);
+}
+
+/* The rate that the timestamps show outranks that of the caps, which a receiver cannot update. */
+static void follow_rate(GstRtpJ2kSclDepay *self, GstBuffer *image, guint32 timestamp) {
+    struct rate_watch *watch = &self->rate_watch;
+    if (!rate_watch_add(watch, self->assembly.first_header.type, timestamp,
+                        GST_BUFFER_IS_DISCONT(image)))
+        return;
+    if (downstream_takes_rate(self, watch->seen))
+        watch->followed = watch->seen;
+    else
+        warn_sparingly(self, &self->assembly.warnings,
+                       "The sender's frame rate is %d/%d, which downstream does not take",
+                       watch->seen.frames, watch->seen.seconds);
+}
+
+/* With no jitter buffer, an image has the time at which it arrived. A decoder would take a second
+ * field that was held up on its way for that of a later frame. */
+static void keep_fields_together(GstRtpJ2kSclDepay *self, GstBuffer *image, guint32 timestamp) {
+    const GstClockTime period = GST_BUFFER_DURATION(image), leeway = period / 4;
+    if (!image_starts_frame(self->assembly.first_header.type) && !GST_BUFFER_IS_DISCONT(image) &&
+        GST_BUFFER_DURATION_IS_VALID(image) && GST_BUFFER_PTS_IS_VALID(image) &&
+        GST_CLOCK_TIME_IS_VALID(self->last_pts) &&
+        timestamp - self->last_timestamp <= ticks_in(period + leeway) &&
+        GST_BUFFER_PTS(image) > self->last_pts + period + leeway)
+        GST_BUFFER_PTS(image) = GST_BUFFER_DTS(image) = self->last_pts + period;
+    self->last_pts = GST_BUFFER_PTS(image);
+    self->last_timestamp = timestamp;
 }
 
 /* Adds a packet to the image under way, and sets `finished` if that completes it. */
@@ -74,6 +126,7 @@ static GstFlowReturn assemble(GstRtpJ2kSclDepay *self, const struct received_pac
     if (!image)
         return GST_FLOW_OK;
     const struct payload_header *header = &self->assembly.first_header;
+    follow_rate(self, image, packet->timestamp);
     g_autoptr(GstStructure) description = describe(self, image, stream);
     if (!description) {
         GST_ELEMENT_ERROR(self, RESOURCE, READ, ("Cannot map downstream's memory"), (NULL));
@@ -83,9 +136,15 @@ static GstFlowReturn assemble(GstRtpJ2kSclDepay *self, const struct received_pac
     if (flow != GST_FLOW_OK)
         return flow;
     GST_BUFFER_DURATION(image) = video_picture_period(description);
+    keep_fields_together(self, image, packet->timestamp);
     GST_BUFFER_FLAG_SET(image, GST_BUFFER_FLAG_MARKER | flags_of_image(header->type));
     GST_LOG_OBJECT(self, "Completed %zu bytes of image type %d, with RTP timestamp %u", stream.size,
                    header->type, packet->timestamp);
+    const GstClockTime latency = gst_util_get_timestamp() - self->assembly.began;
+    monitor_frame(&self->monitor,
+                  &(struct monitored_frame){.bytes = stream.size,
+                                            .latency = latency,
+                                            .duration = GST_BUFFER_DURATION(image)});
     self->finished = g_steal_pointer(&image);
     return GST_FLOW_OK;
 }
@@ -201,6 +260,7 @@ static gboolean packet_lost(GstRTPBaseDepayload *base, GstEvent *event) {
 
 static void forget_sender(GstRtpJ2kSclDepay *self) {
     assembly_clear(&self->assembly);
+    self->last_pts = GST_CLOCK_TIME_NONE;
     memset(self->intake, 0, sizeof *self->intake);
 }
 
@@ -213,6 +273,7 @@ static gboolean handle_event(GstRTPBaseDepayload *base, GstEvent *event) {
     case GST_EVENT_EOS:
         assembly_finish(&self->assembly);
         forget_sender(self);
+        monitor_end_of_stream(&self->monitor);
         break;
     case GST_EVENT_FLUSH_STOP:
         forget_sender(self);
@@ -231,6 +292,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
         assembly->warnings = 0;
         assembly->discont = FALSE;
     }
+    monitor_change_state(&self->monitor, transition);
     const GstStateChangeReturn result =
         GST_ELEMENT_CLASS(BASE_CLASS)->change_state(element, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
@@ -243,13 +305,20 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
-    g_assert(id == PROP_MAX_FRAME_SIZE);
-    ((GstRtpJ2kSclDepay *)object)->assembly.max_frame_size = g_value_get_uint(value);
+    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)object;
+    if (id == PROP_STATS_INTERVAL)
+        monitor_set_interval(&self->monitor, value);
+    else
+        self->assembly.max_frame_size = g_value_get_uint(value);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
-    struct assembly *assembly = &((GstRtpJ2kSclDepay *)object)->assembly;
+    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)object;
+    struct assembly *assembly = &self->assembly;
     switch (id) {
+    case PROP_STATS_INTERVAL:
+        monitor_get_interval(&self->monitor, value);
+        break;
     case PROP_MAX_FRAME_SIZE:
         g_value_set_uint(value, assembly->max_frame_size);
         break;
@@ -267,15 +336,25 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     }
 }
 
+static void add_counters(GstElement *element, GstStructure *report) {
+    const struct assembly *assembly = &((GstRtpJ2kSclDepay *)element)->assembly;
+    monitor_add_counter(report, "frames-dropped", assembly->frames_dropped);
+    monitor_add_counter(report, "packets-lost", assembly->packets_lost);
+}
+
 static void finalize(GObject *object) {
-    g_free(((GstRtpJ2kSclDepay *)object)->intake);
+    GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)object;
+    monitor_clear(&self->monitor);
+    g_free(self->intake);
     G_OBJECT_CLASS(BASE_CLASS)->finalize(object);
 }
 
 static void gst_rtp_j2k_scl_depay_init(GstRtpJ2kSclDepay *self) {
     self->intake = g_new0(struct intake, 1);
+    self->last_pts = GST_CLOCK_TIME_NONE;
     self->assembly.element = GST_ELEMENT(self);
     self->assembly.max_frame_size = DEFAULT_MAX_FRAME_SIZE;
+    monitor_init(&self->monitor, GST_ELEMENT(self), add_counters);
     self->base_chain = GST_PAD_CHAINFUNC(self->parent.sinkpad);
     gst_pad_set_chain_function(self->parent.sinkpad, chain);
     gst_pad_set_chain_list_function(self->parent.sinkpad, chain_list);
@@ -291,6 +370,7 @@ static void gst_rtp_j2k_scl_depay_class_init(GstRtpJ2kSclDepayClass *klass) {
                                              "Frames or fields that were damaged or lost"),
         [PROP_PACKETS_LOST] =
             counter_spec("packets-lost", "Packets lost", "Packets that did not come in their turn"),
+        [PROP_STATS_INTERVAL] = monitor_interval_spec(),
     };
     G_OBJECT_CLASS(klass)->finalize = finalize;
     G_OBJECT_CLASS(klass)->set_property = set_property;

@@ -11,8 +11,11 @@ plugin_sources += files(
   'pay.c',
   'payload_header.c',
   'precinct_finder.c',
+  'rate_watch.c',
   'received_packet.c',
   'rtp_log.c',
   'signalling.c',
+  'st2110.c',
   'time_grid.c',
+  'timetable.c',
 )

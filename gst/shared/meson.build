@@ -1,4 +1,5 @@
 plugin_sources += files(
+  'buffer_bytes.c',
   'describe.c',
   'downstream.c',
   'element_helpers.c',
@@ -6,6 +7,7 @@ plugin_sources += files(
   'framing.c',
   'labels.c',
   'latency.c',
+  'monitor.c',
   'pad_walk.c',
   'preset_value.c',
   'presets.c',

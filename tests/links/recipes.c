@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs the commands of docs/broadcast.md, with few frames, a free port and fake sinks. */
+/* Runs the commands of docs/broadcast.md, with few frames, free ports and fake sinks. */
 #include "tests/links/samples.h"
 #include "tests/links/wire.h"
 
@@ -13,25 +13,37 @@
 #define AUDIO_BUFFERS 4
 #define AUDIO_SAMPLES 960
 
+/* The page's ports are this and those after it. */
+#define FIRST_PORT 5004
+
 static char *manual;
 
 /* What passes a pad. */
 struct tap {
     GPtrArray *buffers;
     GstCaps *caps;
+    GString *metas; /* These are the timecodes and the captions, as text. */
 };
 
 static GstPadProbeReturn record(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
     struct tap *tap = data;
     g_ptr_array_add(tap->buffers, bytes_of(GST_PAD_PROBE_INFO_BUFFER(info)));
     gst_caps_take(&tap->caps, gst_pad_get_current_caps(pad));
+    const GstVideoTimeCodeMeta *timecode = gst_buffer_get_video_time_code_meta(info->data);
+    const GstVideoCaptionMeta *caption = gst_buffer_get_video_caption_meta(info->data);
+    if (timecode) {
+        g_autofree char *text = gst_video_time_code_to_string(&timecode->tc);
+        g_string_append(tap->metas, text);
+    }
+    if (caption)
+        g_string_append_len(tap->metas, (const char *)caption->data, (gssize)caption->size);
     return GST_PAD_PROBE_OK;
 }
 
 /* At the output of the first of these kinds of element that the pipeline has. */
 static void tap_open(struct tap *tap, GstElement *pipeline, const char *kinds) {
     GstElement *element = element_among(pipeline, kinds);
-    *tap = (struct tap){bytes_array_new(), NULL};
+    *tap = (struct tap){bytes_array_new(), NULL, g_string_new(NULL)};
     if (element)
         gst_pad_add_probe(element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, record, tap, NULL);
 }
@@ -39,6 +51,39 @@ static void tap_open(struct tap *tap, GstElement *pipeline, const char *kinds) {
 static void tap_clear(struct tap *tap) {
     g_ptr_array_unref(tap->buffers);
     gst_clear_caps(&tap->caps);
+    g_string_free(tap->metas, TRUE);
+}
+
+static GstPadProbeReturn add_caption(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+    info->data = gst_buffer_make_writable(info->data);
+    const guint8 triplet[] = {0x80, 'A', 'A' + GST_BUFFER_OFFSET(info->data) % FRAMES};
+    gst_buffer_add_video_caption_meta(info->data, GST_VIDEO_CAPTION_TYPE_CEA608_S334_1A, triplet,
+                                      sizeof triplet);
+    return GST_PAD_PROBE_OK;
+}
+
+/* The source gets captions. Neither source is live, so that both start at the same time. */
+static void prepare_transport_stream(GstElement *sender, GstElement *receiver,
+                                     struct tap *received) {
+    GstElement *video = element_among(sender, "videotestsrc");
+    g_object_set(video, "is-live", FALSE, NULL);
+    g_object_set(element_among(sender, "audiotestsrc"), "is-live", FALSE, NULL);
+    gst_pad_add_probe(video->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, add_caption, NULL, NULL);
+    gst_pad_add_probe(element_among(receiver, "cudahtj2kdec")->sinkpads->data,
+                      GST_PAD_PROBE_TYPE_BUFFER, record, received, NULL);
+}
+
+static void check_metas(const struct tap *decoded, gboolean has_timecode, guint runs) {
+    g_autoptr(GString) expected = g_string_new(NULL);
+    for (guint n = 0; n < runs * FRAMES; n++) {
+        if (has_timecode)
+            g_string_append_printf(expected, "00:00:00,%02u", n % FRAMES);
+        g_string_append_printf(expected,
+                               "\x80"
+                               "A%c",
+                               'A' + n % FRAMES);
+    }
+    g_assert_cmpstr(decoded->metas->str, ==, expected->str);
 }
 
 /* Takes `text`. */
@@ -49,12 +94,23 @@ static char *replaced(char *text, const char *from, const char *to) {
     return g_string_free(string, FALSE);
 }
 
-static GstElement *launch_command(const char *command, guint port) {
-    g_autofree char *number = g_strdup_printf("%u", port);
+static gboolean put_port(const GMatchInfo *match, GString *result, gpointer ports) {
+    g_autofree char *number = g_match_info_fetch(match, 0);
+    const guint64 index = g_ascii_strtoull(number, NULL, 10) - FIRST_PORT;
+    g_assert_cmpuint(index, <, MAX_PORTS);
+    g_string_append_printf(result, "%u", ((const guint *)ports)[index]);
+    return FALSE;
+}
+
+static char *with_ports(const char *command, guint *ports) {
+    g_autoptr(GRegex) port = g_regex_new("(?<=port=|:)50\\d\\d\\b", 0, 0, NULL);
+    return g_regex_replace_eval(port, command, -1, 0, 0, put_port, ports, NULL);
+}
+
+static GstElement *launch_command(const char *command, guint *ports) {
     const char *const changes[][2] = {
         {"gst-launch-1.0 -e", ""},
         {"gst-launch-1.0", ""},
-        {"5004", number},
         {"videotestsrc", "videotestsrc horizontal-speed=7 num-buffers=" G_STRINGIFY(FRAMES)},
         {"audiotestsrc", "audiotestsrc num-buffers=" G_STRINGIFY(
                              AUDIO_BUFFERS) " samplesperbuffer=" G_STRINGIFY(AUDIO_SAMPLES)},
@@ -66,10 +122,11 @@ static GstElement *launch_command(const char *command, guint port) {
         {"buffer-size=16000000", "buffer-size=212992"},
         /* On a busy machine SRT must neither delay a packet nor give it up. */
         {"?mode=", "?tsbpdmode=false&tlpktdrop=false&mode="},
-        /* Otherwise nothing stops GStreamer 1.22's srtsrc while its caller is silent. */
-        {"listener\"", "listener\" poll-timeout=50"},
+        {"wait-for-connection=false", ""},
+        /* This allows 100 packets of disorder. In the first frame it would allow only 10. */
+        {"rtpjitterbuffer", "rtpjitterbuffer max-misorder-time=0"},
     };
-    g_autofree char *text = g_strdup(command);
+    g_autofree char *text = with_ports(command, ports);
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
         text = replaced(text, changes[i][0], changes[i][1]);
     g_auto(GStrv) words = NULL;
@@ -155,14 +212,15 @@ static void remove_folder(const char *folder) {
 static void test_recipe(gconstpointer block) {
     g_auto(GStrv) commands = g_strsplit(block, "\n\n", 0);
     g_assert_cmpuint(g_strv_length(commands), ==, 2);
-    if (strstr(block, "rtpj2kscl"))
+    if (strstr(block, "rtpj2kscl") || strstr(block, "htj2ktsmux"))
         g_assert_false(strstr(commands[1], "capssetter") || strstr(commands[1], "colorimetry") ||
                        strstr(commands[1], "field-order"));
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_assert_cmpint(g_chdir(folder), ==, 0);
-    const guint port = free_port();
-    g_autoptr(GstElement) sender = launch_command(commands[0], port),
-                          receiver = launch_command(commands[1], port);
+    guint ports[MAX_PORTS];
+    free_ports(ports);
+    g_autoptr(GstElement) sender = launch_command(commands[0], ports),
+                          receiver = launch_command(commands[1], ports);
 
     enum { SOURCE, CODED, RECEIVED, DECODED, SOUND, HEARD, TAPS };
     struct tap taps[TAPS];
@@ -172,11 +230,22 @@ static void test_recipe(gconstpointer block) {
     tap_open(&taps[DECODED], receiver, "cudahtj2kdec");
     tap_open(&taps[SOUND], sender, "audiotestsrc");
     tap_open(&taps[HEARD], receiver, "audioconvert");
-    run_link(sender, receiver);
+    const gboolean carries_all = strstr(block, "htj2ktsmux") != NULL;
+    if (carries_all)
+        prepare_transport_stream(sender, receiver, &taps[RECEIVED]);
+    /* A recipe that promises to mend losses gets some. */
+    run_link(sender, receiver, strstr(block, "fecdec") || strstr(block, "funnel"));
 
     check_video(&taps[CODED], &taps[RECEIVED]);
-    g_assert_cmpuint(taps[DECODED].buffers->len, ==, FRAMES);
+    const guint runs = link_runs(receiver);
+    g_assert_cmpuint(taps[DECODED].buffers->len, ==, runs * FRAMES);
+    if (carries_all)
+        check_metas(&taps[DECODED], strstr(block, "timecodestamper") != NULL, runs);
     check_decoded(&taps[SOURCE], &taps[DECODED]);
+    if (strstr(commands[1], "format=v210"))
+        g_assert_cmpstr(
+            gst_structure_get_string(gst_caps_get_structure(taps[DECODED].caps, 0), "format"), ==,
+            "v210");
     if (strstr(block, "audiotestsrc"))
         check_audio(&taps[SOUND], &taps[HEARD], strstr(block, "opusenc") != NULL);
     for (int i = 0; i < TAPS; i++)
@@ -229,7 +298,7 @@ static void add_recipes(void) {
         g_test_add_data_func_full(path, block, test_recipe, g_free);
         count++;
     }
-    g_assert_cmpint(count, >=, 8);
+    g_assert_cmpint(count, >=, 13);
 }
 
 int main(int argc, char **argv) {
