@@ -26,6 +26,7 @@ void demux_program_start(struct demux_program *self, guint number) {
     self->finder.wanted = number;
     self->outputs.clock = &self->clock;
     outputs_start(&self->outputs);
+    self->is_open = FALSE;
     self->continuity_errors = 0;
     self->video.frames_complete = 0;
     self->video.frames_dropped = 0;
@@ -36,6 +37,7 @@ void demux_program_stop(struct demux_program *self) {
     free_tracks(g_steal_pointer(&self->tracks), self->track_count);
     self->track_count = 0;
     program_finder_clear(&self->finder);
+    held_packets_clear(&self->held);
     video_output_close(&self->outputs, &self->video);
     while (self->sound_count)
         sound_output_close(&self->outputs, &self->sounds[--self->sound_count]);
@@ -45,6 +47,7 @@ void demux_program_stop(struct demux_program *self) {
 void demux_program_flush(struct demux_program *self) {
     self->splitter = (struct packet_splitter){0};
     self->clock = (struct sender_clock){0};
+    held_packets_clear(&self->held);
     for (guint i = 0; i < self->track_count; i++)
         pes_reader_clear(&self->tracks[i].reader);
     video_output_restart(&self->video);
@@ -68,35 +71,37 @@ static struct track *find_track(const struct demux_program *self, guint pid) {
 static gboolean connect_sound(struct demux_program *self, struct track *track,
                               const struct track_entry *entry, guint *count) {
     struct pcm_format stated = {0};
-    if (track->kind != TRACK_PCM || !st302_read_descriptor(entry, &stated, &track->part)) {
+    if (track->role.kind != TRACK_PCM ||
+        !st302_read_descriptor(entry, &stated, &track->role.part)) {
         stated = (struct pcm_format){0};
-        track->part = 0;
+        track->role.part = 0;
     }
-    if (track->part > 0) {
-        track->sound = *count - 1;
+    if (track->role.part > 0) {
+        track->role.sound = *count - 1;
         return *count > 0 &&
-               memcmp(&stated, &self->sounds[track->sound].stated, sizeof stated) == 0;
+               memcmp(&stated, &self->sounds[track->role.sound].stated, sizeof stated) == 0;
     }
     if (*count == MOST_SOUNDS)
         return FALSE;
-    track->sound = (*count)++;
+    track->role.sound = (*count)++;
     self->sound_count = MAX(self->sound_count, *count);
-    GstCaps *coded = track->kind == TRACK_CODED_SOUND ? coded_sound_caps(entry) : NULL;
-    sound_output_open(&self->outputs, &self->sounds[track->sound], track->sound, coded, stated);
+    GstCaps *coded = track->role.kind == TRACK_CODED_SOUND ? coded_sound_caps(entry) : NULL;
+    sound_output_open(&self->outputs, &self->sounds[track->role.sound], track->role.sound, coded,
+                      stated);
     return TRUE;
 }
 
 static gboolean add_track(struct demux_program *self, const struct track_entry *entry,
                           guint *sounds) {
-    struct track track = {.kind = track_kind_of(entry), .pid = entry->pid};
-    const gboolean is_video = track.kind == TRACK_VIDEO;
+    struct track track = {.pid = entry->pid, .role.kind = track_kind_of(entry)};
+    const gboolean is_video = track.role.kind == TRACK_VIDEO;
     const gboolean is_table = entry->pid == PID_PAT || entry->pid == self->finder.pmt_pid;
-    if (track.kind == TRACK_UNKNOWN || self->track_count == MOST_TRACKS ||
+    if (track.role.kind == TRACK_UNKNOWN || self->track_count == MOST_TRACKS ||
         (is_video && self->track_count > 0) || find_track(self, entry->pid) || is_table)
         return FALSE;
     if (is_video)
         video_output_open(&self->outputs, &self->video, entry);
-    else if (track.kind != TRACK_ANCILLARY && !connect_sound(self, &track, entry, sounds))
+    else if (track.role.kind != TRACK_ANCILLARY && !connect_sound(self, &track, entry, sounds))
         return FALSE;
     track.reader = (struct pes_reader){
         .clock = &self->clock, .is_video = is_video, .limit = MOST_OTHER_PAYLOAD};
@@ -120,25 +125,23 @@ static void add_tracks(struct demux_program *self, gboolean video) {
 static void follow_pmt(struct demux_program *self) {
     struct track *old = self->tracks;
     const guint old_count = self->track_count;
-    const gboolean is_first = !self->video.output.pad;
     self->tracks = g_new0(struct track, MOST_TRACKS);
     self->track_count = 0;
-    if (self->finder.section) {
+    if (self->finder.section)
         add_tracks(self, TRUE);
+    if (self->track_count > 0) {
         add_tracks(self, FALSE);
         GST_INFO_OBJECT(self->outputs.element, "Program %u has a new PMT, with %u tracks",
                         self->finder.pmt.program, self->track_count);
     }
     for (guint i = 0; i < old_count; i++) {
         struct track *same = find_track(self, old[i].pid);
-        if (same && same->kind == old[i].kind) {
+        if (same && same->role.kind == old[i].role.kind) {
             same->reader = old[i].reader;
             old[i].reader.bytes = NULL;
         }
     }
     free_tracks(old, old_count);
-    if (is_first && self->video.output.pad)
-        gst_element_no_more_pads(self->outputs.element);
 }
 
 /* ---- The tracks' packets ---- */
@@ -157,26 +160,68 @@ static GstFlowReturn push_frame(struct demux_program *self, const struct pes *pe
     return video_output_push(&self->outputs, &self->video, pes);
 }
 
+static GstFlowReturn push(struct demux_program *self, struct track_role role,
+                          const struct pes *pes) {
+    if (role.kind == TRACK_VIDEO)
+        return push_frame(self, pes);
+    return sound_output_push(&self->outputs, &self->sounds[role.sound], role.part, pes);
+}
+
+/* Announces the pads, and pushes what has been held. */
+static GstFlowReturn open_outputs(struct demux_program *self) {
+    self->is_open = TRUE;
+    for (guint i = 0; i < self->sound_count; i++)
+        sound_output_announce(&self->outputs, &self->sounds[i]);
+    gst_element_no_more_pads(self->outputs.element);
+    GstFlowReturn flow = GST_FLOW_OK;
+    for (GList *item = self->held.queue.head; item && flow == GST_FLOW_OK; item = item->next) {
+        const struct held_packet *packet = item->data;
+        flow = push(self, packet->role, &packet->pes);
+    }
+    held_packets_clear(&self->held);
+    return flow;
+}
+
+static GstFlowReturn hold(struct demux_program *self, struct track_role role,
+                          const struct pes *pes) {
+    if (role.kind == TRACK_VIDEO) {
+        const GstFlowReturn flow = video_output_preview(&self->outputs, &self->video, pes);
+        if (flow != GST_FLOW_OK)
+            return flow;
+    } else {
+        sound_output_preview(&self->sounds[role.sound], pes);
+    }
+    gboolean all_known = gst_pad_has_current_caps(self->video.output.pad);
+    for (guint i = 0; i < self->sound_count; i++)
+        all_known &= sound_output_is_known(&self->sounds[i]);
+    const gboolean can_wait = held_packets_add(&self->held, role, pes);
+    return all_known || !can_wait ? open_outputs(self) : GST_FLOW_OK;
+}
+
+static void note_fault(struct demux_program *self, const struct track *track,
+                       struct pes_verdict verdict) {
+    if (track->role.kind == TRACK_VIDEO) {
+        video_output_drop(&self->outputs, &self->video, verdict.fault, verdict.is_loss);
+        return;
+    }
+    GST_WARNING_OBJECT(self->outputs.element, "Dropped a PES packet of PID %u: %s", track->pid,
+                       verdict.fault);
+    if (track->role.kind != TRACK_ANCILLARY)
+        self->sounds[track->role.sound].output.continues = FALSE;
+}
+
 static GstFlowReturn act_on(struct demux_program *self, const struct track *track,
                             struct pes_verdict verdict) {
-    if (!verdict.whole && !verdict.fault)
+    if (verdict.fault)
+        note_fault(self, track, verdict);
+    if (!verdict.whole)
         return GST_FLOW_OK;
-    struct outputs *outputs = &self->outputs;
-    if (track->kind == TRACK_VIDEO && verdict.whole)
-        return push_frame(self, verdict.whole);
-    if (track->kind == TRACK_VIDEO) {
-        video_output_drop(outputs, &self->video, verdict.fault, verdict.is_loss);
-    } else if (verdict.fault) {
-        GST_WARNING_OBJECT(outputs->element, "Dropped a PES packet of PID %u: %s", track->pid,
-                           verdict.fault);
-        if (track->kind != TRACK_ANCILLARY)
-            self->sounds[track->sound].output.continues = FALSE;
-    } else if (track->kind == TRACK_ANCILLARY) {
-        video_output_keep_ancillary(outputs, &self->video, verdict.whole);
-    } else {
-        return sound_output_push(outputs, &self->sounds[track->sound], track->part, verdict.whole);
+    if (track->role.kind == TRACK_ANCILLARY) {
+        video_output_keep_ancillary(&self->outputs, &self->video, verdict.whole);
+        return GST_FLOW_OK;
     }
-    return GST_FLOW_OK;
+    return self->is_open ? push(self, track->role, verdict.whole)
+                         : hold(self, track->role, verdict.whole);
 }
 
 static void lose_open_packet(struct demux_program *self, struct track *track) {
@@ -267,6 +312,8 @@ gboolean demux_program_finish(struct demux_program *self) {
                           (NULL));
         return FALSE;
     }
+    if (!self->is_open)
+        open_outputs(self);
     output_push_segment(&self->outputs, &self->video.output);
     for (guint i = 0; i < self->sound_count; i++)
         sound_output_announce(&self->outputs, &self->sounds[i]);

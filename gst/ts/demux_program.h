@@ -3,6 +3,7 @@
  * tracks' PES packets to the outputs. It all runs on the streaming thread. */
 #pragma once
 
+#include "gst/ts/held_packets.h"
 #include "gst/ts/packet_splitter.h"
 #include "gst/ts/program_finder.h"
 #include "gst/ts/sound_output.h"
@@ -13,9 +14,8 @@
 #define MOST_TRACKS 32
 
 struct track {
-    enum track_kind kind;
     guint pid;
-    guint sound, part; /* A track of sound is this part of the output of this number. */
+    struct track_role role;
     struct pes_reader reader;
 };
 
@@ -30,6 +30,8 @@ struct demux_program {
     struct video_output video;
     struct sound_output sounds[MOST_SOUNDS];
     guint sound_count; /* So many have pads. */
+    gboolean is_open;  /* The first pads have been announced, and packets are no longer held. */
+    struct held_packets held;
 
     /* Unless it is NULL, this is called once, before the first frame is pushed. */
     void (*before_first_frame)(gpointer listener, const struct pes *frame);

@@ -7,6 +7,7 @@ plugin_sources += files(
   'file_reader.c',
   'file_search.c',
   'frame_header.c',
+  'held_packets.c',
   'multiplexer.c',
   'mux.c',
   'mux_program.c',

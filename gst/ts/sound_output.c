@@ -57,6 +57,18 @@ static void set_pcm_caps(struct sound_output *self, const struct pcm_format *for
     self->sent = *format;
 }
 
+gboolean sound_output_is_known(const struct sound_output *self) {
+    return self->stated.channels || gst_pad_has_current_caps(self->output.pad);
+}
+
+void sound_output_preview(struct sound_output *self, const struct pes *pes) {
+    struct st302_payload payload;
+    if (sound_output_is_known(self) || !st302_read(&payload, pes->payload))
+        return;
+    const struct pcm_format format = st302_plain_format(&payload);
+    set_pcm_caps(self, &format);
+}
+
 static GstFlowReturn drop_malformed(struct outputs *all, struct sound_output *self) {
     warn_sparingly(all->element, &all->warnings, "Dropped a malformed packet of sound");
     self->output.continues = FALSE;

@@ -20,6 +20,12 @@ void sound_output_open(struct outputs *all, struct sound_output *self, guint ind
 void sound_output_restart(struct sound_output *self);
 void sound_output_close(struct outputs *all, struct sound_output *self);
 
+/* Whether the sound's format is known, from the PMT or from a packet. */
+gboolean sound_output_is_known(const struct sound_output *self);
+
+/* Learns the format, if that is needed, from a packet that will be pushed later. */
+void sound_output_preview(struct sound_output *self, const struct pes *pes);
+
 GstFlowReturn sound_output_push(struct outputs *all, struct sound_output *self, guint part,
                                 const struct pes *pes);
 

@@ -6,4 +6,9 @@
 
 enum track_kind { TRACK_UNKNOWN, TRACK_VIDEO, TRACK_PCM, TRACK_CODED_SOUND, TRACK_ANCILLARY };
 
+struct track_role {
+    enum track_kind kind;
+    guint sound, part; /* A track of sound is this part of the output of this number. */
+};
+
 enum track_kind track_kind_of(const struct track_entry *entry);

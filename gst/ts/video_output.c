@@ -189,6 +189,13 @@ static GstFlowReturn negotiate(struct outputs *all, struct video_output *self,
     return stream_negotiate(pad, video, NULL, &self->description);
 }
 
+GstFlowReturn video_output_preview(struct outputs *all, struct video_output *self,
+                                   const struct pes *pes) {
+    struct frame frame = {.pes = pes};
+    return self->description || read_frame(self, &frame) ? GST_FLOW_OK
+                                                         : negotiate(all, self, &frame);
+}
+
 /* After a loss, the stamps tell how many frames went with it. */
 static void count_missing(struct video_output *self, const struct frame *frame) {
     const GstClockTimeDiff missing = output_follow(&self->output, frame->pes, frame->duration);

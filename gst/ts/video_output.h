@@ -31,6 +31,10 @@ void video_output_open(struct outputs *all, struct video_output *self,
 void video_output_restart(struct video_output *self);
 void video_output_close(struct outputs *all, struct video_output *self);
 
+/* Gives the pad the caps of a frame that will be pushed later, unless it has some. */
+GstFlowReturn video_output_preview(struct outputs *all, struct video_output *self,
+                                   const struct pes *pes);
+
 GstFlowReturn video_output_push(struct outputs *all, struct video_output *self,
                                 const struct pes *pes);
 

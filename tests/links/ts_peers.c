@@ -88,7 +88,7 @@ static void test_ffmpeg_and_awkward_size(void) {
         sample_ht("GRAY8", 128, 64, 0, "bits-per-pixel=63.8271484375 rate-control=cbr");
     g_assert_cmphex(g_bytes_get_size(picture), ==, 0xFF4F);
     g_autoptr(Harness) sender = sender_new("", HT_CAPS, NULL);
-    g_autoptr(GBytes) next = sample_ht("GRAY8", 128, 64, 0, "");
+    g_autoptr(GBytes) next = sample_ht("GRAY8", 128, 64, 0, "bits-per-pixel=63");
     for (int n = 0; n < 3; n++)
         sender_add_video(sender, gst_buffer_new_wrapped_bytes(picture));
     sender_add_video(sender, gst_buffer_new_wrapped_bytes(next));
@@ -219,6 +219,29 @@ static void test_decodebin(void) {
     }
 }
 
+/* Another muxer's PMT does not tell the format of its PCM, and this one has two such tracks. */
+static void test_playbin(void) {
+    static const char *const players[] = {"playbin", "playbin3"};
+    g_autoptr(GByteArray) stream =
+        programme_stream((struct programme){.frames = 3, .channels = 10, .sample_size = 2});
+    for (int round = 0; round < 2; round++, disown(stream)) {
+        save(stream);
+        for (gsize i = 0; i < G_N_ELEMENTS(players); i++) {
+            g_autoptr(Harness) player = harness_new_pipeline(
+                "%s uri=\"file://%s\" flags=video+audio+native-video+native-audio "
+                "video-sink=fakesink audio-sink=fakesink",
+                players[i], path);
+            harness_play(player);
+            harness_wait(player, G_MAXUINT);
+            g_assert_cmpstr(player->first_error, ==, NULL);
+            g_assert_true(holds_element(player->pipeline, "htj2ktsdemux"));
+            g_autoptr(GstSample) last = NULL;
+            g_object_get(player->pipeline, "sample", &last, NULL);
+            assert_near(GST_BUFFER_PTS(gst_sample_get_buffer(last)), 2 * FRAME_TIME, TICK);
+        }
+    }
+}
+
 static void test_decodebin_leaves_others(void) {
     if (!have_element("mpegtsmux") || !have_element("opusenc"))
         return;
@@ -292,6 +315,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/ts-peers/stock-muxer/mp2", "channels=2 ! avenc_mp2", test_stock_muxer);
     g_test_add_data_func("/ts-peers/stock-muxer/ac-3", "channels=2 ! avenc_ac3", test_stock_muxer);
     g_test_add_func("/ts-peers/decodebin", test_decodebin);
+    g_test_add_func("/ts-peers/playbin", test_playbin);
     g_test_add_func("/ts-peers/decodebin-leaves-others", test_decodebin_leaves_others);
     g_test_add_func("/ts-peers/seeking", test_seeking);
     const int status = g_test_run();
