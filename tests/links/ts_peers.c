@@ -222,11 +222,13 @@ static void test_decodebin(void) {
 /* Another muxer's PMT does not tell the format of its PCM, and this one has two such tracks. */
 static void test_playbin(void) {
     static const char *const players[] = {"playbin", "playbin3"};
+    /* In GStreamer 1.22, playbin3 sometimes hangs on a file this short, with any demuxer. */
+    const gsize count = GST_CHECK_VERSION(1, 24, 0) ? 2 : 1;
     g_autoptr(GByteArray) stream =
         programme_stream((struct programme){.frames = 3, .channels = 10, .sample_size = 2});
     for (int round = 0; round < 2; round++, disown(stream)) {
         save(stream);
-        for (gsize i = 0; i < G_N_ELEMENTS(players); i++) {
+        for (gsize i = 0; i < count; i++) {
             g_autoptr(Harness) player = harness_new_pipeline(
                 "%s uri=\"file://%s\" flags=video+audio+native-video+native-audio "
                 "video-sink=fakesink audio-sink=fakesink",
