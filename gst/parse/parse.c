@@ -244,12 +244,25 @@ static GstBuffer *output_of(GstHtj2kParse *self, const GstBaseParseFrame *frame,
     return buffer;
 }
 
+/* A demuxer sends both fields of a frame that a segment's edge cuts, and a decoder needs both. So
+ * they are judged by their frame's times. */
+static struct picture_times times_to_clip(const GstHtj2kParse *self) {
+    struct picture_times times = self->times;
+    if (self->in_bytes || !self->cadence.fields || !GST_CLOCK_TIME_IS_VALID(times.pts) ||
+        !GST_CLOCK_TIME_IS_VALID(times.duration))
+        return times;
+    if (self->cadence.last_field.second)
+        times.pts -= MIN(times.pts, times.duration);
+    times.duration *= 2;
+    return times;
+}
+
 /* The base class has put times of its own on the buffer by now, if the input has any. */
 static GstFlowReturn pre_push_frame(GstBaseParse *parse, GstBaseParseFrame *frame) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
-    if (is_before_segment(self, self->times))
+    if (is_before_segment(self, times_to_clip(self)))
         return GST_BASE_PARSE_FLOW_DROPPED;
-    if (is_after_segment(self, self->times)) {
+    if (is_after_segment(self, times_to_clip(self))) {
         /* A queue drops buffers once it has had this answer, but may still pass a later one. To
          * read on would put wrong times into the index. */
         self->segment_is_over = self->in_bytes && GST_PAD_MODE(parse->sinkpad) == GST_PAD_MODE_PUSH;
