@@ -105,13 +105,17 @@ static void follow_rate(GstRtpJ2kSclDepay *self, GstBuffer *image, guint32 times
 }
 
 /* With no jitter buffer, an image has the time at which it arrived. A decoder would take a second
- * field that was held up on its way for that of a later frame. */
+ * field that was held up on its way for that of a later frame. So it would after a change from 50p
+ * to 25i, until the new rate is seen. A later frame's is three periods away, or two if it is a
+ * segment. */
 static void keep_fields_together(GstRtpJ2kSclDepay *self, GstBuffer *image, guint32 timestamp) {
     const GstClockTime period = GST_BUFFER_DURATION(image), leeway = period / 4;
+    const GstClockTime farthest =
+        self->assembly.first_header.type == IMAGE_SECOND_SEGMENT ? period : 2 * period;
     if (!image_starts_frame(self->assembly.first_header.type) && !GST_BUFFER_IS_DISCONT(image) &&
         GST_BUFFER_DURATION_IS_VALID(image) && GST_BUFFER_PTS_IS_VALID(image) &&
         GST_CLOCK_TIME_IS_VALID(self->last_pts) &&
-        timestamp - self->last_timestamp <= ticks_in(period + leeway) &&
+        timestamp - self->last_timestamp <= ticks_in(farthest + leeway) &&
         GST_BUFFER_PTS(image) > self->last_pts + period + leeway)
         GST_BUFFER_PTS(image) = GST_BUFFER_DTS(image) = self->last_pts + period;
     self->last_pts = GST_BUFFER_PTS(image);

@@ -312,14 +312,14 @@ static void test_bad_network(void) {
     }
 }
 
-/* Three pairs of fields arrive. The first pair's second field is held up, and the last's is of a
- * later frame. */
+/* Four pairs of fields arrive. The first pair's second field is held up, the third's is of a later
+ * frame, and the fourth comes at half the rate. */
 static void test_late_field(void) {
     static const struct {
         guint32 timestamp;
         guint arrival, expected; /* These are in milliseconds. */
-    } fields[] = {{0, 0, 0},      {1800, 35, 20}, {3600, 40, 40},
-                  {5400, 62, 62}, {7200, 80, 80}, {12600, 140, 140}};
+    } fields[] = {{0, 0, 0},      {1800, 35, 20},    {3600, 40, 40},    {5400, 62, 62},
+                  {7200, 80, 80}, {12600, 140, 140}, {14400, 160, 160}, {18000, 200, 180}};
     g_autoptr(Harness) harness = harness_new("rtpj2kscldepay", RTP_CAPS ", a-framerate=25", NULL);
     g_autoptr(GBytes) stream = sample_ht("GRAY8", 16, 16, 0, "");
     struct sender sender = {0};

@@ -303,6 +303,29 @@ static void test_seeking(void) {
     g_assert_cmpuint(harness_counter(player, "frames-dropped"), ==, 0);
 }
 
+/* The span starts in a frame's second field, and ends in another's first. */
+static void test_seeking_in_fields(void) {
+    g_autoptr(GByteArray) stream =
+        programme_stream((struct programme){.caps = FIELD_CAPS, .frames = 10});
+    save(stream);
+    g_autoptr(Harness) player =
+        harness_new_pipeline("filesrc location=\"%s\" ! htj2ktsdemux ! htj2kparse ! cudahtj2kdec "
+                             "name=tested ! fakesink name=out",
+                             path);
+    gst_element_set_state(player->pipeline, GST_STATE_PAUSED);
+    gst_element_get_state(player->pipeline, NULL, NULL, PATIENCE * GST_SECOND);
+    harness_clear(player);
+    g_assert_true(gst_element_seek(player->pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                   GST_SEEK_TYPE_SET, 90 * GST_MSECOND, GST_SEEK_TYPE_SET,
+                                   140 * GST_MSECOND));
+    harness_play(player);
+    harness_wait(player, G_MAXUINT);
+    for (int frame = 2; frame <= 4; frame++)
+        gst_buffer_unref(harness_pull(player));
+    harness_expect_nothing(player);
+    g_assert_cmpuint(harness_counter(player, "frames-dropped"), ==, 0);
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_close(g_file_open_tmp("XXXXXX.ts", &path, NULL), NULL);
@@ -320,6 +343,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/ts-peers/playbin", test_playbin);
     g_test_add_func("/ts-peers/decodebin-leaves-others", test_decodebin_leaves_others);
     g_test_add_func("/ts-peers/seeking", test_seeking);
+    g_test_add_func("/ts-peers/seeking-in-fields", test_seeking_in_fields);
     const int status = g_test_run();
     g_remove(path);
     return status;
