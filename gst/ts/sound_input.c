@@ -49,15 +49,29 @@ static void add_silence(struct sound_input *self, gsize samples) {
         memset(extend_run(self, samples), 0, samples * pcm_stride(&self->format));
 }
 
-/* A slot has one format, so its samples of an earlier one become silence. */
+/* Copies the channels, and the top bytes of each, that both formats have. `to` starts as silence.
+ */
+static void convert_sample(const struct pcm_format *from_format, const guint8 *from,
+                           const struct pcm_format *to_format, guint8 *to) {
+    const gsize size = MIN(from_format->sample_size, to_format->sample_size);
+    for (gsize end = 1; end <= MIN(from_format->channels, to_format->channels); end++)
+        memcpy(to + end * to_format->sample_size - size,
+               from + end * from_format->sample_size - size, size);
+}
+
+/* A slot has one format, so its samples of an earlier one are converted. */
 void sound_input_set_format(struct sound_input *self, const struct pcm_format *format) {
     if (self->run && memcmp(format, &self->format, sizeof *format) == 0)
         return;
     const gsize samples = samples_in_run(self);
-    g_clear_pointer(&self->run, g_byte_array_unref);
+    const struct pcm_format earlier = self->format;
+    g_autoptr(GByteArray) gathered = self->run;
     self->run = g_byte_array_new();
     self->format = *format;
     add_silence(self, samples);
+    for (gsize i = 0; i < samples; i++)
+        convert_sample(&earlier, gathered->data + i * pcm_stride(&earlier), format,
+                       self->run->data + i * pcm_stride(format));
 }
 
 static void restart(struct sound_input *self, GstClockTime time) {

@@ -639,8 +639,31 @@ static void test_sound_never_comes(void) {
     g_assert_cmpuint(receiver->video.samples->len, >=, 10);
 }
 
+/* The change comes in the middle of the first frame's period. */
+static void test_change_of_sound(void) {
+    g_autofree char *before = pcm_caps(1, 2), *after = pcm_caps(2, 3);
+    g_autoptr(GBytes) mono = ts_noise(480 * 2), stereo = ts_noise(4800 * 6);
+    g_autoptr(Harness) sender = sender_new("", BT709_CAPS, before);
+    sender_add_video(sender, timed_buffer(ts_picture(0), 0, FRAME_TIME));
+    sender_add_sound(sender, timed_buffer(mono, 0, 10 * GST_MSECOND));
+    g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(sender->pipeline), "sound");
+    gst_util_set_object_arg(G_OBJECT(source), "caps", after);
+    sender_add_sound(sender, timed_buffer(stereo, 10 * GST_MSECOND, 100 * GST_MSECOND));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    g_autoptr(GBytes) received = received_bytes(&receiver->sounds[0]);
+    g_assert_cmpuint(g_bytes_get_size(received), ==, (480 + 4800) * 6);
+    const guint8 *in = g_bytes_get_data(mono, NULL), *out = g_bytes_get_data(received, NULL);
+    for (gsize i = 0; i < 480; i++) {
+        const guint8 expected[6] = {0, in[2 * i], in[2 * i + 1]};
+        g_assert_cmpmem(out + 6 * i, 6, expected, 6);
+    }
+    g_assert_cmpmem(out + 480 * 6, 4800 * 6, g_bytes_get_data(stereo, NULL), 4800 * 6);
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
+    g_test_add_func("/ts-muxer/change-of-sound", test_change_of_sound);
     g_test_add_func("/ts-muxer/progressive-bytes", test_progressive_bytes);
     g_test_add_func("/ts-muxer/extended-bytes", test_extended_bytes);
     g_test_add_func("/ts-muxer/measured-rate", test_measured_rate);
