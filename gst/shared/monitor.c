@@ -133,6 +133,10 @@ static void stop_timer(GstClockID timer) {
     gst_clock_id_unref(timer);
 }
 
+static void clear_window(struct monitor *monitor) {
+    monitor->window = (struct monitor_window){.start = gst_clock_get_time(monitor->clock)};
+}
+
 /* Follows `playing` and `interval_ms`. The caller holds the lock. */
 static void restart_timers(struct monitor *monitor) {
     g_clear_pointer(&monitor->report_timer, stop_timer);
@@ -140,7 +144,7 @@ static void restart_timers(struct monitor *monitor) {
     if (!monitor->playing || !monitor->interval_ms)
         return;
     const GstClockTime now = gst_clock_get_time(monitor->clock);
-    monitor->window = (struct monitor_window){.start = now};
+    monitor->window.start = now;        /* Frames that prerolled count in the first report. */
     if (monitor->signal != SIGNAL_LOST) /* A pause is no silence. */
         monitor->last_frame = now;
     monitor->report_timer = start_timer(monitor, now, monitor->interval_ms * GST_MSECOND);
@@ -173,6 +177,7 @@ GParamSpec *monitor_interval_spec(void) {
 void monitor_set_interval(struct monitor *monitor, const GValue *value) {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&monitor->lock);
     monitor->interval_ms = g_value_get_uint(value);
+    clear_window(monitor);
     restart_timers(monitor);
 }
 
@@ -187,6 +192,9 @@ void monitor_change_state(struct monitor *monitor, GstStateChange transition) {
         monitor->frames = 0;
         monitor->signal = SIGNAL_AWAITED;
     }
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED ||
+        transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED)
+        clear_window(monitor);
     const gboolean playing = GST_STATE_TRANSITION_NEXT(transition) == GST_STATE_PLAYING;
     if (playing != monitor->playing) {
         monitor->playing = playing;
@@ -209,7 +217,7 @@ void monitor_frame(struct monitor *monitor, const struct monitored_frame *frame)
     g_mutex_lock(&monitor->lock);
     const GstClockTime now = gst_clock_get_time(monitor->clock);
     if (monitor->signal == SIGNAL_ENDED) /* A seek has followed the end. */
-        monitor->window = (struct monitor_window){.start = now};
+        clear_window(monitor);
     monitor->frames++;
     add_to_window(&monitor->window, frame);
     if (monitor->signal != SIGNAL_PRESENT) {
@@ -227,7 +235,7 @@ void monitor_frame(struct monitor *monitor, const struct monitored_frame *frame)
 
 void monitor_end_of_stream(struct monitor *monitor) {
     g_mutex_lock(&monitor->lock);
-    GstStructure *report = monitor->report_timer ? take_report(monitor) : NULL;
+    GstStructure *report = monitor->interval_ms ? take_report(monitor) : NULL;
     monitor->signal = SIGNAL_ENDED;
     g_mutex_unlock(&monitor->lock);
     post_report(monitor, report);
