@@ -14,8 +14,10 @@ static uint32_t pieces_across(const struct block *block) {
     return (block->width + PROBE_LENGTH - 1) / PROBE_LENGTH;
 }
 
+/* LL has none. In a nearly flat picture its values crowd together, in the middle of some step. */
 static uint32_t piece_count(const struct block *block) {
-    return block->step % MAX_BANDS < PROBED_BANDS ? pieces_across(block) * block->height : 0;
+    const uint32_t band = block->step % MAX_BANDS;
+    return band > 0 && band < PROBED_BANDS ? pieces_across(block) * block->height : 0;
 }
 
 /* The pieces are numbered down each column of pieces. */

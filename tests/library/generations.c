@@ -121,6 +121,28 @@ static void test_new_detail(void) {
     assert_taken_as_fresh(sharpened);
 }
 
+struct faint {
+    int level;
+    GRand *random;
+};
+
+static guint16 faint_noise(int component, int x, int y, gpointer state) {
+    struct faint *faint = state;
+    return (faint->level + g_rand_boolean(faint->random)) * 257;
+}
+
+/* At some levels of grey, the LL band of such a picture lies in the middle of a very coarse step.
+ */
+static void test_nearly_flat(void) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int level = 16; level < 235; level += 27) {
+        g_autoptr(Picture) picture =
+            picture_painted("RGB", 1280, 720, faint_noise, &(struct faint){level, random});
+        g_autoptr(GBytes) stream = encode(device, picture, "bits-per-pixel=0.3");
+        g_assert_cmpuint(g_bytes_get_size(stream), >, 0.99 * 1280 * 720 * 0.3 / 8);
+    }
+}
+
 /* The lower rates go through each lap of the trim, and then past what trimming can save. */
 static void test_routes_and_decoders(void) {
     static const char *const ways[] = {"", "effort=best tile-width=100 plt=true",
@@ -165,6 +187,7 @@ int main(int argc, char **argv) {
         g_test_add_func("/generations/classic", test_classic);
         g_test_add_func("/generations/fields-through-openjpeg", test_fields_through_openjpeg);
         g_test_add_func("/generations/colour-bars", test_colour_bars);
+        g_test_add_func("/generations/nearly-flat", test_nearly_flat);
         g_test_add_func("/generations/logos", test_logos);
         g_test_add_func("/generations/other-rates", test_other_rates);
     }
