@@ -264,6 +264,7 @@ static void gst_cuda_htj2k_dec_init(GstCudaHtj2kDec *self) {
     device_slot_init(&self->slot, GST_ELEMENT(self), GST_CAT_DEFAULT, htj2k_decoder_statistic_at);
     monitor_init(&self->monitor, GST_ELEMENT(self), add_to_report);
     pushing_init(self);
+    self->pairs.expects_losses = TRUE;
     g_mutex_init(&self->target.submitting);
     self->input = gst_structure_new_empty(TYPE_HTJ2K);
     gst_video_decoder_set_packetized(&self->parent, TRUE);

@@ -12,8 +12,8 @@
 
 #include "gst/dec/dec_properties.h"
 #include "gst/dec/decoded_frame.h"
-#include "gst/dec/field_pairs.h"
 #include "gst/memory/device_slot.h"
+#include "gst/shared/field_pairs.h"
 #include "gst/shared/latency.h"
 #include "gst/shared/monitor.h"
 #include "gst/shared/property_store.h"

@@ -3,7 +3,6 @@ plugin_sources += files(
   'dec_log.c',
   'dec_properties.c',
   'decoded_frame.c',
-  'field_pairs.c',
   'input_pictures.c',
   'output_caps.c',
   'pushing.c',

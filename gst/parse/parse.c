@@ -7,6 +7,7 @@
 #include "gst/parse/seek.h"
 #include "gst/parse/sink_caps.h"
 #include "gst/parse/waiting.h"
+#include "gst/shared/clipping.h"
 #include "gst/shared/element_helpers.h"
 #include "gst/shared/labels.h"
 #include "gst/shared/stream_caps.h"
@@ -79,23 +80,11 @@ static GstPadProbeReturn watch_output(GstPad *pad, GstPadProbeInfo *info, gpoint
     return GST_PAD_PROBE_OK;
 }
 
-static gboolean is_before_segment(const GstHtj2kParse *self, struct picture_times times) {
-    return GST_CLOCK_TIME_IS_VALID(times.pts) && GST_CLOCK_TIME_IS_VALID(times.duration) &&
-           times.pts < self->parent.segment.start &&
-           times.pts + times.duration <= self->parent.segment.start;
-}
-
-/* A segment of no length still has the picture at its start. */
-static gboolean is_after_segment(const GstHtj2kParse *self, struct picture_times times) {
-    const GstSegment *segment = &self->parent.segment;
-    return GST_CLOCK_TIME_IS_VALID(times.pts) && times.pts >= segment->stop &&
-           times.pts > segment->start;
-}
-
 /* Bytes that are read only on the way to a seek's target, or beyond its end, are nobody's loss. */
 static gboolean is_worth_reporting(const GstHtj2kParse *self) {
     const struct picture_times times = cadence_times(&self->cadence, FALSE);
-    return !self->in_bytes || !(is_before_segment(self, times) || is_after_segment(self, times));
+    return !self->in_bytes || segment_side_of(&self->parent.segment, PART_WHOLE_FRAME, times.pts,
+                                              times.duration) == INSIDE_SEGMENT;
 }
 
 static void report_damage(GstHtj2kParse *self, const char *what, const char *why) {
@@ -244,25 +233,22 @@ static GstBuffer *output_of(GstHtj2kParse *self, const GstBaseParseFrame *frame,
     return buffer;
 }
 
-/* A demuxer sends both fields of a frame that a segment's edge cuts, and a decoder needs both. So
- * they are judged by their frame's times. */
-static struct picture_times times_to_clip(const GstHtj2kParse *self) {
-    struct picture_times times = self->times;
-    if (self->in_bytes || !self->cadence.fields || !GST_CLOCK_TIME_IS_VALID(times.pts) ||
-        !GST_CLOCK_TIME_IS_VALID(times.duration))
-        return times;
-    if (self->cadence.last_field.second)
-        times.pts -= MIN(times.pts, times.duration);
-    times.duration *= 2;
-    return times;
+/* A demuxer sends both fields of a frame that a segment's edge cuts. A seek in a file of
+ * code-streams may start at either field, so there each is judged alone. */
+static enum picture_part part_to_clip(const GstHtj2kParse *self) {
+    if (self->in_bytes || !self->cadence.fields)
+        return PART_WHOLE_FRAME;
+    return self->cadence.last_field.second ? PART_SECOND_FIELD : PART_FIRST_FIELD;
 }
 
 /* The base class has put times of its own on the buffer by now, if the input has any. */
 static GstFlowReturn pre_push_frame(GstBaseParse *parse, GstBaseParseFrame *frame) {
     GstHtj2kParse *self = (GstHtj2kParse *)parse;
-    if (is_before_segment(self, times_to_clip(self)))
+    const enum segment_side side =
+        segment_side_of(&parse->segment, part_to_clip(self), self->times.pts, self->times.duration);
+    if (side == BEFORE_SEGMENT)
         return GST_BASE_PARSE_FLOW_DROPPED;
-    if (is_after_segment(self, times_to_clip(self))) {
+    if (side == AFTER_SEGMENT) {
         /* A queue drops buffers once it has had this answer, but may still pass a later one. To
          * read on would put wrong times into the index. */
         self->segment_is_over = self->in_bytes && GST_PAD_MODE(parse->sinkpad) == GST_PAD_MODE_PUSH;

@@ -2,7 +2,6 @@ plugin_sources += files(
   'assembly.c',
   'cutter.c',
   'depay.c',
-  'field_turns.c',
   'history.c',
   'image_bytes.c',
   'intake.c',

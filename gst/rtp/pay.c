@@ -2,13 +2,13 @@
 #include "gst/rtp/pay.h"
 
 #include "gst/rtp/cutter.h"
-#include "gst/rtp/field_turns.h"
 #include "gst/rtp/rtp_log.h"
 #include "gst/rtp/signalling.h"
 #include "gst/rtp/st2110.h"
 #include "gst/rtp/time_grid.h"
 #include "gst/rtp/timetable.h"
 #include "gst/shared/element_helpers.h"
+#include "gst/shared/field_pairs.h"
 
 #include <gst/rtp/rtp.h>
 
@@ -38,8 +38,9 @@ typedef struct {
     guint32 next_sequence; /* Its low 24 bits are the next packet's number. */
     GstClockTime next_pts; /* This is for a buffer that has no time. */
     struct time_grid grid;
-    struct field_turns turns;
-    guint maximum_bitrate; /* This is upstream's tag, or 0. */
+    struct field_pairs pairs;
+    enum segment_side side; /* The last frame lay here. */
+    guint maximum_bitrate;  /* This is upstream's tag, or 0. */
 
     gboolean sends_segments;        /* This follows `segmented`, but only between frames. */
     GstClockTime first_segment_pts; /* It is valid until the second segment has been sent. */
@@ -85,6 +86,7 @@ static gboolean set_caps(GstRTPBasePayload *base, GstCaps *caps) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)base;
     GST_DEBUG_OBJECT(self, "Input caps: %" GST_PTR_FORMAT, caps);
     gst_structure_take(&self->input, gst_structure_copy(gst_caps_get_structure(caps, 0)));
+    field_pairs_describe(&self->pairs, self->input);
     if (field_is(self->input, "sampling", "BGR") || field_is(self->input, "sampling", "BGRA"))
         warn_sparingly(self, &self->warnings,
                        "RFC 9828 cannot signal BGR order; receivers will swap red and blue");
@@ -324,12 +326,14 @@ static GstFlowReturn send_segments_swapped(GstRtpJ2kSclPay *self, GstBuffer *top
 }
 
 /* The RFC wants a frame's top segment first, whichever comes first here. Takes the buffer. */
-static GstFlowReturn send_segment(GstRtpJ2kSclPay *self, GstBuffer *input, struct field field) {
-    if (!field.is_top && field.is_first) {
+static GstFlowReturn send_segment(GstRtpJ2kSclPay *self, GstBuffer *input,
+                                  struct field_place field) {
+    const gboolean is_bottom = field_place_is_bottom(field);
+    if (is_bottom && field.is_first) {
         self->early_segment = input;
         return GST_FLOW_OK;
     }
-    if (!field.is_top)
+    if (is_bottom)
         return send_image(self, input, IMAGE_SECOND_SEGMENT);
     if (self->early_segment)
         return send_segments_swapped(self, input);
@@ -338,11 +342,17 @@ static GstFlowReturn send_segment(GstRtpJ2kSclPay *self, GstBuffer *input, struc
     return send_image(self, input, IMAGE_FIRST_SEGMENT);
 }
 
+static enum image_type image_type_of_field(struct field_place field) {
+    if (field.bottom_first)
+        return field.is_first ? IMAGE_FIRST_FIELD_BOTTOM : IMAGE_SECOND_FIELD_TOP;
+    return field.is_first ? IMAGE_FIRST_FIELD_TOP : IMAGE_SECOND_FIELD_BOTTOM;
+}
+
 /* Takes the buffer. */
-static GstFlowReturn send_field(GstRtpJ2kSclPay *self, GstBuffer *buffer) {
+static GstFlowReturn send_field(GstRtpJ2kSclPay *self, GstBuffer *buffer,
+                                struct field_place field) {
     g_autoptr(GstBuffer) input = buffer;
-    const struct field field = field_turns_next(&self->turns, self->input, input);
-    if (!field.completes_frame) {
+    if (!field.completes) {
         const GstFlowReturn flow = send_lone_segment(self);
         if (flow != GST_FLOW_OK)
             return flow;
@@ -366,28 +376,27 @@ static void complete_times(GstRtpJ2kSclPay *self, GstBuffer *input) {
     self->next_pts = GST_BUFFER_PTS(input) + period_of(input);
 }
 
-static gboolean is_outside_segment(const GstRtpJ2kSclPay *self, const GstBuffer *input) {
-    const GstClockTime pts = GST_BUFFER_PTS(input);
-    return self->parent.segment.format == GST_FORMAT_TIME &&
-           !gst_segment_clip(&self->parent.segment, GST_FORMAT_TIME, pts, pts + period_of(input),
-                             NULL, NULL);
-}
-
 static GstFlowReturn handle_buffer(GstRTPBasePayload *base, GstBuffer *buffer) {
     GstRtpJ2kSclPay *self = (GstRtpJ2kSclPay *)base;
     GstBuffer *input = gst_buffer_make_writable(buffer); /* A copy shares the bytes. */
     complete_times(self, input);
-    /* Such a buffer has no running time to make a timestamp of. */
-    if (is_outside_segment(self, input)) {
+    const gboolean is_field = video_has_fields(self->input);
+    struct field_place field = {0};
+    if (is_field)
+        field = field_pairs_next(&self->pairs, input);
+    if (!field.completes)
+        self->side =
+            segment_side_of(&base->segment, is_field ? field_place_part(field) : PART_WHOLE_FRAME,
+                            GST_BUFFER_PTS(input), period_of(input));
+    /* Such a frame has no running time to make a timestamp of. */
+    if (self->side != INSIDE_SEGMENT) {
         GST_DEBUG_OBJECT(self, "Dropped a buffer outside the segment, at %" GST_TIME_FORMAT,
                          GST_TIME_ARGS(GST_BUFFER_PTS(input)));
-        if (video_has_fields(self->input))
-            field_turns_next(&self->turns, self->input, input);
         gst_buffer_unref(input);
         return GST_FLOW_OK;
     }
-    if (video_has_fields(self->input))
-        return send_field(self, input);
+    if (is_field)
+        return send_field(self, input, field);
     return send_image(self, input, IMAGE_FRAME);
 }
 
@@ -396,18 +405,7 @@ static void forget_position(GstRtpJ2kSclPay *self) {
     self->first_segment_pts = GST_CLOCK_TIME_NONE;
     self->next_pts = 0;
     self->grid = (struct time_grid){0};
-    self->turns = (struct field_turns){0};
-}
-
-/* Global tags are of a whole file, sound included. */
-static void read_tags(GstRtpJ2kSclPay *self, GstEvent *event) {
-    GstTagList *tags;
-    gst_event_parse_tag(event, &tags);
-    const GValue *tag = gst_tag_list_get_value_index(tags, GST_TAG_MAXIMUM_BITRATE, 0);
-    g_auto(GValue) number = G_VALUE_INIT; /* A tag that is typed by hand is an int. */
-    if (tag && gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM &&
-        g_value_transform(tag, g_value_init(&number, G_TYPE_UINT)))
-        self->maximum_bitrate = g_value_get_uint(&number);
+    field_pairs_restart(&self->pairs);
 }
 
 static gboolean sink_event(GstRTPBasePayload *base, GstEvent *event) {
@@ -421,7 +419,7 @@ static gboolean sink_event(GstRTPBasePayload *base, GstEvent *event) {
         forget_position(self);
         break;
     case GST_EVENT_TAG:
-        read_tags(self, event);
+        tag_event_read_maximum_bitrate(event, &self->maximum_bitrate);
         break;
     case GST_EVENT_SEGMENT:
         event = segment_event_in_time(event);

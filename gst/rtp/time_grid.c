@@ -60,12 +60,18 @@ static guint64 regular_time(struct time_grid *grid, GstRTPBasePayload *payloader
     return time;
 }
 
+/* A sink would drop what has the time of the segment's stop. */
+static GstClockTime nearest_inside(const GstSegment *segment, GstClockTime pts) {
+    const GstClockTime last = segment->stop > segment->start ? segment->stop - 1 : segment->start;
+    return CLAMP(pts, segment->start, last);
+}
+
 GstClockTime time_grid_place(struct time_grid *grid, GstRTPBasePayload *payloader,
                              const GstStructure *video, GstClockTime pts) {
     const GstSegment *segment = &payloader->segment;
     if (segment->format != GST_FORMAT_TIME)
         return pts;
-    pts = CLAMP(pts, segment->start, segment->stop);
+    pts = nearest_inside(segment, pts);
     const struct base_time base = base_time_of(payloader, pts);
     if (!GST_CLOCK_TIME_IS_VALID(base.time))
         return pts;
@@ -80,7 +86,7 @@ GstClockTime time_grid_place(struct time_grid *grid, GstRTPBasePayload *payloade
     const GstClockTime wanted = gst_util_uint64_scale(tick, GST_SECOND, CLOCK_RATE) + MARGIN;
     const double move = (double)GST_CLOCK_DIFF(base.time, wanted) * base.pts_per_time;
     const GstClockTime moved = MAX((GstClockTimeDiff)pts + (GstClockTimeDiff)move, 0);
-    return CLAMP(moved, segment->start, segment->stop);
+    return nearest_inside(segment, moved);
 }
 
 guint32 timestamp_of_pts(GstRTPBasePayload *payloader, GstClockTime pts) {

@@ -45,6 +45,16 @@ void add_pads(GstElementClass *klass, const char *sink_caps, const char *src_cap
     add_pad(klass, "sink", GST_PAD_SINK, sink_caps);
 }
 
+void tag_event_read_maximum_bitrate(GstEvent *event, guint *rate) {
+    GstTagList *tags;
+    gst_event_parse_tag(event, &tags);
+    const GValue *tag = gst_tag_list_get_value_index(tags, GST_TAG_MAXIMUM_BITRATE, 0);
+    g_auto(GValue) number = G_VALUE_INIT; /* A tag that is typed by hand is an int. */
+    if (tag && gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM &&
+        g_value_transform(tag, g_value_init(&number, G_TYPE_UINT)))
+        *rate = g_value_get_uint(&number);
+}
+
 GstEvent *segment_event_in_time(GstEvent *event) {
     const GstSegment *given;
     gst_event_parse_segment(event, &given);

@@ -21,6 +21,10 @@ GParamSpec *counter_spec(const char *name, const char *nick, const char *blurb);
 /* Adds the templates of one sink pad and one source pad, which are always there. */
 void add_pads(GstElementClass *klass, const char *sink_caps, const char *src_caps);
 
+/* Reads the maximum bit rate from a tag event, and leaves `rate` as it is if there is none. Global
+ * tags do not count, since they are of a whole file, sound included. */
+void tag_event_read_maximum_bitrate(GstEvent *event, guint *rate);
+
 /* Takes a segment event, and returns it if it counts time. For any other, such as a file source's
  * in bytes, it returns an endless segment from time 0. */
 GstEvent *segment_event_in_time(GstEvent *event);

@@ -1,8 +1,10 @@
 plugin_sources += files(
   'buffer_bytes.c',
+  'clipping.c',
   'describe.c',
   'downstream.c',
   'element_helpers.c',
+  'field_pairs.c',
   'frame_queue.c',
   'framing.c',
   'labels.c',

@@ -107,18 +107,18 @@ static GstIterator *iterate_inputs(GstPad *src, GstObject *element) {
 }
 
 static GstBuffer *clip(GstAggregator *base, GstAggregatorPad *pad, GstBuffer *buffer) {
-    const struct mux_program *program = &((GstHtj2kTsMux *)base)->program;
-    const GstClockTime start = GST_BUFFER_PTS(buffer), duration = GST_BUFFER_DURATION(buffer);
-    if (pad->segment.format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID(start) ||
-        gst_buffer_get_size(buffer) == 0)
+    struct mux_program *program = &((GstHtj2kTsMux *)base)->program;
+    if (gst_buffer_get_size(buffer) == 0)
         return buffer;
-    if (pad != program->video.pad && program->sound.format.channels)
-        return gst_audio_buffer_clip(buffer, &pad->segment, PCM_RATE,
-                                     (int)pcm_stride(&program->sound.format));
-    const GstClockTime end = GST_CLOCK_TIME_IS_VALID(duration) ? start + duration : start;
-    if (!gst_segment_clip(&pad->segment, GST_FORMAT_TIME, start, end, NULL, NULL))
-        gst_clear_buffer(&buffer);
-    return buffer;
+    if (pad == program->video.pad) {
+        if (!video_input_admit(&program->video, buffer))
+            gst_clear_buffer(&buffer);
+        return buffer;
+    }
+    if (pad->segment.format != GST_FORMAT_TIME || !program->sound.format.channels)
+        return buffer;
+    return gst_audio_buffer_clip(buffer, &pad->segment, PCM_RATE,
+                                 (int)pcm_stride(&program->sound.format));
 }
 
 static gboolean set_sound_caps(GstHtj2kTsMux *self, GstCaps *caps) {
@@ -143,11 +143,8 @@ static gboolean sink_event(GstAggregator *base, GstAggregatorPad *pad, GstEvent 
         video_input_set_caps(video, caps);
         return TRUE;
     }
-    if (GST_EVENT_TYPE(event) == GST_EVENT_TAG && pad == video->pad) {
-        GstTagList *tags;
-        gst_event_parse_tag(event, &tags);
-        video_input_read_tags(video, tags);
-    }
+    if (GST_EVENT_TYPE(event) == GST_EVENT_TAG && pad == video->pad)
+        video_input_read_tags(video, event);
     return BASE_CLASS->sink_event(base, pad, event);
 }
 

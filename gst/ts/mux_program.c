@@ -14,7 +14,7 @@
 #define LONGEST_LIVE_GAP (200 * GST_MSECOND)
 
 void mux_program_flush(struct mux_program *self) {
-    gst_clear_buffer(&self->video.first_field);
+    video_input_flush(&self->video);
     self->sound.is_timed = FALSE;
     self->last_frame = self->position = GST_CLOCK_TIME_NONE;
 }

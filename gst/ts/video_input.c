@@ -2,6 +2,7 @@
 #include "gst/ts/video_input.h"
 
 #include "gst/shared/buffer_bytes.h"
+#include "gst/shared/element_helpers.h"
 
 /* Annex S gives the decoder a buffer of 1,250,000 bytes at 200 Mbit/s, and more in proportion. */
 #define LEAST_BUFFER_SIZE 1250000
@@ -11,6 +12,11 @@ void video_input_clear(struct video_input *self) {
     gst_clear_caps(&self->caps);
     gst_clear_buffer(&self->first_field);
     *self = (struct video_input){.pad = self->pad};
+}
+
+void video_input_flush(struct video_input *self) {
+    gst_clear_buffer(&self->first_field);
+    field_pairs_restart(&self->pairs);
 }
 
 static void drop_first_field(struct video_input *self) {
@@ -24,15 +30,35 @@ static const GstStructure *video_of(const struct video_input *self) {
 
 void video_input_set_caps(struct video_input *self, GstCaps *caps) {
     gst_caps_replace(&self->caps, caps);
-    if (!video_has_fields(video_of(self)))
+    field_pairs_describe(&self->pairs, video_of(self));
+    if (!video_has_fields(video_of(self))) {
         drop_first_field(self);
+        field_pairs_restart(&self->pairs);
+    }
 }
 
-void video_input_read_tags(struct video_input *self, const GstTagList *tags) {
-    guint rate = 0;
-    gst_tag_list_get_uint(tags, GST_TAG_MAXIMUM_BITRATE, &rate);
-    if (gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM && rate != self->stated_rate)
+void video_input_read_tags(struct video_input *self, GstEvent *event) {
+    guint rate = self->stated_rate;
+    tag_event_read_maximum_bitrate(event, &rate);
+    if (rate != self->stated_rate)
         self->bit_rate = self->stated_rate = rate;
+}
+
+gboolean video_input_admit(struct video_input *self, const GstBuffer *buffer) {
+    if (!self->caps)
+        return TRUE;
+    enum picture_part part = PART_WHOLE_FRAME;
+    if (video_has_fields(video_of(self))) {
+        self->place = field_pairs_next(&self->pairs, buffer);
+        if (self->place.completes)
+            return self->side == INSIDE_SEGMENT;
+        part = field_place_part(self->place);
+    }
+    GstClockTime duration = GST_BUFFER_DURATION(buffer);
+    if (!GST_CLOCK_TIME_IS_VALID(duration))
+        duration = GST_CLOCK_TIME_IS_VALID(self->pairs.period) ? self->pairs.period : 0;
+    self->side = segment_side_of(&self->pad->segment, part, GST_BUFFER_PTS(buffer), duration);
+    return self->side == INSIDE_SEGMENT;
 }
 
 static GstClockTime running_time_of(const struct video_input *self, const GstBuffer *buffer) {
@@ -50,32 +76,6 @@ GstClockTime video_input_next_time(const struct video_input *self) {
     const GstClockTime time =
         self->first_field ? self->first_field_time : running_time_of(self, buffer);
     return GST_CLOCK_TIME_IS_VALID(time) ? time : 0;
-}
-
-static gboolean is_flagged(const GstBuffer *field) {
-    return GST_BUFFER_FLAG_IS_SET(field, GST_VIDEO_BUFFER_FLAG_ONEFIELD);
-}
-
-static gboolean is_bottom(const GstBuffer *field) {
-    return GST_VIDEO_BUFFER_IS_BOTTOM_FIELD(field);
-}
-
-/* Fields with no flags take turns. With no order in the caps, either may begin a frame. */
-static gboolean may_be_first(const struct video_input *self, const GstBuffer *field) {
-    const char *wrong_order = is_bottom(field) ? "top-field-first" : "bottom-field-first";
-    return !is_flagged(field) || !field_is(video_of(self), "field-order", wrong_order);
-}
-
-static gboolean completes_frame(const struct video_input *self, const GstBuffer *field) {
-    const GstBuffer *first = self->first_field;
-    if (!first || (is_flagged(field) && is_bottom(field) == is_bottom(first)))
-        return FALSE;
-    const GstClockTime time = running_time_of(self, field);
-    const GstClockTime period = video_picture_period(video_of(self));
-    if (!GST_CLOCK_TIME_IS_VALID(time) || !GST_CLOCK_TIME_IS_VALID(self->first_field_time) ||
-        !GST_CLOCK_TIME_IS_VALID(period))
-        return !GST_BUFFER_IS_DISCONT(field);
-    return time >= self->first_field_time && time - self->first_field_time < 2 * period;
 }
 
 static struct frame_time time_frame(const struct video_input *self, GstBuffer *last) {
@@ -103,7 +103,7 @@ gboolean video_input_look(struct video_input *self, struct frame_time *time) {
             return FALSE;
         }
         const gboolean is_field = gst_buffer_get_size(buffer) && video_has_fields(video_of(self));
-        if (!is_field || !completes_frame(self, buffer))
+        if (!is_field || !self->place.completes)
             drop_first_field(self);
         if (!is_field || self->first_field) {
             *time = time_frame(self, buffer);
@@ -112,7 +112,7 @@ gboolean video_input_look(struct video_input *self, struct frame_time *time) {
         gst_aggregator_pad_drop_buffer(self->pad);
         self->first_field_time = running_time_of(self, buffer);
         self->first_field = g_steal_pointer(&buffer);
-        if (!may_be_first(self, self->first_field))
+        if (!self->place.is_first)
             drop_first_field(self);
     }
 }
@@ -199,10 +199,8 @@ const char *video_input_take(struct video_input *self, const struct frame_time *
             return fault;
     }
     frame->format.has_fields = header.pictures == 2;
-    if (count == 2 && is_flagged(frame->buffers[0]))
-        header.bottom_first = is_bottom(frame->buffers[0]);
-    else
-        header.bottom_first = field_is(video_of(self), "field-order", "bottom-field-first");
+    header.bottom_first =
+        count == 2 ? self->place.bottom_first : field_pairs_bottom_first(&self->pairs);
     /* Woven frames may tell their order only by this flag. */
     if (frame->format.traits & VIDEO_WOVEN && !(frame->format.traits & VIDEO_WOVEN_BOTTOM_FIRST) &&
         GST_BUFFER_FLAG_IS_SET(frame->buffers[0], GST_VIDEO_BUFFER_FLAG_TFF))

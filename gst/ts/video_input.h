@@ -2,6 +2,7 @@
 /* Finds the frames among the muxer's video buffers, and readies each for sending. */
 #pragma once
 
+#include "gst/shared/field_pairs.h"
 #include "gst/ts/video_format.h"
 
 #include <gst/base/gstaggregator.h>
@@ -12,14 +13,22 @@ struct video_input {
     GstCaps *caps;
     guint32 stated_rate; /* Upstream's tags promise no more bits a second than this, or it is 0. */
     guint32 bit_rate;    /* This has been announced. */
-    GstBuffer *first_field; /* It has left the pad, and waits for the second. */
+    struct field_pairs pairs;
+    struct field_place place; /* This is of the buffer last admitted, if it is a field. */
+    enum segment_side side;   /* That buffer's frame lies here. */
+    GstBuffer *first_field;   /* It has left the pad, and waits for the second. */
     GstClockTime first_field_time;
     guint lone_fields; /* So many have been dropped. The muxer takes this count. */
 };
 
 void video_input_clear(struct video_input *self);
+void video_input_flush(struct video_input *self);
 void video_input_set_caps(struct video_input *self, GstCaps *caps);
-void video_input_read_tags(struct video_input *self, const GstTagList *tags);
+void video_input_read_tags(struct video_input *self, GstEvent *event);
+
+/* Sees each picture once, as it reaches the head of the pad's queue. It is false if the picture's
+ * frame is outside the segment. */
+gboolean video_input_admit(struct video_input *self, const GstBuffer *buffer);
 
 struct frame_time {
     GstClockTime start; /* This is running time, or GST_CLOCK_TIME_NONE. */

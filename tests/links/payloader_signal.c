@@ -136,6 +136,23 @@ static void test_time_segments(void) {
         check_timestamp(payloader, GST_CLOCK_TIME_NONE, 90000 + i * 1800);
 }
 
+/* The segment starts with the second field of one frame, and stops with that of the next. */
+static void test_seek_into_second_field(void) {
+    g_autoptr(Harness) payloader = harness_new(PAYLOADER, FIELDS, NULL);
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    segment.start = 3 * FIELD_TIME;
+    segment.stop = 5 * FIELD_TIME;
+    push_segment(payloader, &segment);
+    for (guint i = 0; i < 8; i++)
+        push_at(payloader, i, i * FIELD_TIME, i % 2 ? BOTTOM : TOP);
+    expect_image(payloader, 2, 1, 0);
+    expect_image(payloader, 3, 2, 0);
+    expect_image(payloader, 4, 1, 1800);
+    expect_image(payloader, 5, 2, 3599);
+    harness_expect_nothing(payloader);
+}
+
 /* Field i is at i periods, and is a top one, a bottom one, or lost. `sent` has three digits for
  * each image that leaves: the field, its TP, and its frame. */
 static void check_segments(const char *caps, const char *fields, const char *sent) {
@@ -256,6 +273,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/signal/gaps-and-jumps-are-kept", test_gaps_and_jumps_are_kept);
     g_test_add_func("/signal/byte-segments", test_byte_segments);
     g_test_add_func("/signal/time-segments", test_time_segments);
+    g_test_add_func("/signal/seek-into-second-field", test_seek_into_second_field);
     g_test_add_func("/signal/segments-keep-their-frame", test_segments_keep_their_frame);
     g_test_add_func("/signal/segmented-changes-between-frames",
                     test_segmented_changes_between_frames);

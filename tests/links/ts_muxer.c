@@ -17,8 +17,11 @@ static GstBuffer *frame_at(guint number) {
 static void test_progressive_bytes(void) {
     g_autoptr(Harness) sender = sender_new("", BT709_CAPS, NULL);
     g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(sender->pipeline), "video");
-    gst_element_send_event(
-        source, gst_event_new_tag(gst_tag_list_new(GST_TAG_MAXIMUM_BITRATE, 400000000, NULL)));
+    /* A rate that is typed by hand counts, and later tags that have none leave it standing. */
+    gst_element_send_event(source, gst_event_new_tag(gst_tag_list_new_from_string(
+                                       "taglist, maximum-bitrate=400000000")));
+    gst_element_send_event(source,
+                           gst_event_new_tag(gst_tag_list_new(GST_TAG_TITLE, "News", NULL)));
     sender_add_video(sender, frame_at(0));
     g_autoptr(GByteArray) stream = sender_finish(sender);
     g_autoptr(GPtrArray) pats = units_of(stream, 0), pmts = units_of(stream, PMT_PID),
@@ -313,6 +316,31 @@ static void test_lone_fields(void) {
     GstBuffer *last = received_buffer(&receiver->video, 3);
     g_assert_true(GST_VIDEO_BUFFER_IS_BOTTOM_FIELD(last));
     assert_near(GST_BUFFER_PTS(last), 9 * FRAME_TIME / 2, TICK);
+}
+
+/* The segment starts with the second field of one frame, and stops with that of the next. */
+static GstPadProbeReturn narrow_segment(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+    if (GST_EVENT_TYPE(info->data) != GST_EVENT_SEGMENT)
+        return GST_PAD_PROBE_OK;
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    segment.start = 3 * FRAME_TIME / 2;
+    segment.stop = 5 * FRAME_TIME / 2;
+    gst_event_unref(info->data);
+    info->data = gst_event_new_segment(&segment);
+    return GST_PAD_PROBE_OK;
+}
+
+static void test_seek_into_second_field(void) {
+    g_autoptr(Harness) sender = sender_new("", HT_CAPS ", interlace-mode=alternate", NULL);
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(sender->element, "video");
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, narrow_segment, NULL, NULL);
+    for (guint n = 0; n < 8; n++)
+        sender_add_video(sender, timed_buffer(ts_picture(n), n * FRAME_TIME / 2, FRAME_TIME / 2));
+    g_autoptr(GByteArray) stream = sender_finish(sender);
+    harness_expect_no_warning(sender);
+    g_autoptr(Receiver) receiver = receiver_of(stream);
+    receiver_expect_pictures(receiver, "2-5");
 }
 
 /* Files hold both fields in one buffer. */
@@ -676,6 +704,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/ts-muxer/bad-frames", test_bad_frames);
     g_test_add_func("/ts-muxer/caps-cross", test_caps_cross);
     g_test_add_func("/ts-muxer/lone-fields", test_lone_fields);
+    g_test_add_func("/ts-muxer/seek-into-second-field", test_seek_into_second_field);
     g_test_add_func("/ts-muxer/fields-in-one-buffer", test_fields_in_one_buffer);
     g_test_add_func("/ts-muxer/timecode", test_timecode);
     g_test_add_func("/ts-muxer/cea-608", test_cea_608);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/dec/field_pairs.h"
+#include "gst/shared/field_pairs.h"
 
 #include "gst/shared/describe.h"
 
@@ -47,7 +47,8 @@ static struct field_place place_by_flag(const struct field_pairs *pairs, gboolea
 
 /* Fields take turns, and so do those that were lost. Two with one time are of one frame. */
 static struct field_place place_by_turn(const struct field_pairs *pairs, gint64 distance) {
-    const gboolean same_turn = distance > 0 && distance % 2 == 0;
+    const gboolean counts_lost = pairs->was_first || pairs->expects_losses;
+    const gboolean same_turn = counts_lost && distance > 0 && distance % 2 == 0;
     return (struct field_place){.is_first = !pairs->has_begun || same_turn == pairs->was_first,
                                 .bottom_first = field_pairs_bottom_first(pairs)};
 }
