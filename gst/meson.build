@@ -21,6 +21,7 @@ subdir('dec')
 subdir('parse')
 subdir('rtp')
 subdir('ts')
+subdir('mxf')
 
 plugin = shared_module(
   'gstcudahtj2k',
