@@ -72,9 +72,9 @@ GstCaps *caps_query_downstream(GstVideoEncoder *encoder) {
     g_autoptr(GstCaps) caps = gst_pad_peer_query_caps(pad, NULL);
     if (!neighbours_mistake_fields(pad))
         return g_steal_pointer(&caps);
-    g_autoptr(GstCaps) frames =
-        gst_caps_from_string(TYPE_HTJ2K WHOLE_FRAMES TYPE_JPC WHOLE_FRAMES TYPE_J2C WHOLE_FRAMES
-                                 TYPE_JPH WHOLE_FRAMES TYPE_JP2 WHOLE_FRAMES);
+    g_autoptr(GstCaps) frames = gst_caps_from_string(
+        TYPE_HTJ2K WHOLE_FRAMES TYPE_JPC WHOLE_FRAMES TYPE_J2C WHOLE_FRAMES TYPE_JPH WHOLE_FRAMES
+            TYPE_JP2 WHOLE_FRAMES TYPE_MOV WHOLE_FRAMES TYPE_MP4 WHOLE_FRAMES);
     return gst_caps_intersect_full(caps, frames, GST_CAPS_INTERSECT_FIRST);
 }
 

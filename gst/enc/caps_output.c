@@ -2,9 +2,10 @@
 #include "gst/enc/caps_output.h"
 
 #include "gst/enc/enc_properties.h"
+#include "gst/shared/describe.h"
 
 static const char *const type_names[OUTPUT_TYPES] = {TYPE_HTJ2K, TYPE_JPC, TYPE_J2C, TYPE_JPH,
-                                                     TYPE_JP2};
+                                                     TYPE_JP2,   TYPE_MOV, TYPE_MP4};
 
 static gboolean suits_coder(enum output_type type, gboolean classic) {
     if (classic)
@@ -23,6 +24,12 @@ static GstStaticCaps any_output = GST_STATIC_CAPS(
              "reversible=(boolean){ true, false }, "
              "width=" GST_VIDEO_SIZE_RANGE ", height=" GST_VIDEO_SIZE_RANGE);
 
+static void set_type(GstStructure *structure, enum output_type type) {
+    gst_structure_set_name(structure, type_names[type]);
+    if (video_is_for_movie(structure))
+        gst_structure_set(structure, "format", G_TYPE_UINT, FORMAT_MJP2, NULL);
+}
+
 GstCaps *caps_src(const GstStructure *properties) {
     g_autoptr(GstCaps) fields = gst_static_caps_get(&any_output);
     GstCaps *caps = gst_caps_new_empty();
@@ -30,7 +37,7 @@ GstCaps *caps_src(const GstStructure *properties) {
         if (properties && !suits_coder(type, properties_classic(properties)))
             continue;
         GstStructure *structure = gst_structure_copy(gst_caps_get_structure(fields, 0));
-        gst_structure_set_name(structure, type_names[type]);
+        set_type(structure, type);
         gst_caps_append_structure(caps, structure);
     }
     if (properties && !property_is(properties, "mode", "auto"))
@@ -61,11 +68,13 @@ static const char *colour_space_of(const GstVideoFormatInfo *format) {
 
 GstStructure *caps_describe(const struct output_choice *choice, const GstVideoFormatInfo *format) {
     const int components = GST_VIDEO_FORMAT_INFO_IS_GRAY(format) ? 1 : 3 + choice->alpha;
-    return gst_structure_new(type_names[choice->type], "alignment", G_TYPE_STRING, "frame",
-                             "sampling", G_TYPE_STRING, sampling_of(format, choice->alpha),
-                             "colorspace", G_TYPE_STRING, colour_space_of(format), "num-components",
-                             G_TYPE_INT, components, "reversible", G_TYPE_BOOLEAN,
-                             choice->reversible, NULL);
+    GstStructure *description =
+        gst_structure_new(TYPE_JPC, "alignment", G_TYPE_STRING, "frame", "sampling", G_TYPE_STRING,
+                          sampling_of(format, choice->alpha), "colorspace", G_TYPE_STRING,
+                          colour_space_of(format), "num-components", G_TYPE_INT, components,
+                          "reversible", G_TYPE_BOOLEAN, choice->reversible, NULL);
+    set_type(description, choice->type);
+    return description;
 }
 
 /* A yes-or-no decision is either settled, or open with a preference. */

@@ -9,7 +9,16 @@
 enum { RSIZ_CLASSIC = 0, RSIZ_BROADCAST = 0x0100, RSIZ_HT = 0x4000 };
 
 /* The types are in order of preference. */
-enum output_type { OUTPUT_HTJ2K, OUTPUT_JPC, OUTPUT_J2C, OUTPUT_JPH, OUTPUT_JP2, OUTPUT_TYPES };
+enum output_type {
+    OUTPUT_HTJ2K,
+    OUTPUT_JPC,
+    OUTPUT_J2C,
+    OUTPUT_JPH,
+    OUTPUT_JP2,
+    OUTPUT_MOV,
+    OUTPUT_MP4,
+    OUTPUT_TYPES
+};
 
 struct output_choice {
     enum output_type type;

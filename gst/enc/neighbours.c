@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/enc/neighbours.h"
 
-#include "gst/shared/names.h"
+#include "gst/shared/describe.h"
 #include "gst/shared/pad_walk.h"
 
 static gboolean note_source(GstPad *pad, gpointer found) {
@@ -61,7 +61,7 @@ static gboolean ignores_interlacing(GstPad *pad) {
     for (guint i = 0; i < gst_caps_get_size(caps); i++) {
         const GstStructure *structure = gst_caps_get_structure(caps, i);
         if (!gst_structure_has_name(structure, TYPE_JPC) &&
-            !gst_structure_has_name(structure, TYPE_J2C))
+            !gst_structure_has_name(structure, TYPE_J2C) && !video_is_for_movie(structure))
             continue;
         if (gst_structure_has_field(structure, "interlace-mode"))
             return FALSE;

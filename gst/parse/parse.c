@@ -20,6 +20,11 @@ GST_DEBUG_CATEGORY_STATIC(htj2kparse_debug);
 #define DEFAULT_MAX_FRAME_SIZE (256 << 20)
 #define NO_OFFSET G_MAXUINT64
 
+#define SRC_CAPS                                                                                   \
+    TYPE_HTJ2K ", " FRAMED "; " TYPE_JPC ", " FRAMED "; " TYPE_J2C ", " FRAMED "; " TYPE_JPH       \
+               ", " FRAMED "; " TYPE_JP2 ", " FRAMED "; " TYPE_MOV ", " FRAMED ", " AS_MJP2        \
+               "; " TYPE_MP4 ", " FRAMED ", " AS_MJP2
+
 enum { PROP_MAX_FRAME_SIZE = 1, PROP_FRAMES_DROPPED };
 
 /* The atomic members are shared with the application's threads. All others belong to the streaming
@@ -463,9 +468,7 @@ static void gst_htj2k_parse_class_init(GstHtj2kParseClass *klass) {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "HTJ2K parser", "Codec/Parser/Converter/Video/Image",
         "Frames and labels High-Throughput and classic JPEG 2000 code-streams", AUTHOR);
-    add_pads(GST_ELEMENT_CLASS(klass), SINK_CAPS,
-             TYPE_HTJ2K ", " FRAMED "; " TYPE_JPC ", " FRAMED "; " TYPE_J2C ", " FRAMED
-                        "; " TYPE_JPH ", " FRAMED "; " TYPE_JP2 ", " FRAMED);
+    add_pads(GST_ELEMENT_CLASS(klass), SINK_CAPS, SRC_CAPS);
 
     klass->start = start;
     klass->stop = stop;

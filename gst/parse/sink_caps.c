@@ -4,7 +4,7 @@
 static gboolean is_output_type(const GstStructure *structure) {
     return gst_structure_has_name(structure, TYPE_HTJ2K) ||
            gst_structure_has_name(structure, TYPE_JPC) ||
-           gst_structure_has_name(structure, TYPE_J2C);
+           gst_structure_has_name(structure, TYPE_J2C) || video_is_for_movie(structure);
 }
 
 static GstCaps *types_with_fields_of(const GstCaps *downstream) {
@@ -17,8 +17,8 @@ static GstCaps *types_with_fields_of(const GstCaps *downstream) {
         if (!is_output_type(wanted))
             continue;
         /* The parser sets these itself, or corrects them. */
-        gst_structure_remove_fields(wanted, "alignment", "parsed", "colorspace", "colorimetry",
-                                    NULL);
+        gst_structure_remove_fields(wanted, "alignment", "parsed", "format", "colorspace",
+                                    "colorimetry", NULL);
         for (guint t = 0; t < gst_caps_get_size(types); t++) {
             const GstStructure *type = gst_caps_get_structure(types, t);
             gst_structure_set_name(wanted, gst_structure_get_name(type));

@@ -10,6 +10,10 @@ gboolean video_is_file(const GstStructure *video) {
     return gst_structure_has_name(video, TYPE_JP2) || gst_structure_has_name(video, TYPE_JPH);
 }
 
+gboolean video_is_for_movie(const GstStructure *video) {
+    return gst_structure_has_name(video, TYPE_MOV) || gst_structure_has_name(video, TYPE_MP4);
+}
+
 gboolean video_has_fields(const GstStructure *video) {
     return field_is(video, "interlace-mode", "alternate");
 }

@@ -27,6 +27,9 @@ struct pixel_aspect stream_pixel_size(const struct code_stream *stream);
 /* Whether each buffer is a JP2 or JPH file. */
 gboolean video_is_file(const GstStructure *video);
 
+/* Whether the type is one for qtmux or mp4mux. */
+gboolean video_is_for_movie(const GstStructure *video);
+
 /* Whether each buffer is a field. */
 gboolean video_has_fields(const GstStructure *video);
 

@@ -68,6 +68,30 @@ static gboolean is_colourless_transport_stream(const GstStructure *upstream) {
            field_is(upstream, "colorimetry", NULL);
 }
 
+/* MOV has no place for the range, and qtdemux then says that it is limited. Version 1.22 says so of
+ * MP4 too. Only that demuxer gives this type with `fields`, and not parsed. */
+static gboolean has_guessed_range(const GstStructure *upstream, GstVideoColorimetry *colour) {
+    return gst_structure_has_name(upstream, TYPE_J2C) &&
+           gst_structure_has_field(upstream, "fields") &&
+           !gst_structure_has_field(upstream, "parsed") && video_colorimetry(upstream, colour) &&
+           colour->range == GST_VIDEO_COLOR_RANGE_16_235;
+}
+
+/* RGB and grey nearly always have the full range. A caps filter may say either. */
+static void correct_range(GstStructure *video, const struct code_stream *stream,
+                          const GstCaps *downstream) {
+    GstVideoColorimetry colour, asked;
+    if (!has_guessed_range(video, &colour))
+        return;
+    const GValue *filter = demanded(downstream, "colorimetry");
+    if (filter && G_VALUE_HOLDS_STRING(filter) &&
+        gst_video_colorimetry_from_string(&asked, g_value_get_string(filter)))
+        colour.range = asked.range;
+    else if (colour.matrix == GST_VIDEO_COLOR_MATRIX_RGB || stream->components < 3)
+        colour.range = GST_VIDEO_COLOR_RANGE_0_255;
+    video_set_colorimetry(video, &colour);
+}
+
 static gboolean is_enumerated(const struct file_colour *colour, enum colour_space space) {
     return colour->method == COLOUR_ENUMERATED && colour->space == space;
 }
@@ -196,6 +220,7 @@ GstStructure *labels_describe(const struct piece *picture, const GstStructure *u
     const gboolean colourless = is_colourless_transport_stream(upstream);
     if (colourless)
         gst_structure_remove_fields(known, "colorspace", "colorimetry", NULL);
+    correct_range(known, &picture->stream, downstream);
     add_demanded_interlacing(known, downstream);
     add_demanded(known, downstream, "pixel-aspect-ratio");
     add_pixel_aspect(known, picture);

@@ -23,6 +23,9 @@ static GstStructure *agree(const GstStructure *description, const GstStructure *
                                   video_is_file(wanted) || video_is_file(description);
     if (type_matters && !gst_structure_has_name(description, gst_structure_get_name(wanted)))
         return NULL;
+    /* Those muxers would take each field for a frame. */
+    if (video_is_for_movie(wanted) && video_has_fields(description))
+        return NULL;
     /* A sampling that has no name must not get the first one from a list. */
     const GValue *sampling = gst_structure_get_value(wanted, "sampling");
     if (sampling && !gst_value_is_fixed(sampling) &&

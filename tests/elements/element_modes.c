@@ -68,9 +68,10 @@ static void test_mode_choice(void) {
 static void test_explicit_mode_narrows(void) {
     g_autoptr(Harness) harness = harness_new_encoder("mode=irreversible", NULL);
     g_autoptr(GstCaps) offered = gst_pad_peer_query_caps(harness->pads->sinkpad, NULL);
-    g_autoptr(GstCaps) lossy =
-        gst_caps_from_string("image/x-jpc-htj2k, reversible=false; image/x-jpc, reversible=false; "
-                             "image/x-j2c, reversible=false; image/jph, reversible=false");
+    g_autoptr(GstCaps) lossy = gst_caps_from_string(
+        "image/x-jpc-htj2k, reversible=false; image/x-jpc, reversible=false; "
+        "image/x-j2c, reversible=false; image/jph, reversible=false; "
+        "video/x-qt-part, reversible=false; video/x-mp4-part, reversible=false");
     g_assert_true(gst_caps_is_subset(offered, lossy));
     g_assert_true(gst_structure_has_name(gst_caps_get_structure(offered, 0), "image/x-jpc-htj2k"));
     g_assert_true(gst_structure_has_name(gst_caps_get_structure(offered, 1), "image/x-jpc"));

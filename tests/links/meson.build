@@ -4,6 +4,7 @@ link_programs = {
   'depayloader': ['cpu'],
   'depayloader_paths': ['cpu'],
   'monitoring': ['cpu', 'threads'],
+  'movie_files': ['cpu', 'tests/links/file_rig.c'],
   'offered_memory': ['cpu'],
   'parser': ['cpu'],
   'parser_damage': ['cpu', 'tests/links/parser_inputs.c'],
@@ -23,6 +24,7 @@ link_support = declare_dependency(
   link_with: static_library('link_support', link_sources, 'wire.c', dependencies: [support, gst_rtp]),
   compile_args: [
     '-DMANUAL="@0@"'.format(meson.project_source_root() / 'docs/broadcast.md'),
+    '-DFILES_MANUAL="@0@"'.format(meson.project_source_root() / 'docs/files.md'),
     '-DPROGRAM="@0@"'.format(contribution.full_path()),
   ],
   dependencies: [gst_rtp, dependency('gstreamer-sdp-1.0', include_type: 'system')],

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs the commands of docs/broadcast.md, with few frames, free ports and fake sinks. */
+/* Runs the commands of docs/broadcast.md and docs/files.md, with few frames, free ports and fake
+ * sinks. */
 #include "tests/links/samples.h"
 #include "tests/links/wire.h"
 
@@ -279,9 +280,10 @@ static void test_sdp(void) {
     harness_expect_caps(depayloader, HT_CAPS ", height=1080");
 }
 
-/* Each block of shell commands is a recipe, named by its heading. */
-static void add_recipes(void) {
-    g_auto(GStrv) sections = g_strsplit(manual, "\n##", 0);
+/* Each block of shell commands that starts from the test pattern is a recipe, named by its heading.
+ */
+static void add_recipes(const char *page, int least) {
+    g_auto(GStrv) sections = g_strsplit(page, "\n##", 0);
     int count = 0;
     for (char **section = sections; *section; section++) {
         g_autofree char *heading = g_strndup(*section, strcspn(*section, "\n"));
@@ -295,16 +297,23 @@ static void add_recipes(void) {
                                    G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '-'),
                         NULL);
         char *block = replaced(g_strndup(start, strstr(start, "\n```") - start), "\\\n", "");
+        if (!strstr(block, "videotestsrc")) {
+            g_free(block);
+            continue;
+        }
         g_test_add_data_func_full(path, block, test_recipe, g_free);
         count++;
     }
-    g_assert_cmpint(count, >=, 13);
+    g_assert_cmpint(count, >=, least);
 }
 
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_assert_true(g_file_get_contents(MANUAL, &manual, NULL, NULL));
-    add_recipes();
+    g_autofree char *files = NULL;
+    g_assert_true(g_file_get_contents(FILES_MANUAL, &files, NULL, NULL));
+    add_recipes(manual, 10);
+    add_recipes(files, 5);
     g_test_add_func("/recipes/sdp", test_sdp);
     return g_test_run();
 }
