@@ -166,6 +166,14 @@ static void push_frames_in_flight(GstCudaHtj2kDec *self) {
     GST_VIDEO_DECODER_STREAM_UNLOCK(self);
 }
 
+/* The base class takes the events off its frames before it calls flush(). A frame that the pusher
+ * was about to finish would then go out without its segment, so that push must end first. */
+static void end_pushes_before_flush(GstCudaHtj2kDec *self) {
+    GST_VIDEO_DECODER_STREAM_LOCK(self);
+    frame_queue_flush_stop(&self->queue);
+    GST_VIDEO_DECODER_STREAM_UNLOCK(self);
+}
+
 static gboolean counts_time(GstEvent *event) {
     const GstSegment *segment;
     gst_event_parse_segment(event, &segment);
@@ -178,6 +186,9 @@ static gboolean sink_event(GstVideoDecoder *decoder, GstEvent *event) {
     switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_FLUSH_START:
         frame_queue_flush_start(&self->queue);
+        break;
+    case GST_EVENT_FLUSH_STOP:
+        end_pushes_before_flush(self);
         break;
     case GST_EVENT_SEGMENT:
         self->in_bytes = !counts_time(event);

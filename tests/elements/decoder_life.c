@@ -73,6 +73,37 @@ static void seeks(gconstpointer fields) {
     harness_expect_no_warning(harness);
 }
 
+/* The message about the signal comes from the pusher, just before it gives the first frame to the
+ * base class. The pusher is held there until a flush is ending, and while that goes as far as it
+ * can. The two threads give each other the turn through two queues. */
+static void hold_pusher(GstBus *bus, GstMessage *message, GAsyncQueue *turns[2]) {
+    g_async_queue_push(turns[0], turns);
+    g_async_queue_pop(turns[1]);
+    g_usleep(100 * G_TIME_SPAN_MILLISECOND);
+}
+
+/* The frame must not lose its segment to the flush, and then be pushed without one. */
+static void flush_overtakes_push(void) {
+    g_autoptr(GAsyncQueue) held = g_async_queue_new(), flushing = g_async_queue_new();
+    GAsyncQueue *turns[] = {held, flushing};
+    g_autoptr(Harness) harness = decoder_new("stats-interval=3600000", HT_CAPS, NULL);
+    gst_bus_enable_sync_message_emission(harness->bus);
+    const gulong handler =
+        g_signal_connect(harness->bus, "sync-message::element", G_CALLBACK(hold_pusher), turns);
+    push_stream(harness, samples[0]->stream);
+    g_assert_nonnull(g_async_queue_timeout_pop(held, PATIENCE * G_TIME_SPAN_SECOND));
+    g_signal_handler_disconnect(harness->bus, handler);
+
+    gst_harness_push_event(harness->pads, gst_event_new_flush_start());
+    g_async_queue_push(flushing, turns);
+    gst_harness_push_event(harness->pads, gst_event_new_flush_stop(TRUE));
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    gst_harness_push_event(harness->pads, gst_event_new_segment(&segment));
+    push_stream(harness, samples[1]->stream);
+    expect_frame(harness, samples[1]->image);
+}
+
 static void restarts(void) {
     g_autoptr(GPtrArray) expected = run_pipeline(SOURCE "fakesink name=out", "num-buffers=3", "");
     g_autoptr(Harness) harness = harness_new_pipeline(SOURCE CODEC "! fakesink name=out",
@@ -143,6 +174,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/decoder-life/changes", changes_with_frames_in_flight);
     g_test_add_data_func("/decoder-life/seeks", NULL, seeks);
     g_test_add_data_func("/decoder-life/seeks-in-fields", "fields", seeks);
+    g_test_add_func("/decoder-life/flush-overtakes-push", flush_overtakes_push);
     g_test_add_func("/decoder-life/restarts", restarts);
     g_test_add_func("/decoder-life/downstream-fails", downstream_fails);
     g_test_add_func("/decoder-life/backwards", backwards);
