@@ -68,7 +68,7 @@ static void test_output_types(void) {
         gst_pad_query_caps(GST_VIDEO_ENCODER_SRC_PAD(harness->element), NULL);
     g_autoptr(GstCaps) allowed = gst_caps_from_string(
         "image/x-jpc; image/x-j2c; image/jp2; video/x-qt-part; video/x-mp4-part");
-    g_assert_cmpuint(gst_caps_get_size(offered), ==, 3);
+    g_assert_cmpuint(gst_caps_get_size(offered), ==, 5);
     g_assert_true(gst_caps_is_subset(offered, allowed));
 
     g_autoptr(Harness) refusing = harness_new_encoder(CLASSIC, "image/x-jpc-htj2k");
