@@ -256,7 +256,7 @@ static gboolean steps_set_quality(const struct active_encoder *encoder,
 }
 
 gboolean active_encoder_finish(const struct active_encoder *encoder, struct coded_frame *coded,
-                               GError **error) {
+                               gboolean with_quality, GError **error) {
     const guint count = coded->picture_count;
     size_t sizes[G_N_ELEMENTS(coded->pictures)];
     for (guint i = 0; i < count; i++) {
@@ -268,7 +268,7 @@ gboolean active_encoder_finish(const struct active_encoder *encoder, struct code
         const struct picture *picture = &coded->pictures[i];
         htj2k_job_release(picture->job);
         frame_figures_add(&coded->figures, picture->output->data + MAX_PREFIX, sizes[i],
-                          steps_set_quality(encoder, coded));
+                          with_quality && steps_set_quality(encoder, coded));
         prefix_write(&encoder->prefix, picture->output->data + MAX_PREFIX, sizes[i]);
         coded->buffers[i] = outputs_to_buffer(picture->output, MAX_PREFIX - encoder->prefix.size,
                                               encoder->prefix.size + sizes[i]);

@@ -84,9 +84,10 @@ struct coded_frame {
 gboolean active_encoder_start(struct active_encoder *encoder, struct coded_frame *coded,
                               GError **error);
 
-/* Turns the frame's jobs into its buffers. */
+/* Turns the frame's jobs into its buffers. Finding the quality for the frame's figures takes a
+ * search, so it is done only on request. */
 gboolean active_encoder_finish(const struct active_encoder *encoder, struct coded_frame *coded,
-                               GError **error);
+                               gboolean with_quality, GError **error);
 
 /* Sleeps until the frame's jobs end. The result is false if they had ended before the call. */
 gboolean coded_frame_wait(struct coded_frame *coded);

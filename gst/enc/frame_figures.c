@@ -11,7 +11,7 @@ enum { FIRST_DEPTH_AT = 36, LEVELS_AT = 5, FIRST_STEP_AT = 1 };
 #define SEGMENT_START 4
 
 void frame_figures_add(struct monitored_frame *figures, const guint8 *stream, gsize size,
-                       gboolean steps_set_quality) {
+                       gboolean with_quality) {
     guint depth = 0, levels = 0, step = 0;
     struct segment_walk walk = {stream + MARKER_SIZE, stream + size};
     for (struct marker_segment segment; next_segment(&walk, &segment);) {
@@ -25,7 +25,7 @@ void frame_figures_add(struct monitored_frame *figures, const guint8 *stream, gs
             figures->padding += SEGMENT_START + segment.size;
     }
     figures->bytes += size;
-    if (!steps_set_quality)
+    if (!with_quality)
         return;
     const double quality = qfactor_of_step(depth, levels, step);
     if (figures->quality == 0 || quality < figures->quality)

@@ -6,4 +6,4 @@
 
 /* Adds one of the frame's code-streams. Of two fields, the lower quality counts. */
 void frame_figures_add(struct monitored_frame *figures, const guint8 *stream, gsize size,
-                       gboolean steps_set_quality);
+                       gboolean with_quality);

@@ -126,7 +126,7 @@ static GstFlowReturn collect(GstElement *element, struct queued_frame *queued, G
         g_atomic_int_set(&self->reconfigure, TRUE);
     } else if (restarted) {
         return FRAME_QUEUE_RESTARTED;
-    } else if (active_encoder_finish(self->encoder, coded, &error)) {
+    } else if (active_encoder_finish(self->encoder, coded, monitor_is_on(&self->monitor), &error)) {
         negotiation_observe_latency(self, took);
         prepare_push(self, coded);
         return GST_FLOW_OK;

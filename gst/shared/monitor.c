@@ -186,6 +186,11 @@ void monitor_get_interval(struct monitor *monitor, GValue *value) {
     g_value_set_uint(value, monitor->interval_ms);
 }
 
+gboolean monitor_is_on(struct monitor *monitor) {
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&monitor->lock);
+    return monitor->interval_ms > 0;
+}
+
 void monitor_change_state(struct monitor *monitor, GstStateChange transition) {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&monitor->lock);
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {

@@ -62,6 +62,9 @@ GParamSpec *monitor_interval_spec(void);
 void monitor_set_interval(struct monitor *monitor, const GValue *value);
 void monitor_get_interval(struct monitor *monitor, GValue *value);
 
+/* Tells whether `stats-interval` is set, so that figures are worth working out. */
+gboolean monitor_is_on(struct monitor *monitor);
+
 /* The element calls this for every change of state, before it chains up. */
 void monitor_change_state(struct monitor *monitor, GstStateChange transition);
 

@@ -78,8 +78,7 @@ static gboolean connect_sound(struct demux_program *self, struct track *track,
     }
     if (track->role.part > 0) {
         track->role.sound = *count - 1;
-        return *count > 0 &&
-               memcmp(&stated, &self->sounds[track->role.sound].stated, sizeof stated) == 0;
+        return *count > 0 && pcm_format_equal(&stated, &self->sounds[track->role.sound].stated);
     }
     if (*count == MOST_SOUNDS)
         return FALSE;

@@ -44,12 +44,24 @@ void mux_program_stop(struct mux_program *self) {
     sound_input_clear(&self->sound);
     multiplexer_clear(&self->multiplexer);
     g_clear_pointer(&self->video_descriptors, g_byte_array_unref);
-    g_clear_pointer(&self->entries, g_bytes_unref);
 }
 
 /* ---- What goes into a slot ---- */
 
+static void describe_video(struct mux_program *self, const struct video_format *format) {
+    g_autoptr(GByteArray) old = self->video_descriptors;
+    GByteArray *fresh = self->video_descriptors = g_byte_array_new();
+    video_format_append_descriptors(format, fresh);
+    self->video_has_changed |=
+        !old || old->len != fresh->len || memcmp(old->data, fresh->data, old->len) != 0;
+}
+
 static void update_pmt(struct mux_program *self) {
+    if (!self->video_has_changed && pcm_format_equal(&self->sound.format, &self->listed_sound))
+        return;
+    self->video_has_changed = FALSE;
+    self->listed_sound = self->sound.format;
+
     struct multiplexer *multiplexer = &self->multiplexer;
     const struct lane *lanes = multiplexer->lanes;
     g_autoptr(GByteArray) entries = g_byte_array_new();
@@ -65,15 +77,10 @@ static void update_pmt(struct mux_program *self) {
         st2038_append_descriptors(descriptors);
         track_entry_append(entries, STREAM_PRIVATE, lanes[LANE_ANCILLARY].pid, descriptors);
     }
-    g_autoptr(GBytes) bytes = g_bytes_new(entries->data, entries->len);
-    if (self->entries && g_bytes_equal(bytes, self->entries))
-        return;
     GST_INFO_OBJECT(self->element,
                     "The PMT is new, with %u bit/s of video and %u channels of sound",
                     self->video.bit_rate, self->sound.format.channels);
-    g_bytes_unref(self->entries);
     g_bytes_unref(multiplexer->pmt.payloads);
-    self->entries = g_steal_pointer(&bytes);
     multiplexer->pmt.payloads =
         pmt_new(self->number, self->version++, multiplexer->pcr_pid, entries);
 }
@@ -140,9 +147,7 @@ static GstFlowReturn add_frame(struct mux_program *self, const struct outgoing_f
     }
     GST_LOG_OBJECT(self->element, "Sending %zu bytes of video for %" GST_TIME_FORMAT, frame->size,
                    GST_TIME_ARGS(time->start));
-    g_clear_pointer(&self->video_descriptors, g_byte_array_unref);
-    self->video_descriptors = g_byte_array_new();
-    video_format_append_descriptors(&frame->format, self->video_descriptors);
+    describe_video(self, &frame->format);
     if (multiplexer->lanes[LANE_ANCILLARY].pid)
         add_ancillary(self, frame, pts);
     for (guint i = 0; i < frame->pieces->len; i++)

@@ -16,8 +16,9 @@ struct mux_program {
     struct multiplexer multiplexer;
 
     guint number, version;
-    GByteArray *video_descriptors; /* It is NULL before the first frame. */
-    GBytes *entries;               /* These are in the present PMT. */
+    GByteArray *video_descriptors;  /* It is NULL before the first frame. */
+    gboolean video_has_changed;     /* The PMT does not have these descriptors yet. */
+    struct pcm_format listed_sound; /* The PMT has this. */
 
     /* These are running times. They are GST_CLOCK_TIME_NONE before the first frame. */
     GstClockTime last_frame, position;

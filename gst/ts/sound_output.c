@@ -27,7 +27,7 @@ static void run_free(gpointer run) {
 
 void sound_output_open(struct outputs *all, struct sound_output *self, guint index, GstCaps *coded,
                        struct pcm_format stated) {
-    if (memcmp(&stated, &self->stated, sizeof stated) != 0)
+    if (!pcm_format_equal(&stated, &self->stated))
         g_queue_clear_full(&self->unjoined, run_free);
     gst_caps_take(&self->coded, coded);
     self->stated = stated;
@@ -48,8 +48,7 @@ void sound_output_close(struct outputs *all, struct sound_output *self) {
 }
 
 static void set_pcm_caps(struct sound_output *self, const struct pcm_format *format) {
-    if (memcmp(format, &self->sent, sizeof *format) == 0 &&
-        gst_pad_has_current_caps(self->output.pad))
+    if (pcm_format_equal(format, &self->sent) && gst_pad_has_current_caps(self->output.pad))
         return;
     g_autoptr(GstCaps) caps = pcm_format_to_caps(format);
     GST_INFO_OBJECT(self->output.pad, "The sound is now %" GST_PTR_FORMAT, caps);

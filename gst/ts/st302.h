@@ -22,6 +22,11 @@ struct pcm_format {
     guint64 channel_mask; /* This is GStreamer's. */
 };
 
+static inline gboolean pcm_format_equal(const struct pcm_format *a, const struct pcm_format *b) {
+    return a->channels == b->channels && a->sample_size == b->sample_size &&
+           a->channel_mask == b->channel_mask;
+}
+
 static inline guint pcm_parts(const struct pcm_format *format) {
     return (format->channels + CHANNELS_IN_PART - 1) / CHANNELS_IN_PART;
 }
