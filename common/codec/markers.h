@@ -38,6 +38,10 @@ enum marker {
     MARKER_EOC = 0xFFD9, /* Ends the code-stream. */
 };
 
+/* In QCD and QCC, a step's code is an exponent and then a mantissa of so many bits (E.1). */
+#define MANTISSA_BITS 11
+#define MANTISSAS (1 << MANTISSA_BITS)
+
 /* The markers from 0xFF30 to 0xFF3F have no length after them. */
 #define FIRST_MARKER 0xFF30
 #define FIRST_SEGMENT 0xFF40

@@ -2,6 +2,7 @@
 #include "common/decode/script_steps.h"
 
 #include "common/base/error.h"
+#include "common/codec/markers.h"
 #include "common/decode/math/synthesis.h"
 
 /* Up to this depth the finest bands are narrow at any step that is of use. A deeper picture keeps
@@ -10,7 +11,7 @@
 
 static float half_step(struct band_quantiser quantiser, uint32_t depth, enum orientation band) {
     const int32_t range = (int32_t)(depth + band_gain_log2(band));
-    return ldexpf(1 + (float)quantiser.mantissa / 2048, range - quantiser.exponent - 1);
+    return ldexpf(1 + (float)quantiser.mantissa / MANTISSAS, range - quantiser.exponent - 1);
 }
 
 static bool read_band(struct level_steps *steps, const struct planned_level *level,

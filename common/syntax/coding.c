@@ -301,7 +301,7 @@ bool band_quantiser(const struct component_coding *coding, uint32_t resolution,
         return false;
     const uint8_t *entry = coding->steps + offset;
     quantiser->exponent = entry[0] >> 3;
-    quantiser->mantissa = style == STEPS_NONE ? 0 : big_16(entry) & 0x7FF;
+    quantiser->mantissa = style == STEPS_NONE ? 0 : big_16(entry) % MANTISSAS;
     /* A derived step doubles with each level from the coarsest to the finest (Equation E-5). */
     if (style == STEPS_DERIVED && resolution > 0)
         quantiser->exponent -= (int32_t)resolution - 1;

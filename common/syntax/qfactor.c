@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "common/syntax/qfactor.h"
 
+#include "common/codec/markers.h"
+
 #include <assert.h>
 #include <math.h>
 
 /* Visual weights count in full up to the first of these, and have faded out by the second. */
 #define WEIGHTED_QFACTOR 65
 #define UNWEIGHTED_QFACTOR 97
-
-/* A step's code is an exponent, and then a mantissa with so many values (E.1). */
-#define MANTISSAS 2048
 
 double wavelet_gain(uint32_t level, uint32_t highs) {
     /* These are the gains in one dimension, by level. */
@@ -42,7 +41,8 @@ double qfactor_base_step(uint32_t depth, double qfactor) {
 
 /* The base step falls as the Qfactor rises, so halving an interval finds it. */
 double qfactor_of_step(uint32_t depth, uint32_t levels, uint32_t code) {
-    const double step = ldexp(1 + (double)(code % MANTISSAS) / MANTISSAS, -(int)(code / MANTISSAS));
+    const double step =
+        ldexp(1 + (double)(code % MANTISSAS) / MANTISSAS, -(int)(code >> MANTISSA_BITS));
     const double base_step = step * wavelet_gain(levels, 0);
     double least = 1, most = FINEST_QFACTOR;
     while (most - least > 0.03) {

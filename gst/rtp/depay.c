@@ -49,7 +49,7 @@ G_DEFINE_TYPE(GstRtpJ2kSclDepay, gst_rtp_j2k_scl_depay, GST_TYPE_RTP_BASE_DEPAYL
 static gboolean set_caps(GstRTPBaseDepayload *base, GstCaps *caps) {
     GstRtpJ2kSclDepay *self = (GstRtpJ2kSclDepay *)base;
     GST_DEBUG_OBJECT(self, "Input caps: %" GST_PTR_FORMAT, caps);
-    base->clock_rate = CLOCK_RATE;
+    base->clock_rate = TICKS_PER_SECOND;
     self->rate_watch = (struct rate_watch){0};
     gst_structure_take(&self->parameters, gst_structure_copy(gst_caps_get_structure(caps, 0)));
     return TRUE;

@@ -38,7 +38,7 @@ void history_add_gap(struct history *history, guint32 since, const struct receiv
     const gint32 length = (gint32)(packet->timestamp - since);
     struct history_entry *entry = add_entry(history, packet);
     entry->is_gap = TRUE;
-    entry->first_timestamp -= CLAMP(length, 0, LONGEST_LAG * CLOCK_RATE);
+    entry->first_timestamp -= CLAMP(length, 0, LONGEST_LAG * TICKS_PER_SECOND);
 }
 
 static gboolean has_expired(const struct history_entry *entry, GstClockTime now) {

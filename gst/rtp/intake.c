@@ -34,7 +34,7 @@ static gboolean is_old(const struct intake *intake, const struct received_packet
                        gint32 distance) {
     const gint32 time_step = (gint32)(packet->timestamp - intake->numbering.timestamp);
     if (distance <= 0 && time_step <= 0 &&
-        (distance > -NEAR_PAST || time_step > -LONGEST_LAG * CLOCK_RATE))
+        (distance > -NEAR_PAST || time_step > -LONGEST_LAG * TICKS_PER_SECOND))
         return TRUE;
     return time_step != 0 && history_has_time(&intake->history, packet);
 }

@@ -4,7 +4,7 @@
 /* The 16 bits wrap after this many packets. */
 #define WRAP 65536
 /* No link sends that many packets in less time than this, in units of the RTP clock. */
-#define QUICKEST_WRAP (CLOCK_RATE / 10)
+#define QUICKEST_WRAP (TICKS_PER_SECOND / 10)
 /* A number this close to the last is taken at its word. One that is farther may have wrapped. */
 #define NEARBY 64
 

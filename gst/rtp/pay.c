@@ -510,7 +510,7 @@ static void gst_rtp_j2k_scl_pay_init(GstRtpJ2kSclPay *self) {
     self->pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
     pacer_init(&self->timetable.pacer);
     forget_position(self);
-    gst_rtp_base_payload_set_options(&self->parent, "video", TRUE, ENCODING_NAME, CLOCK_RATE);
+    gst_rtp_base_payload_set_options(&self->parent, "video", TRUE, ENCODING_NAME, TICKS_PER_SECOND);
 }
 
 static void gst_rtp_j2k_scl_pay_class_init(GstRtpJ2kSclPayClass *klass) {

@@ -4,15 +4,15 @@
 #pragma once
 
 #include "gst/shared/describe.h"
+#include "gst/shared/ticks.h"
 
 #define PAYLOAD_HEADER_SIZE 8
-#define CLOCK_RATE 90000
 #define ENCODING_NAME "JPEG2000-SCL"
 #define RTP_CAPS "application/x-rtp, media=video, clock-rate=90000, encoding-name=" ENCODING_NAME
 
 /* The result wraps, as RTP's timestamps do. */
 static inline guint32 ticks_in(GstClockTime time) {
-    return (guint32)gst_util_uint64_scale(time, CLOCK_RATE, GST_SECOND);
+    return (guint32)gst_util_uint64_scale(time, TICKS_PER_SECOND, GST_SECOND);
 }
 
 /* The values of MH. Main packets carry the code-stream up to its first SOD, and body packets carry

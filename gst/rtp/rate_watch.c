@@ -4,16 +4,17 @@
 /* So many steps show a rate. They tell 119.88 from 120 by six ticks. */
 #define STEPS 8
 /* Frames that are further apart than this are taken for stills. */
-#define LONGEST_STEP (2 * CLOCK_RATE)
+#define LONGEST_STEP (2 * TICKS_PER_SECOND)
 
 /* Rounding each timestamp makes the steps' sum wrong by a tick at most. */
 static gboolean explains(struct frame_rate rate, guint32 ticks) {
-    return rate.frames && ABS((double)STEPS * CLOCK_RATE * rate.seconds / rate.frames - ticks) <= 1;
+    return rate.frames &&
+           ABS((double)STEPS * TICKS_PER_SECOND * rate.seconds / rate.frames - ticks) <= 1;
 }
 
 static struct frame_rate rate_of_run(const struct rate_watch *watch) {
     const guint32 ticks = watch->last_timestamp - watch->first_timestamp;
-    const int whole = (int)((STEPS * CLOCK_RATE + ticks / 2) / ticks);
+    const int whole = (int)((STEPS * TICKS_PER_SECOND + ticks / 2) / ticks);
     const struct frame_rate usual[] = {watch->seen, {whole, 1}, {1000 * whole, 1001}};
     for (gsize i = 0; i < G_N_ELEMENTS(usual); i++) {
         if (explains(usual[i], ticks))
@@ -21,8 +22,9 @@ static struct frame_rate rate_of_run(const struct rate_watch *watch) {
     }
     if (watch->shortest_step != watch->longest_step)
         return watch->seen;
-    const int divisor = gst_util_greatest_common_divisor(CLOCK_RATE, (int)watch->shortest_step);
-    return (struct frame_rate){CLOCK_RATE / divisor, (int)watch->shortest_step / divisor};
+    const int divisor =
+        gst_util_greatest_common_divisor(TICKS_PER_SECOND, (int)watch->shortest_step);
+    return (struct frame_rate){TICKS_PER_SECOND / divisor, (int)watch->shortest_step / divisor};
 }
 
 /* The run starts again at the last frame. */

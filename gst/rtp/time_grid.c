@@ -9,7 +9,7 @@
 /* Times are counted in sixteenths of a tick. The periods of 1000/1001 rates are then whole numbers,
  * and rounding to such a part hides the rounding to nanoseconds. */
 #define PARTS_PER_TICK 16
-#define PARTS_PER_SECOND ((guint64)CLOCK_RATE * PARTS_PER_TICK)
+#define PARTS_PER_SECOND ((guint64)TICKS_PER_SECOND * PARTS_PER_TICK)
 
 /* An image moves by at most a quarter of a period, and by no more than these 10 ms. */
 #define LONGEST_MOVE (PARTS_PER_SECOND / 100)
@@ -80,10 +80,10 @@ GstClockTime time_grid_place(struct time_grid *grid, GstRTPBasePayload *payloade
     if (ABS(base.pts_per_time) == 1)
         time = regular_time(grid, payloader, video, time);
     const guint64 tick = time / PARTS_PER_TICK;
-    if (tick == gst_util_uint64_scale(base.time, CLOCK_RATE, GST_SECOND))
+    if (tick == gst_util_uint64_scale(base.time, TICKS_PER_SECOND, GST_SECOND))
         return pts;
 
-    const GstClockTime wanted = gst_util_uint64_scale(tick, GST_SECOND, CLOCK_RATE) + MARGIN;
+    const GstClockTime wanted = gst_util_uint64_scale(tick, GST_SECOND, TICKS_PER_SECOND) + MARGIN;
     const double move = (double)GST_CLOCK_DIFF(base.time, wanted) * base.pts_per_time;
     const GstClockTime moved = MAX((GstClockTimeDiff)pts + (GstClockTimeDiff)move, 0);
     return nearest_inside(segment, moved);

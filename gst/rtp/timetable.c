@@ -33,7 +33,8 @@ static GstClockTime at_speed(const struct journey *journey, GstClockTime time) {
 
 gboolean journey_is_timed(const struct journey *journey) {
     return spread_of(journey) && GST_CLOCK_TIME_IS_VALID(journey->period) &&
-           at_speed(journey, journey->period) < LONGEST_PRECISE_STEP * GST_SECOND / CLOCK_RATE;
+           at_speed(journey, journey->period) <
+               LONGEST_PRECISE_STEP * GST_SECOND / TICKS_PER_SECOND;
 }
 
 static guint burst_of(const struct journey *journey) {

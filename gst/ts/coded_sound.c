@@ -1,4 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The reader's inline forms load numbers from unaligned addresses, which C leaves undefined. */
+#define GST_BYTE_READER_DISABLE_INLINES
+
 #include "gst/ts/coded_sound.h"
 
 #include <gst/audio/audio.h>
@@ -60,27 +63,19 @@ GstCaps *coded_sound_caps(const struct track_entry *entry) {
     }
 }
 
-static gboolean take_16(GstByteReader *reader, guint16 *value) {
-    const guint8 *data;
-    if (!gst_byte_reader_get_data(reader, sizeof *value, &data))
-        return FALSE;
-    *value = big_16(data);
-    return TRUE;
-}
-
 /* Each Opus packet stands behind a header with its size, and the samples to trim from its ends. */
 static GstBuffer *take_opus_packet(GstByteReader *reader) {
     enum { PREFIX = 0x3FF, TRIMS_START = 0x10, TRIMS_END = 0x08, HAS_EXTENSION = 0x04 };
     guint16 flags, start = 0, end = 0;
-    if (!take_16(reader, &flags) || flags >> 5 != PREFIX)
+    if (!gst_byte_reader_get_uint16_be(reader, &flags) || flags >> 5 != PREFIX)
         return NULL;
     guint size = 0;
     guint8 more = G_MAXUINT8, extension = 0;
     while (more == G_MAXUINT8 && gst_byte_reader_get_uint8(reader, &more))
         size += more;
     const guint8 *data;
-    if ((flags & TRIMS_START && !take_16(reader, &start)) ||
-        (flags & TRIMS_END && !take_16(reader, &end)) ||
+    if ((flags & TRIMS_START && !gst_byte_reader_get_uint16_be(reader, &start)) ||
+        (flags & TRIMS_END && !gst_byte_reader_get_uint16_be(reader, &end)) ||
         (flags & HAS_EXTENSION && !gst_byte_reader_get_uint8(reader, &extension)) ||
         !gst_byte_reader_skip(reader, extension) || !gst_byte_reader_get_data(reader, size, &data))
         return NULL;

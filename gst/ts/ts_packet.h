@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/codec/markers.h"
+#include "gst/shared/ticks.h"
 
 #include <gst/gst.h>
 
@@ -32,7 +33,6 @@ static inline void put_64(guint8 *at, guint64 value) {
 
 /* Time stamps count ticks of 90 kHz in 33 bits. The PCR, which tells the sender's clock, adds
  * 300ths of a tick. */
-#define TICKS_PER_SECOND 90000
 #define TICKS_WRAP (G_GINT64_CONSTANT(1) << 33)
 #define PCR_PER_TICK 300
 

@@ -4,7 +4,6 @@
 
 #include "common/encode/math/layout.h"
 
-#define MANTISSA_BITS 11
 #define REVERSIBLE_GUARD_BITS 3
 #define IRREVERSIBLE_GUARD_BITS 2
 
