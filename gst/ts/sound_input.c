@@ -61,7 +61,7 @@ static void convert_sample(const struct pcm_format *from_format, const guint8 *f
 
 /* A slot has one format, so its samples of an earlier one are converted. */
 void sound_input_set_format(struct sound_input *self, const struct pcm_format *format) {
-    if (self->run && memcmp(format, &self->format, sizeof *format) == 0)
+    if (self->run && pcm_format_equal(format, &self->format))
         return;
     const gsize samples = samples_in_run(self);
     const struct pcm_format earlier = self->format;
