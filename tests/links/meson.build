@@ -16,6 +16,7 @@ link_programs = {
   'st2110': ['cpu'],
   'ts_demuxer': ['cpu', 'tests/links/ts_rig.c'],
   'ts_muxer': ['cpu', 'tests/links/ts_rig.c'],
+  'ts_muxer_sound': ['cpu', 'tests/links/ts_rig.c'],
   'ts_peers': ['cpu', 'tests/links/ts_rig.c'],
 }
 

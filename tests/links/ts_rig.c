@@ -27,6 +27,10 @@ GstBuffer *timed_buffer(GBytes *bytes, GstClockTime time, GstClockTime duration)
     return buffer;
 }
 
+GstBuffer *ts_frame(guint number) {
+    return timed_buffer(ts_picture(number), number * FRAME_TIME, FRAME_TIME);
+}
+
 char *pcm_caps(guint channels, guint sample_size) {
     return g_strdup_printf(
         "audio/x-raw, format=S%uLE, layout=interleaved, rate=48000, channels=%u%s", 8 * sample_size,

@@ -25,6 +25,10 @@ GBytes *ts_noise(gsize size);
 
 GstBuffer *timed_buffer(GBytes *bytes, GstClockTime time, GstClockTime duration);
 
+/* Gives that picture, with its times at 25 frames a second. Such a frame has so many samples. */
+GstBuffer *ts_frame(guint number);
+#define SAMPLES_IN_FRAME 1920
+
 /* Gives the caps of so many channels of 2 or 3 bytes, with no positions. */
 char *pcm_caps(guint channels, guint sample_size);
 
