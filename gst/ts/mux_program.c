@@ -14,7 +14,7 @@
 #define LONGEST_LIVE_GAP (200 * GST_MSECOND)
 
 void mux_program_flush(struct mux_program *self) {
-    video_input_flush(&self->video);
+    frame_input_flush(&self->video.frames);
     self->sound.is_timed = FALSE;
     self->last_frame = self->position = GST_CLOCK_TIME_NONE;
 }
@@ -92,8 +92,8 @@ static void add_ancillary(struct mux_program *self, const struct outgoing_frame 
     g_autoptr(GArray) packets = g_array_new(FALSE, FALSE, sizeof(struct ancillary));
     self->ancillary.rate_numerator = frame->format.rate_numerator;
     self->ancillary.rate_denominator = frame->format.rate_denominator;
-    for (gsize i = 0; i < G_N_ELEMENTS(frame->buffers) && frame->buffers[i]; i++) {
-        if (!ancillary_from_metas(packets, frame->buffers[i], &self->ancillary))
+    for (gsize i = 0; i < G_N_ELEMENTS(frame->coded.buffers) && frame->coded.buffers[i]; i++) {
+        if (!ancillary_from_metas(packets, frame->coded.buffers[i], &self->ancillary))
             warn_sparingly(self->element, &self->warnings,
                            "Left out captions that are too long for an ancillary packet");
     }
@@ -214,7 +214,7 @@ static gboolean slot_for_buffer(struct mux_program *self, struct frame_time time
         return TRUE;
     }
     if (time.is_gap)
-        gst_aggregator_pad_drop_buffer(self->video.pad);
+        gst_aggregator_pad_drop_buffer(self->video.frames.pad);
     *slot = (struct slot){.time = time, .has_frame = TRUE};
     return !time.is_gap;
 }
@@ -230,12 +230,12 @@ static GstFlowReturn end_without_video(struct mux_program *self) {
 /* After the video's end, slots go on for as long as there is sound. */
 static GstFlowReturn choose_slot(struct mux_program *self, gboolean has_sound, struct slot *slot) {
     struct frame_time time;
-    const gboolean has_buffer = video_input_look(&self->video, &time);
-    for (; self->video.lone_fields; self->video.lone_fields--)
+    const gboolean has_buffer = frame_input_look(&self->video.frames, &time);
+    for (; self->video.frames.lone_fields; self->video.frames.lone_fields--)
         drop_frame(self, "one of its fields is missing");
     if (has_buffer)
         return slot_for_buffer(self, time, slot) ? GST_FLOW_OK : GST_AGGREGATOR_FLOW_NEED_DATA;
-    if (!gst_aggregator_pad_is_eos(self->video.pad))
+    if (!gst_aggregator_pad_is_eos(self->video.frames.pad))
         return GST_AGGREGATOR_FLOW_NEED_DATA;
     if (!has_sound || !self->video_descriptors || !GST_CLOCK_TIME_IS_VALID(self->position))
         return end_without_video(self);
@@ -260,7 +260,7 @@ GstFlowReturn mux_program_advance(struct mux_program *self, GstAggregatorPad *so
                            "The sound is missing or over half a second late, and silence is sent. "
                            "If it is only late, raise the muxer's latency");
     }
-    if (gst_aggregator_pad_is_eos(self->video.pad) && !slot.has_frame &&
+    if (gst_aggregator_pad_is_eos(self->video.frames.pad) && !slot.has_frame &&
         sound_input_is_empty(&self->sound))
         return GST_FLOW_EOS;
 
