@@ -209,6 +209,29 @@ static void test_rate_too_low(void) {
     check_timing(sender, atoi(needed), 50 * FRAME_TIME);
 }
 
+static void check_rule_for_rate(guint frame_rate, guint channels, guint sample_size) {
+    const guint video = g_bytes_get_size(ts_picture(0)) * 8 * frame_rate / 1000;
+    const guint sound = (channels + 1) / 2 * (sample_size == 3 ? 2688 : 1920);
+    const guint mux_rate = (video + sound) * 103 / 100 + 25 * frame_rate + 600;
+    g_autofree char *caps = g_strdup_printf("image/x-jpc-htj2k, framerate=%u/1", frame_rate);
+    g_autofree char *properties = g_strdup_printf("mux-rate=%u", mux_rate);
+    g_autoptr(Harness) sender = programme_send((struct programme){
+        properties, caps, .frames = 2, .channels = channels, .sample_size = sample_size});
+    g_byte_array_unref(sender_finish(sender));
+    g_assert_cmpstr(sender->first_error, ==, NULL);
+    harness_expect_no_warning(sender);
+}
+
+/* The rate that the manual tells users to allow is enough. */
+static void test_rule_for_rate(void) {
+    static const guint frame_rates[] = {5, 24, 50, 60, 100, 120, 240};
+    for (gsize i = 0; i < G_N_ELEMENTS(frame_rates); i++) {
+        check_rule_for_rate(frame_rates[i], 0, 0);
+        check_rule_for_rate(frame_rates[i], 9, 2);
+        check_rule_for_rate(frame_rates[i], 16, 3);
+    }
+}
+
 static void test_frame_too_large(void) {
     g_autoptr(GBytes) large = sample_ht("I422_10LE", 256, 256, 0, "");
     g_autoptr(Harness) sender = sender_new("mux-rate=2500", BT709_CAPS, NULL);
@@ -484,6 +507,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/ts-muxer/gap-in-video", test_gap_in_video);
     g_test_add_func("/ts-muxer/odd-times", test_odd_times);
     g_test_add_func("/ts-muxer/rate-too-low", test_rate_too_low);
+    g_test_add_func("/ts-muxer/rule-for-rate", test_rule_for_rate);
     g_test_add_func("/ts-muxer/frame-too-large", test_frame_too_large);
     g_test_add_func("/ts-muxer/conflicts", test_conflicts);
     g_test_add_func("/ts-muxer/bad-frames", test_bad_frames);
