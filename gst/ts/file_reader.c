@@ -110,6 +110,23 @@ static void move_to_segment(struct file_reader *self) {
                         self->first_time + ticks_to_time(ticks));
 }
 
+/* Every frame is a key unit. Stamps are rounded, so a frame within a tick of the time is at it. */
+static gint64 snap_to_frame(const struct file_reader *self, gint64 time, GstSeekFlags flags) {
+    const gint64 ticks =
+        time_to_ticks(MAX((GstClockTime)time, self->first_time) - self->first_time);
+    const struct neighbours frames = file_search_neighbours(&self->file, ticks + 1);
+    if (frames.earlier == NO_FRAME)
+        return time;
+    const GstSeekFlags snap = flags & GST_SEEK_FLAG_SNAP_NEAREST;
+    gint64 frame = frames.earlier;
+    if (frames.later != NO_FRAME && frames.earlier < ticks - 1) {
+        const gboolean is_nearer = frames.later - ticks < ticks - frames.earlier;
+        if (snap == GST_SEEK_FLAG_SNAP_AFTER || (snap == GST_SEEK_FLAG_SNAP_NEAREST && is_nearer))
+            frame = frames.later;
+    }
+    return (gint64)self->first_time + ticks_to_time(MAX(frame, 0));
+}
+
 gboolean file_reader_seek(struct file_reader *self, GstEvent *seek) {
     struct outputs *outputs = &self->program->outputs;
     const guint32 seqnum = gst_event_get_seqnum(seek);
@@ -129,6 +146,13 @@ gboolean file_reader_seek(struct file_reader *self, GstEvent *seek) {
         push_everywhere(outputs, gst_event_new_flush_start(), seqnum);
     gst_pad_pause_task(outputs->sink);
     GST_PAD_STREAM_LOCK(outputs->sink);
+    const gboolean snaps = (flags & GST_SEEK_FLAG_KEY_UNIT) != 0;
+    if (snaps && start_type == GST_SEEK_TYPE_SET && start > 0 &&
+        (GstClockTime)start < self->duration) {
+        start = snap_to_frame(self, start, flags);
+        if (stop_type == GST_SEEK_TYPE_SET && stop >= 0)
+            start = MIN(start, stop);
+    }
     GstSegment segment = outputs->segment;
     segment.duration = self->duration;
     segment.position = CLAMP(self->program->clock.position, segment.start, segment.stop);

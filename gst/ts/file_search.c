@@ -17,22 +17,28 @@ static gint64 frame_stamp(const struct searched_file *file, const guint8 *data) 
     return header.pts;
 }
 
-/* Gives the stamp of the first or the last frame that starts between the places, or NO_TICKS. */
-static gint64 find_stamp(const struct searched_file *file, guint64 from, guint64 to,
-                         gboolean last) {
+/* Reads the frames that start between the places, up to the first that is later than `ticks`. */
+static struct neighbours read_frames(const struct searched_file *file, guint64 from, guint64 to,
+                                     gint64 ticks) {
     struct packet_splitter splitter = {0};
-    gint64 found = NO_TICKS;
-    for (; from < to && (last || found == NO_TICKS); from += PIECE_SIZE) {
+    struct neighbours found = {NO_FRAME, NO_FRAME};
+    for (; from < to && found.later == NO_FRAME; from += PIECE_SIZE) {
         g_autoptr(GstBuffer) piece = NULL;
         GstMapInfo map;
         if (gst_pad_pull_range(file->sink, from, PIECE_SIZE, &piece) != GST_FLOW_OK ||
             !gst_buffer_map(piece, &map, GST_MAP_READ))
             break;
         struct span bytes = {map.data, map.size};
-        for (const guint8 *packet; (packet = packet_splitter_next(&splitter, &bytes));) {
+        for (const guint8 *packet;
+             found.later == NO_FRAME && (packet = packet_splitter_next(&splitter, &bytes));) {
             const gint64 stamp = frame_stamp(file, packet);
-            if (stamp != NO_TICKS && (last || found == NO_TICKS))
-                found = stamp;
+            if (stamp == NO_TICKS)
+                continue;
+            const gint64 frame = ticks_between(file->first_pts, stamp);
+            if (frame <= ticks)
+                found.earlier = frame;
+            else
+                found.later = frame;
         }
         gst_buffer_unmap(piece, &map);
     }
@@ -41,9 +47,10 @@ static gint64 find_stamp(const struct searched_file *file, guint64 from, guint64
 
 gint64 file_search_length(const struct searched_file *file) {
     for (guint64 tail = PIECE_SIZE; tail <= LONGEST_TAIL; tail *= 2) {
-        const gint64 stamp = find_stamp(file, file->size - MIN(tail, file->size), file->size, TRUE);
-        if (stamp != NO_TICKS)
-            return ticks_between(file->first_pts, stamp);
+        const guint64 from = file->size - MIN(tail, file->size);
+        const gint64 last = read_frames(file, from, file->size, G_MAXINT64).earlier;
+        if (last != NO_FRAME)
+            return last;
     }
     return -1;
 }
@@ -52,11 +59,15 @@ guint64 file_search_place(const struct searched_file *file, gint64 ticks) {
     guint64 early = 0, late = file->size;
     while (late - early > PIECE_SIZE) {
         const guint64 middle = early + (late - early) / 2;
-        const gint64 stamp = find_stamp(file, middle, late, FALSE);
-        if (stamp != NO_TICKS && ticks_between(file->first_pts, stamp) <= ticks)
+        const gint64 first = read_frames(file, middle, late, G_MININT64).later;
+        if (first != NO_FRAME && first <= ticks)
             early = middle;
         else
             late = middle;
     }
     return early;
+}
+
+struct neighbours file_search_neighbours(const struct searched_file *file, gint64 ticks) {
+    return read_frames(file, file_search_place(file, ticks), file->size, ticks);
 }

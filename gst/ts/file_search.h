@@ -16,3 +16,12 @@ gint64 file_search_length(const struct searched_file *file);
 
 /* Gives a place after which the first frame is at most so many ticks after the file's first. */
 guint64 file_search_place(const struct searched_file *file, gint64 ticks);
+
+/* These count ticks from the file's first frame, or are NO_FRAME. */
+#define NO_FRAME G_MININT64
+struct neighbours {
+    gint64 earlier, later;
+};
+
+/* Finds the last frame that is at most so many ticks after the file's first, and the next. */
+struct neighbours file_search_neighbours(const struct searched_file *file, gint64 ticks);
