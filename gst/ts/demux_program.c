@@ -163,6 +163,7 @@ static GstFlowReturn push(struct demux_program *self, struct track_role role,
                           const struct pes *pes) {
     if (role.kind == TRACK_VIDEO)
         return push_frame(self, pes);
+    video_output_keep_up(&self->outputs, &self->video, pes->time);
     return sound_output_push(&self->outputs, &self->sounds[role.sound], role.part, pes);
 }
 
@@ -181,20 +182,26 @@ static GstFlowReturn open_outputs(struct demux_program *self) {
     return flow;
 }
 
+/* Only a whole frame gives the video its caps. Until then decodebin would block any sound, and with
+ * it this thread, so the wait for that frame has no end. */
 static GstFlowReturn hold(struct demux_program *self, struct track_role role,
                           const struct pes *pes) {
     if (role.kind == TRACK_VIDEO) {
         const GstFlowReturn flow = video_output_preview(&self->outputs, &self->video, pes);
-        if (flow != GST_FLOW_OK)
+        if (flow != GST_FLOW_OK || !self->video.description)
             return flow;
     } else {
         sound_output_preview(&self->sounds[role.sound], pes);
     }
-    gboolean all_known = gst_pad_has_current_caps(self->video.output.pad);
+    held_packets_add(&self->held, role, pes);
+    if (!self->video.description) {
+        held_packets_trim(&self->held);
+        return GST_FLOW_OK;
+    }
+    gboolean all_known = TRUE;
     for (guint i = 0; i < self->sound_count; i++)
         all_known &= sound_output_is_known(&self->sounds[i]);
-    const gboolean can_wait = held_packets_add(&self->held, role, pes);
-    return all_known || !can_wait ? open_outputs(self) : GST_FLOW_OK;
+    return all_known || held_packets_are_full(&self->held) ? open_outputs(self) : GST_FLOW_OK;
 }
 
 static void note_fault(struct demux_program *self, const struct track *track,
@@ -309,6 +316,9 @@ gboolean demux_program_finish(struct demux_program *self) {
     if (!self->video.description) {
         GST_ELEMENT_ERROR(element, STREAM, DEMUX, ("The transport stream has no whole frame"),
                           (NULL));
+        /* decodebin swallows an error that comes while it is still plugging this element in. Once
+         * it knows that all the pads have ended, it posts one of its own. */
+        gst_element_no_more_pads(element);
         return FALSE;
     }
     if (!self->is_open)

@@ -18,7 +18,12 @@ struct held_packets {
     gsize size;
 };
 
-/* Is false once so much is held that it is no use to wait for more. */
-gboolean held_packets_add(struct held_packets *self, struct track_role role, const struct pes *pes);
+void held_packets_add(struct held_packets *self, struct track_role role, const struct pes *pes);
+
+/* Is true once so much is held that it is no use to wait for more. */
+gboolean held_packets_are_full(const struct held_packets *self);
+
+/* Drops the oldest packets, until it is not full. */
+void held_packets_trim(struct held_packets *self);
 
 void held_packets_clear(struct held_packets *self);

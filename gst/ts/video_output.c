@@ -192,8 +192,23 @@ static GstFlowReturn negotiate(struct outputs *all, struct video_output *self,
 GstFlowReturn video_output_preview(struct outputs *all, struct video_output *self,
                                    const struct pes *pes) {
     struct frame frame = {.pes = pes};
-    return self->description || read_frame(self, &frame) ? GST_FLOW_OK
-                                                         : negotiate(all, self, &frame);
+    if (self->description)
+        return GST_FLOW_OK;
+    const char *fault = read_frame(self, &frame);
+    if (!fault)
+        return negotiate(all, self, &frame);
+    video_output_drop(all, self, fault, FALSE);
+    return GST_FLOW_OK;
+}
+
+void video_output_keep_up(struct outputs *all, struct video_output *self, GstClockTime time) {
+    const gboolean awaits_frame =
+        self->frames_complete > 0 && !GST_CLOCK_TIME_IS_VALID(self->output.position);
+    if (!awaits_frame || self->dropped_in_run == 0 || !GST_CLOCK_TIME_IS_VALID(time) ||
+        time <= all->segment.start + INTERLEAVING)
+        return;
+    self->output.position = all->segment.start;
+    output_push_gap(all, &self->output, time - INTERLEAVING);
 }
 
 /* After a loss, the stamps tell how many frames went with it. */

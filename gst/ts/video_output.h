@@ -31,12 +31,17 @@ void video_output_open(struct outputs *all, struct video_output *self,
 void video_output_restart(struct video_output *self);
 void video_output_close(struct outputs *all, struct video_output *self);
 
-/* Gives the pad the caps of a frame that will be pushed later, unless it has some. */
+/* Gives the pad the caps of a frame that will be pushed later, unless it has some. It drops a frame
+ * that cannot give them. */
 GstFlowReturn video_output_preview(struct outputs *all, struct video_output *self,
                                    const struct pes *pes);
 
 GstFlowReturn video_output_push(struct outputs *all, struct video_output *self,
                                 const struct pes *pes);
+
+/* The sound has reached this time. If all the frames since a seek have been lost, this sends a gap,
+ * so that the video's sink can preroll before the sound's queue is full. */
+void video_output_keep_up(struct outputs *all, struct video_output *self, GstClockTime time);
 
 /* Counts a frame that will not be pushed. Only a fault that is no loss on the link is posted. */
 void video_output_drop(struct outputs *all, struct video_output *self, const char *why,

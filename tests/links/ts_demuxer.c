@@ -170,6 +170,10 @@ static void test_max_frame_size(void) {
     receiver_expect_pictures(receiver, "1");
 }
 
+static void count_call(int *count) {
+    *count += 1;
+}
+
 static void test_nothing_to_read(void) {
     g_autoptr(GByteArray) stream = programme_stream((struct programme){.frames = 1});
     g_autoptr(Receiver) elsewhere = receiver_new("program-number=2");
@@ -178,8 +182,14 @@ static void test_nothing_to_read(void) {
     harness_expect_error(elsewhere->harness, "no program with JPEG 2000", "whose number is 2");
 
     g_byte_array_set_size(stream, 2 * DATAGRAM);
-    g_autoptr(Receiver) cut_short = receiver_of(stream);
+    g_autoptr(Receiver) cut_short = receiver_new("");
+    int announcements = 0;
+    g_signal_connect_swapped(cut_short->harness->element, "no-more-pads", G_CALLBACK(count_call),
+                             &announcements);
+    harness_push_chunks(cut_short->harness, stream, DATAGRAM);
+    harness_push_eos(cut_short->harness);
     harness_expect_error(cut_short->harness, "no whole frame", "");
+    g_assert_cmpint(announcements, ==, 1); /* decodebin would otherwise wait for more pads. */
 }
 
 /* ---- Senders ---- */

@@ -244,6 +244,36 @@ static void test_playbin(void) {
     }
 }
 
+/* Gives a stream with sound, in which the frames from `first` up to `end` each have a wrong byte.
+ */
+static GByteArray *stream_with_lost_frames(guint frames, guint first, guint end) {
+    GByteArray *stream =
+        programme_stream((struct programme){.frames = frames, .channels = 2, .sample_size = 2});
+    for (guint n = first; n < end; n++)
+        stream->data[unit_place(stream, VIDEO_PID, n) + PACKET - 1] ^= 1;
+    return stream;
+}
+
+static Harness *playbin_new(void) {
+    return harness_new_pipeline(
+        "playbin uri=\"file://%s\" flags=video+audio+native-video+native-audio video-sink=fakesink "
+        "audio-sink=fakesink",
+        path);
+}
+
+/* Sound that went out before the video had caps would block in decodebin. */
+static void test_playbin_awaits_first_frame(void) {
+    enum { FRAMES = 40 };
+    for (guint lost = FRAMES - 2; lost <= FRAMES; lost += 2) {
+        g_autoptr(GByteArray) stream = stream_with_lost_frames(FRAMES, 0, lost);
+        save(stream);
+        g_autoptr(Harness) player = playbin_new();
+        harness_play(player);
+        harness_wait(player, G_MAXUINT);
+        g_assert_cmpint(player->first_error != NULL, ==, lost == FRAMES);
+    }
+}
+
 static void test_decodebin_leaves_others(void) {
     if (!have_element("mpegtsmux") || !have_element("opusenc"))
         return;
@@ -303,6 +333,65 @@ static void test_seeking(void) {
     g_assert_cmpuint(harness_counter(player, "frames-dropped"), ==, 0);
 }
 
+static Harness *paused_player(void) {
+    Harness *player = harness_new_pipeline(
+        "filesrc location=\"%s\" ! htj2ktsdemux name=tested tested.video ! queue ! htj2kparse ! "
+        "cudahtj2kdec backend=cpu threads=1 ! fakesink name=out tested.audio_0 ! queue ! fakesink",
+        path);
+    gst_element_set_state(player->pipeline, GST_STATE_PAUSED);
+    gst_element_get_state(player->pipeline, NULL, NULL, PATIENCE * GST_SECOND);
+    return player;
+}
+
+static void seek_paused(Harness *player, GstSeekFlags flags, GstClockTime time) {
+    g_assert_true(gst_element_seek_simple(player->pipeline, GST_FORMAT_TIME,
+                                          GST_SEEK_FLAG_FLUSH | flags, (gint64)time));
+    g_assert_cmpint(gst_element_get_state(player->pipeline, NULL, NULL, PATIENCE * GST_SECOND), ==,
+                    GST_STATE_CHANGE_SUCCESS);
+}
+
+static void test_seeks_snap(void) {
+    static const struct {
+        GstSeekFlags flags;
+        guint asked_ms, given_ms;
+    } cases[] = {
+        {GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_AFTER, 810, 840},
+        {GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_AFTER, 800, 800},
+        {GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_AFTER, 1170, 1160},
+        {GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_NEAREST, 10, 0},
+        {GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_NEAREST, 830, 840},
+        {GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE, 830, 800},
+        {GST_SEEK_FLAG_KEY_UNIT, 830, 800},
+        {GST_SEEK_FLAG_ACCURATE, 830, 830},
+    };
+    g_autoptr(GByteArray) stream =
+        programme_stream((struct programme){.frames = 30, .channels = 2, .sample_size = 2});
+    save(stream);
+    g_autoptr(Harness) player = paused_player();
+    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(player->pipeline), "out");
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        seek_paused(player, cases[i].flags, cases[i].asked_ms * GST_MSECOND);
+        g_autoptr(GstSample) shown = NULL;
+        g_object_get(sink, "last-sample", &shown, NULL);
+        assert_near(gst_sample_get_segment(shown)->start, cases[i].given_ms * GST_MSECOND, TICK);
+        assert_near(GST_BUFFER_PTS(gst_sample_get_buffer(shown)), cases[i].given_ms * GST_MSECOND,
+                    TICK);
+    }
+}
+
+/* The sound fills its queue long before the next whole frame. */
+static void test_seeking_into_lost_frames(void) {
+    g_autoptr(GByteArray) stream = stream_with_lost_frames(70, 2, 68);
+    save(stream);
+    g_autoptr(Harness) player = paused_player();
+    seek_paused(player, GST_SEEK_FLAG_ACCURATE, 5 * FRAME_TIME);
+    harness_clear(player);
+    harness_play(player);
+    harness_wait(player, G_MAXUINT);
+    g_assert_cmpstr(player->first_error, ==, NULL);
+    g_assert_cmpuint(player->frames->len, ==, 2);
+}
+
 /* The span starts in a frame's second field, and ends in another's first. */
 static void test_seeking_in_fields(void) {
     g_autoptr(GByteArray) stream =
@@ -341,8 +430,11 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/ts-peers/stock-muxer/ac-3", "channels=2 ! avenc_ac3", test_stock_muxer);
     g_test_add_func("/ts-peers/decodebin", test_decodebin);
     g_test_add_func("/ts-peers/playbin", test_playbin);
+    g_test_add_func("/ts-peers/playbin-awaits-first-frame", test_playbin_awaits_first_frame);
     g_test_add_func("/ts-peers/decodebin-leaves-others", test_decodebin_leaves_others);
     g_test_add_func("/ts-peers/seeking", test_seeking);
+    g_test_add_func("/ts-peers/seeks-snap", test_seeks_snap);
+    g_test_add_func("/ts-peers/seeking-into-lost-frames", test_seeking_into_lost_frames);
     g_test_add_func("/ts-peers/seeking-in-fields", test_seeking_in_fields);
     const int status = g_test_run();
     g_remove(path);
