@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/dec/dec.h"
 #include "gst/enc/enc.h"
+#include "gst/mxf/imf_sink.h"
+#include "gst/mxf/mxf_mux.h"
 #include "gst/parse/parse.h"
 #include "gst/parse/type_finders.h"
 #include "gst/rtp/depay.h"
@@ -25,6 +27,10 @@ static gboolean plugin_init(GstPlugin *plugin) {
            gst_element_register(plugin, "htj2ktsmux", GST_RANK_NONE, gst_htj2k_ts_mux_get_type()) &&
            gst_element_register(plugin, "htj2ktsdemux", GST_RANK_PRIMARY + 1,
                                 gst_htj2k_ts_demux_get_type()) &&
+           gst_element_register(plugin, "htj2kmxfmux", GST_RANK_NONE,
+                                gst_htj2k_mxf_mux_get_type()) &&
+           gst_element_register(plugin, "htj2kimfsink", GST_RANK_NONE,
+                                gst_htj2k_imf_sink_get_type()) &&
            type_finders_register(plugin) && ts_type_finder_register(plugin);
 }
 

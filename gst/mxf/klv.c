@@ -162,12 +162,12 @@ void partition_append(GByteArray *to, const struct partition *partition,
     append_labels(to, wrappings);
 }
 
-void random_index_append(GByteArray *to, const struct partition_place *places, guint count) {
+void random_index_append(GByteArray *to, const struct partition *partitions, guint count) {
     const gsize size = (gsize)count * RANDOM_INDEX_ENTRY_SIZE + 4;
     klv_append_long_header(to, key_ul(KEY_RandomIndex), size);
     for (guint i = 0; i < count; i++) {
-        append_number(to, places[i].essence_stream, 4);
-        append_number(to, places[i].place, 8);
+        append_number(to, partitions[i].essence_stream, 4);
+        append_number(to, partitions[i].place, 8);
     }
     append_number(to, LONG_KLV_HEADER_SIZE + size, 4);
 }

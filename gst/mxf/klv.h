@@ -87,9 +87,4 @@ void append_labels(GByteArray *to, const enum key *labels);
 /* The random index ends a file, and lists its partitions. Its last 4 bytes are its whole size. */
 #define RANDOM_INDEX_ENTRY_SIZE 12
 
-struct partition_place {
-    guint32 essence_stream;
-    guint64 place;
-};
-
-void random_index_append(GByteArray *to, const struct partition_place *places, guint count);
+void random_index_append(GByteArray *to, const struct partition *partitions, guint count);

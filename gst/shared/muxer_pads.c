@@ -16,8 +16,8 @@ GstPad *muxer_get_audio_pad(gpointer muxer) {
     return gst_element_get_static_pad(muxer, "audio");
 }
 
-static GstAggregatorPad *create_new_pad(GstAggregator *muxer, GstPadTemplate *template,
-                                        const char *name, const GstCaps *caps) {
+GstAggregatorPad *muxer_new_audio_pad(GstAggregator *muxer, GstPadTemplate *template,
+                                      const char *name, const GstCaps *caps) {
     g_autoptr(GstPad) existing = muxer_get_audio_pad(muxer);
     return existing || template->presence != GST_PAD_REQUEST ? NULL : new_pad(template);
 }
@@ -50,7 +50,7 @@ void muxer_add_input_templates(GstElementClass *klass, const char *sound_caps) {
 void muxer_class_init(GstAggregatorClass *klass, const char *sound_caps, const char *src_caps) {
     muxer_add_input_templates(GST_ELEMENT_CLASS(klass), sound_caps);
     add_template(GST_ELEMENT_CLASS(klass), "src", GST_PAD_SRC, GST_PAD_ALWAYS, src_caps);
-    klass->create_new_pad = create_new_pad;
+    klass->create_new_pad = muxer_new_audio_pad;
     klass->src_event = src_event;
 }
 

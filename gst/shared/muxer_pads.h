@@ -13,6 +13,10 @@ void muxer_class_init(GstAggregatorClass *klass, const char *sound_caps, const c
 /* Adds the video pad to a new muxer, which owns it. */
 GstAggregatorPad *muxer_add_video_pad(GstAggregator *muxer);
 
+/* Is an aggregator's `create_new_pad`. */
+GstAggregatorPad *muxer_new_audio_pad(GstAggregator *muxer, GstPadTemplate *template,
+                                      const char *name, const GstCaps *caps);
+
 /* Gives a reference, or NULL. */
 GstPad *muxer_get_audio_pad(gpointer muxer);
 
