@@ -82,6 +82,17 @@ CODEC_FN uint32_t bit_length(uint32_t value) {
 #endif
 }
 
+/* Gives the place of the highest one. The value must not be 0, and must be under 2^31. */
+CODEC_FN uint32_t top_bit(uint32_t value) {
+#ifdef __CUDACC__
+    uint32_t place;
+    asm("bfind.u32 %0, %1;" : "=r"(place) : "r"(value));
+    return place;
+#else
+    return bit_length(value) - 1;
+#endif
+}
+
 /* Gives 32 for 0. */
 CODEC_FN uint32_t trailing_zeros(uint32_t value) {
 #ifdef __CUDACC__

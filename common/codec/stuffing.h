@@ -31,24 +31,35 @@ CODEC_FN uint32_t max_stuffed_size(uint32_t bits) {
 /* This writes by STUFF_HEADER's rule, which MEL follows too. */
 struct bit_writer {
     uint8_t *at;
-    uint32_t bits, count; /* Under 8 bits are pending, a stuffed zero included. */
+    uint64_t bits;
+    uint32_t count; /* So many of the low bits are pending, a stuffed zero included. */
 };
 
-/* Writes at most 24 bits. */
-CODEC_FN void put_bits(struct bit_writer *writer, uint32_t bits, uint32_t length) {
+/* At most 64 bits can be pending. */
+CODEC_FN void add_bits(struct bit_writer *writer, uint32_t bits, uint32_t length) {
     writer->bits = writer->bits << length | bits;
     writer->count += length;
+}
+
+/* Leaves under 8 bits pending. */
+CODEC_FN void write_whole_bytes(struct bit_writer *writer) {
+    NOT_UNROLLED
     while (writer->count >= 8) {
         writer->count -= 8;
-        const uint32_t byte = writer->bits >> writer->count;
+        const uint32_t byte = (uint32_t)(writer->bits >> writer->count);
         *writer->at++ = (uint8_t)byte;
-        writer->bits &= (1U << writer->count) - 1;
+        writer->bits &= ((uint64_t)1 << writer->count) - 1;
         writer->count += byte == 0xFF;
     }
 }
 
+CODEC_FN void put_bits(struct bit_writer *writer, uint32_t bits, uint32_t length) {
+    add_bits(writer, bits, length);
+    write_whole_bytes(writer);
+}
+
 CODEC_FN uint32_t pending_byte(const struct bit_writer *writer) {
-    return writer->bits << (8 - writer->count);
+    return (uint32_t)writer->bits << (8 - writer->count);
 }
 
 /* Pads with zeros. The last byte is never 0xFF. */

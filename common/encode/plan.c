@@ -19,17 +19,24 @@ _Static_assert(MAX_PACKETS <= 256 * PLT_ENTRIES, "PLT segments are numbered in a
 _Static_assert(MAX_TILES *(MAX_LEVELS + 1) <= 256 * MAX_TLM_ENTRIES,
                "TLM segments are numbered in a byte");
 
+/* These are the parts of work.coefs, in order. */
+enum coef_region { PLANES, FINEST_BANDS, OTHER_BANDS, PASSING_BANDS, COEF_REGIONS };
+
+/* A region starts at a multiple of so many coefs, which is a whole line of any cache. */
+#define REGION_ALIGN 64
+
 /* The tables are walked twice: first to count their rows, then, once allocated, to fill them. */
 struct builder {
     const struct settings *settings;
     struct plan *plan;
     struct frame_params finest;
-    bool filling;
+    bool filling, always_narrow;
     struct partition partitions[MAX_COMPONENTS];
     struct precinct *precincts; /* This has room for any one tile's. */
     /* These are rows of plan.transforms, by level index. While counting, they are the counts. */
     uint32_t next_transform[MAX_LEVELS];
-    uint64_t plane_coefs, coefs, slot_units, symbol_units, max_size;
+    uint64_t starts[COEF_REGIONS], sizes[COEF_REGIONS]; /* While counting, the starts are 0. */
+    uint64_t slot_units, symbol_units, max_size;
     /* This is the present tile, with its transforms by component and level index. */
     struct rect tile;
     struct transform transforms[MAX_COMPONENTS][MAX_LEVELS];
@@ -49,16 +56,26 @@ static uint32_t take_slot(struct builder *builder, uint32_t size) {
     return (uint32_t)slot;
 }
 
-/* Makes room at `*end` for an input, or with `halve` for its four bands. All four get the same
- * padded shape, so that a strip can store whole vectors without regard to edges. Gives the size of
- * one. */
-static uint32_t place_area(uint64_t *end, struct area *area, struct rect input, uint32_t halve) {
+/* Makes room in a region for an input, or with `halve` for `count` of its bands. All bands get the
+ * same padded shape, so that a strip can store whole vectors without regard to edges. Gives the
+ * size of one. */
+static uint32_t place_area(struct builder *builder, enum coef_region region, struct area *area,
+                           struct rect input, uint32_t halve, uint32_t count) {
     const uint32_t x = (input.x0 & ~(TRANSFORM_ALIGN - 1U)) >> halve, y = input.y0 >> halve;
     const uint32_t pitch = (round_up(input.x1, TRANSFORM_ALIGN) >> halve) - x;
     const uint32_t size = pitch * (shift_up(input.y1, halve) - y);
-    *area = (struct area){(uint32_t)*end - y * pitch - x, pitch};
-    *end += (uint64_t)size << 2 * halve;
+    const uint64_t first = builder->starts[region] + builder->sizes[region];
+    *area = (struct area){(uint32_t)first - y * pitch - x, pitch};
+    builder->sizes[region] += (uint64_t)size * count;
     return size;
+}
+
+static void place_bands(struct builder *builder, struct transform *transform, struct rect input,
+                        uint32_t level_index) {
+    const bool last = level_index + 1 == builder->plan->levels;
+    place_area(builder, last ? OTHER_BANDS : PASSING_BANDS, &transform->low, input, 1, 1);
+    transform->band_size = place_area(builder, level_index ? OTHER_BANDS : FINEST_BANDS,
+                                      &transform->details, input, 1, 3);
 }
 
 static void add_transforms(struct builder *builder, uint32_t c) {
@@ -78,12 +95,12 @@ static void add_transforms(struct builder *builder, uint32_t c) {
                                         .component = c,
                                         .source = source};
         if (level_index == 0 && (builder->settings->keeps_planes || !plan->levels))
-            place_area(&builder->plane_coefs, &transform->source, input, 0);
+            place_area(builder, PLANES, &transform->source, input, 0, 1);
         if (plan->levels)
-            transform->band_size = place_area(&builder->coefs, &transform->bands, input, 1);
+            place_bands(builder, transform, input, level_index);
         else
-            transform->bands = transform->source;
-        source = transform->bands;
+            transform->low = transform->source;
+        source = transform->low;
         if (builder->filling)
             plan->transforms[builder->next_transform[level_index]] = *transform;
         builder->next_transform[level_index]++;
@@ -110,11 +127,30 @@ static void give_slot(struct builder *builder, struct block *block, uint32_t bit
     builder->max_size += most;
 }
 
-/* All blocks must have their slots by now. Each grid has two tag trees. */
-static void count_memory(const struct builder *builder) {
-    builder->plan->slot_units = (uint32_t)builder->slot_units;
-    builder->plan->symbol_units = (uint32_t)builder->symbol_units;
-    builder->plan->node_count *= 2;
+static uint64_t aligned_for_region(uint64_t coefs) {
+    return (coefs + REGION_ALIGN - 1) / REGION_ALIGN * REGION_ALIGN;
+}
+
+/* All areas must have been counted, and all blocks must have their slots. Gives false if the coefs
+ * are too many to index. Each grid has two tag trees. */
+static bool count_memory(struct builder *builder) {
+    for (int region = PLANES; region < PASSING_BANDS; region++) {
+        const bool halved = region == FINEST_BANDS && builder->always_narrow;
+        builder->starts[region + 1] =
+            builder->starts[region] + aligned_for_region(builder->sizes[region] >> halved);
+    }
+    const uint64_t slots = builder->slot_units * (SLOT_UNIT / sizeof(coef)),
+                   passing = builder->sizes[PASSING_BANDS];
+    const uint64_t coefs =
+        builder->starts[PASSING_BANDS] + aligned_for_region(slots > passing ? slots : passing);
+    struct plan *plan = builder->plan;
+    plan->plane_coefs = (uint32_t)builder->starts[FINEST_BANDS];
+    plan->band_coefs = (uint32_t)builder->starts[PASSING_BANDS];
+    plan->coef_count = (uint32_t)coefs;
+    plan->slot_units = (uint32_t)builder->slot_units;
+    plan->symbol_units = (uint32_t)builder->symbol_units;
+    plan->node_count *= 2;
+    return coefs <= UINT32_MAX && builder->sizes[FINEST_BANDS] <= UINT32_MAX;
 }
 
 static bool build_coder_tables(struct plan *plan, htj2k_error *error) {
@@ -144,12 +180,10 @@ static void add_block(struct builder *builder, struct area area, struct rect rec
     plan->block_count++;
 }
 
-/* Gives where a band lies in work.coefs. */
-static struct area band_area(const struct builder *builder, uint32_t c, uint32_t band) {
+/* Gives where a band of the present tile lies in work.coefs. */
+static struct area area_of_band(const struct builder *builder, uint32_t c, uint32_t band) {
     const uint32_t level = band_level(builder->plan->levels, band);
-    const struct transform *transform = &builder->transforms[c][level ? level - 1 : 0];
-    return (struct area){transform->bands.origin + band_orientation(band) * transform->band_size,
-                         transform->bands.pitch};
+    return band_area(&builder->transforms[c][level ? level - 1 : 0], band_orientation(band));
 }
 
 /* Adds the blocks of one band of a precinct. Gives false if they would pass MAX_BLOCKS. */
@@ -173,7 +207,7 @@ static bool add_block_grid(struct builder *builder, const struct precinct *preci
         continue;
     plan->node_count = tag_node(&walk) + 1;
 
-    const struct area area = band_area(builder, c, band);
+    const struct area area = area_of_band(builder, c, band);
     for (uint32_t y = cells.y0; y < cells.y1; y++) {
         for (uint32_t x = cells.x0; x < cells.x1; x++)
             add_block(builder, area, block_rect(&part, x, y), c, band);
@@ -250,21 +284,17 @@ static bool add_tiles(struct builder *builder, htj2k_error *error) {
     struct plan *plan = builder->plan;
     plan->block_count = plan->block_grid_count = plan->packet_count = plan->part_count = 0;
     plan->node_count = 0;
-    builder->coefs = plan->plane_coefs; /* It is known once the rows have been counted. */
-    builder->plane_coefs = builder->slot_units = builder->symbol_units = builder->max_size = 0;
+    memset(builder->sizes, 0, sizeof builder->sizes);
+    builder->slot_units = builder->symbol_units = builder->max_size = 0;
     for (uint32_t tile = 0; tile < settings_tiles(settings); tile++) {
         if (!add_tile(builder, tile))
             return past_limit(settings, "code-blocks", MAX_BLOCKS, error);
     }
     builder->max_size += MAX_MAIN_HEADER + tlm_size(plan, plan->part_count) +
                          (uint64_t)plan->part_count * (SOT_SIZE + MARKER_SIZE) + MARKER_SIZE;
-    builder->coefs += builder->plane_coefs - plan->plane_coefs;
     /* Offsets are 32 bits wide. Slots and symbols, counted in units of 16, then fit too. */
-    if (builder->max_size > UINT32_MAX || builder->coefs > UINT32_MAX)
+    if (builder->max_size > UINT32_MAX || !count_memory(builder))
         return past_limit(settings, "coefficients or code-stream bytes", UINT32_MAX, error);
-    plan->plane_coefs = (uint32_t)builder->plane_coefs;
-    plan->coef_count = (uint32_t)builder->coefs;
-    count_memory(builder);
     plan->max_size = (uint32_t)builder->max_size;
     return true;
 }
@@ -318,7 +348,8 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
                           .block_width = options->block_width};
     memcpy(plan->component, settings->format->component, sizeof plan->component);
 
-    struct builder builder = {.settings = settings, .plan = plan};
+    struct builder builder = {
+        .settings = settings, .plan = plan, .always_narrow = quantiser_is_always_narrow(settings)};
     for (uint32_t c = 0; c < settings->components; c++)
         builder.partitions[c] = settings_partition(settings, c);
     quantiser_build(&builder.finest, settings, FINEST_QFACTOR, false);
@@ -342,7 +373,7 @@ bool plan_of_blocks(struct plan *plan, bool classic, const struct block *shapes,
     struct builder builder = {.plan = plan};
     for (uint32_t i = 0; i < count; i++) {
         struct block *block = &plan->blocks[i];
-        *block = (struct block){.samples = plan->coef_count,
+        *block = (struct block){.samples = (uint32_t)builder.sizes[OTHER_BANDS],
                                 .pitch = round_up(shapes[i].width, 4),
                                 .width = shapes[i].width,
                                 .height = shapes[i].height,
@@ -350,7 +381,7 @@ bool plan_of_blocks(struct plan *plan, bool classic, const struct block *shapes,
                                 .block_grid = i};
         give_slot(&builder, block, MAX_BIT_PLANES);
         plan->block_grids[i] = (struct block_grid){i, 1, 1, i, 0};
-        plan->coef_count += block->pitch * block->height;
+        builder.sizes[OTHER_BANDS] += (uint64_t)block->pitch * block->height;
         plan->block_width = max_u32(plan->block_width, 1U << bit_length(block->pitch - 1));
     }
     count_memory(&builder);
@@ -392,8 +423,10 @@ bool plan_allocate_work(const struct plan *plan, size_t frames, struct work *wor
                         work_allocator *get, void *context, htj2k_error *error) {
 #define GET(array, count)                                                                          \
     (work->array = get(context, frames * (count) * sizeof *work->array, error))
-    return GET(params, 1) && GET(survey, 1) && GET(search, 1) && GET(truncation, 1) &&
-           GET(coefs, plan->coef_count) && GET(slots, (size_t)plan->slot_units * SLOT_UNIT) &&
-           GET(blocks, plan->block_count) && GET(nodes, plan->node_count) &&
-           GET(packets, plan->packet_count + 1);
+    if (!(GET(params, 1) && GET(survey, 1) && GET(search, 1) && GET(truncation, 1) &&
+          GET(coefs, plan->coef_count) && GET(blocks, plan->block_count) &&
+          GET(nodes, plan->node_count) && GET(packets, plan->packet_count + 1)))
+        return false;
+    work->slots = (uint8_t *)(work->coefs + plan->band_coefs);
+    return true;
 }

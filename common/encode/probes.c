@@ -2,6 +2,7 @@
 #include "common/encode/probes.h"
 
 #include "common/base/error.h"
+#include "common/encode/math/narrow.h"
 
 #define SITES (PROBES * SITES_OF_PROBE)
 
@@ -21,12 +22,14 @@ static uint32_t piece_count(const struct block *block) {
 }
 
 /* The pieces are numbered down each column of pieces. */
-static struct probe_site site_at(const struct block *block, uint32_t piece) {
+static struct probe_site site_at(const struct plan *plan, const struct block *block,
+                                 uint32_t piece) {
     const uint32_t x = piece / block->height * PROBE_LENGTH, y = piece % block->height;
     return (struct probe_site){.samples = block->samples + y * block->pitch + x,
                                .pitch = y + 1 < block->height ? block->pitch : 0,
-                               .last_column = (uint16_t)min_u32(block->width - 1 - x, PROBE_LENGTH),
-                               .step = block->step};
+                               .step = block->step,
+                               .last_column = (uint8_t)min_u32(block->width - 1 - x, PROBE_LENGTH),
+                               .finest = is_finest_band(plan, block->step)};
 }
 
 /* The sites are evenly spaced among all pieces. A small picture has fewer, and the rest stay empty.
@@ -44,7 +47,7 @@ bool probes_place(struct plan *plan, htj2k_error *error) {
         const uint64_t piece = (2 * n + 1) * pieces / (2 * count);
         while (piece >= before + piece_count(block))
             before += piece_count(block++);
-        plan->sites[n * SHUFFLE % SITES] = site_at(block, (uint32_t)(piece - before));
+        plan->sites[n * SHUFFLE % SITES] = site_at(plan, block, (uint32_t)(piece - before));
     }
     return true;
 }

@@ -16,6 +16,7 @@
 #include "common/encode/quantiser.h"
 
 #include "common/codec/lifting.h"
+#include "common/encode/math/narrow.h"
 #include "common/encode/math/steps.h"
 #include "common/encode/profiles.h"
 
@@ -149,13 +150,18 @@ static double tilt(const struct settings *settings, uint32_t band) {
     return pow(TILT, min_u32(band_level(settings->levels, band), TILTED_LEVELS) - 1);
 }
 
+float quantiser_range(const struct settings *settings, uint32_t c, uint32_t band) {
+    return (float)(1U << (settings->format->component[c].depth +
+                          band_gain_log2(band_orientation(band))));
+}
+
 /* At 16 bits, 9 levels and FINEST_QFACTOR the exponent reaches 26, within MAX_BIT_PLANES. */
 static struct step_rule irreversible_rule(const struct settings *settings, uint32_t c,
                                           uint32_t band, double qfactor, bool by_rate) {
     const double weight =
         by_rate ? rate_weight(settings, c, band) : qfactor_weight(settings, c, band, qfactor);
     const struct component *component = settings->format->component;
-    const double range = 1U << (component[c].depth + band_gain_log2(band_orientation(band)));
+    const double range = quantiser_range(settings, c, band);
     return (struct step_rule){
         .finest = (float)finest_step(settings, c, band, qfactor),
         .unit = (float)(qfactor_base_step(component[0].depth, qfactor) * tilt(settings, band) /
@@ -174,6 +180,82 @@ static struct step reversible_step(const struct settings *settings, uint32_t ban
                          .bit_planes = (uint16_t)(REVERSIBLE_GUARD_BITS + exponent - 1)};
 }
 
+/* ---- The finest bands in 16 bits ---- */
+
+/* The first level of the 5/3 multiplies samples by at most 4. */
+#define MOST_REVERSIBLE_DEPTH 13
+
+/* Up to this depth, fixed point cuts the finest step into at least 64 units. */
+#define MOST_FIXED_POINT_DEPTH 10
+
+/* The first level of the 9/7 multiplies samples by less than these, in each direction. */
+#define LOW_PASS_GAIN 1.39
+#define HIGH_PASS_GAIN 2.61
+
+static bool may_be_narrow(const struct settings *settings) {
+    return settings->options.block_coder == CODER_HT && settings->levels && !settings->keeps_bands;
+}
+
+bool quantiser_is_always_narrow(const struct settings *settings) {
+    const uint32_t depth = settings->format->component[0].depth;
+    if (settings->reversible)
+        return may_be_narrow(settings) &&
+               depth + (settings->format->model == MODEL_RGB) <= MOST_REVERSIBLE_DEPTH;
+    return may_be_narrow(settings) && depth <= MOST_FIXED_POINT_DEPTH;
+}
+
+/* Gives a bound on the magnitudes in one of the finest bands. */
+static double finest_bound(uint32_t depth, enum orientation orientation) {
+    const double gain = HIGH_PASS_GAIN * (orientation == BAND_HH ? HIGH_PASS_GAIN : LOW_PASS_GAIN);
+    return ldexp(gain, (int)depth - 1);
+}
+
+/* A step at a scale of 1 is a power of two in units, or with a rate any whole number of groups, so
+ * that fixed point moves no threshold there. The power of two keeps even the rounding, which a
+ * frame under its ceiling needs. */
+static void use_fixed_point(struct frame_params *params, uint32_t c, uint32_t band, uint32_t depth,
+                            bool by_rate) {
+    const uint32_t i = c * MAX_BANDS + band;
+    struct step_rule *rule = &params->rules[i];
+    const float reciprocal = 1 / step_size(params->steps[i].code, rule->range);
+    const double most_steps = finest_bound(depth, band_orientation(band)) * reciprocal;
+    const uint32_t groups = (uint32_t)(MAX_UNITS / (most_steps * GROUP_UNITS));
+    assert(groups >= 8);
+    const float factor =
+        reciprocal * GROUP_UNITS * (float)(by_rate ? groups : 1U << top_bit(groups));
+    params->finest.factors[c][band_orientation(band)] = factor;
+    rule->range *= factor;
+    rule->noise *= factor;
+    params->steps[i] = step_at(*rule, 1);
+}
+
+static void arrange_finest_bands(struct frame_params *params, const struct settings *settings,
+                                 bool by_rate) {
+    struct finest_bands *finest = &params->finest;
+    if (settings->reversible || settings->options.block_coder != CODER_HT || !settings->levels) {
+        finest->narrow = quantiser_is_always_narrow(settings);
+        return;
+    }
+    const bool needs_fractions =
+        options_have_rate(&settings->options) || settings_choose_quads(settings);
+    finest->fixed_point =
+        needs_fractions && settings->format->component[0].depth <= MOST_FIXED_POINT_DEPTH;
+    finest->narrow = may_be_narrow(settings) && (finest->fixed_point || !needs_fractions);
+    for (uint32_t c = 0; c < settings->components; c++) {
+        const uint32_t depth = settings->format->component[c].depth;
+        for (enum orientation orientation = BAND_HL; orientation <= BAND_HH; orientation++) {
+            const uint32_t band = band_number(settings->levels, orientation);
+            const float reciprocal = params->steps[c * MAX_BANDS + band].reciprocal;
+            finest->factors[c][orientation] = reciprocal;
+            if (finest->fixed_point)
+                use_fixed_point(params, c, band, depth, by_rate);
+            else if (finest_bound(depth, orientation) * reciprocal > MAX_NARROW_MAGNITUDE)
+                finest->narrow = false;
+        }
+    }
+    assert(finest->narrow || !quantiser_is_always_narrow(settings));
+}
+
 void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
                      bool by_rate) {
     assert(qfactor >= 1 && qfactor <= FINEST_QFACTOR);
@@ -188,4 +270,5 @@ void quantiser_build(struct frame_params *params, const struct settings *setting
             }
         }
     }
+    arrange_finest_bands(params, settings, by_rate);
 }

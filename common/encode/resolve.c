@@ -124,6 +124,8 @@ bool settings_resolve(struct settings *settings, const htj2k_options *options, c
     settings->reversible = is_reversible(own);
     const int first_three = own->cpu_stages & FIRST_THREE_STAGES;
     settings->keeps_planes = first_three != 0 && first_three != FIRST_THREE_STAGES;
+    const int first_five = own->cpu_stages & FIRST_FIVE_STAGES;
+    settings->keeps_bands = first_five != 0 && first_five != FIRST_FIVE_STAGES;
     return check_blocks(own, error) && resolve_tiles(settings, error) &&
            profile_apply(settings, error) && resolve_packets(own, error) &&
            settings_check_mode(settings, error);

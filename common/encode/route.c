@@ -32,7 +32,7 @@ static bool move_input_of(const htj2k_encoder *encoder, uint32_t workspace, htj2
 
     /* The planes come first and the bands after them. With no wavelet, they are one and the same.
      */
-    size_t first = 0, end = plan->coef_count;
+    size_t first = 0, end = plan->band_coefs;
     if (plan->levels && stage <= HTJ2K_STAGE_WAVELET)
         end = plan->plane_coefs;
     else if (plan->levels)

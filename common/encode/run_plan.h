@@ -9,9 +9,11 @@ struct run_plan {
     bool unpack, colour; /* Either or both are done in one go, into the stored planes. */
     bool from_pixels;    /* The first wavelet level does both instead. */
     uint32_t levels;
-    bool quantise; /* Quantising is done apart from the block coder. */
-    bool search;   /* Rate control goes round the blocks and the packets. */
-    bool cut;      /* That rate control is the classic coder's. */
+    /* A pass over the blocks comes before the block coder. It quantises, or does what storing the
+     * finest bands in fixed point would have done. */
+    bool quantise;
+    bool search; /* Rate control goes round the blocks and the packets. */
+    bool cut;    /* That rate control is the classic coder's. */
     bool blocks, packets;
     enum quantise_mode quantise_mode;
 };
@@ -31,15 +33,17 @@ static inline struct run_plan run_plan_for(const struct plan *plan, const struct
     const bool from_pixels = levels && run_has(run, HTJ2K_STAGE_DEINTERLEAVE);
     const bool quantises = run_has(run, HTJ2K_STAGE_QUANTISE) && !plan->reversible;
     const bool search = quantises && run->params->budget.bytes;
-    return (struct run_plan){.unpack = run_has(run, HTJ2K_STAGE_DEINTERLEAVE) && !from_pixels,
-                             .colour = run_has(run, HTJ2K_STAGE_COLOUR) && !from_pixels,
-                             .from_pixels = from_pixels,
-                             .levels = levels,
-                             .quantise = quantises && run->last == HTJ2K_STAGE_QUANTISE,
-                             .search = search,
-                             .cut = search && plan->classic,
-                             .blocks = run_has(run, HTJ2K_STAGE_BLOCK_CODE),
-                             .packets = run_has(run, HTJ2K_STAGE_PACKETIZE),
-                             .quantise_mode = quantises ? quantise_mode_of_floats(plan, search)
-                                                        : QUANTISE_INTEGERS};
+    const struct finest_bands *finest = &run->params->finest;
+    return (struct run_plan){
+        .unpack = run_has(run, HTJ2K_STAGE_DEINTERLEAVE) && !from_pixels,
+        .colour = run_has(run, HTJ2K_STAGE_COLOUR) && !from_pixels,
+        .from_pixels = from_pixels,
+        .levels = levels,
+        .quantise = quantises &&
+                    (run->last == HTJ2K_STAGE_QUANTISE || (finest->fixed_point && !finest->narrow)),
+        .search = search,
+        .cut = search && plan->classic,
+        .blocks = run_has(run, HTJ2K_STAGE_BLOCK_CODE),
+        .packets = run_has(run, HTJ2K_STAGE_PACKETIZE),
+        .quantise_mode = quantises ? quantise_mode_of_floats(plan, search) : QUANTISE_INTEGERS};
 }

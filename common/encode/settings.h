@@ -19,6 +19,7 @@ struct settings {
     struct canvas canvas;
     bool reversible;
     bool keeps_planes; /* A run may stop or start before the wavelet. */
+    bool keeps_bands;  /* A run may stop or start anywhere before the block coder. */
 };
 
 uint32_t settings_tiles(const struct settings *settings);
@@ -42,6 +43,7 @@ bool settings_choose_quads(const struct settings *settings);
 /* These masks have bit n set for stage n. */
 #define ALL_STAGES 0x3F
 #define FIRST_THREE_STAGES ((1 << HTJ2K_STAGE_QUANTISE) - 1)
+#define FIRST_FIVE_STAGES ((1 << HTJ2K_STAGE_PACKETIZE) - 1)
 #define LAST_THREE_STAGES (ALL_STAGES & ~FIRST_THREE_STAGES)
 
 /* Checks that the mask `stages` keeps the last three together where they must be. `what` names the

@@ -44,7 +44,7 @@ static struct band describe_band(const htj2k_encoder *encoder, uint32_t tile,
     const struct rect rect = settings_band_rect(settings, tile, c, band);
     const struct step step = encoder->params.steps[block->step];
     const float size =
-        settings->reversible ? 1 : step_size(step.code, encoder->params.rules[block->step].range);
+        settings->reversible ? 1 : step_size(step.code, quantiser_range(settings, c, band));
     return (struct band){{tile, c, level, (htj2k_orientation)band_orientation(band),
                           rect.x1 - rect.x0, rect.y1 - rect.y0, size, step.bit_planes},
                          block->samples,
@@ -119,7 +119,7 @@ static bool open_encoder(htj2k_encoder *encoder, const char *format, uint32_t wi
     if (!settings_resolve(settings, options, format, width, height, error))
         return false;
     settings->options.async_depth = 1;
-    settings->keeps_planes = true;
+    settings->keeps_planes = settings->keeps_bands = true;
     return plan_build(&encoder->plan, settings, error) &&
            params_build(&encoder->params, settings, &encoder->plan, error) &&
            encoder_open_sides(encoder, true, error);

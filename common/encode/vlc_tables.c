@@ -5,18 +5,28 @@
 
 /* Gives how many bits a code spends, less the MagSgn bits that its e_k saves. */
 static int entry_cost(uint32_t entry) {
-    return (int)(entry >> 8 & 7) - __builtin_popcount(entry >> 12);
+    return (int)(entry & ENTRY_LENGTH_MASK) -
+           __builtin_popcount(entry & spread_nibble(15) << ENTRY_E_K_SHIFT);
+}
+
+static uint32_t entry_of(struct code code) {
+    return code.bits << ENTRY_BITS_SHIFT | code.length;
+}
+
+static uint32_t sends(bool symbol) {
+    return 1U << ENTRY_SENDS_SHIFT | (uint32_t)symbol << ENTRY_SYMBOL_SHIFT;
 }
 
 /* A row serves every quad whose samples at the bound, seen through e_k, are e_1. */
 static void add_codes(struct vlc_tables *tables, bool first_row) {
     for (size_t i = 0; i < cxtvlc_row_count(first_row); i++) {
         const struct cxtvlc_row row = cxtvlc_row_at(first_row, i);
-        const uint16_t entry = (uint16_t)(row.e_k << 12 | row.length << 8 | row.codeword);
+        const uint32_t entry = entry_of((struct code){row.codeword, row.length}) |
+                               spread_nibble(row.e_k) << ENTRY_E_K_SHIFT;
         const uint32_t context = row.context + (first_row ? 0 : LATER_ROW_CONTEXTS);
         for (uint32_t at_bound = 0; at_bound < 16; at_bound++) {
             const bool serves = (at_bound != 0) == row.u_off && (at_bound & row.e_k) == row.e_1;
-            uint16_t *best = &tables->quad[quad_index(context, row.rho) + at_bound];
+            uint32_t *best = &tables->quad[quad_index(context, row.rho) + at_bound];
             if (serves && (!*best || entry_cost(entry) < entry_cost(*best)))
                 *best = entry;
         }
@@ -48,15 +58,18 @@ static uint32_t pair_entry(bool first_row, uint32_t u0, uint32_t u1) {
     struct code code = code_append(first.prefix, second.prefix.bits, second.prefix.length);
     code = code_append(code, first.suffix.bits, first.suffix.length);
     code = code_append(code, second.suffix.bits, second.suffix.length);
-    return code.length << 16 | code.bits;
+    return entry_of(code) | (first_row && u0 && u1 ? sends(known) : 0);
 }
 
-/* Gives about what MEL spends on a quad. That is nothing outside context 0; in it, 3.5 bits if the
- * quad is significant, and else a quarter. */
-static int32_t mel_cost(uint32_t index) {
-    if (index & QUAD_CONTEXT_MASK)
-        return 0;
-    return index & QUAD_RHO_MASK ? 7 * COST_PER_BIT / 2 : COST_PER_BIT / 4;
+/* A quad in context 0 sends MEL a symbol, which says whether it is significant. That costs
+ * about 3.5 bits if it is, and else a quarter. */
+static void add_symbols(struct vlc_tables *tables, bool first_row) {
+    const uint32_t context = first_row ? 0 : LATER_ROW_CONTEXTS;
+    for (uint32_t i = quad_index(context, 0); i < quad_index(context + 1, 0); i++) {
+        const bool significant = i >= quad_index(context, 1);
+        tables->quad[i] |= sends(significant);
+        tables->cost[i] += significant ? 7 * COST_PER_BIT / 2 : COST_PER_BIT / 4;
+    }
 }
 
 static uint32_t mel_state(int k, uint32_t run) {
@@ -82,8 +95,8 @@ static uint32_t mel_entry(int k, uint32_t run, uint32_t symbols, int count) {
         }
         run = 0;
     }
-    return bits << MEL_BITS_SHIFT | length << MEL_LENGTH_SHIFT | (run ? MEL_IN_RUN : 0) |
-           mel_state(k, run);
+    return bits << MEL_BITS_SHIFT | mel_state(k, run) << MEL_STATE_SHIFT | (run ? MEL_IN_RUN : 0) |
+           length;
 }
 
 static void build_mel_tables(struct mel_tables *tables) {
@@ -102,7 +115,9 @@ void vlc_tables_build(struct vlc_tables *tables) {
     add_codes(tables, true);
     add_codes(tables, false);
     for (uint32_t i = 0; i < sizeof tables->cost / sizeof *tables->cost; i++)
-        tables->cost[i] = COST_PER_BIT * entry_cost(tables->quad[i]) + mel_cost(i);
+        tables->cost[i] = COST_PER_BIT * entry_cost(tables->quad[i]);
+    add_symbols(tables, true);
+    add_symbols(tables, false);
     build_mel_tables(&tables->mel);
     for (uint32_t u0 = 0; u0 < 32; u0++) {
         for (uint32_t u1 = 0; u1 < 32; u1++) {

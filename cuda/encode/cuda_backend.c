@@ -135,11 +135,12 @@ static void fill_mailboxes(const struct cuda_encoder *encoder, struct cuda_works
     for (size_t i = 0; i < run->count; i++, mailbox++) {
         const struct picture *picture = &run->pictures[i];
         params_for_picture(&mailbox->params, run->params, picture, &mailbox->outcome);
+        const size_t size = delivery_room(encoder, run, &picture->output);
         if (!picture->output.in_cuda) {
-            mailbox->params.output = device_pointer(room);
+            mailbox->params.output = size ? device_pointer(room) : (void *)workspace->work.coefs;
             mailbox->params.output_size = NULL;
         }
-        room += delivery_room(encoder, run, &picture->output);
+        room += size;
     }
 }
 

@@ -15,7 +15,7 @@ bool delivery_check(const struct gpu *gpu, const struct output *output, htj2k_er
 }
 
 /* A lone frame gets room for all that its output can hold, whatever the rate, so that a change of
- * rate allocates nothing. */
+ * rate allocates nothing. It mostly needs none, since its bands are done with by then. */
 size_t delivery_room(const struct cuda_encoder *encoder, const struct run *run,
                      const struct output *output) {
     if (output->in_cuda)
@@ -25,6 +25,8 @@ size_t delivery_room(const struct cuda_encoder *encoder, const struct run *run,
     if (budget->bytes && run->count > 1)
         unpadded = min_u32(budget->bytes, unpadded);
     const size_t size = min_u32(output->capacity, max_u32(unpadded, budget->padded_size));
+    if (run->count == 1 && size <= encoder->plan.band_coefs * sizeof(coef))
+        return 0;
     return (size + CODE_STREAM_ALIGNMENT - 1) / CODE_STREAM_ALIGNMENT * CODE_STREAM_ALIGNMENT;
 }
 

@@ -53,16 +53,15 @@ struct kernel_args {
     uint32_t strip_height, span_bytes;
 };
 
-/* The rings of unstuffed bits have so many words. Each holds a window of 32 words that is not yet
- * full, and the most that a warp adds in one turn: 256 samples, 32 pairs of quads, or 32 blocks. */
-#define MAGSGN_RING 512
-#define VLC_RING 128
-#define HEADER_RING 128
+/* A stream's unstuffed bits gather in shared memory until they fill about WORDS_HELD. On top come
+ * the most that a warp adds in one turn, and a window of 32 words that may be read past the end. */
+#define STREAM_WORDS(most_bits_of_lane) (WORDS_HELD + (most_bits_of_lane) + WARP_SIZE + 4)
+#define HEADER_WORDS STREAM_WORDS(HEADERS_OF_LANE * 96)
 
 /* This is the HT coder's shared memory. After it comes a ring of the bottom samples of recent
  * pairs, and for code_best a second. */
 struct cleanup_shared {
-    uint32_t magsgn[MAGSGN_RING], vlc[VLC_RING], symbols[MAX_SYMBOL_WORDS];
+    uint32_t magsgn[STREAM_WORDS(8 * 31)], vlc[STREAM_WORDS(32)], symbols[MAX_SYMBOL_WORDS];
 };
 
 /* Counts the entries of a ring of bottom samples. It reaches from the pair above left to the end of

@@ -156,7 +156,7 @@ static bool emit_headers(const struct wave *wave) {
     const htj2k_stage stage = HTJ2K_STAGE_PACKETIZE;
     return emit(wave, simple(KERNEL_block_headers, stage, warps_for(plan->block_count), 0)) &&
            emit(wave, simple(KERNEL_packet_headers, stage, plan->packet_count,
-                             sizeof(uint32_t[HEADER_RING]))) &&
+                             sizeof(uint32_t[HEADER_WORDS]))) &&
            emit(wave, simple(KERNEL_sum_packets, stage, 1, 0));
 }
 

@@ -24,8 +24,15 @@
 /* A warp counts the quads of so many blocks before it adds its counts to the frame's. */
 #define SURVEY_BLOCKS 4
 
-/* code_best spills a few registers for so many CTAs to share a multiprocessor, and gains by it. */
-#define CHOOSING_CTAS 8
+/* So many words of a bit stream gather before they are stuffed and written out. */
+#define WORDS_HELD 96
+
+/* In each turn at a packet's header, a lane takes so many blocks. */
+#define HEADERS_OF_LANE 4
+
+/* So many CTAs of the HT coder share a multiprocessor. code_best spills a few registers for that,
+ * and gains by it. */
+#define CODING_CTAS 8
 
 /* Photographs need no more than so many rounds of HT's rate control. The rest are a graph of their
  * own, since even kernels that return at once take a tenth of a frame's time. */

@@ -9,6 +9,7 @@
 #define DEVICE_FN static __device__ __forceinline__
 
 constexpr uint32_t ALL_LANES = 0xFFFFFFFFU;
+constexpr uint32_t CACHE_LINE = 128;
 
 DEVICE_FN uint32_t lane_index() {
     return threadIdx.x % WARP_SIZE;
@@ -31,20 +32,18 @@ DEVICE_FN uint32_t lanes_where(bool condition) {
     return __ballot_sync(ALL_LANES, condition);
 }
 
-/* These are the sums over the lanes before this one, and over all lanes. */
-struct scan {
-    uint32_t before, total;
-};
-
-DEVICE_FN scan warp_scan(uint32_t value) {
-    uint32_t sum = value;
-#pragma unroll
-    for (uint32_t distance = 1; distance < WARP_SIZE; distance *= 2) {
-        const uint32_t other = __shfl_up_sync(ALL_LANES, sum, distance);
-        if (lane_index() >= distance)
-            sum += other;
-    }
-    return {sum - value, from_lane(sum, WARP_SIZE - 1)};
+/* Gives a pointer to device memory on which all lanes agree. The shuffles keep it in registers,
+ * where the compiler would work it out again at each use. */
+template <typename T>
+DEVICE_FN T *held(T *pointer) {
+    const uint64_t address = reinterpret_cast<uintptr_t>(pointer);
+    const uint64_t high = from_lane(static_cast<uint32_t>(address >> 32), 0);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    T *same = reinterpret_cast<T *>(high << 32 | from_lane(static_cast<uint32_t>(address), 0));
+#ifdef __CUDACC__
+    __builtin_assume(__isGlobal(same));
+#endif
+    return same;
 }
 
 DEVICE_FN uint32_t warp_or(uint32_t value) {
@@ -58,7 +57,7 @@ DEVICE_FN uint32_t swap_bytes(uint32_t word) {
     return __byte_perm(word, 0, 0x0123);
 }
 
-/* The test emulator has its own versions of the rest. */
+/* The test emulator has its own versions of these. */
 #ifdef __CUDACC__
 
 /* Gives the warp's own part of the CTA's shared memory. The shuffle keeps the address in a
@@ -119,9 +118,34 @@ DEVICE_FN const Table *shared_copy_of(const Table *table) {
 
 /* The lanes together ask for these bytes to be brought into the first-level cache. */
 DEVICE_FN void prefetch_range(const uint8_t *first, uint32_t size) {
-    constexpr uint32_t LINE = 128;
-    for (uint32_t at = lane_index() * LINE; at < size; at += WARP_SIZE * LINE)
+    for (uint32_t at = lane_index() * CACHE_LINE; at < size; at += WARP_SIZE * CACHE_LINE)
         asm volatile("prefetch.global.L1 [%0];" ::"l"(first + at));
 }
 
+DEVICE_FN void prefetch_to_l2(const void *line) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
+}
+
+/* Adds the value of the lane `distance` to the left, if there is one. */
+DEVICE_FN uint32_t add_from_left(uint32_t value, uint32_t distance) {
+    asm volatile("{ .reg .pred there; .reg .b32 other; shfl.sync.up.b32 other|there, %0, %1, 0, -1;"
+                 "@there add.u32 %0, %0, other; }"
+                 : "+r"(value)
+                 : "r"(distance));
+    return value;
+}
+
 #endif
+
+/* These are the sums over the lanes before this one, and over all lanes. */
+struct scan {
+    uint32_t before, total;
+};
+
+DEVICE_FN scan warp_scan(uint32_t value) {
+    uint32_t sum = value;
+#pragma unroll
+    for (uint32_t distance = 1; distance < WARP_SIZE; distance *= 2)
+        sum = add_from_left(sum, distance);
+    return {sum - value, from_lane(sum, WARP_SIZE - 1)};
+}

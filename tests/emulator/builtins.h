@@ -48,6 +48,7 @@ inline const Table *shared_copy_of(const Table *table) {
 }
 
 inline void prefetch_range(const uint8_t *, uint32_t) {}
+inline void prefetch_to_l2(const void *) {}
 
 /* A copy lands only when its lane waits for it; until then its target holds junk. */
 void copy_async(uint8_t *to, const uint8_t *from);
@@ -79,6 +80,11 @@ inline uint32_t __shfl_up_sync(uint32_t, uint32_t value, uint32_t distance) {
     const uint32_t lane = threadIdx.x % WARP_SIZE;
     return warp_exchange(exchange_kind::shuffle_up,
                          value)[lane >= distance ? lane - distance : lane];
+}
+
+inline uint32_t add_from_left(uint32_t value, uint32_t distance) {
+    const uint32_t other = __shfl_up_sync(0, value, distance);
+    return threadIdx.x % WARP_SIZE >= distance ? value + other : value;
 }
 
 inline uint32_t __shfl_down_sync(uint32_t, uint32_t value, uint32_t distance) {

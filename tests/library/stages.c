@@ -28,9 +28,10 @@ static void bench_open(struct bench *bench, const struct random_case *drawn) {
     htj2k_error error;
     bench->memory = g_ptr_array_new_with_free_func(g_free);
     ASSERT_OK(settings_resolve(&bench->settings, options, info->finfo->name, info->width,
-                               info->height, &error) &&
-
-                  plan_build(&bench->plan, &bench->settings, &error) &&
+                               info->height, &error),
+              error);
+    bench->settings.keeps_bands = true; /* stage_api.c holds narrow bands to the same bytes. */
+    ASSERT_OK(plan_build(&bench->plan, &bench->settings, &error) &&
                   plan_allocate_work(&bench->plan, 1, &bench->work, junk, bench->memory, &error) &&
                   params_build(bench->work.params, &bench->settings, &bench->plan, &error),
               error);
@@ -84,7 +85,7 @@ static void check_transform(const struct bench *bench, const Image *image,
         const int x = t->x0 + i % width, y = t->y0 + i / width,
                   band = halve ? x % 2 + y % 2 * 2 : 0;
         const double actual =
-            value_of(bench, area_index(t->bands, x >> halve, y >> halve) + band * t->band_size);
+            value_of(bench, area_index(band_area(t, band), x >> halve, y >> halve));
         g_assert_cmpfloat(fabs(actual - samples[i]), <=, tolerance);
     }
 }

@@ -241,7 +241,6 @@ static void close_encoder(void *state) {
         free(work->search);
         free(work->truncation);
         free(work->coefs);
-        free(work->slots);
         free(work->blocks);
         free(work->nodes);
         free(work->packets);

@@ -4,6 +4,7 @@
 
 #include "common/base/instruction_sets.h"
 #include "common/codec/lifting.h"
+#include "common/encode/math/narrow.h"
 #include "common/encode/math/planes.h"
 
 #include <assert.h>
@@ -98,9 +99,28 @@ CODEC_FN void read_row(bool reversible, const struct plan *plan, const struct wo
             existing[mirror_within(x, t->x0, t->x1, span.begin, span.end) - span.begin];
 }
 
+/* Stores `count` coefficients in a band, from (x, y) on. */
+CODEC_FN void store_row(bool reversible, const struct work *work, const struct transform *t,
+                        bool finest, enum orientation band, int32_t x, int32_t y,
+                        const coef *restrict row, int32_t count) {
+    const uint32_t first = area_index(band_area(t, band), x, y);
+    if (finest && band != BAND_LL && work->params->finest.narrow) {
+        const float factor = work->params->finest.factors[t->component][band];
+        const bool fixed_point = work->params->finest.fixed_point;
+        narrow_coef *restrict out = narrow_coefs(work) + first;
+        for (int32_t i = 0; i < count; i++)
+            out[i] = (uint16_t)narrowed(reversible, fixed_point,
+                                        scale_band(reversible, band, row[i]), factor);
+    } else {
+        coef *restrict out = work->coefs + first;
+        for (int32_t i = 0; i < count; i++)
+            out[i] = scale_band(reversible, band, row[i]);
+    }
+}
+
 /* Lifts a row along its length, and stores it in the band `low_band` and the one after. */
 CODEC_FN void finish_row(bool reversible, const struct work *work, const struct transform *t,
-                         struct span span, int32_t y, enum orientation low_band,
+                         bool finest, struct span span, int32_t y, enum orientation low_band,
                          const coef *restrict row) {
     coef even[ROW / 2], odd[ROW / 2];
     const int32_t pairs = span.count / 2;
@@ -121,13 +141,9 @@ CODEC_FN void finish_row(bool reversible, const struct work *work, const struct 
         for (int32_t i = 0; i < pairs; i++)
             odd[i] = lone_high(reversible, row[0]);
     }
-    coef *restrict low = work->coefs + area_index(t->bands, (span.left + HALO) / 2, y / 2) +
-                         (size_t)low_band * t->band_size;
-    coef *restrict high = low + t->band_size;
-    for (int32_t i = 0; i < pairs - HALO; i++) {
-        low[i] = scale_band(reversible, low_band, even[i + HALO / 2]);
-        high[i] = scale_band(reversible, low_band + 1, odd[i + HALO / 2]);
-    }
+    const int32_t x = (span.left + HALO) / 2, count = pairs - HALO;
+    store_row(reversible, work, t, finest, low_band, x, y / 2, even + HALO / 2, count);
+    store_row(reversible, work, t, finest, low_band + 1, x, y / 2, odd + HALO / 2, count);
 }
 
 CODEC_FN void transform(bool reversible, const struct plan *plan, const struct work *work,
@@ -150,8 +166,8 @@ CODEC_FN void transform(bool reversible, const struct plan *plan, const struct w
             upper[i] = both.low;
         }
         if (y >= strip.y) {
-            finish_row(reversible, work, t, span, y, BAND_LL, upper);
-            finish_row(reversible, work, t, span, y, BAND_LH, lower);
+            finish_row(reversible, work, t, from_pixels, span, y, BAND_LL, upper);
+            finish_row(reversible, work, t, from_pixels, span, y, BAND_LH, lower);
         }
     }
 }

@@ -87,6 +87,21 @@ struct quad_row {
     uint32_t left_length[MAX_QUADS], right_length[MAX_QUADS];
 };
 
+/* Gives row `y` of a block as 32-bit values, in `room` if they must be widened, or NULL if there is
+ * no such row. */
+CODEC_FN const coef *wide_row(enum quantise_mode mode, bool narrow, const struct work *work,
+                              const struct block *block, uint32_t y, coef *restrict room) {
+    if (y >= block->height)
+        return NULL;
+    const uint32_t first = block->samples + y * block->pitch;
+    if (!narrow)
+        return work->coefs + first;
+    const narrow_coef *restrict in = narrow_coefs(work) + first;
+    for (size_t x = 0; x < block->width; x++)
+        room[x] = widened(mode != QUANTISE_INTEGERS, in[x]);
+    return room;
+}
+
 /* `in` is NULL for a row outside the block. Gives 0 if nothing in the row is significant. */
 CODEC_FN uint32_t quantise_row(enum quantise_mode mode, struct quantiser quantiser,
                                const coef *restrict in, uint32_t width,
@@ -133,13 +148,14 @@ struct chooser {
 };
 
 /* `y` may be past the block's end. */
-CODEC_FN void find_errors(struct chooser *chooser, struct quantiser quantiser, const coef *coefs,
-                          const struct block *block, uint32_t y) {
+CODEC_FN void find_errors(struct chooser *chooser, struct quantiser quantiser, bool narrow,
+                          const struct work *work, const struct block *block, uint32_t y) {
     float *restrict errors = chooser->errors[y % 4];
     memset(errors, 0, (block->width + 3) * sizeof *errors);
-    if (y >= block->height)
+    coef room[MAX_BLOCK_SIDE];
+    const coef *restrict in = wide_row(QUANTISE_CHOSEN, narrow, work, block, y, room);
+    if (!in)
         return;
-    const coef *restrict in = coefs + block->samples + (size_t)y * block->pitch;
     for (size_t x = 0; x < block->width; x++)
         errors[1 + x] = plain_error(in[x], quantiser.reciprocal, quantiser.threshold);
 }
@@ -197,10 +213,6 @@ CODEC_FN uint64_t column_bits(uint32_t top, uint32_t bottom, uint32_t lengths) {
            (uint64_t)(bottom ^ (bottom >> bottom_length << bottom_length)) << top_length;
 }
 
-CODEC_FN struct quad quad_at(const struct quad_row *row, size_t q) {
-    return (struct quad){row->index[q], row->bound[q], row->u[q]};
-}
-
 CODEC_FN void analyse_row(bool first_row, const struct vlc_tables *vlc, size_t quads,
                           const struct sample_row *restrict above,
                           const struct sample_row *restrict top,
@@ -215,11 +227,11 @@ CODEC_FN void analyse_row(bool first_row, const struct vlc_tables *vlc, size_t q
         row->bound[q] = quad.bound;
         row->u[q] = quad.u;
     }
-    row->index[quads] = row->bound[quads] = row->u[quads] = row->entry[quads] = 0;
+    row->u[quads] = row->entry[quads] = 0;
     for (size_t q = 0; q < quads; q++)
         row->entry[q] = vlc->quad[row->index[q]];
     for (size_t q = 0; q < quads; q++) {
-        const uint32_t lengths = magsgn_lengths(quad_at(row, q), row->entry[q]);
+        const uint32_t lengths = magsgn_lengths(row->rho[1 + q], row->bound[q], row->entry[q]);
         row->left_bits[q] = column_bits(top->value[2 * q], bottom->value[2 * q], lengths);
         row->right_bits[q] =
             column_bits(top->value[2 * q + 1], bottom->value[2 * q + 1], lengths >> 16);
@@ -245,20 +257,24 @@ CODEC_FN void append_row(bool first_row, const struct vlc_tables *vlc, size_t qu
         }
     }
     for (size_t q = 0; q < quads; q += 2) {
-        const struct code words =
-            pair_vlc(row->entry[q], row->entry[q + 1],
-                     vlc->pair[pair_index(first_row, row->u[q], row->u[q + 1])]);
-        const struct code symbols = pair_symbols(first_row, quad_at(row, q), quad_at(row, q + 1));
+        const struct pair_entries pair = {
+            row->entry[q], row->entry[q + 1],
+            vlc->pair[pair_index(first_row, row->u[q], row->u[q + 1])]};
+        const struct code words = pair_vlc(pair), symbols = pair_symbols(pair);
         append(&out->vlc, words.bits, words.length);
         append(&out->symbols, symbols.bits, symbols.length);
     }
 }
 
 /* A block's rows are too short, and too far apart, for the processor to foresee. */
-CODEC_FN void fetch_ahead(const coef *in, const struct block *block, uint32_t y) {
-    for (size_t row = ROWS_AHEAD; row < ROWS_AHEAD + 2 && y + row < block->height; row++) {
-        for (size_t x = 0; x < block->width; x += CACHE_LINE / sizeof *in)
-            __builtin_prefetch(in + row * block->pitch + x);
+CODEC_FN void fetch_ahead(const struct work *work, bool narrow, const struct block *block,
+                          uint32_t y) {
+    const size_t size = narrow ? sizeof(narrow_coef) : sizeof(coef);
+    for (uint32_t row = y + ROWS_AHEAD; row < min_u32(y + ROWS_AHEAD + 2, block->height); row++) {
+        const char *first =
+            (const char *)work->coefs + size * (block->samples + row * block->pitch);
+        for (size_t at = 0; at < size * block->width; at += CACHE_LINE)
+            __builtin_prefetch(first + at);
     }
 }
 
@@ -267,6 +283,7 @@ CODEC_FN bool code_rows(enum quantise_mode mode, struct quantiser quantiser,
                         const struct plan *plan, const struct work *work, const struct block *block,
                         struct strings *restrict out) {
     const uint32_t width = block->width, quads = shift_up(width, 1);
+    const bool narrow = is_narrow(plan, work->params, block->step);
     struct sample_row top, bottoms[2];
     struct chooser chooser;
     struct quad_row row;
@@ -274,20 +291,21 @@ CODEC_FN bool code_rows(enum quantise_mode mode, struct quantiser quantiser,
     if (mode == QUANTISE_CHOSEN) {
         chooser.overlap = overlap_of(plan, block);
         quantise_row(mode, quantiser, NULL, width, &chooser.plain_above);
-        find_errors(&chooser, quantiser, work->coefs, block, UINT32_MAX);
-        find_errors(&chooser, quantiser, work->coefs, block, 0);
+        find_errors(&chooser, quantiser, narrow, work, block, UINT32_MAX);
+        find_errors(&chooser, quantiser, narrow, work, block, 0);
     }
     for (uint32_t y = 0; y < block->height; y += 2) {
         struct sample_row *bottom = &bottoms[y / 2 % 2], *above = &bottoms[1 - y / 2 % 2];
-        const coef *in = work->coefs + block->samples + (size_t)y * block->pitch;
-        fetch_ahead(in, block, y);
-        uint32_t any[2] = {quantise_row(mode, quantiser, in, width, &top),
-                           quantise_row(mode, quantiser,
-                                        y + 1 < block->height ? in + block->pitch : NULL, width,
-                                        bottom)};
+        coef room[MAX_BLOCK_SIDE];
+        uint32_t any[2];
+        fetch_ahead(work, narrow, block, y);
+        any[0] = quantise_row(mode, quantiser, wide_row(mode, narrow, work, block, y, room), width,
+                              &top);
+        any[1] = quantise_row(mode, quantiser, wide_row(mode, narrow, work, block, y + 1, room),
+                              width, bottom);
         if (mode == QUANTISE_CHOSEN) {
-            find_errors(&chooser, quantiser, work->coefs, block, y + 1);
-            find_errors(&chooser, quantiser, work->coefs, block, y + 2);
+            find_errors(&chooser, quantiser, narrow, work, block, y + 1);
+            find_errors(&chooser, quantiser, narrow, work, block, y + 2);
             if (y == 0)
                 out->worth +=
                     choose_row(true, plan->vlc, quantiser, quads, y, &chooser, &top, bottom, any);
@@ -316,7 +334,8 @@ CODEC_FN bool code_rows(enum quantise_mode mode, struct quantiser quantiser,
 CODEC_FN bool code_rows_by_mode(enum quantise_mode mode, struct quantiser quantiser,
                                 const struct plan *plan, const struct work *work,
                                 const struct block *block, struct strings *restrict out) {
-    if (mode == QUANTISE_INTEGERS)
+    if (mode == QUANTISE_INTEGERS ||
+        (mode == QUANTISE_PLAIN && is_narrow(plan, work->params, block->step)))
         return code_rows(QUANTISE_INTEGERS, quantiser, plan, work, block, out);
     if (mode == QUANTISE_PLAIN)
         return code_rows(QUANTISE_PLAIN, quantiser, plan, work, block, out);

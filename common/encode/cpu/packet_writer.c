@@ -27,12 +27,6 @@ static void build_tag_trees(const struct plan *plan, const struct work *work,
     }
 }
 
-static void put_field(struct bit_writer *writer, struct field field) {
-    if (field.length > 16)
-        put_bits(writer, field.bits >> 16, field.length - 16);
-    put_bits(writer, field.bits & 0xFFFF, min_u32(field.length, 16));
-}
-
 void write_packet_header(const struct plan *plan, const struct work *work, uint32_t index) {
     const struct packet *packet = &plan->packets[index];
     build_tag_trees(plan, work, packet);
@@ -44,7 +38,7 @@ void write_packet_header(const struct plan *plan, const struct work *work, uint3
     for (uint32_t block = packet->first_block; block < packet->end_block; block++) {
         const struct block_header header = block_header_for(plan, work, block);
         for (int i = 0; i < HEADER_FIELDS; i++)
-            put_field(&writer, header.fields[i]);
+            put_bits(&writer, header.fields[i].bits, header.fields[i].length);
         work->blocks[block].offset = body;
         body += header.segment_size;
     }

@@ -5,23 +5,21 @@
 
 void quantise_block(const struct plan *plan, const struct work *work, uint32_t index) {
     const struct block block = plan->blocks[index];
-    const float reciprocal = work->params->steps[block.step].reciprocal;
     for (uint32_t y = 0; y < block.height; y++) {
         coef *row = work->coefs + block.samples + (size_t)y * block.pitch;
         for (uint32_t x = 0; x < block.width; x++)
-            row[x] = quantise_signed(row[x], reciprocal);
+            row[x] = before_coding(plan, work->params, block.step, row[x]);
     }
 }
 
-static void count_block(const struct work *work, const struct block *block, uint32_t first_row,
+static void count_block(const struct plan *plan, const struct work *work, uint32_t index,
                         uint32_t *quads) {
+    const struct block *block = &plan->blocks[index];
     const float factor = survey_factor(work->params->rules[block->step]);
-    for (uint32_t y = first_row; y < block->height; y += 2 * SURVEY_STRIDE) {
-        const coef *top = work->coefs + block->samples + (size_t)y * block->pitch;
-        const coef *bottom = y + 1 < block->height ? top + block->pitch : top;
+    const bool narrow = is_narrow(plan, work->params, block->step);
+    for (uint32_t y = first_surveyed_row(index); y < block->height; y += 2 * SURVEY_STRIDE) {
         for (uint32_t x = 0; x < block->width; x += 2) {
-            const uint32_t right = min_u32(x + 1, block->width - 1);
-            const int32_t bin = survey_bin(top[x], bottom[x], top[right], bottom[right], factor);
+            const int32_t bin = survey_bin(largest_in_quad(work, block, narrow, x, y), factor);
             quads[max_i32(bin, 0)] += bin >= 0;
         }
     }
@@ -40,7 +38,7 @@ void match_rungs(const struct plan *plan, const struct work *work, uint32_t firs
 void survey_blocks(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end) {
     uint32_t quads[SURVEY_BINS] = {0}, misfit = 0;
     for (uint32_t block = first; block < end; block++) {
-        count_block(work, &plan->blocks[block], first_surveyed_row(block), quads);
+        count_block(plan, work, block, quads);
         if (work->survey->match)
             misfit += misfit_of_block(plan, work, block, 0, 1);
     }

@@ -115,11 +115,10 @@ CODEC_FN int32_t quad_cost(const struct vlc_tables *tables, bool first_row,
                            struct quad_neighbours near, const uint32_t q[4]) {
     const uint32_t rho = quad_rho(q[0], q[1], q[2], q[3]);
     const struct quad quad = quad_analyse(first_row, near, rho, q[0], q[1], q[2], q[3]);
-    const uint32_t samples =
-        min_u32(q[0], 1) + min_u32(q[1], 1) + min_u32(q[2], 1) + min_u32(q[3], 1);
+    const uint32_t samples = (q[0] & 1) + (q[1] & 1) + (q[2] & 1) + (q[3] & 1);
     const int32_t codeword = tables->cost[quad.index];
     const uint32_t magsgn_bits = samples * quad.bound;
-    const uint32_t u_bits = tables->pair[pair_index(false, 0, quad.u)] >> 16;
+    const uint32_t u_bits = tables->pair[pair_index(false, 0, quad.u)] & ENTRY_LENGTH_MASK;
     return codeword + COST_PER_BIT * (int32_t)(magsgn_bits + u_bits);
 }
 

@@ -19,6 +19,13 @@ struct step_rule {
     uint32_t header_offset;
 };
 
+/* This says how the finest level's HL, LH and HH are stored; see narrow.h. */
+struct finest_bands {
+    uint32_t narrow, fixed_point;
+    /* By component and orientation, these turn a float into steps, or into fixed point's units. */
+    float factors[MAX_COMPONENTS][4];
+};
+
 /* Without rate control, all of this is 0. */
 struct budget {
     uint32_t bytes;       /* The code-stream may take so many before any padding. */
@@ -56,6 +63,7 @@ struct frame_params {
     uint32_t left; /* So many pixels are skipped in each row. */
     struct budget budget;
     struct round round;
+    struct finest_bands finest;
     struct step_rule rules[MAX_STEPS];
     struct step steps[MAX_STEPS];
     uint32_t header_size;

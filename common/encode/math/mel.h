@@ -8,10 +8,12 @@
 /* A state is the standard's k together with the misses in the present run. */
 #define MEL_STATES 85
 
-/* An entry holds, from the lowest bit up: the next state; whether that is within a run; the number
- * of bits to send; and those bits, of which four symbols give at most 19. */
-#define MEL_IN_RUN 0x80U
-#define MEL_LENGTH_SHIFT 8
+/* An entry holds, from the lowest bit up: the number of bits to send; whether the next state is
+ * within a run; that state, placed so that it is the offset of its entries in bytes; and the bits,
+ * of which four symbols give at most 19. */
+#define MEL_LENGTH_MASK 31U
+#define MEL_IN_RUN 32U
+#define MEL_STATE_SHIFT 6
 #define MEL_BITS_SHIFT 13
 
 /* Entries are found by state, and then by the next four symbols or the next one. The size is a
@@ -21,25 +23,45 @@ struct __attribute__((aligned(16))) mel_tables {
     uint32_t four[MEL_STATES][16], one[MEL_STATES + 1][2];
 };
 
-CODEC_FN uint32_t put_mel_entry(struct bit_writer *writer, uint32_t entry) {
-    put_bits(writer, entry >> MEL_BITS_SHIFT, entry >> MEL_LENGTH_SHIFT & 31);
+CODEC_FN uint32_t mel_state_of(uint32_t entry) {
+    return entry % (1U << MEL_BITS_SHIFT) >> MEL_STATE_SHIFT;
+}
+
+CODEC_FN uint32_t add_mel_entry(struct bit_writer *writer, uint32_t entry) {
+    add_bits(writer, entry >> MEL_BITS_SHIFT, entry & MEL_LENGTH_MASK);
+    return entry;
+}
+
+/* Sixteen symbols give at most 48 bits, since a hit lowers the exponent and a miss costs one bit at
+ * most. Gives the last entry. */
+CODEC_FN uint32_t code_sixteen(struct bit_writer *writer, const struct mel_tables *tables,
+                               uint32_t entry, uint32_t symbols) {
+    UNROLLED
+    for (int n = 0; n < 4; n++)
+        entry = add_mel_entry(writer, tables->four[mel_state_of(entry)][symbols >> 4 * n & 15]);
+    write_whole_bytes(writer);
     return entry;
 }
 
 /* Symbols are bits, lowest first. */
 CODEC_FN void code_mel(struct bit_writer *writer, const struct mel_tables *tables,
                        const uint32_t *symbols, uint32_t count) {
-    /* Each word is read early, which hides a GPU's wait. */
-    uint32_t entry = 0, word = 0, next = symbols[0];
-    for (uint32_t first = 0; first < count; first += 32) {
+    uint32_t entry = 0, word = symbols[0];
+    NOT_UNROLLED
+    for (uint32_t i = 1; i <= count / 32; i++) {
+        const uint32_t next =
+            32 * i < count ? symbols[i] : 0; /* Reading early hides a GPU's wait. */
+        entry = code_sixteen(writer, tables, code_sixteen(writer, tables, entry, word), word >> 16);
         word = next;
-        if (first + 32 < count)
-            next = symbols[first / 32 + 1];
-        for (uint32_t nibbles = min_u32(count - first, 32) / 4; nibbles; nibbles--, word >>= 4)
-            entry = put_mel_entry(writer, tables->four[entry % MEL_IN_RUN][word % 16]);
     }
+    NOT_UNROLLED
+    for (uint32_t n = 0; n < count % 32 / 4; n++, word >>= 4) {
+        entry = add_mel_entry(writer, tables->four[mel_state_of(entry)][word % 16]);
+        write_whole_bytes(writer);
+    }
+    NOT_UNROLLED
     for (uint32_t n = 0; n < count % 4; n++)
-        entry = put_mel_entry(writer, tables->one[entry % MEL_IN_RUN][word >> n & 1]);
-    if (entry & MEL_IN_RUN)
-        put_bits(writer, 1, 1); /* An unfinished run is sent as a whole one. */
+        entry = add_mel_entry(writer, tables->one[mel_state_of(entry)][word >> n & 1]);
+    /* An unfinished run is sent as a whole one. */
+    put_bits(writer, (entry & MEL_IN_RUN) != 0, (entry & MEL_IN_RUN) != 0);
 }

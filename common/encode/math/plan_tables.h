@@ -23,16 +23,22 @@ CODEC_FN uint32_t area_index(struct area area, uint32_t x, uint32_t y) {
     return area.origin + y * area.pitch + x;
 }
 
-/* A transform is one wavelet level of one tile-component. With no levels, `bands` is `source`. */
+/* A transform is one wavelet level of one tile-component. With no levels, `low` is `source`. */
 struct transform {
     int32_t x0, y0, x1, y1; /* This is the input's extent. */
     uint32_t component;
     /* The input is the previous level's LL, or the component's plane if the plan stores planes. */
     struct area source;
-    /* This is LL. HL, LH and HH follow it, each `band_size` further on. */
-    struct area bands;
+    /* These are LL and HL, which have one shape. LH and HH follow HL, each `band_size` further. */
+    struct area low, details;
     uint32_t band_size;
 };
+
+CODEC_FN struct area band_area(const struct transform *t, enum orientation orientation) {
+    const struct area detail = {t->details.origin + (orientation - BAND_HL) * t->band_size,
+                                t->details.pitch};
+    return orientation == BAND_LL ? t->low : detail;
+}
 
 /* A strip is the part of a transform that a warp or a thread does. It starts at even coordinates.
  */
@@ -84,7 +90,9 @@ struct tile_part {
 
 struct probe_site {
     uint32_t samples, pitch; /* The pitch is 0 if the block has no row below. */
-    uint16_t last_column, step;
+    uint16_t step;
+    uint8_t last_column;
+    bool finest; /* With one or two levels, a probe may be in one of the finest bands. */
 };
 
 /* Packets are in code-stream order, and blocks in packet order. */
@@ -111,7 +119,9 @@ struct plan {
     struct probe_site *sites; /* Site s of probe p is entry s * PROBES + p. */
     uint32_t transform_count, block_count, block_grid_count, packet_count, part_count;
 
-    uint32_t plane_coefs; /* Stored planes, if there are any, take so many of the first coefs. */
-    uint32_t coef_count, node_count, slot_units, symbol_units;
+    /* Of a frame's `coef_count`, stored planes take the first `plane_coefs`, and the bands that are
+     * coded go on to `band_coefs`. The rest holds the other LL bands, and later the slots. */
+    uint32_t plane_coefs, band_coefs, coef_count;
+    uint32_t node_count, slot_units, symbol_units;
     uint32_t max_size;
 };

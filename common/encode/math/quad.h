@@ -13,12 +13,19 @@
 
 #define COST_PER_BIT 4
 
+/* An entry of the tables of quads and of pairs holds, from the lowest bit up: the length of its VLC
+ * bits; whether it sends a MEL symbol, and which; and those VLC bits. A quad's entry also has e_k,
+ * in the top bit of each byte. The counts lie so that one sum adds up both. */
+#define ENTRY_LENGTH_MASK 0x1FU
+#define ENTRY_SENDS_SHIFT 10
+#define ENTRY_SYMBOL_SHIFT 11
+#define ENTRY_BITS_SHIFT 16
+#define ENTRY_E_K_SHIFT 7
+#define QUAD_CODEWORD_MASK 0x7FU
+
 struct vlc_tables {
-    /* For each quad.index, this has the codeword in bits 0 to 6, its length in bits 8 to 10, and
-     * e_k from bit 12. */
-    uint16_t quad[2 * 8 * 16 * 16];
-    /* For each pair_index(), this has the U-VLC bits in its low half, and their number above. */
-    uint32_t pair[2 * 32 * 32];
+    uint32_t quad[2 * 8 * 16 * 16]; /* This has the codeword for each quad.index. */
+    uint32_t pair[2 * 32 * 32];     /* This has the U-VLC bits for each pair_index(). */
     /* For each quad.index, choice.h finds here what the codeword and MEL's share cost, less the
      * bits that e_k saves. */
     int32_t cost[2 * 8 * 16 * 16];
@@ -26,9 +33,10 @@ struct vlc_tables {
 };
 
 /* Gives 2m - 1 for a sample of quantised magnitude m (E.1), or 0 if m is 0. Its bit length is the
- * sample's exponent, so ORing these finds the largest exponent of several samples. */
+ * sample's exponent, so ORing these finds the largest exponent of several samples. The lowest bit
+ * says whether any is significant, which means not zero. */
 CODEC_FN uint32_t quantised_of(int32_t magnitude) {
-    return max_i32(2 * magnitude - 1, 0);
+    return (uint32_t)magnitude + max_u32((uint32_t)magnitude, 1) - 1;
 }
 
 /* Gives an irreversible coefficient's magnitude in steps. */
@@ -54,9 +62,9 @@ CODEC_FN uint32_t magsgn_value(uint32_t quantised, coef value) {
     return quantised - 1 + ((uint32_t)value >> 31);
 }
 
-/* Gives rho, which has a bit for each significant (non-zero) sample. */
+/* Gives rho, which has a bit for each significant sample. */
 CODEC_FN uint32_t quad_rho(uint32_t q0, uint32_t q1, uint32_t q2, uint32_t q3) {
-    return min_u32(q0, 1) + 2 * min_u32(q1, 1) + 4 * min_u32(q2, 1) + 8 * min_u32(q3, 1);
+    return (q0 & 1) + 2 * (q1 & 1) + 4 * (q2 & 1) + 8 * (q3 & 1);
 }
 
 /* This is what a quad sees of those before it. `above_left` ORs the quantised samples over its left
@@ -74,10 +82,6 @@ struct quad {
 /* Contexts from this one up stand for those of the rows after the first. */
 #define LATER_ROW_CONTEXTS 8
 
-/* These parts of a quad's index hold its context within either kind of row, and its rho. */
-#define QUAD_CONTEXT_MASK 0x700
-#define QUAD_RHO_MASK 0xF0
-
 /* Gives the index of a quad whose u is 0. Any other adds a bit for each sample at the bound. */
 CODEC_FN uint32_t quad_index(uint32_t context, uint32_t rho) {
     return context * 256 + rho * 16;
@@ -85,29 +89,24 @@ CODEC_FN uint32_t quad_index(uint32_t context, uint32_t rho) {
 
 /* The context says which neighbours are significant (T.814, 7.3.5). */
 CODEC_FN uint32_t quad_context(bool first_row, struct quad_neighbours near) {
-    if (first_row)
-        return near.left_rho >> 1 | (near.left_rho & 1);
-    return LATER_ROW_CONTEXTS + min_u32(near.above_left, 1) + 2 * min_u32(near.left_rho >> 2, 1) +
-           4 * min_u32(near.above_right, 1);
+    const uint32_t in_first_row = near.left_rho >> 1 | (near.left_rho & 1);
+    const uint32_t in_later_row = LATER_ROW_CONTEXTS + (near.above_left & 1) +
+                                  2 * min_u32(near.left_rho >> 2, 1) + 4 * (near.above_right & 1);
+    return first_row ? in_first_row : in_later_row;
 }
 
+/* Exponents are worked with as the places of top bits, which are 1 less. Kappa is 1 less than the
+ * largest exponent above, but only for a quad with several significant samples, and at least 1. */
 CODEC_FN struct quad quad_analyse(bool first_row, struct quad_neighbours near, uint32_t rho,
                                   uint32_t q0, uint32_t q1, uint32_t q2, uint32_t q3) {
-    const uint32_t context = quad_context(first_row, near);
-    const uint32_t predicted = bit_length((near.above_left | near.above_right) >> 1 | 1);
-    const uint32_t kappa = rho & (rho - 1) ? predicted : 1;
-    const uint32_t bound = max_u32(kappa, bit_length(q0 | q1 | q2 | q3));
-    const uint32_t top = bound - 1;
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): kappa is at least 1
-    const uint32_t at_bound = (q0 >> top) + 2 * (q1 >> top) + 4 * (q2 >> top) + 8 * (q3 >> top);
-    const struct quad quad = {quad_index(context, rho) + (bound > kappa ? at_bound : 0), bound,
-                              bound - kappa};
-    return quad;
-}
-
-/* This stands in for the missing second quad of a row's last pair: it writes nothing. */
-CODEC_FN struct quad quad_absent(void) {
-    const struct quad quad = {0, 0, 0};
+    const uint32_t above = rho & (rho - 1) ? near.above_left | near.above_right : 0;
+    const uint32_t predicted = above >> 1 | 1, kappa = top_bit(predicted) + 1;
+    const uint32_t top = top_bit(predicted | q0 | q1 | q2 | q3);
+    const uint32_t shift = max_u32(top, kappa); /* Where u is 0, it leaves nothing. */
+    const uint32_t at_bound =
+        (q0 >> shift) + 2 * (q1 >> shift) + 4 * (q2 >> shift) + 8 * (q3 >> shift);
+    const struct quad quad = {quad_index(quad_context(first_row, near), rho) + at_bound, top + 1,
+                              top + 1 - kappa};
     return quad;
 }
 
@@ -117,8 +116,8 @@ CODEC_FN uint32_t spread_nibble(uint32_t nibble) {
 }
 
 /* Byte n is the number of MagSgn bits of sample n. The codeword tells the top bit of e_k's. */
-CODEC_FN uint32_t magsgn_lengths(struct quad quad, uint32_t entry) {
-    return spread_nibble(quad.index >> 4 & 15) * quad.bound - spread_nibble(entry >> 12);
+CODEC_FN uint32_t magsgn_lengths(uint32_t rho, uint32_t bound, uint32_t entry) {
+    return spread_nibble(rho) * bound - (entry >> ENTRY_E_K_SHIFT & 0x01010101U);
 }
 
 CODEC_FN uint32_t sum_bytes(uint32_t lengths) {
@@ -142,22 +141,39 @@ CODEC_FN uint32_t pair_index(bool first_row, uint32_t u0, uint32_t u1) {
 /* A pair has at most two VLC codewords of 7 bits, two prefixes of 3, and two suffixes of 5. */
 #define MAX_PAIR_VLC_BITS 30
 
-CODEC_FN struct code pair_vlc(uint32_t entry0, uint32_t entry1, uint32_t u_entry) {
-    const struct code first = {entry0 & 0x7F, entry0 >> 8 & 7};
-    const struct code both = code_append(first, entry1 & 0x7F, entry1 >> 8 & 7);
-    return code_append(both, u_entry & 0xFFFF, u_entry >> 16);
+/* These are the entries of a pair's two quads, and then of its two u. A quad that lies outside the
+ * block has an entry of 0. */
+struct pair_entries {
+    uint32_t first, second, both;
+};
+
+CODEC_FN uint32_t entry_counts(uint32_t entry) {
+    return entry & (ENTRY_LENGTH_MASK | 1U << ENTRY_SENDS_SHIFT);
 }
 
-CODEC_FN struct code append_quad_symbol(struct code symbols, struct quad quad) {
-    const uint32_t sent = (quad.index & QUAD_CONTEXT_MASK) == 0 && quad.bound != 0;
-    return code_append(symbols, sent & ((quad.index & QUAD_RHO_MASK) != 0), sent);
+/* Counts the VLC bits, and from ENTRY_SENDS_SHIFT up the MEL symbols. */
+CODEC_FN uint32_t pair_counts(struct pair_entries pair) {
+    return entry_counts(pair.first) + entry_counts(pair.second) + entry_counts(pair.both);
+}
+
+CODEC_FN struct code pair_vlc(struct pair_entries pair) {
+    const uint32_t one = entry_counts(pair.first), two = one + entry_counts(pair.second);
+    const struct code code = {(pair.first >> ENTRY_BITS_SHIFT & QUAD_CODEWORD_MASK) |
+                                  (pair.second >> ENTRY_BITS_SHIFT & QUAD_CODEWORD_MASK)
+                                      << (one & ENTRY_LENGTH_MASK) |
+                                  pair.both >> ENTRY_BITS_SHIFT << (two & ENTRY_LENGTH_MASK),
+                              pair_counts(pair) & ENTRY_LENGTH_MASK};
+    return code;
 }
 
 /* Gives a pair's MEL symbols: one for each quad in context 0, and in the first row one more where
  * both quads have a u, saying whether both are over 2. */
-CODEC_FN struct code pair_symbols(bool first_row, struct quad quad0, struct quad quad1) {
-    const struct code none = {0, 0};
-    const struct code symbols = append_quad_symbol(append_quad_symbol(none, quad0), quad1);
-    const uint32_t smaller = first_row ? min_u32(quad0.u, quad1.u) : 0;
-    return code_append(symbols, smaller > 2, smaller > 0);
+CODEC_FN struct code pair_symbols(struct pair_entries pair) {
+    const uint32_t one = entry_counts(pair.first), two = one + entry_counts(pair.second);
+    const uint32_t symbol = 1U << ENTRY_SYMBOL_SHIFT;
+    const uint32_t bits = (pair.first & symbol) |
+                          (pair.second & symbol) << (one >> ENTRY_SENDS_SHIFT) |
+                          (pair.both & symbol) << (two >> ENTRY_SENDS_SHIFT);
+    const struct code code = {bits >> ENTRY_SYMBOL_SHIFT, pair_counts(pair) >> ENTRY_SENDS_SHIFT};
+    return code;
 }

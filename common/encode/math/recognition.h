@@ -14,6 +14,7 @@
 #pragma once
 
 #include "common/encode/math/choice.h"
+#include "common/encode/math/narrow.h"
 #include "common/encode/math/steps.h"
 #include "common/encode/math/survey.h"
 
@@ -38,7 +39,8 @@ struct __attribute__((aligned(16))) probed {
 
 /* The last column stands for those past it. */
 CODEC_FN float site_value(const struct work *work, struct probe_site site, uint32_t x, uint32_t y) {
-    return coef_to_float(work->coefs[site.samples + y * site.pitch + min_u32(x, site.last_column)]);
+    const uint32_t index = site.samples + y * site.pitch + min_u32(x, site.last_column);
+    return coef_to_float(float_at(work, site.finest && work->params->finest.narrow, index));
 }
 
 /* A coefficient that repeats its neighbour, as in a flat area, is no new evidence. */
@@ -154,12 +156,13 @@ CODEC_FN uint32_t misfit_of_block(const struct plan *plan, const struct work *wo
     const struct step_rule rule = work->params->rules[block.step];
     const float reciprocal = reciprocal_at_rung(rule, matched_rung(work->survey));
     const float noise = rule.noise * reciprocal;
+    const bool narrow = is_narrow(plan, work->params, block.step);
     int32_t sum = 0;
     for (uint32_t y = first_surveyed_row(index); y < block.height; y += MISFIT_STRIDE) {
-        const coef *row = work->coefs + (block.samples + y * block.pitch);
-        for (size_t x = first; x < block.width; x += stride) {
-            const float plain = fabsf(plain_error(row[x], reciprocal, NEARER_TO_ONE)),
-                        doubled = 2 * fabsf(plain_error(row[x], reciprocal / 2, NEARER_TO_ONE));
+        for (uint32_t x = first; x < block.width; x += stride) {
+            const coef value = float_at(work, narrow, block.samples + y * block.pitch + x);
+            const float plain = fabsf(plain_error(value, reciprocal, NEARER_TO_ONE)),
+                        doubled = 2 * fabsf(plain_error(value, reciprocal / 2, NEARER_TO_ONE));
             const float error = plain < doubled ? plain : doubled;
             const float beyond = error > noise ? error - noise : 0;
             sum += ((int32_t)(beyond * beyond * (2 * MISFIT_UNITS)) + 1) / 2;

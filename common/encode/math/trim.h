@@ -79,13 +79,19 @@ CODEC_FN uint32_t most_left_out(const struct frame_params *params) {
                                    : MOST_LEFT_OUT;
 }
 
+CODEC_FN struct quantiser plain_quantiser(const struct frame_params *params,
+                                          const struct block *block) {
+    const struct step step = params->steps[block->step];
+    const struct quantiser quantiser = {step.reciprocal, LIKELY_SIGNIFICANT,   0, 0,
+                                        step.bit_planes, most_left_out(params)};
+    return quantiser;
+}
+
 CODEC_FN struct quantiser block_quantiser(const struct plan *plan,
                                           const struct frame_params *params,
                                           const struct block *block, uint32_t index) {
-    const struct step step = params->steps[block->step];
     const float laps = block_laps(params->round.trim, index);
-    struct quantiser quantiser = {step.reciprocal, LIKELY_SIGNIFICANT,   0, 0,
-                                  step.bit_planes, most_left_out(params)};
+    struct quantiser quantiser = plain_quantiser(params, block);
     if (dropped_planes(params, block, index)) {
         quantiser.reciprocal /= 2;
         quantiser.bit_planes--;

@@ -78,7 +78,7 @@ struct work {
     struct search *search;
     struct truncation *truncation;
     coef *coefs;
-    uint8_t *slots;
+    uint8_t *slots; /* These lie within `coefs`; see struct plan. */
     struct coded_block *blocks;
     uint32_t *nodes;
     struct coded_packet *packets; /* One more than the plan has holds the totals. */
@@ -92,7 +92,7 @@ CODEC_FN struct work work_of_frame(const struct plan *plan, const struct work *f
                               first->search + frame,
                               first->truncation + frame,
                               first->coefs + frame * plan->coef_count,
-                              first->slots + frame * plan->slot_units * SLOT_UNIT,
+                              first->slots + frame * plan->coef_count * sizeof(coef),
                               first->blocks + frame * plan->block_count,
                               first->nodes + frame * plan->node_count,
                               first->packets + frame * (plan->packet_count + 1)};

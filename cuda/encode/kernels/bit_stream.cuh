@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A stuffed byte stream that a whole warp writes.
  *
- * Lanes OR their bits, lowest first and unstuffed, into a ring in shared memory at places found by
- * a scan. The warp takes them out a window of 32 words at a time: it finds the first byte that must
+ * Lanes OR their bits, lowest first and unstuffed, into shared memory at places found by a scan.
+ * The warp takes them out a window of 32 words at a time: it finds the first byte that must
  * hold only seven bits, shifts the rest of the window along, and looks again.
  */
 #pragma once
@@ -13,37 +13,43 @@
 constexpr uint32_t WINDOW_BITS = 32 * WARP_SIZE;
 
 /* All lanes hold the same values. */
-template <stuffing Rule, uint32_t RingWords>
+template <stuffing Rule>
 struct bit_stream {
-    uint32_t *ring;
-    uint32_t *out;         /* For STUFF_VLC this is the end, from which it grows backward. */
-    uint32_t added, taken; /* These count unstuffed bits. */
-    uint32_t bytes;        /* So many are written to `out`. */
-    uint32_t last;         /* The top byte holds the last that was written. */
-    uint32_t last_bits;    /* So many bits of that byte are used; 0 means all. */
+    uint32_t *words;    /* STREAM_WORDS() sizes them. They are zeros from `added` on. */
+    uint32_t *out;      /* For STUFF_VLC this is the end, from which it grows backward. */
+    uint32_t added;     /* So many unstuffed bits are in `words`. */
+    uint32_t bytes;     /* So many are written to `out`. */
+    uint32_t last;      /* The top byte holds the last that was written. */
+    uint32_t last_bits; /* So many bits of that byte are used; 0 means all. */
 };
 
-template <stuffing Rule, uint32_t RingWords>
-DEVICE_FN bit_stream<Rule, RingWords> open_stream(uint32_t *ring, uint8_t *out) {
-    for (uint32_t i = 4 * lane_index(); i < RingWords; i += 4 * WARP_SIZE)
-        *reinterpret_cast<uint4 *>(ring + i) = {0, 0, 0, 0};
+/* The warp clears whole chunks of shared memory. */
+DEVICE_FN void clear_shared(void *first, uint32_t bytes) {
+#pragma unroll 1
+    for (uint32_t i = lane_index(); i * CHUNK < bytes; i += WARP_SIZE)
+        static_cast<uint4 *>(first)[i] = {0, 0, 0, 0};
     __syncwarp();
-    return {ring, reinterpret_cast<uint32_t *>(out), 0, 0, 0, 0, 0};
 }
 
-/* ORs `bits` into `words` from bit `at` on. Word indices wrap by `mask`. */
-DEVICE_FN void or_bits(uint32_t *words, uint32_t mask, uint32_t at, uint32_t bits) {
-    const uint32_t low = bits << at % 32, high = __funnelshift_l(bits, 0, at);
-    if (low)
-        atomicOr(&words[at / 32 & mask], low);
-    if (high)
-        atomicOr(&words[(at / 32 + 1) & mask], high);
+/* The words must have been cleared. */
+template <stuffing Rule>
+DEVICE_FN bit_stream<Rule> open_stream(uint32_t *words, uint8_t *out) {
+    return {words, reinterpret_cast<uint32_t *>(out), 0, 0, 0, 0};
 }
 
-/* Places a lane's bits `offset` past the stream's end. advance() then moves the end. */
-template <stuffing Rule, uint32_t RingWords>
-DEVICE_FN void put(const bit_stream<Rule, RingWords> &stream, uint32_t offset, uint32_t bits) {
-    or_bits(stream.ring, RingWords - 1, stream.added + offset, bits);
+/* ORs `bits` into `words` from bit `at` on. */
+DEVICE_FN void or_bits(uint32_t *words, uint32_t at, uint32_t bits) {
+    uint32_t *word = words + at / 32;
+    if (bits) {
+        atomicOr(word, __funnelshift_l(0, bits, at));
+        atomicOr(word + 1, __funnelshift_l(bits, 0, at));
+    }
+}
+
+/* Places a lane's bits `offset` past the stream's end. The caller then moves the end. */
+template <stuffing Rule>
+DEVICE_FN void put(const bit_stream<Rule> &stream, uint32_t offset, uint32_t bits) {
+    or_bits(stream.words, stream.added + offset, bits);
 }
 
 /* Stuffs the window in place. Gives the number of bits put in; `end` grows by those before it. */
@@ -76,16 +82,21 @@ DEVICE_FN uint32_t stuff_window(uint32_t &word, uint32_t last, uint32_t &end) {
     }
 }
 
-template <stuffing Rule, uint32_t RingWords>
-DEVICE_FN void write_window(bit_stream<Rule, RingWords> &stream) {
-    const uint32_t lane = lane_index(), at = stream.taken / 32 + lane;
-    uint32_t word = __funnelshift_r(stream.ring[at % RingWords], stream.ring[(at + 1) % RingWords],
-                                    stream.taken);
-    uint32_t end = stream.added - stream.taken;
+/* Gives the lane's word of the window that starts at bit `taken`. */
+DEVICE_FN uint32_t word_of_window(const uint32_t *words, uint32_t taken) {
+    const uint32_t *word = words + (taken / 32 + lane_index());
+    return __funnelshift_r(word[0], word[1], taken);
+}
+
+/* Writes the window that starts at bit `taken`, and gives the next one's start. */
+template <stuffing Rule>
+DEVICE_FN uint32_t write_window(bit_stream<Rule> &stream, uint32_t taken) {
+    uint32_t word = word_of_window(stream.words, taken), end = stream.added - taken;
     const uint32_t stuffed = stuff_window<Rule>(word, stream.last, end);
 
-    const uint32_t bytes = shift_up(min_u32(end, WINDOW_BITS), 3), index = stream.bytes / 4 + lane;
-    if (4 * lane < bytes) {
+    const uint32_t bytes = shift_up(min_u32(end, WINDOW_BITS), 3),
+                   index = stream.bytes / 4 + lane_index();
+    if (4 * lane_index() < bytes) {
         if (Rule == STUFF_VLC)
             *(stream.out - 1 - index) = swap_bytes(word);
         else
@@ -94,31 +105,41 @@ DEVICE_FN void write_window(bit_stream<Rule, RingWords> &stream) {
     stream.last = from_lane(word, (bytes - 1) / 4) << 8 * (-bytes % 4);
     stream.last_bits = end < WINDOW_BITS ? end % 8 : 0;
     stream.bytes += bytes;
-    stream.taken = end < WINDOW_BITS ? stream.added : stream.taken + WINDOW_BITS - stuffed;
-
-    __syncwarp();
-    if (at < stream.taken / 32)
-        stream.ring[at % RingWords] = 0;
-    __syncwarp();
+    return end < WINDOW_BITS ? stream.added : taken + WINDOW_BITS - stuffed;
 }
 
-/* The lanes' put() calls must be followed by a __syncwarp() before this. */
-template <stuffing Rule, uint32_t RingWords>
-DEVICE_FN void advance(bit_stream<Rule, RingWords> &stream, uint32_t length) {
-    stream.added += length;
-    while (stream.added - stream.taken >= WINDOW_BITS)
-        write_window(stream);
+/* A stream that is crowded must be drained before more is put in. */
+template <stuffing Rule>
+DEVICE_FN bool is_crowded(const bit_stream<Rule> &stream) {
+    return stream.added >= 32 * WORDS_HELD;
+}
+
+/* Writes all whole windows, and moves the rest to the front. */
+template <stuffing Rule>
+DEVICE_FN void drain(bit_stream<Rule> &stream) {
+    __syncwarp();
+    uint32_t taken = 0;
+#pragma unroll 1
+    while (stream.added - taken >= WINDOW_BITS)
+        taken = write_window(stream, taken);
+    const uint32_t rest = word_of_window(stream.words, taken);
+    __syncwarp();
+    clear_shared(stream.words, shift_up(stream.added, 3));
+    stream.words[lane_index()] = rest;
+    stream.added -= taken;
+    __syncwarp();
 }
 
 /* Writes what is left. The last byte is padded with whatever was put past the end. */
-template <stuffing Rule, uint32_t RingWords>
-DEVICE_FN void close_stream(bit_stream<Rule, RingWords> &stream) {
+template <stuffing Rule>
+DEVICE_FN void close_stream(bit_stream<Rule> &stream) {
     __syncwarp();
-    while (stream.taken < stream.added)
-        write_window(stream);
+#pragma unroll 1
+    for (uint32_t taken = 0; taken < stream.added;)
+        taken = write_window(stream, taken);
 }
 
-template <stuffing Rule, uint32_t RingWords>
-DEVICE_FN bool ends_with_ff(const bit_stream<Rule, RingWords> &stream) {
+template <stuffing Rule>
+DEVICE_FN bool ends_with_ff(const bit_stream<Rule> &stream) {
     return stream.last >> 24 == 0xFF;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quantising and the HT cleanup pass.
  *
- * In the code_* kernels a warp takes a block. In each turn a lane takes a pair of quads (4x2
- * samples), in raster order, and one scan places every lane's MagSgn bits, VLC bits and MEL
+ * In the code_* kernels a warp takes a block. In each turn a lane takes a pair of quads, and one
+ * scan places every lane's MagSgn bits, VLC bits and MEL
  * symbols. Shared memory holds struct cleanup_shared and the rings through which lanes see the
  * samples above them.
  *
@@ -12,73 +12,48 @@
 #pragma once
 
 #include "common/encode/math/trim.h"
+#include "cuda/encode/kernels/block_reader.cuh"
 #include "cuda/encode/kernels/packets.cuh"
 
-/* A scan carries three counts. A turn has under 2^14 MagSgn bits and under 2^10 VLC bits. */
-constexpr uint32_t VLC_SHIFT = 14, SYMBOL_SHIFT = 24;
+/* A scan carries three counts: pair_counts()'s two, and over them the MagSgn bits. A turn has under
+ * 2^10 VLC bits, 2^8 MEL symbols and 2^14 MagSgn bits. */
+constexpr uint32_t SYMBOL_SHIFT = ENTRY_SENDS_SHIFT, MAGSGN_SHIFT = SYMBOL_SHIFT + 8;
 
 /* Through a window, lanes see their neighbours' magnitudes. */
 struct window {
-    uint4 *line;
+    uint4 *line;       /* It starts as zeros, which are what lies above the block. */
     uint32_t last_rho; /* The lane's second quad had this in the turn before. */
 };
 
 struct cleanup_state {
-    bit_stream<STUFF_MAGSGN, MAGSGN_RING> magsgn;
-    bit_stream<STUFF_VLC, VLC_RING> vlc;
+    bit_stream<STUFF_MAGSGN> magsgn;
+    bit_stream<STUFF_VLC> vlc;
     uint32_t *symbols, symbol_count;
     window coded, plain; /* Only QUANTISE_CHOSEN uses the second. */
     uint32_t worth;      /* And only it sums the lane's sample_worth(). */
     uint32_t line_mask;
-    bool overflowed;   /* A magnitude had more bit-planes than its band. */
-    uint32_t row_log2; /* Rows have 2^row_log2 pairs. Those past the block's edge are absent. */
+    uint32_t seen; /* This ORs all the lane's quantised samples. */
 };
 
-struct position {
-    uint32_t x, y;
+/* This is where a lane is in the present turn. */
+struct pair_place {
+    position p;
+    uint32_t pair, pairs_in_row;
+    bool has_first, has_second; /* Its quads may lie outside the block. */
 };
-
-DEVICE_FN position pair_position(const cleanup_state &state, uint32_t pair) {
-    return {4 * (pair & ((1U << state.row_log2) - 1)), 2 * (pair >> state.row_log2)};
-}
-
-/* The samples are in coding order: down each column, from the left. */
-struct pair_samples {
-    coef at[8];
-};
-
-/* Zeros stand for samples outside the block. */
-DEVICE_FN pair_samples load_pair(const coef *__restrict__ coefs, const block &b, position p) {
-    const uint32_t index = b.samples + p.y * b.pitch + p.x;
-    if (b.samples % 4 == 0 && p.x + 4 <= b.width && p.y + 2 <= b.height) {
-        const int4 top = __ldg(reinterpret_cast<const int4 *>(coefs + index));
-        const int4 bottom = __ldg(reinterpret_cast<const int4 *>(coefs + (index + b.pitch)));
-        return {{top.x, bottom.x, top.y, bottom.y, top.z, bottom.z, top.w, bottom.w}};
-    }
-    pair_samples samples = {};
-    if (p.y < b.height) {
-#pragma unroll
-        for (uint32_t n = 0; n < 8; n++) {
-            if (p.x + n / 2 < b.width && p.y + n % 2 < b.height)
-                samples.at[n] = __ldg(coefs + (index + n % 2 * b.pitch + n / 2));
-        }
-    }
-    return samples;
-}
 
 /* Shows this pair's bottom samples to the row below, and gives the ORs of those above: over the
  * pair's left edge, its middle and its right edge. */
-DEVICE_FN uint3 exchange_above(const cleanup_state &state, uint4 *line, uint32_t pair, position p,
+DEVICE_FN uint3 exchange_above(const cleanup_state &state, uint4 *line, const pair_place &at,
                                const uint32_t (&q)[8]) {
-    line[pair & state.line_mask] = {q[1], q[3], q[5], q[7]};
+    line[at.pair & state.line_mask] = {q[1], q[3], q[5], q[7]};
     __syncwarp();
-    if (p.y == 0)
-        return {0, 0, 0};
-    const uint32_t row = 1U << state.row_log2, up = pair - row;
+    const uint32_t up = at.pair - at.pairs_in_row;
     const uint4 above = line[up & state.line_mask];
-    const uint32_t left = p.x > 0 ? line[(up - 1) & state.line_mask].w : 0;
-    const uint32_t right = p.x + 4 < 4 * row ? line[(up + 1) & state.line_mask].x : 0;
-    return {left | above.x, above.y | above.z, above.w | right};
+    const uint32_t left = line[(up - 1) & state.line_mask].w,
+                   right = line[(up + 1) & state.line_mask].x;
+    return {above.x | (at.p.x > 0 ? left : 0), above.y | above.z,
+            above.w | (at.p.x + 4 < 4 * at.pairs_in_row ? right : 0)};
 }
 
 /* Gives rho of the quad to the left of the lane's pair. Lane 0's was lane 31's in the turn before.
@@ -108,54 +83,46 @@ DEVICE_FN void put_magsgn(const cleanup_state &state, uint32_t offset, const uin
     }
 }
 
-/* Gives 0 for a sample outside the block, where x or y may have wrapped below 0. */
-DEVICE_FN float error_at(const frame_args &args, const block &b, quantiser steps, uint32_t x,
-                         uint32_t y) {
-    const bool inside = x < b.width && y < b.height;
-    return plain_error(inside ? __ldg(args.work.coefs + (b.samples + y * b.pitch + x)) : 0,
-                       steps.reciprocal, steps.threshold);
-}
-
 /* Gives the pair's values to choose by. The neighbours that it loads are in the cache, for other
  * lanes have just loaded them too. */
-DEVICE_FN void find_values(const frame_args &args, const block &b, quantiser steps, position p,
-                           const pair_samples &samples, float (&values)[8]) {
-    const overlap shares = overlap_of(&args.plan, &b);
+template <bool Narrow>
+DEVICE_FN void find_values(const block_reader<Narrow> &reader, quantiser steps, overlap shares,
+                           position p, const stored_pair<Narrow> &pair, float (&values)[8]) {
+    const auto error_at = [&](uint32_t x, uint32_t y) {
+        return plain_error(float_in_block(reader, x, y), steps.reciprocal, steps.threshold);
+    };
     float errors[4][6] = {}; /* These are the pair's, with a margin of one. */
 #pragma unroll
     for (int n = 0; n < 8; n++)
         errors[1 + n % 2][1 + n / 2] =
-            plain_error(samples.at[n], steps.reciprocal, steps.threshold);
+            plain_error(float_in_pair(reader, p, pair, n), steps.reciprocal, steps.threshold);
 #pragma unroll
     for (int row = 0; row < 2; row++) {
-        errors[1 + row][0] = error_at(args, b, steps, p.x - 1, p.y + row);
-        errors[1 + row][5] = error_at(args, b, steps, p.x + 4, p.y + row);
+        errors[1 + row][0] = error_at(p.x - 1, p.y + row);
+        errors[1 + row][5] = error_at(p.x + 4, p.y + row);
     }
 #pragma unroll
     for (int column = 0; column < 4; column++) {
-        errors[0][1 + column] = error_at(args, b, steps, p.x + column, p.y - 1);
-        errors[3][1 + column] = error_at(args, b, steps, p.x + column, p.y + 2);
+        errors[0][1 + column] = error_at(p.x + column, p.y - 1);
+        errors[3][1 + column] = error_at(p.x + column, p.y + 2);
     }
 #pragma unroll
     for (int n = 0; n < 8; n++) {
         const int y = 1 + n % 2, x = 1 + n / 2;
-        values[n] =
-            value_to_choose(samples.at[n], steps, shares, errors[y][x - 1] + errors[y][x + 1],
-                            errors[y - 1][x] + errors[y + 1][x]);
+        values[n] = value_to_choose(float_in_pair(reader, p, pair, n), steps, shares,
+                                    errors[y][x - 1] + errors[y][x + 1],
+                                    errors[y - 1][x] + errors[y + 1][x]);
     }
 }
 
 /* Replaces a pair's plain magnitudes with the chosen ones. */
-DEVICE_FN void choose_pair(const frame_args &args, cleanup_state &state, const block &b,
-                           quantiser steps, uint32_t pair, const pair_samples &samples,
-                           uint32_t (&q)[8]) {
-    const position p = pair_position(state, pair);
+DEVICE_FN void choose_pair(const vlc_tables *tables, cleanup_state &state, quantiser steps,
+                           const pair_place &at, const float (&values)[8], uint32_t (&q)[8]) {
     const uint32_t rho0 = quad_rho(q[0], q[1], q[2], q[3]);
-    const uint3 above = exchange_above(state, state.plain.line, pair, p, q);
+    const uint3 above = exchange_above(state, state.plain.line, at, q);
     const uint32_t left_rho =
-        exchange_left(state.plain.last_rho, p, quad_rho(q[4], q[5], q[6], q[7]));
-    float values[8], largest = 0;
-    find_values(args, b, steps, p, samples, values);
+        exchange_left(state.plain.last_rho, at.p, quad_rho(q[4], q[5], q[6], q[7]));
+    float largest = 0;
 #pragma unroll
     for (int n = 0; n < 8; n++) {
         largest = fmaxf(largest, values[n]);
@@ -163,119 +130,161 @@ DEVICE_FN void choose_pair(const frame_args &args, cleanup_state &state, const b
     }
     if (largest < NEARER_TO_ONE)
         return;
-    const vlc_tables *tables = args.plan.vlc;
-    choose_quad(tables, p.y == 0, {left_rho, above.x, above.y}, steps.price, values, q);
-    choose_quad(tables, p.y == 0, {rho0, above.y, above.z}, steps.price, values + 4, q + 4);
+    choose_quad(tables, at.p.y == 0, {left_rho, above.x, above.y}, steps.price, values, q);
+    choose_quad(tables, at.p.y == 0, {rho0, above.y, above.z}, steps.price, values + 4, q + 4);
 #pragma unroll
     for (int n = 0; n < 8; n++)
         state.worth += sample_worth(values[n], q[n]);
 }
 
-template <quantise_mode Mode>
-DEVICE_FN void quantise_pair(quantiser steps, const pair_samples &samples, uint32_t (&q)[8]) {
+template <quantise_mode Mode, bool Narrow>
+DEVICE_FN void quantise_pair(quantiser steps, const stored_pair<Narrow> &pair, uint32_t (&q)[8]) {
 #pragma unroll
     for (int n = 0; n < 8; n++)
-        q[n] = quantise_by(Mode, steps, samples.at[n]);
+        q[n] = quantise_by(Mode, steps, size_at<Mode>(pair, n));
 }
 
-template <quantise_mode Mode>
-DEVICE_FN void code_turn(const frame_args &args, cleanup_state &state, const block &b,
-                         quantiser steps, uint32_t pair, const pair_samples &samples) {
-    const vlc_tables *tables = args.plan.vlc;
-    const position p = pair_position(state, pair);
-    uint32_t q[8];
-    if (Mode == QUANTISE_TRIMMED && steps.widening == 0)
-        quantise_pair<QUANTISE_UNTRIMMED>(steps, samples, q);
-    else
-        quantise_pair<Mode>(steps, samples, q);
-    if (Mode == QUANTISE_CHOSEN)
-        choose_pair(args, state, b, steps, pair, samples, q);
-    const bool first_row = p.y == 0;
-    const bool has_first = p.y < b.height && p.x < b.width,
-               has_second = has_first && p.x + 2 < b.width;
+/* Where all is zero, each quad is just a zero MEL symbol. */
+DEVICE_FN void code_empty_turn(cleanup_state &state, const pair_place &at) {
+    state.symbol_count += __popc(lanes_where(at.has_first)) + __popc(lanes_where(at.has_second));
+}
+
+template <bool Narrow>
+DEVICE_FN void code_turn(const vlc_tables *tables, cleanup_state &state, const pair_place &at,
+                         const stored_pair<Narrow> &pair, const uint32_t (&q)[8]) {
     const uint32_t rho0 = quad_rho(q[0], q[1], q[2], q[3]), rho1 = quad_rho(q[4], q[5], q[6], q[7]);
-    const uint3 above = exchange_above(state, state.coded.line, pair, p, q);
-    const uint32_t left_rho = exchange_left(state.coded.last_rho, p, rho1);
-
-    if (lanes_where((q[0] | q[1] | q[2] | q[3] | q[4] | q[5] | q[6] | q[7]) >> steps.bit_planes)) {
-        state.overflowed = true;
-        return;
-    }
-
-    /* Where all is zero, each quad is just a zero MEL symbol. */
+    const uint3 above = exchange_above(state, state.coded.line, at, q);
+    const uint32_t left_rho = exchange_left(state.coded.last_rho, at.p, rho1);
     if (!lanes_where(rho0 | rho1 | left_rho | above.x | above.y | above.z)) {
-        state.symbol_count += __popc(lanes_where(has_first)) + __popc(lanes_where(has_second));
-        __syncwarp();
+        code_empty_turn(state, at);
         return;
     }
+    state.seen |= q[0] | q[1] | q[2] | q[3] | q[4] | q[5] | q[6] | q[7];
 
-    quad quad0 =
+    const bool first_row = at.p.y == 0;
+    const quad quad0 =
         quad_analyse(first_row, {left_rho, above.x, above.y}, rho0, q[0], q[1], q[2], q[3]);
-    quad quad1 = quad_analyse(first_row, {rho0, above.y, above.z}, rho1, q[4], q[5], q[6], q[7]);
-    quad0 = has_first ? quad0 : quad_absent();
-    quad1 = has_second ? quad1 : quad_absent();
-    const uint32_t entry0 = __ldg(&tables->quad[quad0.index]),
-                   entry1 = __ldg(&tables->quad[quad1.index]);
-    const code vlc =
-        pair_vlc(entry0, entry1, __ldg(&tables->pair[pair_index(first_row, quad0.u, quad1.u)]));
-    const code symbols = pair_symbols(first_row, quad0, quad1);
-    const uint32_t lengths[2] = {magsgn_lengths(quad0, entry0), magsgn_lengths(quad1, entry1)};
+    const quad quad1 =
+        quad_analyse(first_row, {rho0, above.y, above.z}, rho1, q[4], q[5], q[6], q[7]);
+    const pair_entries entries = {at.has_first ? __ldg(&tables->quad[quad0.index]) : 0,
+                                  at.has_second ? __ldg(&tables->quad[quad1.index]) : 0,
+                                  __ldg(&tables->pair[pair_index(first_row, quad0.u, quad1.u)])};
+    const uint32_t lengths[2] = {magsgn_lengths(rho0, quad0.bound, entries.first),
+                                 magsgn_lengths(rho1, quad1.bound, entries.second)};
     const uint32_t length0 = sum_bytes(lengths[0]), length1 = sum_bytes(lengths[1]);
+    const scan places = warp_scan(pair_counts(entries) + ((length0 + length1) << MAGSGN_SHIFT));
 
-    const scan places =
-        warp_scan(length0 + length1 + (vlc.length << VLC_SHIFT) + (symbols.length << SYMBOL_SHIFT));
-    const uint32_t magsgn_mask = (1U << VLC_SHIFT) - 1,
-                   vlc_mask = (1U << (SYMBOL_SHIFT - VLC_SHIFT)) - 1;
     uint32_t values[8];
 #pragma unroll
     for (int n = 0; n < 8; n++)
-        values[n] = magsgn_value(q[n], samples.at[n]);
+        values[n] = magsgn_value(q[n], sign_at(pair, n));
     if (!lanes_where(max_u32(length0, length1) > 32))
-        put_magsgn<4>(state, places.before & magsgn_mask, values, lengths);
-    else if (!lanes_where(max_u32(quad0.bound, quad1.bound) > 16))
-        put_magsgn<2>(state, places.before & magsgn_mask, values, lengths);
+        put_magsgn<4>(state, places.before >> MAGSGN_SHIFT, values, lengths);
+    else if (Narrow || !lanes_where(max_u32(quad0.bound, quad1.bound) > 16))
+        put_magsgn<2>(state, places.before >> MAGSGN_SHIFT, values, lengths);
     else
-        put_magsgn<1>(state, places.before & magsgn_mask, values, lengths);
-    put(state.vlc, places.before >> VLC_SHIFT & vlc_mask, vlc.bits);
-    or_bits(state.symbols, ALL_LANES, state.symbol_count + (places.before >> SYMBOL_SHIFT),
-            symbols.bits);
+        put_magsgn<1>(state, places.before >> MAGSGN_SHIFT, values, lengths);
+    put(state.vlc, places.before % (1U << SYMBOL_SHIFT), pair_vlc(entries).bits);
+    or_bits(state.symbols, state.symbol_count + (places.before >> SYMBOL_SHIFT & 0xFF),
+            pair_symbols(entries).bits);
 
-    __syncwarp();
-    advance(state.magsgn, places.total & magsgn_mask);
-    advance(state.vlc, places.total >> VLC_SHIFT & vlc_mask);
-    state.symbol_count += places.total >> SYMBOL_SHIFT;
+    state.magsgn.added += places.total >> MAGSGN_SHIFT;
+    state.vlc.added += places.total % (1U << SYMBOL_SHIFT);
+    state.symbol_count += places.total >> SYMBOL_SHIFT & 0xFF;
+}
+
+/* Tells whether a magnitude has had more bit-planes than its band, and so than its slot has room
+ * for. */
+DEVICE_FN bool has_overflowed(const cleanup_state &state, quantiser steps) {
+    return lanes_where(state.seen >> steps.bit_planes);
+}
+
+/* Most turns of the finest bands are empty, and narrow ones can tell before they quantise. A turn
+ * has nothing to code if it is empty, and so were as many before it as it could see. */
+template <quantise_mode Mode, bool Narrow>
+DEVICE_FN void code_turns(const frame_args &args, cleanup_state &state, const block &b,
+                          quantiser steps) {
+    const auto reader = open_block<Narrow>(args.work, b);
+    const uint32_t pairs_in_row = 1U << (reader.width_log2 - 2),
+                   least = least_significant<Mode>(steps);
+    const uint32_t end = shift_up(b.height, 1) * pairs_in_row,
+                   sight = pairs_in_row + (pairs_in_row > WARP_SIZE ? WARP_SIZE : 0);
+    uint32_t clear_from = 0; /* From this pair on, nothing significant is in sight. */
+    position p = step_on(reader, {0, 0}, lane_index());
+    stored_pair<Narrow> next = load_pair(reader, p);
+    for (uint32_t first = 0; first < end; first += WARP_SIZE) {
+        const pair_place at = {p, first + lane_index(), pairs_in_row,
+                               p.y < b.height && p.x < b.width,
+                               p.y < b.height && p.x + 2 < b.width};
+        const stored_pair<Narrow> pair = next;
+        p = step_on(reader, p, WARP_SIZE);
+        next = load_pair(reader, p);
+        __syncwarp(); /* All lanes are done with the rings. */
+        if constexpr (Narrow && Mode != QUANTISE_CHOSEN) {
+            if (lanes_where(any_reaches(pair, least)))
+                clear_from = first + WARP_SIZE + sight;
+            if (first >= clear_from) {
+                state.coded.line[at.pair & state.line_mask] = {0, 0, 0, 0};
+                code_empty_turn(state, at);
+                continue;
+            }
+        }
+        if (is_crowded(state.magsgn) || is_crowded(state.vlc)) {
+            if (has_overflowed(state, steps))
+                return;
+            drain(state.magsgn);
+            drain(state.vlc);
+        }
+
+        uint32_t q[8];
+        if (Mode == QUANTISE_TRIMMED && steps.widening == 0)
+            quantise_pair<QUANTISE_UNTRIMMED>(steps, pair, q);
+        else
+            quantise_pair<Mode>(steps, pair, q);
+        if (Mode == QUANTISE_CHOSEN) {
+            float values[8];
+            find_values(reader, steps, overlap_of(&args.plan, &b), at.p, pair, values);
+            choose_pair(args.plan.vlc, state, steps, at, values, q);
+        }
+        code_turn(args.plan.vlc, state, at, pair, q);
+    }
+}
+
+/* Narrow coefficients at a fixed step are quantised already. */
+template <quantise_mode Mode>
+DEVICE_FN void code_stored_turns(const frame_args &args, cleanup_state &state, const block &b,
+                                 quantiser steps) {
+    if (is_narrow(&args.plan, args.work.params, b.step))
+        code_turns<Mode == QUANTISE_PLAIN ? QUANTISE_INTEGERS : Mode, true>(args, state, b, steps);
+    else
+        code_turns<Mode, false>(args, state, b, steps);
 }
 
 DEVICE_FN cleanup_state open_cleanup(const frame_args &args, const block &b, uint8_t *slot) {
     auto *shared = reinterpret_cast<cleanup_shared *>(warp_shared(args.shared_per_warp));
-    for (uint32_t i = lane_index(); i < MAX_SYMBOL_WORDS; i += WARP_SIZE)
-        shared->symbols[i] = 0;
+    clear_shared(shared, args.shared_per_warp);
     auto *lines = reinterpret_cast<uint4 *>(shared + 1);
     const uint32_t line_size = line_ring_size(args.plan.block_width);
-    cleanup_state state = {
-        open_stream<STUFF_MAGSGN, MAGSGN_RING>(shared->magsgn, slot + head_offset(&b)),
-        open_stream<STUFF_VLC, VLC_RING>(shared->vlc, slot + b.slot_size),
-        shared->symbols,
-        0,
-        {lines, 0},
-        {lines + line_size, 0},
-        0,
-        line_size - 1,
-        false,
-        bit_length(shift_up(b.width, 2) - 1)};
+    cleanup_state state = {open_stream<STUFF_MAGSGN>(shared->magsgn, slot + head_offset(&b)),
+                           open_stream<STUFF_VLC>(shared->vlc, slot + b.slot_size),
+                           shared->symbols,
+                           0,
+                           {lines, 0},
+                           {lines + line_size, 0},
+                           0,
+                           line_size - 1,
+                           0};
     if (lane_index() == 0)
-        put(state.vlc, 0, (1U << VLC_RESERVED_BITS) - 1);
+        shared->vlc[0] = (1U << VLC_RESERVED_BITS) - 1;
     state.vlc.added = VLC_RESERVED_BITS;
     return state;
 }
 
 DEVICE_FN coded_block close_cleanup(cleanup_state &state, uint8_t *slot) {
-    if (state.overflowed || state.vlc.added == VLC_RESERVED_BITS)
-        return empty_block();
-    if (lane_index() == 0)
-        put(state.magsgn, 0, 0xFF);
+    put(state.magsgn, 0, lane_index() ? 0 : 0xFF);
     close_stream(state.magsgn);
     close_stream(state.vlc);
+#pragma unroll 1
     for (uint32_t i = lane_index(); i < shift_up(state.symbol_count, 5); i += WARP_SIZE)
         reinterpret_cast<uint32_t *>(slot)[i] = state.symbols[i];
     /* A decoder reads 0xFF past the end of MagSgn, so a last 0xFF is left out. */
@@ -289,19 +298,6 @@ DEVICE_FN coded_block close_cleanup(cleanup_state &state, uint8_t *slot) {
             0};
 }
 
-template <quantise_mode Mode>
-DEVICE_FN void code_turns(const frame_args &args, cleanup_state &state, const block &b,
-                          quantiser steps) {
-    const uint32_t pairs = shift_up(b.height, 1) << state.row_log2;
-    pair_samples next = load_pair(args.work.coefs, b, pair_position(state, lane_index()));
-    for (uint32_t first = 0; first < pairs && !state.overflowed; first += WARP_SIZE) {
-        const uint32_t pair = first + lane_index();
-        const pair_samples samples = next;
-        next = load_pair(args.work.coefs, b, pair_position(state, pair + WARP_SIZE));
-        code_turn<Mode>(args, state, b, steps, pair, samples);
-    }
-}
-
 /* Codes the warp's block. For rate control's later rounds it also clears the tag trees, which have
  * fewer nodes than the kernel has threads. */
 template <quantise_mode Mode>
@@ -312,41 +308,45 @@ DEVICE_FN void code_block(const frame_args &args) {
         return;
     if (Mode == QUANTISE_CHOSEN && thread_index(args) < args.plan.node_count)
         args.work.nodes[thread_index(args)] = EMPTY_NODE;
-    if (!block_is_due(&params->round, index))
+    if (Mode == QUANTISE_CHOSEN && !block_is_due(&params->round, index))
         return;
     const block b = args.plan.blocks[index];
-    const quantiser steps = block_quantiser(&args.plan, params, &b, index);
+    const quantiser steps = Mode <= QUANTISE_PLAIN ? plain_quantiser(params, &b)
+                                                   : block_quantiser(&args.plan, params, &b, index);
     uint8_t *slot = slot_at(&args.work, b.slot);
     cleanup_state state = open_cleanup(args, b, slot);
     if (Mode == QUANTISE_CHOSEN && steps.price == 0)
-        code_turns<QUANTISE_TRIMMED>(args, state, b, steps);
+        code_stored_turns<QUANTISE_TRIMMED>(args, state, b, steps);
     else
-        code_turns<Mode>(args, state, b, steps);
-    coded_block coded = close_cleanup(state, slot);
+        code_stored_turns<Mode>(args, state, b, steps);
+
+    const bool overflowed = has_overflowed(state, steps);
+    coded_block coded =
+        !overflowed && lanes_where(state.seen) ? close_cleanup(state, slot) : empty_block();
     if (Mode == QUANTISE_CHOSEN &&
         !block_is_worth_its_bytes(steps, warp_scan(state.worth).total, segment_size(coded)))
         coded = empty_block();
     if (lane_index() == 0)
         args.work.blocks[index] = coded;
-    if (lane_index() == 0 && state.overflowed)
+    if (lane_index() == 0 && overflowed)
         params->outcome->bad_block = index + 1;
 }
 
-KERNEL(code_integers) {
+BOUNDED_KERNEL(code_integers, CODING_CTAS) {
     code_block<QUANTISE_INTEGERS>(args);
 }
 
-KERNEL(code_floats) {
+BOUNDED_KERNEL(code_floats, CODING_CTAS) {
     code_block<QUANTISE_PLAIN>(args);
 }
 
 /* This is for the first round of effort=fast, which has no trim. */
-KERNEL(code_capped) {
+BOUNDED_KERNEL(code_capped, CODING_CTAS) {
     code_block<QUANTISE_UNTRIMMED>(args);
 }
 
 /* This is for any round that may have a trim or a price. */
-BOUNDED_KERNEL(code_best, CHOOSING_CTAS) {
+BOUNDED_KERNEL(code_best, CODING_CTAS) {
     code_block<QUANTISE_CHOSEN>(args);
 }
 

@@ -58,45 +58,68 @@ KERNEL(block_headers) {
     args.headers[index] = string;
 }
 
-using header_stream = bit_stream<STUFF_HEADER, HEADER_RING>;
+/* These are a lane's blocks in one turn, which lie a warp apart. */
+struct lane_headers {
+    header_string of[HEADERS_OF_LANE];
+};
 
-DEVICE_FN header_string load_header(const frame_args &args, uint32_t index, uint32_t end) {
-    return index < end ? args.headers[index] : header_string{};
+DEVICE_FN lane_headers load_headers(const frame_args &args, uint32_t first, uint32_t end) {
+    lane_headers headers = {};
+#pragma unroll
+    for (uint32_t i = 0; i < HEADERS_OF_LANE; i++) {
+        if (const uint32_t index = first + i * WARP_SIZE + lane_index(); index < end)
+            headers.of[i] = args.headers[index];
+    }
+    return headers;
 }
 
-/* A warp takes a packet, and in each turn a lane takes a block. Shared memory holds the stream's
- * ring. */
+/* Adds a turn's blocks to their packet's header, and gives them their places in its body. The scans
+ * come first, so that their delays overlap. */
+DEVICE_FN void join_headers(const frame_args &args, bit_stream<STUFF_HEADER> &stream,
+                            uint32_t &body, const lane_headers &headers, uint32_t first,
+                            uint32_t end) {
+    scan places[HEADERS_OF_LANE];
+#pragma unroll
+    for (uint32_t i = 0; i < HEADERS_OF_LANE; i++)
+        places[i] = warp_scan(headers.of[i].lengths);
+#pragma unroll
+    for (uint32_t i = 0; i < HEADERS_OF_LANE; i++) {
+        if (const uint32_t index = first + i * WARP_SIZE + lane_index(); index < end)
+            args.work.blocks[index].offset = body + places[i].before % (1U << SEGMENT_BITS);
+        body += places[i].total % (1U << SEGMENT_BITS);
+
+        const uint32_t *words = headers.of[i].words, offset = places[i].before >> SEGMENT_BITS;
+        put(stream, offset, words[0]);
+        if (words[1] | words[2]) {
+            put(stream, offset + 32, words[1]);
+            put(stream, offset + 64, words[2]);
+        }
+        stream.added += places[i].total >> SEGMENT_BITS;
+    }
+}
+
+/* A warp takes a packet. Shared memory holds the stream's words. */
 KERNEL(packet_headers) {
+    constexpr uint32_t TURN = HEADERS_OF_LANE * WARP_SIZE;
     const uint32_t index = warp_index(args), lane = lane_index();
     if (index >= args.warps || args.work.params->round.settled)
         return;
     const packet p = args.plan.packets[index];
+    lane_headers next = load_headers(args, p.first_block, p.end_block);
     uint8_t *slot = slot_at(&args.work, p.slot);
-    header_stream stream = open_stream<STUFF_HEADER, HEADER_RING>(
-        reinterpret_cast<uint32_t *>(warp_shared(args.shared_per_warp)), slot);
+    auto *words = reinterpret_cast<uint32_t *>(warp_shared(args.shared_per_warp));
+    clear_shared(words, args.shared_per_warp);
+    auto stream = open_stream<STUFF_HEADER>(words, slot);
     put(stream, 0, lane == 0); /* The packet has a header. */
     stream.added = 1;
 
     uint32_t body = 0;
-    header_string next = load_header(args, p.first_block + lane, p.end_block),
-                  after = load_header(args, p.first_block + WARP_SIZE + lane, p.end_block);
-    for (uint32_t first = p.first_block; first < p.end_block; first += WARP_SIZE) {
-        const header_string header = next;
-        next = after;
-        after = load_header(args, first + 2 * WARP_SIZE + lane, p.end_block);
-        const scan places = warp_scan(header.lengths);
-        if (first + lane < p.end_block)
-            args.work.blocks[first + lane].offset = body + places.before % (1U << SEGMENT_BITS);
-        body += places.total % (1U << SEGMENT_BITS);
-
-        const uint32_t offset = places.before >> SEGMENT_BITS;
-        put(stream, offset, header.words[0]);
-        if (header.words[1] | header.words[2]) {
-            put(stream, offset + 32, header.words[1]);
-            put(stream, offset + 64, header.words[2]);
-        }
-        __syncwarp();
-        advance(stream, places.total >> SEGMENT_BITS);
+    for (uint32_t first = p.first_block; first < p.end_block; first += TURN) {
+        const lane_headers headers = next;
+        next = load_headers(args, first + TURN, p.end_block);
+        if (is_crowded(stream))
+            drain(stream);
+        join_headers(args, stream, body, headers, first, p.end_block);
     }
     close_stream(stream);
     if (lane == 0) {

@@ -12,11 +12,10 @@ KERNEL(quantise_blocks) {
     if (index >= args.warps)
         return;
     const block b = args.plan.blocks[index];
-    const float reciprocal = args.work.params->steps[b.step].reciprocal;
     for (uint32_t y = 0; y < b.height; y++) {
         coef *row = args.work.coefs + (b.samples + y * b.pitch);
         for (uint32_t x = lane_index(); x < b.width; x += WARP_SIZE)
-            row[x] = quantise_signed(row[x], reciprocal);
+            row[x] = before_coding(&args.plan, args.work.params, b.step, row[x]);
     }
 }
 
@@ -34,19 +33,26 @@ KERNEL(match_rungs) {
     try_rung(&args.work, magnitudes, thread_index(args));
 }
 
-DEVICE_FN void count_block(const frame_args &args, uint32_t index, uint32_t *quads) {
-    const block b = args.plan.blocks[index];
-    const float factor = survey_factor(args.work.params->rules[b.step]);
+/* All of a lane's loads start before it counts, so that their delays overlap. */
+template <bool Narrow>
+DEVICE_FN void count_block(const work &work, const block &b, uint32_t first_row, uint32_t *quads) {
+    constexpr uint32_t ROWS_APART = 2 * SURVEY_STRIDE, BATCH = 8;
+    const float factor = survey_factor(work.params->rules[b.step]);
+#pragma unroll 1
     for (uint32_t x = 2 * lane_index(); x < b.width; x += 2 * WARP_SIZE) {
-        const uint32_t right = x + 1 < b.width;
-#pragma unroll 8
-        for (uint32_t y = first_surveyed_row(index); y < b.height; y += 2 * SURVEY_STRIDE) {
-            const coef *top = args.work.coefs + (b.samples + y * b.pitch + x);
-            const coef *bottom = y + 1 < b.height ? top + b.pitch : top;
-            const int32_t bin = survey_bin(__ldg(top), __ldg(bottom), __ldg(top + right),
-                                           __ldg(bottom + right), factor);
-            if (bin >= 0)
-                atomicAdd(&quads[bin], 1);
+#pragma unroll 1
+        for (uint32_t y = first_row; y < b.height; y += BATCH * ROWS_APART) {
+            coef largest[BATCH];
+#pragma unroll
+            for (uint32_t i = 0; i < BATCH; i++)
+                largest[i] = largest_in_quad(&work, &b, Narrow, x,
+                                             min_u32(y + i * ROWS_APART, b.height - 1));
+#pragma unroll
+            for (uint32_t i = 0; i < BATCH; i++) {
+                const int32_t bin = survey_bin(largest[i], factor);
+                if (bin >= 0 && y + i * ROWS_APART < b.height)
+                    atomicAdd(&quads[bin], 1);
+            }
         }
     }
 }
@@ -71,8 +77,15 @@ KERNEL(survey_blocks) {
         quads[bin] = 0;
     __syncwarp();
     const uint32_t end = min_u32(first + SURVEY_BLOCKS, args.plan.block_count);
-    for (uint32_t index = first; index < end; index++)
-        count_block(args, index, quads);
+    work work = args.work;
+    work.coefs = held(work.coefs);
+    for (uint32_t index = first; index < end; index++) {
+        const block b = args.plan.blocks[index];
+        if (is_narrow(&args.plan, work.params, b.step))
+            count_block<true>(work, b, first_surveyed_row(index), quads);
+        else
+            count_block<false>(work, b, first_surveyed_row(index), quads);
+    }
     if (args.work.survey->match)
         add_misfit(args, first, end);
     __syncwarp();

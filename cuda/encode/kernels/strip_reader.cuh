@@ -11,6 +11,8 @@
 #include "common/codec/lifting.h"
 #include "cuda/encode/kernels/frame_args.cuh"
 
+constexpr uint32_t HALF_WARP = WARP_SIZE / 2;
+
 enum source { FROM_COEFS, FROM_LITTLE_ENDIAN, FROM_BIG_ENDIAN };
 
 template <source Source>
@@ -24,6 +26,7 @@ struct strip_reader {
     uint32_t spans;         /* So many planes are copied: 1 if the inputs are interleaved. */
     uint32_t depth;
     int32_t first_row; /* This row is at plane.data. */
+    int32_t inner_end; /* The transform or one of the planes ends at this row. */
     /* A place is a byte offset in the staged row, times 32, plus a shift. */
     uint32_t place[Inputs][LANE_COLUMNS];
     /* The lane's samples are whole words, side by side from the start of a CHUNK. */
@@ -63,6 +66,7 @@ DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const
         Inputs == 3 && args.plan.component[0].plane != args.plan.component[1].plane ? 3 : 1;
     reader.straight = Source != FROM_BIG_ENDIAN && x >= first && x + LANE_COLUMNS <= last;
     reader.first_row = Source == FROM_COEFS ? t.y0 : 0;
+    reader.inner_end = t.y1;
 #pragma unroll
     for (int i = 0; i < Inputs; i++) {
         component c = {0, 32, 0, 32, 0, 0};
@@ -78,6 +82,8 @@ DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const
             shift = static_cast<int32_t>(args.work.params->left >> c.sub_x);
             source = args.work.params->planes[c.plane];
         }
+        reader.inner_end =
+            min_i32(reader.inner_end, reader.first_row + static_cast<int32_t>(source.rows));
         const uint32_t begin = column_begin(packed, c, first + shift);
         const uint32_t skew = reinterpret_cast<uintptr_t>(source.data + begin) % CHUNK;
         source.data = source.data + begin - skew;
@@ -103,28 +109,50 @@ DEVICE_FN uint8_t *staged_row(const strip_reader<Source, Inputs> &reader, uint32
     return reader.ring + row * reader.spans * reader.span_bytes;
 }
 
+/* Half a warp starts to copy the chunks that begin within `bytes`. Most rows need just the first
+ * loop. */
+template <source Source>
+DEVICE_FN void copy_chunks(uint8_t *to, const uint8_t *from, uint32_t bytes) {
+    constexpr uint32_t ROUND = HALF_WARP * CHUNK,
+                       USUAL = WARP_SIZE * LANE_COLUMNS * WORD_BITS<Source> / 8;
+    const uint32_t first = lane_index() % HALF_WARP * CHUNK;
+#pragma unroll
+    for (uint32_t at = 0; at < USUAL; at += ROUND) {
+        if (first + at < bytes)
+            copy_async(to + first + at, from + first + at);
+    }
+#pragma unroll 1
+    for (uint32_t at = first + USUAL; at < bytes; at += ROUND)
+        copy_async(to + at, from + at);
+}
+
 /* Starts to copy input rows y and y + 1 into a stage: each half of the warp takes a row. */
 template <source Source, int Inputs>
 DEVICE_FN void fetch_rows(const strip_reader<Source, Inputs> &reader, const transform &t, int32_t y,
                           uint32_t stage) {
-    constexpr uint32_t half = WARP_SIZE / 2;
-    const uint32_t second = lane_index() / half;
-    const uint32_t row = mirror(y + static_cast<int32_t>(second), t.y0, t.y1) - reader.first_row;
+    const uint32_t second = lane_index() / HALF_WARP;
+    const bool inside = y >= t.y0 && y + 2 < reader.inner_end;
+    const int32_t own = y + static_cast<int32_t>(second);
 #pragma unroll
     for (uint32_t i = 0; i < Inputs; i++) {
         if (i > 0 && reader.spans == 1)
             break;
-        const uint8_t *from = plane_row(reader.planes[i], row);
+        const plane &source = reader.planes[i];
         uint8_t *to = staged_row(reader, 2 * stage + second) + i * reader.span_bytes;
+        const uint32_t bytes = reader.bytes[i];
+        if (inside) {
+            copy_chunks<Source>(to, source.data + int64_t{own - reader.first_row} * source.stride,
+                                bytes);
+            continue;
+        }
         /* A row's last chunk may reach into its padding, but the plane may end with its last row.
          */
-        const uint32_t bytes = reader.bytes[i];
-        const uint32_t whole = row + 1 < reader.planes[i].rows ? bytes : bytes / CHUNK * CHUNK;
-#pragma unroll 1
-        for (uint32_t at = lane_index() % half * CHUNK; at < whole; at += half * CHUNK)
-            copy_async(to + at, from + at);
-        static_assert(half >= CHUNK, "there is a lane for each byte that is left");
-        if (const uint32_t at = whole + lane_index() % half; at < bytes)
+        const uint32_t row = mirror(own, t.y0, t.y1) - reader.first_row;
+        const uint8_t *from = plane_row(source, row);
+        const uint32_t whole = row + 1 < source.rows ? bytes : bytes / CHUNK * CHUNK;
+        copy_chunks<Source>(to, from, whole);
+        static_assert(HALF_WARP >= CHUNK, "there is a lane for each byte that is left");
+        if (const uint32_t at = whole + lane_index() % HALF_WARP; at < bytes)
             to[at] = from[at];
     }
 }

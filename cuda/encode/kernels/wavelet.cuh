@@ -8,12 +8,42 @@
  */
 #pragma once
 
+#include "common/encode/math/narrow.h"
 #include "cuda/encode/kernels/strip_reader.cuh"
 
-/* This is a lane's share of a row of one band, stored as one vector. */
-struct alignas(LANE_COLUMNS / 2 * sizeof(coef)) band_vector {
-    coef at[LANE_COLUMNS / 2];
+static_assert(LANE_COLUMNS == 8, "a lane's share of a row of one band is a vector of four");
+
+/* This says where one component's bands go. */
+struct band_writer {
+    coef *coefs;
+    uint32_t low, details; /* These are the origins of LL and HL. */
+    uint32_t band_size;
+    const float *factors; /* The details are wide if this is NULL. */
+    bool fixed_point;
 };
+
+/* Stores the even or the odd columns of a lifted row. `at` is the lane's place within a band. */
+template <bool Reversible, orientation Band>
+DEVICE_FN void store_band(const band_writer &writer, uint32_t at, const coef (&row)[LANE_COLUMNS]) {
+    coef values[4];
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+        values[k] = scale_band(Reversible, Band, row[2 * k + (Band & BAND_HL)]);
+    const uint32_t index =
+        at + (Band == BAND_LL ? writer.low : writer.details + (Band - BAND_HL) * writer.band_size);
+    if (Band == BAND_LL || !writer.factors) {
+        *reinterpret_cast<int4 *>(writer.coefs + index) = {values[0], values[1], values[2],
+                                                           values[3]};
+        return;
+    }
+    const float factor = Reversible ? 0 : __ldg(&writer.factors[Band]);
+    const auto two = [&](int k) {
+        return __byte_perm(narrowed(Reversible, writer.fixed_point, values[k], factor),
+                           narrowed(Reversible, writer.fixed_point, values[k + 1], factor), 0x5410);
+    };
+    *reinterpret_cast<uint2 *>(reinterpret_cast<uint16_t *>(writer.coefs) + index) = {two(0),
+                                                                                      two(2)};
+}
 
 template <bool Reversible>
 DEVICE_FN void lift_row(coef (&row)[LANE_COLUMNS]) {
@@ -31,24 +61,23 @@ DEVICE_FN void lift_row(coef (&row)[LANE_COLUMNS]) {
     }
 }
 
-/* Lifts a row along its length, and stores it in `low_band` and the band after. `at` is the lane's
- * place in LL. */
+/* Lifts a low-pass and a high-pass row along their length, and stores them in the four bands. */
 template <bool Reversible, bool Thin>
-DEVICE_FN void finish_row(const frame_args &args, const transform &t, coef (&row)[LANE_COLUMNS],
-                          orientation low_band, uint32_t at, bool stores) {
-    const coef lone = lone_high(Reversible, row[0]);
-    lift_row<Reversible>(row);
-    band_vector low, high;
+DEVICE_FN void finish_rows(const band_writer &writer, const transform &t, coef (&low)[LANE_COLUMNS],
+                           coef (&high)[LANE_COLUMNS], uint32_t at, bool stores) {
+    const coef lone_low = lone_high(Reversible, low[0]), lone = lone_high(Reversible, high[0]);
+    lift_row<Reversible>(low);
+    lift_row<Reversible>(high);
+    if (Thin && t.x1 - t.x0 == 1) {
 #pragma unroll
-    for (int k = 0; k < LANE_COLUMNS / 2; k++) {
-        low.at[k] = scale_band(Reversible, low_band, row[2 * k]);
-        high.at[k] = scale_band(Reversible, orientation(low_band + 1),
-                                Thin && t.x1 - t.x0 == 1 ? lone : row[2 * k + 1]);
+        for (int k = 1; k < LANE_COLUMNS; k += 2)
+            low[k] = lone_low, high[k] = lone;
     }
     if (stores) {
-        *reinterpret_cast<band_vector *>(args.work.coefs + (at + low_band * t.band_size)) = low;
-        *reinterpret_cast<band_vector *>(args.work.coefs + (at + (low_band + 1) * t.band_size)) =
-            high;
+        store_band<Reversible, BAND_LL>(writer, at, low);
+        store_band<Reversible, BAND_HL>(writer, at, low);
+        store_band<Reversible, BAND_LH>(writer, at, high);
+        store_band<Reversible, BAND_HH>(writer, at, high);
     }
 }
 
@@ -69,11 +98,21 @@ DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t
     const int32_t x = area.x + (static_cast<int32_t>(lane_index()) - 1) * LANE_COLUMNS;
     const bool stores = x >= area.x && x < min_i32(area.x + STRIP_WIDTH, t.x1);
     const auto reader = open_reader<Source, Inputs>(args, t, area, x);
-    /* The three transforms follow one another, and differ only in these. */
-    uint32_t origins[Inputs];
+    coef *const coefs = held(args.work.coefs);
+    const finest_bands &finest = args.work.params->finest;
+    const bool narrow = Source != FROM_COEFS && finest.narrow;
+    /* The three transforms follow one another, and have one shape. */
+    band_writer writers[Inputs];
 #pragma unroll
-    for (int c = 0; c < Inputs; c++)
-        origins[c] = args.plan.transforms[area.transform + c].bands.origin;
+    for (int c = 0; c < Inputs; c++) {
+        const transform &own = args.plan.transforms[area.transform + c];
+        writers[c] = {coefs,
+                      own.low.origin,
+                      own.details.origin,
+                      t.band_size,
+                      narrow ? finest.factors[t.component + c] : nullptr,
+                      finest.fixed_point != 0};
+    }
 
     const int32_t warm_up = lifting_steps(Reversible),
                   first_row = slide_first_row(Reversible, area.y);
@@ -108,12 +147,10 @@ DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t
 #pragma unroll
         for (int c = 0; c < Inputs; c++) {
             lift_columns<Reversible, Thin>(t, state[c], low[c], high[c]);
-            if (turn >= warm_up) {
-                const uint32_t at =
-                    area_index({origins[c], t.bands.pitch}, x / 2, area.y / 2 + turn - warm_up);
-                finish_row<Reversible, Thin>(args, t, low[c], BAND_LL, at, stores);
-                finish_row<Reversible, Thin>(args, t, high[c], BAND_LH, at, stores);
-            }
+            if (turn >= warm_up)
+                finish_rows<Reversible, Thin>(
+                    writers[c], t, low[c], high[c],
+                    area_index({0, t.low.pitch}, x / 2, area.y / 2 + turn - warm_up), stores);
         }
     }
 }

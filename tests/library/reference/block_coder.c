@@ -10,7 +10,7 @@ struct packer {
 };
 
 struct coder {
-    const guint16 *codes;
+    const guint32 *codes;
     const gint32 *samples;
     int width, height;
     struct packer magsgn, mel, vlc;
@@ -98,15 +98,15 @@ static int code_quad(struct coder *coder, int x, int y) {
         at_bound |= (exponent_at(coder, x + n / 2, y + n % 2) == bound) << n;
 
     const int context = context_at(coder, x, y);
-    const guint16 entry = coder->codes[(y > 0) << 11 | context << 8 | rho << 4 | at_bound];
+    const guint32 entry = coder->codes[(y > 0) << 11 | context << 8 | rho << 4 | at_bound];
     if (context == 0)
         mel_symbol(coder, rho != 0);
-    put_vlc(&coder->vlc, entry & 0x7F, entry >> 8 & 7);
+    put_vlc(&coder->vlc, entry >> 16 & 0x7F, entry & 7);
     for (int n = 0; n < 4; n++) {
         const gint32 sample = sample_at(coder, x + n / 2, y + n % 2);
         if (sample)
             put_magsgn(&coder->magsgn, 2 * (ABS(sample) - 1) + (sample < 0),
-                       bound - (entry >> (12 + n) & 1));
+                       bound - (entry >> (8 * n + 7) & 1));
     }
     return bound - kappa;
 }
@@ -155,7 +155,7 @@ static void end_mel_and_vlc(struct coder *coder) {
         emit(mel);
 }
 
-GByteArray *reference_block(const guint16 *codes, const gint32 *samples, int width, int height) {
+GByteArray *reference_block(const guint32 *codes, const gint32 *samples, int width, int height) {
     GByteArray *segment = g_byte_array_new();
     g_autoptr(GByteArray) mel = g_byte_array_new();
     g_autoptr(GByteArray) vlc = g_byte_array_new();

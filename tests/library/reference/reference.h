@@ -12,4 +12,4 @@ double reference_input(const Image *image, gboolean rgb, gboolean reversible, in
 void reference_wavelet(double *samples, int x0, int y0, int x1, int y1, gboolean reversible);
 
 /* The cleanup segment of quantised samples; empty if all are zero. `codes` is vlc_tables.quad. */
-GByteArray *reference_block(const guint16 *codes, const gint32 *samples, int width, int height);
+GByteArray *reference_block(const guint32 *codes, const gint32 *samples, int width, int height);
