@@ -3,6 +3,8 @@
 #include "gst/enc/enc.h"
 #include "gst/mxf/imf_sink.h"
 #include "gst/mxf/mxf_mux.h"
+#include "gst/mxf/demux.h"
+#include "gst/mxf/mxf_type_finder.h"
 #include "gst/parse/parse.h"
 #include "gst/parse/type_finders.h"
 #include "gst/rtp/depay.h"
@@ -13,7 +15,7 @@
 #include "gst/ts/ts_type_finder.h"
 
 static gboolean plugin_init(GstPlugin *plugin) {
-    /* The parser, the decoder and the demuxer outrank jpeg2000parse, openjpegdec and tsdemux. */
+    /* The parser, the decoder and the demuxers outrank the stock ones. */
     return gst_element_register(plugin, "cudahtj2kenc", GST_RANK_SECONDARY,
                                 gst_cuda_htj2k_enc_get_type()) &&
            gst_element_register(plugin, "cudahtj2kdec", GST_RANK_PRIMARY + 1,
@@ -31,7 +33,10 @@ static gboolean plugin_init(GstPlugin *plugin) {
                                 gst_htj2k_mxf_mux_get_type()) &&
            gst_element_register(plugin, "htj2kimfsink", GST_RANK_NONE,
                                 gst_htj2k_imf_sink_get_type()) &&
-           type_finders_register(plugin) && ts_type_finder_register(plugin);
+           gst_element_register(plugin, "htj2kmxfdemux", GST_RANK_PRIMARY + 1,
+                                gst_htj2k_mxf_demux_get_type()) &&
+           mxf_type_finder_register(plugin) && type_finders_register(plugin) &&
+           ts_type_finder_register(plugin);
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, cudahtj2k,

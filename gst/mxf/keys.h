@@ -46,6 +46,9 @@ struct ul {
     ROW(JPEG2000SubDescriptor, 0x060E2B3402530101, 0x0D01010101015A00) \
     ROW(AudioChannelLabelSubDescriptor, 0x060E2B3402530101, 0x0D01010101016B00) \
     ROW(SoundfieldGroupLabelSubDescriptor, 0x060E2B3402530101, 0x0D01010101016C00) \
+    ROW(StereoscopicPictureSubDescriptor, 0x060E2B3402530101, 0x0D01010101016300) \
+    /* This operational pattern has one track in a file. Its 14th byte has flags. */ \
+    ROW(OPAtom, 0x060E2B3404010102, 0x0D01020110000000) \
     /* These are operational pattern 1a, whose 15th byte has flags. */ \
     ROW(OP1a, 0x060E2B3404010101, 0x0D01020101010100) \
     ROW(OP1aMultiTrack, 0x060E2B3404010101, 0x0D01020101010900) \
@@ -70,6 +73,8 @@ struct ul {
     ROW(JPEG2000Part1, 0x060E2B3404010107, 0x0401020203010100) \
     ROW(JPEG2000Profile, 0x060E2B340401010D, 0x0401020203010000) \
     ROW(HTJ2K, 0x060E2B340401010D, 0x0401020203010801) \
+    /* PCM is little-endian unless its coding is this. */ \
+    ROW(BigEndianPCM, 0x060E2B3404010107, 0x040202017E000000) \
     /* These name colour. */ \
     ROW(TransferBT470, 0x060E2B3404010101, 0x0401010101010000) \
     ROW(TransferBT709, 0x060E2B3404010101, 0x0401010101020000) \

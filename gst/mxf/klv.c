@@ -3,17 +3,11 @@
 
 #include <gst/gst.h>
 
-/* Every key starts with these bytes. */
-#define SMPTE_PREFIX "\x06\x0E\x2B\x34"
-
 /* A length's first byte has this bit if the rest of it counts the bytes that follow. */
 #define LONG_FORM 0x80
 
 /* So many bytes are the same in all keys of a family. */
 enum { ESSENCE_KEY_SIZE = 12, PARTITION_KEY_SIZE = 13 };
-
-/* A partition pack has this many bytes before its batch of wrappings. */
-#define PARTITION_SIZE 80
 
 enum scan klv_read(struct klv *klv, const guint8 *data, gsize size) {
     if (size && memcmp(data, SMPTE_PREFIX, MIN(size, strlen(SMPTE_PREFIX))) != 0)

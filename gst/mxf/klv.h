@@ -9,6 +9,9 @@
 
 #define MXF_CAPS "application/mxf"
 
+/* Every key starts with these bytes. */
+#define SMPTE_PREFIX "\x06\x0E\x2B\x34"
+
 /* A short header's length is below 2^24. No header is longer than a long one. */
 #define SHORT_KLV_HEADER_SIZE (UL_SIZE + 4)
 #define LONG_KLV_HEADER_SIZE (UL_SIZE + 9)
@@ -50,6 +53,9 @@ struct ul essence_key(guint32 track_number);
 
 /* Gives the number of the track whose essence has this key, or 0 if it is no such key. */
 guint32 essence_track_number(struct ul key);
+
+/* A partition pack has this many bytes before its batch of wrappings. */
+#define PARTITION_SIZE 80
 
 enum partition_kind { PARTITION_HEADER = 2, PARTITION_BODY, PARTITION_FOOTER };
 

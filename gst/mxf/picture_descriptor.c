@@ -362,10 +362,20 @@ static GstVideoTransferFunction usual_transfer(GstVideoColorimetry colour, guint
     return colour.transfer;
 }
 
+/* mxfmux describes every picture as RGBA, and names only its components truly. */
+static gboolean has_chroma(const struct local_set *set) {
+    const GByteArray *layout = set_get(set, ITEM_PixelLayout, 2);
+    for (guint at = 0; layout && at < layout->len; at += 2) {
+        if (layout->data[at] == 'U')
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* stream_describe() reads only the start of a `sampling`. */
 static void describe_colour(GstStructure *video, const struct local_set *set,
                             const struct local_set *sub) {
-    const gboolean is_rgb = set->kind == KEY_RGBADescriptor;
+    const gboolean is_rgb = set->kind == KEY_RGBADescriptor && !has_chroma(set);
     const GByteArray *layout = sub ? set_get(sub, ITEM_J2CLayout, 2) : NULL;
     const guint depth = set_get_number(set, ITEM_ComponentDepth, layout ? layout->data[1] : 0);
     const guint64 black = is_rgb ? set_get_number(set, ITEM_ComponentMinRef, 0)
@@ -379,7 +389,7 @@ static void describe_colour(GstStructure *video, const struct local_set *set,
     if (is_rgb) {
         colour.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
         set_string(video, "sampling", layout && layout->data[0] == 'B' ? "BGR" : "RGB");
-    } else if (set->kind == KEY_CDCIDescriptor) {
+    } else if (set->kind == KEY_CDCIDescriptor || has_chroma(set)) {
         set_string(video, "sampling", "YCbCr");
     }
     colour.transfer = usual_transfer(colour, depth);

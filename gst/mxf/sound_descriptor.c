@@ -130,15 +130,18 @@ static gboolean read_positions(GstAudioChannelPosition *positions, guint count,
 
 gboolean sound_descriptor_read(GstAudioInfo *sound, const struct local_set *descriptor,
                                const GPtrArray *subs) {
-    static const GstAudioFormat formats[] = {GST_AUDIO_FORMAT_U8, GST_AUDIO_FORMAT_S16LE,
-                                             GST_AUDIO_FORMAT_S24LE, GST_AUDIO_FORMAT_S32LE};
+    static const GstAudioFormat formats[][2] = {{GST_AUDIO_FORMAT_U8, GST_AUDIO_FORMAT_U8},
+                                                {GST_AUDIO_FORMAT_S16LE, GST_AUDIO_FORMAT_S16BE},
+                                                {GST_AUDIO_FORMAT_S24LE, GST_AUDIO_FORMAT_S24BE},
+                                                {GST_AUDIO_FORMAT_S32LE, GST_AUDIO_FORMAT_S32BE}};
+    const gboolean big = set_get_label(descriptor, ITEM_SoundCompression) == KEY_BigEndianPCM;
     const struct ratio rate = set_get_ratio(descriptor, ITEM_AudioSampleRate);
     const guint count = set_get_number(descriptor, ITEM_ChannelCount, 0);
     const guint64 size = (set_get_number(descriptor, ITEM_QuantizationBits, 0) + 7) / 8;
     if (rate.numerator < MAX(rate.denominator, 1) || count == 0 || count > MOST_POSITIONS ||
         size == 0 || size > G_N_ELEMENTS(formats))
         return FALSE;
-    gst_audio_info_set_format(sound, formats[size - 1], rate.numerator / rate.denominator,
+    gst_audio_info_set_format(sound, formats[size - 1][big], rate.numerator / rate.denominator,
                               (int)count, NULL);
     GstAudioChannelPosition positions[MOST_POSITIONS];
     if (count > 1 && read_positions(positions, count, subs)) {
