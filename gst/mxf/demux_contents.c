@@ -155,10 +155,13 @@ static guint64 length_of(const struct header_sets *header, const struct local_se
 }
 
 static gboolean read_pictures(struct stored_track *stored, const struct local_set *descriptor,
-                              const GPtrArray *subs) {
+                              const GPtrArray *subs, struct ul pattern) {
     enum { SECOND_FIELD = 2 };
     const struct ul wrapping = set_get_ul(descriptor, ITEM_ContainerFormat);
-    if (!wraps_pictures(wrapping))
+    /* FFmpeg labels the clip of an OP-Atom file as frames. */
+    stored->is_clip = wraps_as(wrapping, KEY_WrappedPictureClip) ||
+                      (wraps_as(wrapping, KEY_WrappedPictures) && is_atom_pattern(pattern));
+    if (!wraps_pictures(wrapping) && !stored->is_clip)
         return FALSE;
     const gboolean has_fields_apart =
         wraps_as(wrapping, KEY_WrappedFieldsApart) || wraps_as(wrapping, KEY_WrappedFieldsAsUnits);
@@ -207,7 +210,8 @@ static gboolean read_track(struct stored_track *stored, const struct header_sets
                               .lead = time_of_units(set_get_number(track, ITEM_Origin, 0), rate),
                               .frames = length_of(header, track)};
     g_autoptr(GPtrArray) subs = children_of(header, descriptor, ITEM_SubDescriptors);
-    return read_pictures(stored, descriptor, subs) || read_sound(stored, descriptor, subs);
+    return read_pictures(stored, descriptor, subs, header->partition.pattern) ||
+           read_sound(stored, descriptor, subs);
 }
 
 /* Only the first package that has tracks to read gives any. */

@@ -15,6 +15,7 @@ struct stored_track {
     guint32 number; /* This ends the key of its packets. */
     struct ratio edit_rate;
     GstClockTime lead; /* So much of it is stored before the file's time 0. */
+    gboolean is_clip;  /* All of it may be in one packet. */
 
     /* These are for pictures. */
     GstStructure *video; /* This is what the descriptor tells. It is NULL for sound. */
@@ -25,7 +26,6 @@ struct stored_track {
 
     /* These are for sound. */
     GstAudioInfo sound; /* Its positions are in the file's order. */
-    gboolean is_clip;   /* All of it is in one packet. */
 };
 
 struct start_timecode {

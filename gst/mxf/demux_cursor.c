@@ -27,20 +27,22 @@ void cursor_pass(struct cursor *cursor, const struct contents *contents,
     if (packet->partition.kind) {
         cursor->in_other_stream =
             stream && contents->essence_stream && stream != contents->essence_stream;
-    } else if (track != NO_TRACK && contents->tracks[track].video) {
+    } else if (track != NO_TRACK && contents->tracks[track].video &&
+               !contents->tracks[track].is_clip) {
         cursor->passed[track]++;
     } else if (track != NO_TRACK) {
         cursor->place = packet->value;
-        cursor->sound_left = packet->klv.size;
-        cursor->sound_track = track;
+        cursor->left = packet->klv.size;
+        cursor->track = track;
     }
 }
 
-void cursor_pass_sound(struct cursor *cursor, guint64 size) {
-    g_assert(size <= cursor->sound_left);
+void cursor_pass_bytes(struct cursor *cursor, const struct contents *contents, guint64 size) {
+    g_assert(size <= cursor->left);
     cursor->place += size;
-    cursor->sound_left -= size;
-    cursor->passed[cursor->sound_track] += size;
+    cursor->left -= size;
+    if (!contents->tracks[cursor->track].video)
+        cursor->passed[cursor->track] += size;
 }
 
 /* Where a unit has no whole number of samples, writers give each the nearest. */

@@ -11,21 +11,25 @@
 struct cursor {
     guint64 place;
     gboolean in_other_stream; /* This partition's essence is another package's. */
-    guint64 sound_left; /* The place is inside a packet of sound, which has so many more bytes. */
-    guint sound_track;
-    guint64 passed[MOST_TRACKS]; /* These count packets of pictures, and bytes of sound. */
+
+    /* The place may be inside a packet of sound or a clip. That has `left` more bytes of `track`.
+     */
+    guint64 left;
+    guint track;
+
+    guint64 passed[MOST_TRACKS]; /* These count packets or a clip's pictures, and bytes of sound. */
 };
 
 /* Gives the track whose essence the packet at the cursor is, or NO_TRACK. */
 guint cursor_track_of(const struct cursor *cursor, const struct contents *contents,
                       const struct packet *packet);
 
-/* Moves past the packet at the cursor; or, if it is sound, to its first sample. */
+/* Moves past the packet at the cursor; or, if it is sound or a clip, to its value. */
 void cursor_pass(struct cursor *cursor, const struct contents *contents,
                  const struct packet *packet);
 
-/* Moves past so many bytes of the sound that is left. */
-void cursor_pass_sound(struct cursor *cursor, guint64 size);
+/* Moves past so many bytes of those that are left. Only those of sound are counted. */
+void cursor_pass_bytes(struct cursor *cursor, const struct contents *contents, guint64 size);
 
 /* Gives the cursor at the start of an edit unit, which is at this place. All tracks must have the
  * same edit rate. */

@@ -4,10 +4,7 @@
 #include "gst/mxf/demux_log.h"
 #include "gst/shared/buffer_bytes.h"
 
-#define SEARCH_STEP (1 << 20)
-
-/* Beyond this, it is quicker to go from packet to packet than to look for the last partition. */
-#define LONGEST_SEARCH (G_GUINT64_CONSTANT(1) << 30)
+#define FIRST_SPAN (64 << 10)
 
 /* An entry's offset comes after three bytes that are for other codecs. */
 enum { ENTRY_OFFSET_AT = 3, ENTRY_SIZE = 11 };
@@ -48,26 +45,37 @@ static gboolean get_partition(struct index_reading *self, guint64 place, struct 
            packet->partition.place == place;
 }
 
-/* Gives 0, which is the header's place, if no later partition is found. */
-static guint64 find_last_partition(struct index_reading *self) {
-    for (guint64 end = self->size; end > 0 && self->size - end < LONGEST_SEARCH;) {
-        const guint64 start = end - MIN(end, SEARCH_STEP);
-        g_autoptr(GBytes) bytes = get_bytes(self, start, MIN(end + UL_SIZE, self->size) - start);
-        if (!bytes)
-            break;
-        gsize size;
-        const guint8 *data = g_bytes_get_data(bytes, &size);
-        guint64 last = 0;
-        for (gsize at = 0; (at += find_key(data + at, size - at, is_partition_key)) < size; at++) {
-            struct packet packet;
-            if (get_partition(self, start + at, &packet))
-                last = start + at;
+/* Finds a key in the span, and goes from packet to packet. It gives 0 if none is a partition. */
+static guint64 last_partition_in(struct index_reading *self, guint64 place, guint64 end) {
+    guint64 last = 0;
+    gboolean is_at_key = FALSE;
+    while (place < end && !self->was_flushed) {
+        struct packet packet;
+        if (!is_at_key) {
+            if (!succeeds(self, file_input_search(self->input, &place, TRUE, &is_at_key)))
+                break;
+        } else if (get_packet(self, place, &packet) && packet.end <= self->size) {
+            if (packet.partition.kind && packet.partition.place == place)
+                last = place;
+            place = packet.end;
+        } else {
+            is_at_key = FALSE;
+            place++;
         }
-        if (last)
-            return last;
+    }
+    return last;
+}
+
+/* In a file that was cut off it may be gigabytes from the end, so each span is twice the last. The
+ * result is the header's place if there is no other. */
+static guint64 find_last_partition(struct index_reading *self) {
+    guint64 last = 0;
+    for (guint64 end = self->size, span = FIRST_SPAN; end > 0 && !last; span *= 2) {
+        const guint64 start = end - MIN(end, span);
+        last = last_partition_in(self, start, end);
         end = start;
     }
-    return 0;
+    return last;
 }
 
 /* Each partition names the one before it. This gives their places, the last one first. */

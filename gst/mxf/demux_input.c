@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/demux_input.h"
 
+#include "gst/shared/buffer_bytes.h"
+
+#define SEARCH_STEP (64 << 10)
+
 gboolean file_input_pulls(const struct file_input *input) {
     return GST_PAD_MODE(input->sink) == GST_PAD_MODE_PULL;
 }
@@ -98,14 +102,33 @@ GstFlowReturn file_input_get_packet(struct file_input *input, guint64 place,
     return is_partition_key(packet->klv.key) ? get_partition(input, packet) : GST_FLOW_OK;
 }
 
-gsize find_key(const guint8 *data, gsize size, gboolean (*passes)(struct ul key)) {
+/* Gives `size` if there is none. */
+static gsize find_key(const guint8 *data, gsize size, gboolean or_essence) {
     for (gsize at = 0; at + UL_SIZE <= size; at++) {
         const guint8 *start = memmem(data + at, size - at, SMPTE_PREFIX, strlen(SMPTE_PREFIX));
         if (!start)
             break;
         at = start - data;
-        if (at + UL_SIZE <= size && passes(ul_read(start)))
+        const struct ul key = at + UL_SIZE <= size ? ul_read(start) : (struct ul){0};
+        if (is_partition_key(key) || (or_essence && essence_track_number(key)))
             return at;
     }
     return size;
+}
+
+GstFlowReturn file_input_search(struct file_input *input, guint64 *place, gboolean or_essence,
+                                gboolean *found) {
+    *found = FALSE;
+    g_autoptr(GstBuffer) buffer = NULL;
+    const GstFlowReturn flow = file_input_get_some(input, *place, SEARCH_STEP, &buffer);
+    if (flow != GST_FLOW_OK)
+        return flow;
+    g_autoptr(GBytes) bytes = buffer_bytes(buffer);
+    const gsize size = g_bytes_get_size(bytes);
+    const gsize at = find_key(g_bytes_get_data(bytes, NULL), size, or_essence);
+    *found = at < size;
+    if (!*found && size < SEARCH_STEP)
+        return GST_FLOW_EOS;
+    *place += *found ? at : size - UL_SIZE;
+    return GST_FLOW_OK;
 }

@@ -50,5 +50,6 @@ GstFlowReturn file_input_get(struct file_input *input, guint64 place, guint size
 /* Reads a packet's header, and the value only of a partition pack. */
 GstFlowReturn file_input_get_packet(struct file_input *input, guint64 place, struct packet *packet);
 
-/* Gives the first place in the bytes where a whole key starts that passes the test, or `size`. */
-gsize find_key(const guint8 *data, gsize size, gboolean (*passes)(struct ul key));
+/* Moves the place a little on towards the next key of a partition, or perhaps of essence. */
+GstFlowReturn file_input_search(struct file_input *input, guint64 *place, gboolean or_essence,
+                                gboolean *found);

@@ -95,6 +95,9 @@ static GstFlowReturn negotiate(struct track_pad *pad, const struct stored_frame 
                           (int)MIN(rows, G_MAXINT), NULL);
     }
     g_autoptr(GstStructure) video = stream_describe(&frame->streams[0], known);
+    /* A descriptor that is wrong about RGB knows nothing of its colours. */
+    if (field_is(known, "colorspace", "sYUV") && field_is(video, "colorspace", "sRGB"))
+        gst_structure_remove_field(video, "colorimetry");
     if (!pad->description || !gst_structure_is_equal(pad->description, video))
         GST_INFO_OBJECT(pad->pad, "The video is now %" GST_PTR_FORMAT, video);
     return stream_negotiate(pad->pad, video, NULL, &pad->description);

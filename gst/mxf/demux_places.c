@@ -145,11 +145,13 @@ GstFlowReturn places_measure(struct known_places *places, GstClockTime *duration
            packet.partition.kind != PARTITION_FOOTER) {
         const guint track = cursor_track_of(&cursor, places->contents, &packet);
         const gboolean is_clip = track != NO_TRACK && places->contents->tracks[track].is_clip;
+        if (is_clip && places->contents->tracks[track].video)
+            return GST_FLOW_OK;
         if (packet.value > (guint64)size || (packet.end > (guint64)size && !is_clip))
             break;
         places_note(places, &cursor, cursor_time(&cursor, places->contents));
         cursor_pass(&cursor, places->contents, &packet);
-        cursor_pass_sound(&cursor, MIN(cursor.sound_left, size - cursor.place));
+        cursor_pass_bytes(&cursor, places->contents, MIN(cursor.left, size - cursor.place));
     }
     if (flow < GST_FLOW_EOS || flow == GST_FLOW_FLUSHING)
         return flow;

@@ -28,5 +28,6 @@ struct cursor places_before(struct known_places *places, GstClockTime time);
 /* Moves the cursor to the next edit unit that the index has, and is false if it has none. */
 gboolean places_find_next_unit(struct known_places *places, struct cursor *cursor);
 
-/* Finds the duration of a pulled file whose header does not tell it. */
+/* Finds the duration of a pulled file whose header does not tell it. That of a clip of pictures
+ * stays unknown. */
 GstFlowReturn places_measure(struct known_places *places, GstClockTime *duration);

@@ -5,8 +5,9 @@
 #include "gst/mxf/demux_pictures.h"
 #include "gst/shared/buffer_bytes.h"
 #include "gst/shared/element_helpers.h"
+#include "gst/shared/framing.h"
 
-#define SEARCH_STEP (64 << 10)
+#define FIRST_CLIP_WINDOW (64 << 10)
 
 /* Sound goes out in buffers of at most this part of a second, and of this many bytes. */
 #define SOUND_BUFFERS_A_SECOND 10
@@ -28,6 +29,7 @@ void mxf_reader_reset(struct mxf_reader *self) {
     self->duration = GST_CLOCK_TIME_NONE;
     self->stage = READING_HEADER;
     self->cursor = (struct cursor){0};
+    self->clip_window = FIRST_CLIP_WINDOW;
     self->has_measured = self->must_move = self->has_lost_count = FALSE;
 }
 
@@ -59,8 +61,8 @@ static GstFlowReturn end_header(struct mxf_reader *self) {
     header_sets_clear(&self->header);
     if (contents->count == 0)
         return refuse(self, GST_STREAM_ERROR_WRONG_TYPE,
-                      "The MXF file has no track of PCM, or of JPEG 2000 with a packet for each "
-                      "frame or field. Encrypted tracks are not read. Try mxfdemux");
+                      "The MXF file has no track of JPEG 2000 or PCM that can be read. For another "
+                      "codec, use mxfdemux. Encrypted tracks are not supported");
     if (contents->left_out)
         WARN(self, "Leaving out %u of the tracks, which have another codec, wrapping or package",
              contents->left_out);
@@ -139,10 +141,6 @@ static GstFlowReturn skip_damage(struct mxf_reader *self, const char *fault, gui
     return GST_FLOW_OK;
 }
 
-static gboolean is_essence_or_partition_key(struct ul key) {
-    return essence_track_number(key) || is_partition_key(key);
-}
-
 /* Nothing tells a first field's packet from a second's, but a partition starts with a first. */
 static GstFlowReturn search(struct mxf_reader *self) {
     gboolean has_fields = FALSE;
@@ -152,22 +150,12 @@ static GstFlowReturn search(struct mxf_reader *self) {
             self->cursor.passed[i] += self->cursor.passed[i] % 2;
         }
     }
-    g_autoptr(GstBuffer) buffer = NULL;
+    gboolean found;
     const GstFlowReturn flow =
-        file_input_get_some(&self->input, self->cursor.place, SEARCH_STEP, &buffer);
-    if (flow != GST_FLOW_OK)
-        return flow;
-    g_autoptr(GBytes) bytes = buffer_bytes(buffer);
-    gsize size;
-    const guint8 *data = g_bytes_get_data(bytes, &size);
-    const gsize at =
-        find_key(data, size, has_fields ? is_partition_key : is_essence_or_partition_key);
-    if (at < size)
+        file_input_search(&self->input, &self->cursor.place, !has_fields, &found);
+    if (found)
         self->stage = READING_ESSENCE;
-    else if (size < SEARCH_STEP)
-        return GST_FLOW_EOS;
-    self->cursor.place += at < size ? at : size - UL_SIZE;
-    return GST_FLOW_OK;
+    return flow;
 }
 
 /* ---- Essence ---- */
@@ -197,6 +185,47 @@ static GstFlowReturn read_picture(struct mxf_reader *self, const struct packet *
     return pictures_push(&self->pads, pad, value, number, &self->contents.timecode);
 }
 
+/* Only a code-stream itself tells where it ends in a clip. */
+static GstFlowReturn read_clip(struct mxf_reader *self) {
+    struct cursor *cursor = &self->cursor;
+    struct stored_track *track = &self->contents.tracks[cursor->track];
+    const guint window = MIN(self->clip_window, cursor->left), limit = self->max_frame_size;
+    g_autoptr(GstBuffer) buffer = NULL;
+    const GstFlowReturn flow = file_input_get_some(&self->input, cursor->place, window, &buffer);
+    if (flow != GST_FLOW_OK)
+        return flow;
+    g_autoptr(GBytes) bytes = buffer_bytes(buffer);
+    struct framing_input input = {g_bytes_get_data(bytes, NULL),
+                                  MIN(g_bytes_get_size(bytes), window), limit, FALSE};
+    if (input.size == 0)
+        return GST_FLOW_EOS;
+    input.more_may_come = input.size == window && window < cursor->left && window <= limit;
+    struct piece piece;
+    framing_look(&(struct framing){0}, input, &piece);
+    if (piece.kind == PIECE_UNDECIDED) {
+        self->clip_window = MIN(2 * window, limit + 1);
+        return GST_FLOW_OK;
+    }
+    if (piece.kind != PIECE_PICTURE && piece.kind != PIECE_DAMAGED_PICTURE) {
+        cursor_pass_bytes(cursor, &self->contents, piece.size);
+        return GST_FLOW_OK;
+    }
+    self->clip_window = piece.size + piece.size / 4 + START_SIZE;
+    g_autoptr(GstBuffer) picture =
+        gst_buffer_copy_region(buffer, GST_BUFFER_COPY_MEMORY, 0, piece.size);
+    if (!track->packets_per_frame) {
+        pictures_settle(track, picture);
+        return GST_FLOW_OK;
+    }
+    cursor_pass_bytes(cursor, &self->contents, piece.size);
+    const guint64 number = cursor->passed[cursor->track]++;
+    /* A first packet that has just one picture shows that there is no clip after all. */
+    if (number == 0 && cursor->left == 0)
+        track->is_clip = FALSE;
+    return pictures_push(&self->pads, &self->pads.pads[cursor->track], picture, number,
+                         &self->contents.timecode);
+}
+
 /* Gives the number of the track's bytes that start before this time. */
 static guint64 sound_before(const GstAudioInfo *sound, GstClockTime time) {
     const guint64 most = G_MAXINT64 / sound->bpf;
@@ -206,29 +235,28 @@ static guint64 sound_before(const GstAudioInfo *sound, GstClockTime time) {
 /* Reads some of the packet that the cursor is in. Only samples of the segment are read at all. */
 static GstFlowReturn read_sound(struct mxf_reader *self) {
     struct cursor *cursor = &self->cursor;
-    struct track_pad *pad = &self->pads.pads[cursor->sound_track];
+    struct track_pad *pad = &self->pads.pads[cursor->track];
     const GstAudioInfo *sound = &pad->track->sound;
     const GstSegment segment = track_pad_segment(&self->pads, pad);
-    const guint64 passed = cursor->passed[cursor->sound_track];
+    const guint64 passed = cursor->passed[cursor->track];
     const guint64 start = sound_before(sound, segment.start);
     const guint64 stop = sound_before(sound, segment.stop);
-    if (passed < start || passed >= stop || cursor->sound_left < (guint)sound->bpf) {
-        cursor_pass_sound(cursor, passed < start ? MIN(start - passed, cursor->sound_left)
-                                                 : cursor->sound_left);
+    if (passed < start || passed >= stop || cursor->left < (guint)sound->bpf) {
+        cursor_pass_bytes(cursor, &self->contents,
+                          passed < start ? MIN(start - passed, cursor->left) : cursor->left);
         return GST_FLOW_OK;
     }
     const guint64 most =
         MIN(sound_before(sound, GST_SECOND / SOUND_BUFFERS_A_SECOND), LARGEST_SOUND_BUFFER);
     g_autoptr(GstBuffer) bytes = NULL;
     const GstFlowReturn flow = file_input_get_some(
-        &self->input, cursor->place, MIN(MIN(cursor->sound_left, stop - passed), most), &bytes);
+        &self->input, cursor->place, MIN(MIN(cursor->left, stop - passed), most), &bytes);
     if (flow != GST_FLOW_OK)
         return flow;
-    const gsize size =
-        MIN(gst_buffer_get_size(bytes), cursor->sound_left) / sound->bpf * sound->bpf;
+    const gsize size = MIN(gst_buffer_get_size(bytes), cursor->left) / sound->bpf * sound->bpf;
     if (size == 0)
         return GST_FLOW_EOS;
-    cursor_pass_sound(cursor, size);
+    cursor_pass_bytes(cursor, &self->contents, size);
     return track_pad_push_sound(
         &self->pads, pad, gst_buffer_copy_region(bytes, GST_BUFFER_COPY_MEMORY, 0, size), passed);
 }
@@ -273,7 +301,7 @@ static GstFlowReturn read_packet(struct mxf_reader *self) {
         reach_footer(self);
     const guint index = cursor_track_of(&self->cursor, &self->contents, &packet);
     const struct stored_track *track = index == NO_TRACK ? NULL : &self->contents.tracks[index];
-    if (track && track->video)
+    if (track && track->video && !track->is_clip)
         return read_picture(self, &packet, index);
     if (track && !track->is_clip && !fits_edit_unit(track, packet.klv.size))
         return skip_damage(self, "a packet of sound has the wrong length", NO_TRACK);
@@ -332,7 +360,9 @@ static GstFlowReturn read_on(struct mxf_reader *self) {
         return read_header(self);
     if (self->stage == READING_AFTER_DAMAGE)
         return search(self);
-    return self->cursor.sound_left ? read_sound(self) : read_packet(self);
+    if (self->cursor.left == 0)
+        return read_packet(self);
+    return self->contents.tracks[self->cursor.track].video ? read_clip(self) : read_sound(self);
 }
 
 GstFlowReturn mxf_reader_step(struct mxf_reader *self) {

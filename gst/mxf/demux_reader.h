@@ -25,6 +25,7 @@ struct mxf_reader {
 
     enum reading_stage stage;
     struct cursor cursor;
+    guint clip_window; /* So many bytes of a clip are read in the hope of a whole picture. */
     gboolean has_measured;
     gboolean must_move;      /* The next step finds the place for a new segment. */
     gboolean has_lost_count; /* Damage has hidden an unknown number of frames. */

@@ -375,11 +375,13 @@ static gboolean has_chroma(const struct local_set *set) {
 /* stream_describe() reads only the start of a `sampling`. */
 static void describe_colour(GstStructure *video, const struct local_set *set,
                             const struct local_set *sub) {
-    const gboolean is_rgb = set->kind == KEY_RGBADescriptor && !has_chroma(set);
+    /* FFmpeg describes every picture as CDCI, and may name RGB by its matrix. */
+    const gboolean is_rgba = set->kind == KEY_RGBADescriptor && !has_chroma(set);
+    const gboolean is_rgb = is_rgba || set_get_label(set, ITEM_CodingEquations) == KEY_MatrixGBR;
     const GByteArray *layout = sub ? set_get(sub, ITEM_J2CLayout, 2) : NULL;
     const guint depth = set_get_number(set, ITEM_ComponentDepth, layout ? layout->data[1] : 0);
-    const guint64 black = is_rgb ? set_get_number(set, ITEM_ComponentMinRef, 0)
-                                 : set_get_number(set, ITEM_BlackRefLevel, 16);
+    const guint64 black = is_rgba ? set_get_number(set, ITEM_ComponentMinRef, 0)
+                                  : set_get_number(set, ITEM_BlackRefLevel, 16);
     GstVideoColorimetry colour = {
         black ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255,
         value_of(matrices, set_get_label(set, ITEM_CodingEquations)),
@@ -389,8 +391,11 @@ static void describe_colour(GstStructure *video, const struct local_set *set,
     if (is_rgb) {
         colour.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
         set_string(video, "sampling", layout && layout->data[0] == 'B' ? "BGR" : "RGB");
-    } else if (set->kind == KEY_CDCIDescriptor || has_chroma(set)) {
+    } else if (colour.matrix || has_chroma(set)) {
         set_string(video, "sampling", "YCbCr");
+    } else if (set->kind == KEY_CDCIDescriptor) {
+        /* A code-stream with the colour transform overrules this. */
+        set_string(video, "colorspace", "sYUV");
     }
     colour.transfer = usual_transfer(colour, depth);
     if (is_stated || is_rgb == (black != 0))
