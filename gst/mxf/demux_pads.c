@@ -2,6 +2,7 @@
 #include "gst/mxf/demux_pads.h"
 
 #include "gst/mxf/demux_log.h"
+#include "gst/shared/describe.h"
 
 /* A track that is this far behind has ended early. A queue holds twice as much. */
 #define LONGEST_LAG (500 * GST_MSECOND)
@@ -103,6 +104,21 @@ static gboolean begin_segment(const struct track_pads *all, struct track_pad *pa
     return pad->has_segment;
 }
 
+/* decodebin blocks every pad until all have caps. So a track of pictures that has had no whole
+ * frame yet gets its descriptor's, before any other track's buffer. */
+static void guess_missing_caps(const struct track_pads *all) {
+    for (guint i = 0; i < all->count; i++) {
+        const struct track_pad *pad = &all->pads[i];
+        if (!pad->track->video || pad->description || gst_pad_has_current_caps(pad->pad))
+            continue;
+        g_autoptr(GstCaps) stated = gst_caps_new_full(gst_structure_copy(pad->track->video), NULL);
+        gst_structure_remove_field(gst_caps_get_structure(stated, 0), "sampling");
+        g_autoptr(GstCaps) framed = gst_caps_from_string(TYPE_JPC ", " FRAMED);
+        g_autoptr(GstCaps) caps = gst_caps_fixate(gst_caps_intersect(stated, framed));
+        gst_pad_set_caps(pad->pad, caps);
+    }
+}
+
 /* A sink that waited for a track that has ended would hold up the others. */
 static void bring_up_laggards(struct track_pads *all, GstClockTime time) {
     for (guint i = 0; i < all->count; i++) {
@@ -118,6 +134,7 @@ static void bring_up_laggards(struct track_pads *all, GstClockTime time) {
 GstFlowReturn track_pad_push(struct track_pads *all, struct track_pad *pad, GstBuffer *buffer) {
     const GstClockTime start = GST_BUFFER_PTS(buffer), end = start + GST_BUFFER_DURATION(buffer);
     const GstClockTime lead = pad->track->lead;
+    guess_missing_caps(all);
     begin_segment(all, pad);
     if (!pad->continues)
         GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);

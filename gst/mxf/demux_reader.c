@@ -49,6 +49,10 @@ void mxf_reader_move(struct mxf_reader *self, const GstSegment *segment,
 static GstFlowReturn refuse(struct mxf_reader *self, GstStreamError code, const char *why) {
     gst_element_message_full(self->pads.element, GST_MESSAGE_ERROR, GST_STREAM_ERROR, (int)code,
                              g_strdup(why), NULL, __FILE__, GST_FUNCTION, __LINE__);
+    /* decodebin swallows an error that comes while it is still plugging this element in. Once it
+     * knows that no pad will come, it posts one of its own. */
+    if (self->pads.count == 0)
+        gst_element_no_more_pads(self->pads.element);
     return GST_FLOW_ERROR;
 }
 
@@ -349,10 +353,10 @@ static GstFlowReturn review_end(struct mxf_reader *self) {
              ". It was cut off or damaged, or is still being written",
              GST_TIME_ARGS(cursor_time(&self->cursor, &self->contents)));
     for (guint i = 0; i < self->pads.count; i++) {
-        if (gst_pad_has_current_caps(self->pads.pads[i].pad))
-            return GST_FLOW_EOS;
+        if (self->contents.tracks[i].video && !self->pads.pads[i].description)
+            return refuse(self, GST_STREAM_ERROR_DEMUX, "The MXF file has no whole frame");
     }
-    return refuse(self, GST_STREAM_ERROR_DEMUX, "The MXF file has no whole frame");
+    return GST_FLOW_EOS;
 }
 
 static GstFlowReturn read_on(struct mxf_reader *self) {

@@ -1,5 +1,4 @@
 plugin_sources += files(
-  'demux.c',
   'demux_contents.c',
   'demux_cursor.c',
   'demux_index.c',
@@ -19,6 +18,7 @@ plugin_sources += files(
   'keys.c',
   'klv.c',
   'local_set.c',
+  'mxf_demux.c',
   'mxf_mux.c',
   'mxf_type_finder.c',
   'package_file.c',

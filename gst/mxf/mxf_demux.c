@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* This file has the element's pads, properties, events, queries and seeks. demux_reader.c reads the
  * file, whether upstream pushes it or the task here pulls it. */
-#include "gst/mxf/demux.h"
+#include "gst/mxf/mxf_demux.h"
 
 #include "gst/mxf/demux_log.h"
 #include "gst/mxf/demux_reader.h"
