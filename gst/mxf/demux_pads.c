@@ -4,7 +4,8 @@
 #include "gst/mxf/demux_log.h"
 #include "gst/shared/describe.h"
 
-/* A track that is this far behind has ended early. A queue holds twice as much. */
+/* A track that has been silent while the others went on so far has ended early. A queue holds twice
+ * as much. */
 #define LONGEST_LAG (500 * GST_MSECOND)
 
 /* Gives the sound as it goes out, with its channels in GStreamer's order. */
@@ -72,7 +73,7 @@ void track_pads_restart(struct track_pads *all) {
     track_pads_break(all);
     for (guint i = 0; i < all->count; i++) {
         all->pads[i].has_segment = FALSE;
-        all->pads[i].position = all->segment.start;
+        all->pads[i].position = all->pads[i].silent_since = all->segment.start;
     }
     all->want_no_more = FALSE;
     if (all->flows)
@@ -123,7 +124,7 @@ static void guess_missing_caps(const struct track_pads *all) {
 static void bring_up_laggards(struct track_pads *all, GstClockTime time) {
     for (guint i = 0; i < all->count; i++) {
         struct track_pad *pad = &all->pads[i];
-        if (pad->position + LONGEST_LAG >= time || !begin_segment(all, pad))
+        if (MAX(pad->position, pad->silent_since) + LONGEST_LAG >= time || !begin_segment(all, pad))
             continue;
         gst_pad_push_event(
             pad->pad, gst_event_new_gap(pad->position + pad->track->lead, time - pad->position));
@@ -141,6 +142,7 @@ GstFlowReturn track_pad_push(struct track_pads *all, struct track_pad *pad, GstB
     pad->continues = TRUE;
     pad->position = end - MIN(end, lead);
     all->segment.position = MAX(all->segment.position, MIN(pad->position, all->segment.stop));
+    pad->silent_since = all->segment.position;
     GST_LOG_OBJECT(pad->pad, "Pushing %" GST_PTR_FORMAT, buffer);
     const GstFlowReturn flow = gst_pad_push(pad->pad, buffer);
     bring_up_laggards(all, start - MIN(start, lead));

@@ -12,6 +12,7 @@ struct track_pad {
     gboolean has_segment;
     gboolean continues;    /* Nothing has been lost since the last buffer. */
     GstClockTime position; /* The last buffer or gap ended at this time, less the track's lead. */
+    GstClockTime silent_since; /* The pad that is furthest on was here at this pad's last buffer. */
 
     /* These are for pictures. */
     GstStructure *description; /* The present caps came from this. */

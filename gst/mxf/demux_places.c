@@ -73,17 +73,27 @@ static guint64 place_of(const struct known_places *places, guint64 unit) {
     return g_array_index(places->units, guint64, unit);
 }
 
-/* Whether the index's first unit starts before any essence. */
-static gboolean index_starts_first(struct known_places *places) {
+/* Counts the first cycle's essence. It may not be what the rates say: at 59.94 frames a second,
+ * mxfmux gives each frame too little sound. Damage on the way proves nothing. After a flush the
+ * index is read again. */
+static gboolean index_agrees_with_essence(struct known_places *places) {
+    if (places->units->len <= UNITS_IN_CYCLE)
+        return TRUE;
+    const struct cursor expected =
+        cursor_at_unit(places->contents, UNITS_IN_CYCLE, place_of(places, UNITS_IN_CYCLE));
     struct cursor cursor = *landmark_at(places, 0);
-    while (cursor.place < place_of(places, 0)) {
+    while (cursor.place < expected.place) {
         struct packet packet;
-        if (file_input_get_packet(places->input, cursor.place, &packet) != GST_FLOW_OK ||
-            cursor_track_of(&cursor, places->contents, &packet) != NO_TRACK)
-            return FALSE;
+        const GstFlowReturn flow = file_input_get_packet(places->input, cursor.place, &packet);
+        if (flow == GST_FLOW_FLUSHING)
+            g_clear_pointer(&places->units, g_array_unref);
+        if (flow != GST_FLOW_OK)
+            return TRUE;
         cursor_pass(&cursor, places->contents, &packet);
+        cursor_pass_bytes(&cursor, places->contents, cursor.left);
     }
-    return TRUE;
+    return cursor.place > expected.place ||
+           memcmp(cursor.passed, expected.passed, sizeof cursor.passed) == 0;
 }
 
 /* Reads the index when it is first needed. */
@@ -91,10 +101,14 @@ static guint count_units(struct known_places *places) {
     if (!file_input_pulls(places->input) || !can_count_frames(places->contents) ||
         !tracks_keep_step(places->contents))
         return 0;
-    if (!places->units)
-        places->units = file_index_read(places->input, places->contents);
-    return places->units && places->units->len && index_starts_first(places) ? places->units->len
-                                                                             : 0;
+    if (places->units)
+        return places->units->len;
+    places->units = file_index_read(places->input, places->contents);
+    if (places->units && !index_agrees_with_essence(places)) {
+        GST_INFO_OBJECT(places->input->sink, "The index does not tell where every track is");
+        g_array_set_size(places->units, 0);
+    }
+    return places->units ? places->units->len : 0;
 }
 
 /* Every unit starts with the same key. */

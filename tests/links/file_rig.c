@@ -6,14 +6,21 @@
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 
+static void remove_all(const char *path) {
+    g_autoptr(GDir) files = g_dir_open(path, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+        remove_all(inner);
+    }
+    g_assert_cmpint(g_remove(path), ==, 0);
+}
+
 int run_tests_in_folder(void) {
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_assert_cmpint(g_chdir(folder), ==, 0);
     const int status = g_test_run();
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *name; (name = g_dir_read_name(files));)
-        g_remove(name);
-    g_assert_cmpint(g_chdir("/") | g_rmdir(folder), ==, 0);
+    g_assert_cmpint(g_chdir("/"), ==, 0);
+    remove_all(folder);
     return status;
 }
 

@@ -5,6 +5,7 @@ link_programs = {
   'depayloader_paths': ['cpu'],
   'monitoring': ['cpu', 'threads'],
   'movie_files': ['cpu', 'tests/links/file_rig.c'],
+  'mxf_demuxer': ['cpu', 'threads', 'tests/links/file_rig.c', 'tests/links/mxf_reading.c'],
   'offered_memory': ['cpu'],
   'parser': ['cpu'],
   'parser_damage': ['cpu', 'tests/links/parser_inputs.c'],
@@ -36,3 +37,4 @@ foreach name, runs : {'parser': 700, 'payloader': 1500, 'depayloader': 400}
   fuzzers += {name: {'sources': link_sources + files('fuzz.c', 'fuzz_@0@.c'.format(name)), 'runs': runs}}
 endforeach
 fuzzers += {'ts_demuxer': {'sources': link_sources + files('fuzz.c', 'fuzz_ts_demuxer.c', 'ts_rig.c'), 'runs': 500}}
+fuzzers += {'mxf_demuxer': {'sources': link_sources + files('fuzz.c', 'fuzz_mxf_demuxer.c', 'mxf_reading.c'), 'runs': 400}}
