@@ -36,7 +36,7 @@ static void make_sources(void) {
         sources[i] = record_mxf(path, recipes[i]);
     /* These labels, which no mutation would find, leave fields to be settled and make clips. */
     replace_bytes(sources[1]->file, "0d010301020c0300", "0d010301020c0100");
-    replace_bytes(sources[3]->file, "0d010301020c0600", "0d010301020c0200");
+    replace_bytes(sources[3]->file, "0d010301020c0100", "0d010301020c0200");
     replace_bytes(sources[3]->file, "0d01030102060100", "0d01030102060200");
 }
 
