@@ -104,8 +104,7 @@ static void add_segment(struct index_reading *self, GBytes *value) {
                                   wanted.denominator) != 0)
         return;
     for (gsize i = self->offsets->len - start; i < entries.count; i++) {
-        const guint64 offset =
-            GST_READ_UINT64_BE(entries.data + i * entries.element_size + ENTRY_OFFSET_AT);
+        const guint64 offset = big_64(entries.data + i * entries.element_size + ENTRY_OFFSET_AT);
         g_array_append_val(self->offsets, offset);
     }
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/keys.h"
 
-#include <gst/gst.h>
+#include <string.h>
 
 #define VERSION_BYTE G_GUINT64_CONSTANT(0xFF)
 
@@ -15,13 +15,24 @@ static const struct {
     [ITEM_##name] = {#name, {0x060E2B3401010100 | (version), tail}, tag, AS_##type},
 static const struct item_row items[ITEMS] = {MXF_ITEMS(ITEM_ROW)};
 
+guint64 big_64(const guint8 *data) {
+    guint64 value;
+    memcpy(&value, data, sizeof value);
+    return GUINT64_FROM_BE(value);
+}
+
+void put_64(guint8 *to, guint64 value) {
+    value = GUINT64_TO_BE(value);
+    memcpy(to, &value, sizeof value);
+}
+
 struct ul ul_read(const guint8 *data) {
-    return (struct ul){GST_READ_UINT64_BE(data), GST_READ_UINT64_BE(data + 8)};
+    return (struct ul){big_64(data), big_64(data + 8)};
 }
 
 void ul_write(guint8 *to, struct ul ul) {
-    GST_WRITE_UINT64_BE(to, ul.head);
-    GST_WRITE_UINT64_BE(to + 8, ul.tail);
+    put_64(to, ul.head);
+    put_64(to + 8, ul.tail);
 }
 
 static gboolean start_alike(struct ul a, struct ul b, guint size) {

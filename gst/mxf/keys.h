@@ -288,6 +288,10 @@ struct item_row {
     enum item_type type;
 };
 
+/* GStreamer's macros for these would need aligned bytes. */
+guint64 big_64(const guint8 *data);
+void put_64(guint8 *to, guint64 value);
+
 struct ul ul_read(const guint8 *data);
 void ul_write(guint8 *to, struct ul ul);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/klv.h"
 
-#include <gst/gst.h>
+#include <string.h>
 
 /* A length's first byte has this bit if the rest of it counts the bytes that follow. */
 #define LONG_FORM 0x80
@@ -31,7 +31,7 @@ enum scan klv_read(struct klv *klv, const guint8 *data, gsize size) {
 void append_number(GByteArray *to, guint64 value, guint size) {
     guint8 bytes[sizeof value];
     g_assert(size <= sizeof bytes);
-    GST_WRITE_UINT64_BE(bytes, value);
+    put_64(bytes, value);
     g_byte_array_append(to, bytes + sizeof bytes - size, size);
 }
 
@@ -109,13 +109,13 @@ gboolean partition_read(struct partition *partition, struct ul key, const guint8
         return FALSE;
     *partition = (struct partition){.kind = kind_in(key),
                                     .status = (guint8)(key.tail >> 8),
-                                    .place = GST_READ_UINT64_BE(data + 8),
-                                    .previous = GST_READ_UINT64_BE(data + 16),
-                                    .footer = GST_READ_UINT64_BE(data + 24),
-                                    .metadata_size = GST_READ_UINT64_BE(data + 32),
-                                    .index_size = GST_READ_UINT64_BE(data + 40),
+                                    .place = big_64(data + 8),
+                                    .previous = big_64(data + 16),
+                                    .footer = big_64(data + 24),
+                                    .metadata_size = big_64(data + 32),
+                                    .index_size = big_64(data + 40),
                                     .index_stream = big_32(data + 48),
-                                    .essence_offset = GST_READ_UINT64_BE(data + 52),
+                                    .essence_offset = big_64(data + 52),
                                     .essence_stream = big_32(data + 60),
                                     .pattern = ul_read(data + 64)};
     return TRUE;

@@ -8,6 +8,7 @@ if openjph.found()
 endif
 
 executable('generations', 'generations.c', dependencies: support)
+executable('mxf_demuxing', 'mxf_demuxing.c', dependencies: [support, gst_app])
 executable('soak', 'soak.c', dependencies: support)
 
 if have_cuda

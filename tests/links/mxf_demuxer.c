@@ -138,7 +138,8 @@ static void test_other_makers_fields(void) {
         guint8 *first = recorded->file->data + place_of_key(recorded->file, PICTURE_KEY, frame);
         guint8 *second =
             recorded->file->data + place_of_key(recorded->file, PICTURE_KEY, frame + 1);
-        GST_WRITE_UINT64_BE(first + 17, second - first + GST_READ_UINT64_BE(second + 17));
+        const guint32 size = GUINT32_TO_BE(second - first + read_32(second + 21));
+        memcpy(first + 21, &size, sizeof size);
         memset(second, 0, 25);
     }
     save_file(FILE_NAME, recorded->file);
