@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/keys.h"
 
-#include <string.h>
-
 #define VERSION_BYTE G_GUINT64_CONSTANT(0xFF)
 
 #define KEY_ROW(name, head, tail) [KEY_##name] = {#name, {head, tail}},
@@ -14,17 +12,6 @@ static const struct {
 #define ITEM_ROW(name, tag, version, tail, type)                                                   \
     [ITEM_##name] = {#name, {0x060E2B3401010100 | (version), tail}, tag, AS_##type},
 static const struct item_row items[ITEMS] = {MXF_ITEMS(ITEM_ROW)};
-
-guint64 big_64(const guint8 *data) {
-    guint64 value;
-    memcpy(&value, data, sizeof value);
-    return GUINT64_FROM_BE(value);
-}
-
-void put_64(guint8 *to, guint64 value) {
-    value = GUINT64_TO_BE(value);
-    memcpy(to, &value, sizeof value);
-}
 
 struct ul ul_read(const guint8 *data) {
     return (struct ul){big_64(data), big_64(data + 8)};

@@ -3,7 +3,7 @@
  * that are values, and the items of local sets. Names are the symbols of SMPTE's registers. */
 #pragma once
 
-#include <glib.h>
+#include "gst/shared/big_endian.h"
 
 #define UL_SIZE 16
 
@@ -287,10 +287,6 @@ struct item_row {
     guint16 tag;
     enum item_type type;
 };
-
-/* GStreamer's macros for these would need aligned bytes. */
-guint64 big_64(const guint8 *data);
-void put_64(guint8 *to, guint64 value);
 
 struct ul ul_read(const guint8 *data);
 void ul_write(guint8 *to, struct ul ul);

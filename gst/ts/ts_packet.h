@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/codec/markers.h"
+#include "gst/shared/big_endian.h"
 #include "gst/shared/ticks.h"
 
 #include <gst/gst.h>
@@ -22,14 +23,6 @@
 /* This marks the private data that only these elements write and read. */
 #define OWN_MARK "HTJK"
 #define MARK_SIZE 4
-
-static inline guint64 big_64(const guint8 *at) {
-    return (guint64)big_32(at) << 32 | big_32(at + 4);
-}
-
-static inline void put_64(guint8 *at, guint64 value) {
-    put_number(put_number(at, value >> 32, 4), (guint32)value, 4);
-}
 
 /* Time stamps count ticks of 90 kHz in 33 bits. The PCR, which tells the sender's clock, adds
  * 300ths of a tick. */

@@ -62,14 +62,14 @@ static Reading *read_whole(const Recorded *recorded) {
 /* ---- Contents ---- */
 
 static void test_colour_and_timecode(void) {
-    g_autoptr(Recorded) recorded = record_mxf(
+    recorded_free(record_mxf(
         FILE_NAME,
         (struct recipe){5,
                         "format=I422_10LE,framerate=60000/1001,colorimetry=bt2100-pq,"
                         "pixel-aspect-ratio=4/3,mastering-display-info=(string)" MASTERING
                         " ! timecodestamper drop-frame=true set-internal-timecode=10:00:59:58",
                         .sound = "format=S24LE,channels=6,channel-mask=(bitmask)0x3F",
-                        .samples = 4000});
+                        .samples = 4000}));
     g_autoptr(Reading) reading = reading_new(FILE_NAME, PULLED, "");
     expect_caps(reading->video,
                 "image/x-jpc-htj2k, width=32, height=16, framerate=60000/1001, "
@@ -281,7 +281,7 @@ static void test_snapping_and_segments(void) {
                  {GST_SEEK_FLAG_SNAP_AFTER, 80, 2},
                  {GST_SEEK_FLAG_SNAP_NEAREST, 90, 2},
                  {GST_SEEK_FLAG_SNAP_NEAREST | GST_SEEK_FLAG_SEGMENT, 110, 3}};
-    g_autoptr(Recorded) recorded = record_mxf(FILE_NAME, (struct recipe){.frames = 5});
+    recorded_free(record_mxf(FILE_NAME, (struct recipe){.frames = 5}));
     g_autoptr(Reading) reading = reading_new(FILE_NAME, PULLED, "");
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         reading_seek(reading, GST_SEEK_FLAG_KEY_UNIT | cases[i].flags,

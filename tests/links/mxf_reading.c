@@ -25,11 +25,11 @@ Recorded *record_mxf(const char *name, struct recipe recipe) {
     enum { SOUND_BUFFERS = 20 };
     g_assert_cmpuint(recipe.samples % SOUND_BUFFERS, ==, 0);
     g_autofree char *sound =
-        g_strdup_printf("audiotestsrc name=sound freq=997.3 num-buffers=%d samplesperbuffer=%u ! "
+        g_strdup_printf("audiotestsrc name=sound freq=997.3 num-buffers=%d samplesperbuffer=%zu ! "
                         "audio/x-raw,rate=48000,%s ! queue ! mux.",
                         SOUND_BUFFERS, recipe.samples / SOUND_BUFFERS, or_else(recipe.sound, ""));
     g_autoptr(Harness) harness = harness_new_pipeline(
-        "videotestsrc pattern=snow num-buffers=%u ! video/x-raw,width=32,height=16,%s ! "
+        "videotestsrc pattern=snow num-buffers=%zu ! video/x-raw,width=32,height=16,%s ! "
         "cudahtj2kenc name=encoder backend=cpu threads=1 %s ! queue ! %s name=mux ! "
         "filesink location=\"%s\" %s",
         recipe.frames, or_else(recipe.video, "format=Y42B,framerate=25/1"),

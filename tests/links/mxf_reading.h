@@ -9,11 +9,11 @@
 
 /* The texts are parts of a pipeline. Each may be NULL. */
 struct recipe {
-    guint frames;
+    gsize frames;
     const char *video; /* These caps fields follow a size of 32x16. */
     const char *encoder, *muxer;
     const char *sound; /* These caps fields follow a rate of 48 kHz. With NULL there is no sound. */
-    guint samples;
+    gsize samples;
 };
 
 typedef struct {
