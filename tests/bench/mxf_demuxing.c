@@ -16,7 +16,8 @@
 #define MOST_GROWTH (1 << 20)
 
 #define PULLED "filesrc location=clip.mxf ! htj2kmxfdemux"
-#define PUSHED "filesrc location=clip.mxf blocksize=65536 ! queue ! htj2kmxfdemux"
+#define PUSHED                                                                                     \
+    "filesrc location=clip.mxf blocksize=65536 ! queue max-size-buffers=2 ! htj2kmxfdemux"
 #define STOCK "filesrc location=clip.mxf ! mxfdemux"
 
 struct cost {
@@ -84,7 +85,7 @@ static gboolean report_time(void) {
         double seconds = 0;
         for (int run = 0; run < RUNS; run++)
             seconds += measure(readers[i], FRAMES).seconds / RUNS;
-        g_print("%-68s %.3f\n", readers[i], seconds / gigabits);
+        g_print("%-86s %.3f\n", readers[i], seconds / gigabits);
         passed &= seconds / gigabits < MOST_SECONDS_A_GIGABIT || g_str_equal(readers[i], STOCK);
     }
     return passed;
@@ -98,7 +99,7 @@ static gboolean report_memory(void) {
     g_print("\nThe heap's growth in an hour at 60 frames a second\n");
     for (gsize i = 0; i < G_N_ELEMENTS(readers); i++) {
         const gssize growth = measure(readers[i], FRAMES).growth;
-        g_print("%-68s %zd KiB\n", readers[i], growth / 1024);
+        g_print("%-86s %zd KiB\n", readers[i], growth / 1024);
         passed &= growth < MOST_GROWTH;
     }
     return passed;
