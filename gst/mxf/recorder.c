@@ -16,7 +16,7 @@ G_DEFINE_ABSTRACT_TYPE(GstHtj2kRecorder, gst_htj2k_recorder, GST_TYPE_AGGREGATOR
 
 #define BASE_CLASS GST_AGGREGATOR_CLASS(gst_htj2k_recorder_parent_class)
 
-/* ---- Caps that cannot change ---- */
+/* ---- Watching the inputs ---- */
 
 static GstCaps **held_caps_of(GstHtj2kRecorder *self, gpointer pad) {
     return pad == self->recording.frames.pad ? &self->held_video : &self->held_sound;
@@ -50,37 +50,66 @@ static GstCaps *hold_caps(GstHtj2kRecorder *self, GstPad *pad, const GstCaps *ca
     return result;
 }
 
+/* One type serves both block coders, and only `profile` tells an encoder to keep to its own. */
+static void add_block_coder(GstCaps *caps, GstBuffer *picture) {
+    enum { RSIZ_AT = 6 };
+    const GstStructure *video = gst_caps_get_structure(caps, 0);
+    guint8 rsiz[2];
+    if (!gst_structure_has_name(video, TYPE_JPC) || gst_structure_has_field(video, "profile") ||
+        gst_buffer_extract(picture, RSIZ_AT, rsiz, sizeof rsiz) != sizeof rsiz)
+        return;
+    const gboolean ht = (big_16(rsiz) & HT_PROFILE) != 0;
+    gst_caps_set_simple(caps, "profile", GST_TYPE_INT_RANGE, ht ? HT_PROFILE : 0,
+                        ht ? G_MAXUINT16 : HT_PROFILE - 1, NULL);
+}
+
 /* Upstream must learn of the hold as soon as it has sent a buffer, before that is written. */
 static GstPadProbeReturn hold_at_buffer(GstPad *pad, GstPadProbeInfo *info, gpointer self) {
-    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
-    G_GNUC_UNUSED g_autoptr(GstCaps) held = hold_caps(self, pad, caps);
+    g_autoptr(GstCaps) held = hold_caps(self, pad, NULL);
+    g_autoptr(GstCaps) caps = held ? NULL : gst_pad_get_current_caps(pad);
+    if (caps) {
+        caps = gst_caps_make_writable(caps);
+        add_block_coder(caps, GST_PAD_PROBE_INFO_BUFFER(info));
+        gst_caps_unref(hold_caps(self, pad, caps));
+    }
+    return GST_PAD_PROBE_OK;
+}
+
+static gboolean counts_time(GstPad *pad) {
+    g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_SEGMENT, 0);
+    const GstSegment *segment = NULL;
+    if (event)
+        gst_event_parse_segment(event, &segment);
+    return segment && segment->format == GST_FORMAT_TIME;
+}
+
+/* The aggregator queues buffers until their times span its latency, which is without end if those
+ * stand still. Such a buffer waits here until the ones before it have gone. */
+static GstPadProbeReturn bound_queue(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+    GstClockTime *last = data;
+    const GstClockTime time = GST_BUFFER_DTS_OR_PTS(GST_PAD_PROBE_INFO_BUFFER(info));
+    if (!GST_CLOCK_TIME_IS_VALID(time) || time == *last || !counts_time(pad)) {
+        g_autoptr(GstQuery) drain = gst_query_new_drain();
+        gst_pad_query(pad, drain);
+    }
+    *last = time;
     return GST_PAD_PROBE_OK;
 }
 
 static GstAggregatorPad *watched(GstHtj2kRecorder *self, GstAggregatorPad *pad) {
-    if (pad)
-        gst_pad_add_probe(GST_PAD(pad), GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST,
-                          hold_at_buffer, self, NULL);
+    if (!pad)
+        return NULL;
+    gst_pad_add_probe(GST_PAD(pad), GST_PAD_PROBE_TYPE_BUFFER, hold_at_buffer, self, NULL);
+    gst_pad_add_probe(GST_PAD(pad), GST_PAD_PROBE_TYPE_BUFFER, bound_queue,
+                      g_memdup2(&(GstClockTime){GST_CLOCK_TIME_NONE}, sizeof(GstClockTime)),
+                      g_free);
     return pad;
-}
-
-/* One type serves both block coders, and only `profile` tells an encoder to keep to its own. */
-static void hold_block_coder(GstHtj2kRecorder *self) {
-    const gboolean ht = gst_structure_has_name(self->recording.picture.video, TYPE_HTJ2K);
-    GST_OBJECT_LOCK(self);
-    const GstStructure *held =
-        self->held_video ? gst_caps_get_structure(self->held_video, 0) : NULL;
-    if (held && gst_structure_has_name(held, TYPE_JPC) &&
-        !gst_structure_has_field(held, "profile")) {
-        self->held_video = gst_caps_make_writable(self->held_video);
-        gst_caps_set_simple(self->held_video, "profile", GST_TYPE_INT_RANGE, ht ? HT_PROFILE : 0,
-                            ht ? G_MAXUINT16 : HT_PROFILE - 1, NULL);
-    }
-    GST_OBJECT_UNLOCK(self);
 }
 
 static gboolean sink_query(GstAggregator *base, GstAggregatorPad *pad, GstQuery *query) {
     const GstQueryType type = GST_QUERY_TYPE(query);
+    if (type == GST_QUERY_DRAIN)
+        return TRUE;
     if (type != GST_QUERY_CAPS && type != GST_QUERY_ACCEPT_CAPS)
         return BASE_CLASS->sink_query(base, pad, query);
     g_autoptr(GstCaps) allowed = hold_caps((GstHtj2kRecorder *)base, GST_PAD(pad), NULL);
@@ -158,16 +187,22 @@ static GstFlowReturn aggregate(GstAggregator *base, gboolean timeout) {
         return GST_FLOW_ERROR;
     if (!self->has_tracks && !settle_tracks(self, audio))
         return GST_FLOW_ERROR;
-    const guint64 before = recording->length;
-    const GstFlowReturn flow = recording_advance(
+    self->waiting_since = 0;
+    return recording_advance(
         recording, recording->sound.format.channels ? (GstAggregatorPad *)audio : NULL, timeout);
-    if (before == 0 && recording->length > 0)
-        hold_block_coder(self);
-    return flow;
 }
 
+/* After a stall, as of the disk, every frame is late and its sound is on the way. So sound that has
+ * been coming gets the whole latency, counted from when it is first missed. */
 static GstClockTime get_next_time(GstAggregator *base) {
-    return recording_next_time(&((GstHtj2kRecorder *)base)->recording);
+    GstHtj2kRecorder *self = (GstHtj2kRecorder *)base;
+    const GstClockTime due = recording_next_time(&self->recording);
+    if (!GST_CLOCK_TIME_IS_VALID(due) || self->recording.sound.is_absent)
+        return due;
+    const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(self));
+    if (!self->waiting_since && GST_CLOCK_TIME_IS_VALID(now))
+        self->waiting_since = now;
+    return MAX(due, self->waiting_since);
 }
 
 static GstBuffer *clip(GstAggregator *base, GstAggregatorPad *pad, GstBuffer *buffer) {
@@ -217,6 +252,7 @@ static gboolean sink_event(GstAggregator *base, GstAggregatorPad *pad, GstEvent 
 
 static void reset(GstHtj2kRecorder *self, gboolean flushed) {
     recording_reset(&self->recording, flushed);
+    self->waiting_since = 0;
     GST_OBJECT_LOCK(self);
     gst_clear_caps(&self->held_video);
     gst_clear_caps(&self->held_sound);

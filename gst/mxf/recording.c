@@ -71,12 +71,13 @@ static gboolean gather_sound(struct recording *self, struct sound_supply supply)
         WARN(self, "The sound has a gap of %.0f ms, which silence fills", jump);
     else if (jump < 0)
         WARN(self, "The sound overlaps by %.0f ms, which are left out", -jump);
-    if (!complete && supply.overdue && sound_cutter_give_up(&self->sound, total) &&
-        !gst_aggregator_pad_is_eos(self->frames.pad))
-        WARN(self,
-             "The sound is missing or late, and silence is recorded. If it is only late, raise "
-             "the property latency");
-    return complete || supply.overdue;
+    if (complete || !supply.overdue)
+        return complete;
+    if (!self->sound.is_absent && !gst_aggregator_pad_is_eos(self->frames.pad))
+        WARN(self, "The sound is missing or late, and silence is recorded. If it is only late, "
+                   "raise the property latency");
+    sound_cutter_give_up(&self->sound, total);
+    return TRUE;
 }
 
 /* ---- Edit units ---- */

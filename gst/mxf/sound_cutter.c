@@ -15,6 +15,7 @@ void sound_cutter_clear(struct sound_cutter *self) {
 void sound_cutter_begin(struct sound_cutter *self, const GstAudioInfo *format) {
     sound_cutter_clear(self);
     self->format = *format;
+    self->stamp = GST_CLOCK_TIME_NONE;
     self->run = g_byte_array_new();
 }
 
@@ -41,16 +42,22 @@ static gint64 error_of(const struct sound_cutter *self, GstAggregatorPad *pad, g
     if (pad->segment.format != GST_FORMAT_TIME)
         return 0;
     const GstClockTime time =
-        gst_segment_to_running_time(&pad->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(self->buffer));
+        gst_segment_to_running_time(&pad->segment, GST_FORMAT_TIME, self->stamp);
     if (!GST_CLOCK_TIME_IS_VALID(time))
         return 0;
-    return samples_in(self, (gint64)time - origin) + (gint64)(self->used - samples_so_far(self));
+    return samples_in(self, (gint64)time - origin) +
+           (gint64)(self->after_stamp + self->used - samples_so_far(self));
 }
 
 static void begin_buffer(struct sound_cutter *self, GstAggregatorPad *pad, gint64 origin,
                          GstBuffer *buffer) {
     gst_buffer_replace(&self->buffer, buffer);
+    /* qtdemux gives one time to all the buffers of some files' PCM. */
+    const gboolean repeats_stamp =
+        GST_BUFFER_PTS(buffer) == self->stamp && !GST_BUFFER_IS_DISCONT(buffer);
+    self->after_stamp = repeats_stamp ? self->after_stamp + self->used : 0;
     self->used = 0;
+    self->stamp = GST_BUFFER_PTS(buffer);
     const gint64 error = error_of(self, pad, origin);
     const gint64 tolerance = GST_BUFFER_IS_DISCONT(buffer) ? DISCONT_TOLERANCE : TOLERANCE;
     if (self->in_step && ABS(error) >= samples_in(self, tolerance)) {
@@ -78,6 +85,7 @@ static void take(struct sound_cutter *self, GstAggregatorPad *pad, gint64 origin
             gst_buffer_extract(self->buffer, self->used * stride, place, count * stride);
         self->used += count;
         self->in_step = size > 0;
+        self->is_absent = FALSE;
     }
     if (self->used == samples) {
         gst_aggregator_pad_drop_buffer(pad);
@@ -101,11 +109,10 @@ gboolean sound_cutter_gather(struct sound_cutter *self, GstAggregatorPad *pad, g
     return TRUE;
 }
 
-gboolean sound_cutter_give_up(struct sound_cutter *self, guint64 total) {
-    const gboolean was_there = self->in_step || self->given == 0;
+void sound_cutter_give_up(struct sound_cutter *self, guint64 total) {
     add_silence(self, total - samples_so_far(self));
     self->in_step = FALSE;
-    return was_there;
+    self->is_absent = TRUE;
 }
 
 GBytes *sound_cutter_take(struct sound_cutter *self) {

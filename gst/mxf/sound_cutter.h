@@ -14,13 +14,16 @@ struct sound_cutter {
     GByteArray *run; /* These samples have been gathered. */
     guint64 given;   /* So many came before them. */
     gboolean has_ended;
+    gboolean is_absent; /* It has been given up, and none has been taken since. */
 
     /* The sound's times jumped by so many samples. The recorder takes this count. */
     gint64 jump;
 
-    GstBuffer *buffer; /* This was last seen on the pad. */
-    guint64 used;      /* So many of its samples have been taken or passed over. */
-    gboolean in_step;  /* The next sample follows the last, whatever its time. */
+    GstBuffer *buffer;   /* This was last seen on the pad. */
+    GstClockTime stamp;  /* This is its timestamp. */
+    guint64 after_stamp; /* So many samples had the same one before it. */
+    guint64 used;        /* So many of its samples have been taken or passed over. */
+    gboolean in_step;    /* The next sample follows the last, whatever its time. */
 };
 
 void sound_cutter_begin(struct sound_cutter *self, const GstAudioInfo *format);
@@ -32,8 +35,8 @@ void sound_cutter_clear(struct sound_cutter *self);
 gboolean sound_cutter_gather(struct sound_cutter *self, GstAggregatorPad *pad, gint64 origin,
                              guint64 total);
 
-/* Puts silence in place of what has not come. Is true if the sound was there until now. */
-gboolean sound_cutter_give_up(struct sound_cutter *self, guint64 total);
+/* Puts silence in place of what has not come. */
+void sound_cutter_give_up(struct sound_cutter *self, guint64 total);
 
 GBytes *sound_cutter_take(struct sound_cutter *self);
 

@@ -9,6 +9,7 @@ endif
 
 executable('generations', 'generations.c', dependencies: support)
 executable('mxf_demuxing', 'mxf_demuxing.c', dependencies: [support, gst_app])
+executable('mxf_writing', 'mxf_writing.c', dependencies: [support, gst_app])
 executable('soak', 'soak.c', dependencies: support)
 
 if have_cuda

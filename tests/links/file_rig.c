@@ -6,6 +6,7 @@
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 
+/* Removes a file, or a folder with all that it holds. */
 static void remove_all(const char *path) {
     g_autoptr(GDir) files = g_dir_open(path, 0, NULL);
     for (const char *name; files && (name = g_dir_read_name(files));) {
