@@ -167,8 +167,7 @@ char *imf_check_format(const struct picture_track *track) {
 
 /* These are places in the body of COD. */
 enum {
-    ORDER_AT = 1,
-    LAYERS_AT,
+    LAYERS_AT = 2,
     COLOUR_AT = 4,
     LEVELS_AT,
     WIDTH_AT,
@@ -177,7 +176,7 @@ enum {
     WAVELET_AT,
     PRECINCTS_AT
 };
-enum { RPCL = 2, HT_ALONE = 0x40, PRECINCT_128 = 0x77, PRECINCT_256 = 0x88 };
+enum { HT_ALONE = 0x40, PRECINCT_128 = 0x77, PRECINCT_256 = 0x88 };
 
 /* CAP has only Part 15's bit, and its Ccap15 has these fields. */
 enum { PART_15 = 1 << 17, CAPABILITIES_SIZE = 14, RARE_FEATURES = 0xF000, MAGNITUDE = 0x1F };
@@ -208,8 +207,8 @@ static const char *check_ht(const struct code_stream *stream, const struct local
     if (stream->x0 || stream->y0 || set_get_number(sub, ITEM_XTsiz, 0) < stream->x1 ||
         set_get_number(sub, ITEM_YTsiz, 0) < stream->y1)
         return "one tile, with no offset";
-    if (cod[ORDER_AT] != RPCL || big_16(cod + LAYERS_AT) != 1)
-        return "one layer, in the order RPCL";
+    if (big_16(cod + LAYERS_AT) != 1)
+        return "one layer";
     if (cod[LEVELS_AT] < 1 || cod[LEVELS_AT] > (side <= 2048 ? 5 : 6))
         return "1 to 5 wavelet levels, or 6 above 2048 samples a side";
     /* A block's side is 4 times 2 to this power. */

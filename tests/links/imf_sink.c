@@ -170,8 +170,9 @@ static void test_rules(void) {
         {SDR " ! videoscale ! video/x-raw,width=3842,height=8", "", "at most 3840x2160"},
         {SDR, "block-coder=classic", "broadcast profile"},
         {SDR, "tile-width=64", "one tile"},
-        {SDR, "progression-order=lrcp", "RPCL"},
-        {SDR, "progression-order=rpcl", "precincts"},
+        {SDR, "num-resolutions=1", "wavelet levels"},
+        {SDR, "block-width=16", "blocks of 32"},
+        {SDR, "", "precincts"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Harness) writer = harness_new_pipeline(SOURCE "%s" ENCODER "%s" SINK "refused", 1,
