@@ -7,7 +7,7 @@ link_programs = {
   'monitoring': ['cpu', 'threads'],
   'movie_files': ['cpu', 'tests/links/file_rig.c'],
   'mxf_demuxer': ['cpu', 'threads', 'tests/links/file_rig.c', 'tests/links/mxf_reading.c'],
-  'mxf_muxer': ['cpu', 'threads', 'tests/links/file_rig.c'],
+  'mxf_muxer': ['cpu', 'tests/links/file_rig.c'],
   'offered_memory': ['cpu'],
   'parser': ['cpu'],
   'parser_damage': ['cpu', 'tests/links/parser_inputs.c'],
