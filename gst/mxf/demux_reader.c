@@ -40,7 +40,7 @@ void mxf_reader_move(struct mxf_reader *self, const GstSegment *segment,
     self->must_move = !cursor;
     if (cursor)
         self->cursor = *cursor;
-    if (self->stage != READING_HEADER)
+    if (self->pads.count > 0)
         self->stage = READING_ESSENCE;
 }
 
@@ -53,6 +53,7 @@ static GstFlowReturn refuse(struct mxf_reader *self, GstStreamError code, const 
      * knows that no pad will come, it posts one of its own. */
     if (self->pads.count == 0)
         gst_element_no_more_pads(self->pads.element);
+    self->stage = READING_REFUSED;
     return GST_FLOW_ERROR;
 }
 
@@ -360,6 +361,8 @@ static GstFlowReturn review_end(struct mxf_reader *self) {
 }
 
 static GstFlowReturn read_on(struct mxf_reader *self) {
+    if (self->stage == READING_REFUSED)
+        return GST_FLOW_ERROR;
     if (self->stage == READING_HEADER)
         return read_header(self);
     if (self->stage == READING_AFTER_DAMAGE)

@@ -11,6 +11,7 @@ enum reading_stage {
     READING_ESSENCE,
     READING_AFTER_DAMAGE, /* It is looking for the next packet. */
     READING_FOOTER,
+    READING_REFUSED, /* An error has been posted. */
 };
 
 struct mxf_reader {

@@ -18,7 +18,8 @@ enum { PROP_MAX_FRAME_SIZE = 1, PROP_FRAMES_DROPPED };
 
 /* Upstream has been asked for the bytes from this cursor on, for this segment. */
 struct awaited_seek {
-    guint32 seqnum; /* This is GST_SEQNUM_INVALID if there is no such seek. */
+    guint32 seqnum;
+    gboolean is_pending; /* They have not begun to come. */
     GstSegment segment;
     struct cursor cursor;
 };
@@ -33,6 +34,7 @@ typedef struct {
 
     /* The rest belongs to the streaming thread. */
     struct mxf_reader reader;
+    gboolean is_adrift; /* A seek has flushed, and its segment has not come. */
     gboolean has_ended; /* The pads have had the end of the segment. */
 } GstHtj2kMxfDemux;
 
@@ -52,9 +54,9 @@ static GstStaticPadTemplate audio_template = GST_STATIC_PAD_TEMPLATE(
 
 static void reset(GstHtj2kMxfDemux *self) {
     mxf_reader_reset(&self->reader);
-    self->has_ended = FALSE;
+    self->has_ended = self->is_adrift = FALSE;
     GST_OBJECT_LOCK(self);
-    self->awaited.seqnum = GST_SEQNUM_INVALID;
+    self->awaited = (struct awaited_seek){.seqnum = GST_SEQNUM_INVALID};
     self->segment = self->reader.pads.segment;
     GST_OBJECT_UNLOCK(self);
 }
@@ -168,7 +170,7 @@ static gboolean seek_pulled(GstHtj2kMxfDemux *self, GstEvent *seek, gboolean flu
 
 /* Upstream flushes, and its next segment event finds the seek waiting. */
 static gboolean seek_pushed(GstHtj2kMxfDemux *self, GstEvent *seek, gboolean flushes) {
-    struct awaited_seek awaited = {.seqnum = gst_event_get_seqnum(seek)};
+    struct awaited_seek awaited = {.seqnum = gst_event_get_seqnum(seek), .is_pending = TRUE};
     GST_OBJECT_LOCK(self);
     awaited.segment = self->segment;
     GST_OBJECT_UNLOCK(self);
@@ -185,7 +187,7 @@ static gboolean seek_pushed(GstHtj2kMxfDemux *self, GstEvent *seek, gboolean flu
     if (gst_pad_push_event(self->reader.input.sink, in_bytes))
         return TRUE;
     GST_OBJECT_LOCK(self);
-    self->awaited.seqnum = GST_SEQNUM_INVALID;
+    self->awaited.is_pending = FALSE;
     GST_OBJECT_UNLOCK(self);
     return FALSE;
 }
@@ -263,9 +265,9 @@ static GstFlowReturn read_pushed(GstHtj2kMxfDemux *self) {
 
 static GstFlowReturn chain(GstPad *pad, GstObject *element, GstBuffer *buffer) {
     GstHtj2kMxfDemux *self = (GstHtj2kMxfDemux *)element;
-    if (self->has_ended) {
+    if (self->has_ended || self->is_adrift) {
         gst_buffer_unref(buffer);
-        return GST_FLOW_EOS;
+        return self->is_adrift ? GST_FLOW_OK : GST_FLOW_EOS;
     }
     const GstFlowReturn flow =
         file_input_add(&self->reader.input, buffer) ? read_pushed(self) : GST_FLOW_OK;
@@ -276,7 +278,7 @@ static GstFlowReturn chain(GstPad *pad, GstObject *element, GstBuffer *buffer) {
 
 static void read_to_end(GstHtj2kMxfDemux *self) {
     self->reader.input.ended = TRUE;
-    if (!self->has_ended)
+    if (!self->has_ended && !self->is_adrift)
         halt(self, read_pushed(self));
 }
 
@@ -284,24 +286,39 @@ static void read_to_end(GstHtj2kMxfDemux *self) {
 static gboolean follow_seek(GstHtj2kMxfDemux *self, guint64 place) {
     GST_OBJECT_LOCK(self);
     const struct awaited_seek awaited = self->awaited;
-    const gboolean fits = awaited.seqnum != GST_SEQNUM_INVALID && place <= awaited.cursor.place;
+    const gboolean fits = (awaited.is_pending || self->is_adrift) && place <= awaited.cursor.place;
     if (fits)
-        self->awaited.seqnum = GST_SEQNUM_INVALID;
+        self->awaited.is_pending = FALSE;
     GST_OBJECT_UNLOCK(self);
     if (!fits)
         return FALSE;
-    self->has_ended = FALSE;
+    self->has_ended = self->is_adrift = FALSE;
     self->reader.pads.seqnum = awaited.seqnum;
     file_input_restart(&self->reader.input, place);
     mxf_reader_move(&self->reader, &awaited.segment, &awaited.cursor);
     return TRUE;
 }
 
-static gboolean awaits_seek(GstHtj2kMxfDemux *self) {
+/* Where seeks come fast, an earlier one's segment may have been taken for the last one's. */
+static gboolean follows_our_seek(GstHtj2kMxfDemux *self, GstEvent *event) {
     GST_OBJECT_LOCK(self);
-    const gboolean awaits = self->awaited.seqnum != GST_SEQNUM_INVALID;
+    const gboolean follows =
+        self->awaited.is_pending || self->awaited.seqnum == gst_event_get_seqnum(event);
     GST_OBJECT_UNLOCK(self);
-    return awaits;
+    return follows;
+}
+
+/* After a flush that no seek of ours has caused, a file starts afresh. */
+static gboolean see_flush_stop(GstHtj2kMxfDemux *self, GstPad *sink, GstEvent *event) {
+    const gboolean is_ours = follows_our_seek(self, event);
+    const gboolean passed = gst_pad_event_default(sink, GST_OBJECT(self), event);
+    if (file_input_pulls(&self->reader.input))
+        return passed;
+    if (is_ours)
+        self->is_adrift = TRUE;
+    else
+        reset(self);
+    return passed;
 }
 
 /* After the footer, a muxer directly upstream goes back to write its header again. */
@@ -316,15 +333,10 @@ static void see_segment(GstHtj2kMxfDemux *self, GstEvent *event) {
 static gboolean sink_event(GstPad *pad, GstObject *element, GstEvent *event) {
     GstHtj2kMxfDemux *self = (GstHtj2kMxfDemux *)element;
     switch (GST_EVENT_TYPE(event)) {
-    case GST_EVENT_FLUSH_STOP: {
-        /* After a flush that no seek of ours has caused, a file starts afresh. */
-        const gboolean passed = gst_pad_event_default(pad, element, event);
-        if (!file_input_pulls(&self->reader.input) && !awaits_seek(self))
-            reset(self);
-        return passed;
-    }
+    case GST_EVENT_FLUSH_STOP:
+        return see_flush_stop(self, pad, event);
     case GST_EVENT_STREAM_START:
-        if (self->has_ended && !awaits_seek(self))
+        if (self->has_ended && !follows_our_seek(self, event))
             reset(self);
         break;
     case GST_EVENT_SEGMENT:

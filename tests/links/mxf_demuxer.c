@@ -379,6 +379,8 @@ static void expect_refusal(const GByteArray *file, const char *properties, const
     for (enum feeding feeding = PULLED; feeding <= PUSHED; feeding++) {
         g_autoptr(Reading) reading = reading_new(FILE_NAME, feeding, properties);
         harness_expect_error(reading->harness, why, "");
+        gst_element_set_state(reading->harness->pipeline, GST_STATE_NULL);
+        g_assert_cmpuint(reading->harness->errors->len, ==, 1);
     }
 }
 
