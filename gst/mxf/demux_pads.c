@@ -16,7 +16,19 @@ static GstAudioInfo in_usual_order(const GstAudioInfo *stored) {
     return sound;
 }
 
-/* Pictures get their caps from the first code-stream. */
+/* A new pad needs caps: applications look at them, and decodebin blocks every pad until all have
+ * some. Those of the first whole frame replace the descriptor's, as a rule before any are sent. */
+static GstCaps *first_caps(const struct stored_track *track) {
+    if (!track->video) {
+        const GstAudioInfo sound = in_usual_order(&track->sound);
+        return gst_audio_info_to_caps(&sound);
+    }
+    g_autoptr(GstCaps) stated = gst_caps_new_full(gst_structure_copy(track->video), NULL);
+    gst_structure_remove_field(gst_caps_get_structure(stated, 0), "sampling");
+    g_autoptr(GstCaps) framed = gst_caps_from_string(TYPE_JPC ", " FRAMED);
+    return gst_caps_fixate(gst_caps_intersect(stated, framed));
+}
+
 static void add_pad(struct track_pads *all, const struct stored_track *track, guint number,
                     guint group) {
     const char *template = track->video ? "video_%u" : "audio_%u";
@@ -26,18 +38,16 @@ static void add_pad(struct track_pads *all, const struct stored_track *track, gu
     all->pads[all->count++] = (struct track_pad){.pad = pad, .track = track};
     gst_pad_set_query_function(pad, all->query);
     gst_pad_set_event_function(pad, all->event);
-    gst_pad_use_fixed_caps(pad);
+    if (!track->video)
+        gst_pad_use_fixed_caps(pad);
     gst_pad_set_active(pad, TRUE);
     g_autofree char *id = gst_pad_create_stream_id(pad, all->element, name);
     GstEvent *start = gst_event_new_stream_start(id);
     gst_event_set_group_id(start, group);
     gst_pad_push_event(pad, start);
-    if (!track->video) {
-        const GstAudioInfo sound = in_usual_order(&track->sound);
-        g_autoptr(GstCaps) caps = gst_audio_info_to_caps(&sound);
-        GST_INFO_OBJECT(pad, "The sound is %" GST_PTR_FORMAT, caps);
-        gst_pad_set_caps(pad, caps);
-    }
+    g_autoptr(GstCaps) caps = first_caps(track);
+    GST_INFO_OBJECT(pad, "The descriptor says %" GST_PTR_FORMAT, caps);
+    gst_pad_set_caps(pad, caps);
     gst_flow_combiner_add_pad(all->flows, pad);
     gst_element_add_pad(all->element, pad);
 }
@@ -95,37 +105,21 @@ static void push_event(const struct track_pads *all, const struct track_pad *pad
     gst_pad_push_event(pad->pad, event);
 }
 
-/* Is false if the pad has no caps yet, which must come first. */
-static gboolean begin_segment(const struct track_pads *all, struct track_pad *pad) {
-    if (!pad->has_segment && gst_pad_has_current_caps(pad->pad)) {
-        const GstSegment segment = track_pad_segment(all, pad);
-        push_event(all, pad, gst_event_new_segment(&segment));
-        pad->has_segment = TRUE;
-    }
-    return pad->has_segment;
-}
-
-/* decodebin blocks every pad until all have caps. So a track of pictures that has had no whole
- * frame yet gets its descriptor's, before any other track's buffer. */
-static void guess_missing_caps(const struct track_pads *all) {
-    for (guint i = 0; i < all->count; i++) {
-        const struct track_pad *pad = &all->pads[i];
-        if (!pad->track->video || pad->description || gst_pad_has_current_caps(pad->pad))
-            continue;
-        g_autoptr(GstCaps) stated = gst_caps_new_full(gst_structure_copy(pad->track->video), NULL);
-        gst_structure_remove_field(gst_caps_get_structure(stated, 0), "sampling");
-        g_autoptr(GstCaps) framed = gst_caps_from_string(TYPE_JPC ", " FRAMED);
-        g_autoptr(GstCaps) caps = gst_caps_fixate(gst_caps_intersect(stated, framed));
-        gst_pad_set_caps(pad->pad, caps);
-    }
+static void begin_segment(const struct track_pads *all, struct track_pad *pad) {
+    if (pad->has_segment)
+        return;
+    const GstSegment segment = track_pad_segment(all, pad);
+    push_event(all, pad, gst_event_new_segment(&segment));
+    pad->has_segment = TRUE;
 }
 
 /* A sink that waited for a track that has ended would hold up the others. */
 static void bring_up_laggards(struct track_pads *all, GstClockTime time) {
     for (guint i = 0; i < all->count; i++) {
         struct track_pad *pad = &all->pads[i];
-        if (MAX(pad->position, pad->silent_since) + LONGEST_LAG >= time || !begin_segment(all, pad))
+        if (MAX(pad->position, pad->silent_since) + LONGEST_LAG >= time)
             continue;
+        begin_segment(all, pad);
         gst_pad_push_event(
             pad->pad, gst_event_new_gap(pad->position + pad->track->lead, time - pad->position));
         pad->position = time;
@@ -135,7 +129,6 @@ static void bring_up_laggards(struct track_pads *all, GstClockTime time) {
 GstFlowReturn track_pad_push(struct track_pads *all, struct track_pad *pad, GstBuffer *buffer) {
     const GstClockTime start = GST_BUFFER_PTS(buffer), end = start + GST_BUFFER_DURATION(buffer);
     const GstClockTime lead = pad->track->lead;
-    guess_missing_caps(all);
     begin_segment(all, pad);
     if (!pad->continues)
         GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);

@@ -81,7 +81,7 @@ static gboolean is_in_segment(const struct track_pads *all, const struct track_p
                            frame_time(pad->track, frame + 1) - start) == INSIDE_SEGMENT;
 }
 
-/* The pad needs caps even if the segment has no frame. */
+/* The first whole frame is read even outside the segment, for its caps. */
 gboolean pictures_want(const struct track_pads *all, const struct track_pad *pad, guint64 number) {
     return !pad->description || is_in_segment(all, pad, number / pad->track->packets_per_frame);
 }

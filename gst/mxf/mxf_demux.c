@@ -168,8 +168,9 @@ static gboolean seek_pulled(GstHtj2kMxfDemux *self, GstEvent *seek, gboolean flu
     return moved;
 }
 
-/* Upstream flushes, and its next segment event finds the seek waiting. */
-static gboolean seek_pushed(GstHtj2kMxfDemux *self, GstEvent *seek, gboolean flushes) {
+/* Upstream flushes, and its next segment event finds the seek waiting. Without a flush, a queue
+ * upstream that has had EOS would pass nothing more. */
+static gboolean seek_pushed(GstHtj2kMxfDemux *self, GstEvent *seek) {
     struct awaited_seek awaited = {.seqnum = gst_event_get_seqnum(seek), .is_pending = TRUE};
     GST_OBJECT_LOCK(self);
     awaited.segment = self->segment;
@@ -181,8 +182,8 @@ static gboolean seek_pushed(GstHtj2kMxfDemux *self, GstEvent *seek, gboolean flu
     self->awaited = awaited;
     GST_OBJECT_UNLOCK(self);
     GstEvent *in_bytes =
-        gst_event_new_seek(1, GST_FORMAT_BYTES, flushes ? GST_SEEK_FLAG_FLUSH : GST_SEEK_FLAG_NONE,
-                           GST_SEEK_TYPE_SET, (gint64)awaited.cursor.place, GST_SEEK_TYPE_NONE, -1);
+        gst_event_new_seek(1, GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET,
+                           (gint64)awaited.cursor.place, GST_SEEK_TYPE_NONE, -1);
     gst_event_set_seqnum(in_bytes, awaited.seqnum);
     if (gst_pad_push_event(self->reader.input.sink, in_bytes))
         return TRUE;
@@ -218,8 +219,9 @@ static gboolean src_event(GstPad *pad, GstObject *element, GstEvent *event) {
         return TRUE;
     GST_DEBUG_OBJECT(self, "Seeking by %" GST_PTR_FORMAT, seek);
     const gboolean flushes = (flags & GST_SEEK_FLAG_FLUSH) != 0;
-    const gboolean moved = file_input_pulls(&self->reader.input) ? seek_pulled(self, seek, flushes)
-                                                                 : seek_pushed(self, seek, flushes);
+    const gboolean moved = file_input_pulls(&self->reader.input)
+                               ? seek_pulled(self, seek, flushes)
+                               : flushes && seek_pushed(self, seek);
     if (!moved)
         self->last_seek = GST_SEQNUM_INVALID;
     return moved;

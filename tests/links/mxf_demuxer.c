@@ -295,6 +295,25 @@ static void test_snapping_and_segments(void) {
     g_assert_null(end);
 }
 
+/* A seek may come before the source has answered the one before it. */
+static void test_fast_seeks(void) {
+    g_autoptr(Recorded) recorded = record_mxf(FILE_NAME, (struct recipe){.frames = 60});
+    g_autoptr(Harness) player = harness_new_pipeline(
+        "filesrc location=" FILE_NAME " ! queue ! htj2kmxfdemux name=tested ! fakesink name=out");
+    harness_play(player);
+    harness_wait(player, G_MAXUINT);
+    gst_element_set_state(player->pipeline, GST_STATE_PAUSED);
+    for (guint i = 0; i <= 500; i++)
+        g_assert_true(gst_element_seek_simple(player->pipeline, GST_FORMAT_TIME,
+                                              GST_SEEK_FLAG_FLUSH,
+                                              (gint64)(i * 37 % 60 * FRAME_TIME)));
+    harness_expect_no_warning(player);
+    harness_clear(player);
+    harness_play(player);
+    g_autoptr(GBytes) frame = harness_pull_bytes(player);
+    assert_same_bytes(frame, recorded->pictures->pdata[500 * 37 % 60]);
+}
+
 /* ---- Unfinished and damaged files ---- */
 
 /* Leaves the first frames and a part of the next, under a header that is still open. */
@@ -556,6 +575,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/mxf-demuxer/seeks-in-tracks-out-of-step", test_seeks_in_tracks_out_of_step);
     g_test_add_func("/mxf-demuxer/wrong-index", test_wrong_index);
     g_test_add_func("/mxf-demuxer/snapping-and-segments", test_snapping_and_segments);
+    g_test_add_func("/mxf-demuxer/fast-seeks", test_fast_seeks);
     g_test_add_func("/mxf-demuxer/killed-recording", test_killed_recording);
     g_test_add_func("/mxf-demuxer/damage", test_damage);
     g_test_add_func("/mxf-demuxer/unknown-key-is-noticed", test_unknown_key_is_noticed);

@@ -127,6 +127,7 @@ static GstPadProbeReturn watch_output(GstPad *pad, GstPadProbeInfo *info, gpoint
 
 /* An unlinked pad shows no events to a probe, so each gets a sink that does not wait. */
 static void watch_pad(GstElement *demuxer, GstPad *pad, Reading *reading) {
+    g_assert_true(gst_pad_has_current_caps(pad));
     reading->pads++;
     GstElement *sink = gst_element_factory_make_full("fakesink", "async", FALSE, NULL);
     GST_OBJECT_FLAG_UNSET(sink, GST_ELEMENT_FLAG_SINK);
