@@ -6,7 +6,7 @@ link_programs = {
   'imf_sink': ['cpu', 'tests/links/file_rig.c'],
   'monitoring': ['cpu', 'threads'],
   'movie_files': ['cpu', 'tests/links/file_rig.c'],
-  'mxf_demuxer': ['cpu', 'threads', 'tests/links/file_rig.c', 'tests/links/mxf_reading.c'],
+  'mxf_demuxer': ['cpu', 'tests/links/file_rig.c', 'tests/links/mxf_reading.c'],
   'mxf_muxer': ['cpu', 'tests/links/file_rig.c'],
   'offered_memory': ['cpu'],
   'parser': ['cpu'],
