@@ -54,9 +54,11 @@ static gsize draw_key(struct bytes *script, const GByteArray *file) {
 static void change_file(struct bytes *script, GByteArray *file, enum change change) {
     static const guint8 extremes[] = {0, 0x7F, 0x80, 0xFF};
     gsize at = draw(script, file->len);
-    if (change == SPOIL_PACKET || change == SPOIL_NUMBER)
-        at = MIN(draw_key(script, file) + 12 + draw(script, draw(script, 2) ? 14 : 250),
-                 file->len - 1);
+    if (change == SPOIL_PACKET || change == SPOIL_NUMBER) {
+        const gsize key = draw_key(script, file);
+        at = key + 12 + draw(script, draw(script, 2) ? 14 : 250);
+        at = MIN(at, file->len - 1);
+    }
     const gsize rest = file->len - at;
     const gsize size = 1 + draw(script, MIN(rest, change == SPOIL_NUMBER ? 8 : 2000));
     g_autofree guint8 *run = g_memdup2(file->data + at, size);

@@ -295,23 +295,26 @@ static void test_snapping_and_segments(void) {
     g_assert_null(end);
 }
 
-/* A seek may come before the source has answered the one before it. */
+/* This is what comes if the source is still answering an earlier seek, which went to the start. */
+static GstPadProbeReturn answer_earlier_seek(GstPad *sink, GstPadProbeInfo *info, gpointer unused) {
+    if (GST_EVENT_TYPE(info->data) != GST_EVENT_SEEK)
+        return GST_PAD_PROBE_OK;
+    GstSegment start;
+    gst_segment_init(&start, GST_FORMAT_BYTES);
+    gst_pad_send_event(sink, gst_event_new_flush_start());
+    gst_pad_send_event(sink, gst_event_new_flush_stop(TRUE));
+    g_assert_true(gst_pad_send_event(sink, gst_event_new_segment(&start)));
+    return GST_PAD_PROBE_REMOVE;
+}
+
 static void test_fast_seeks(void) {
-    g_autoptr(Recorded) recorded = record_mxf(FILE_NAME, (struct recipe){.frames = 60});
-    g_autoptr(Harness) player = harness_new_pipeline(
-        "filesrc location=" FILE_NAME " ! queue ! htj2kmxfdemux name=tested ! fakesink name=out");
-    harness_play(player);
-    harness_wait(player, G_MAXUINT);
-    gst_element_set_state(player->pipeline, GST_STATE_PAUSED);
-    for (guint i = 0; i <= 500; i++)
-        g_assert_true(gst_element_seek_simple(player->pipeline, GST_FORMAT_TIME,
-                                              GST_SEEK_FLAG_FLUSH,
-                                              (gint64)(i * 37 % 60 * FRAME_TIME)));
-    harness_expect_no_warning(player);
-    harness_clear(player);
-    harness_play(player);
-    g_autoptr(GBytes) frame = harness_pull_bytes(player);
-    assert_same_bytes(frame, recorded->pictures->pdata[500 * 37 % 60]);
+    g_autoptr(Recorded) recorded = record_mxf(FILE_NAME, (struct recipe){.frames = 40});
+    g_autoptr(Reading) reading = reading_new(FILE_NAME, PUSHED, "");
+    gst_pad_add_probe(reading->harness->element->sinkpads->data, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM,
+                      answer_earlier_seek, NULL, NULL);
+    reading_seek(reading, 0, 30 * FRAME_TIME, 31 * FRAME_TIME);
+    g_autoptr(GBytes) frame = joined(bytes_of_samples(reading->video));
+    assert_same_bytes(frame, recorded->pictures->pdata[30]);
 }
 
 /* ---- Unfinished and damaged files ---- */
