@@ -33,7 +33,9 @@ fuzz_args = get_option('fuzzers') ? ['-fno-sanitize-coverage=trace-cmp'] : []
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mbmi', '-mbmi2', '-mfma']}
+  avx2 = ['-mavx2', '-mbmi', '-mbmi2', '-mfma']
+  avx512 = ['-mavx512f', '-mavx512bw', '-mavx512cd', '-mavx512dq', '-mavx512vl', '-mtune=icelake-server', '-mprefer-vector-width=512']
+  instruction_sets += {'avx2': avx2, 'avx512': avx2 + avx512}
 endif
 row_loops = []
 foreach name, flags : instruction_sets

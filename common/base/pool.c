@@ -16,6 +16,13 @@ struct pool {
     pthread_t threads[];
 };
 
+/* Gives the first task from this one on that borrows the memory, or NULL. */
+static struct task *borrower(struct task *task, const void *borrowed) {
+    while (task && !(borrowed && task->borrowed == borrowed))
+        task = task->next;
+    return task;
+}
+
 /* A phase of one item wakes nobody: the thread that ended the last phase is free for it. */
 static void enter_phase(struct pool *pool, struct task *task, uint32_t items) {
     task->items = items;
@@ -28,6 +35,11 @@ static void enter_phase(struct pool *pool, struct task *task, uint32_t items) {
     while (*link && *link != task)
         link = &(*link)->next;
     *link = task->next;
+    struct task *heir = task->waits ? NULL : borrower(task->next, task->borrowed);
+    if (heir) {
+        heir->waits = false;
+        pthread_cond_broadcast(&pool->has_items);
+    }
     pthread_cond_broadcast(&pool->task_ended);
 }
 
@@ -45,7 +57,7 @@ static void *serve(void *argument) {
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         struct task *task = pool->tasks;
-        while (task && task->started == task->items)
+        while (task && (task->waits || task->started == task->items))
             task = task->next;
         if (!task) {
             pthread_cond_wait(&pool->has_items, &pool->lock);
@@ -62,6 +74,20 @@ static void *serve(void *argument) {
     return NULL;
 }
 
+static bool start_thread(struct pool *pool) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    /* The host's thread-local variables come out of the stack too. */
+    size_t usual = 0;
+    pthread_attr_getstacksize(&attributes, &usual);
+    if (usual < 2 * POOL_STACK_SIZE)
+        pthread_attr_setstacksize(&attributes, 2 * POOL_STACK_SIZE);
+    const int failure =
+        pthread_create(&pool->threads[pool->thread_count], &attributes, serve, pool);
+    pthread_attr_destroy(&attributes);
+    return !failure;
+}
+
 /* A new thread inherits its maker's floating-point modes and blocked signals. */
 struct pool *pool_open(uint32_t threads, htj2k_error *error) {
     assert(threads > 0);
@@ -74,7 +100,7 @@ struct pool *pool_open(uint32_t threads, htj2k_error *error) {
     pthread_cond_init(&pool->has_items, NULL);
     pthread_cond_init(&pool->task_ended, NULL);
     for (; pool->thread_count < threads; pool->thread_count++) {
-        if (pthread_create(&pool->threads[pool->thread_count], NULL, serve, pool) != 0) {
+        if (!start_thread(pool)) {
             error_set(error, HTJ2K_ERROR_MEMORY, "the system allowed only %u of %u threads",
                       pool->thread_count, threads);
             pool_close(pool);
@@ -105,6 +131,7 @@ void pool_start(struct pool *pool, struct task *task) {
     struct task **link = &pool->tasks;
     while (*link)
         link = &(*link)->next;
+    task->waits = borrower(pool->tasks, task->borrowed);
     *link = task;
     task->next = NULL;
     enter_phase(pool, task, task->next_phase ? items_of_next_phase(task) : task->items);

@@ -16,15 +16,21 @@ struct task {
     uint32_t (*next_phase)(void *context);
     void *context;
     const atomic_bool *cancelled; /* Once this is true, no more items start. It may be NULL. */
+    /* Tasks that name the same memory here run one after another, in order. It may be NULL. */
+    const void *borrowed;
 
     uint32_t items; /* These are the present phase's. The caller sets it for a task of one phase. */
 
     /* Only the pool uses the rest. */
     struct task *next;
     uint32_t started, ended;
+    bool waits; /* An earlier task has what this one borrows. */
 };
 
 struct pool;
+
+/* An item may use so much of its thread's stack. */
+#define POOL_STACK_SIZE ((size_t)1 << 20)
 
 /* The threads take none of the host's signals, and compute in the default floating-point modes. */
 struct pool *pool_open(uint32_t threads, htj2k_error *error);

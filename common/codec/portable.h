@@ -88,6 +88,8 @@ CODEC_FN uint32_t top_bit(uint32_t value) {
     uint32_t place;
     asm("bfind.u32 %0, %1;" : "=r"(place) : "r"(value));
     return place;
+#elif defined(__AVX512CD__) || defined(__aarch64__)
+    return 31 - __builtin_clz(value); /* These have it for vectors. */
 #else
     return bit_length(value) - 1;
 #endif

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Parts of common/base that no public call can show: CPU quotas, and options in several tables. */
+/* Parts of common/base that no public call can show: CPU quotas, options in several tables, and
+ * tasks that take turns. */
 #include "common/base/cores.h"
 #include "common/base/option_table.h"
+#include "common/base/pool.h"
 #include "tests/support/encode.h"
 
 #include <ftw.h>
@@ -104,6 +106,53 @@ static void test_two_tables(void) {
     g_assert_cmpstr(error.message, ==, "second cannot change once the second is open");
 }
 
+/* Each borrower's one item says that it has started, and ends when it is told to. */
+struct borrower {
+    struct task task;
+    atomic_bool cancelled;
+    GAsyncQueue *started, *may_end;
+};
+
+static void borrow(void *context, uint32_t item) {
+    struct borrower *borrower = context;
+    g_async_queue_push(borrower->started, borrower);
+    g_async_queue_pop(borrower->may_end);
+}
+
+/* The last task borrows other memory. It shows that a thread was free, and passed over the rest. */
+static void test_borrowing(void) {
+    struct pool *pool = pool_open(2, NULL);
+    g_autoptr(GAsyncQueue) started = g_async_queue_new();
+    struct borrower all[4] = {0}, *first = all, *dropped = all + 1, *third = all + 2,
+                    *other = all + 3;
+    for (struct borrower *one = all; one <= other; one++) {
+        one->task = (struct task){.run = borrow,
+                                  .context = one,
+                                  .cancelled = &one->cancelled,
+                                  .borrowed = one == other ? other : first,
+                                  .items = 1};
+        one->started = started;
+        one->may_end = g_async_queue_new();
+    }
+    pool_start(pool, &first->task);
+    g_assert_true(g_async_queue_pop(started) == first);
+    pool_start(pool, &dropped->task);
+    pool_start(pool, &third->task);
+    dropped->cancelled = true;
+    pool_drop_cancelled(pool);
+    g_assert_true(pool_done(pool, &dropped->task));
+    pool_start(pool, &other->task);
+    g_assert_true(g_async_queue_pop(started) == other);
+    g_async_queue_push(first->may_end, first);
+    g_assert_true(g_async_queue_pop(started) == third);
+    for (struct borrower *one = all; one <= other; one++) {
+        g_async_queue_push(one->may_end, one);
+        pool_wait(pool, &one->task);
+        g_async_queue_unref(one->may_end);
+    }
+    pool_close(pool);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(quota_cases); i++) {
@@ -111,5 +160,6 @@ int main(int argc, char **argv) {
         g_test_add_data_func(path, &quota_cases[i], test_quota);
     }
     g_test_add_func("/base/two-option-tables", test_two_tables);
+    g_test_add_func("/base/tasks-that-borrow", test_borrowing);
     return g_test_run();
 }

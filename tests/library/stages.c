@@ -2,11 +2,14 @@
 /* Each of the CPU's optimised stages, for each instruction set, against reference/. The kernels are
  * held to the CPU's bytes by cuda_bytes.c. */
 #include "common/encode/cpu/cpu_backend.h"
+#include "common/encode/cpu/quantise.h"
 #include "common/encode/math/codeword.h"
 #include "common/encode/math/layout.h"
+#include "common/encode/math/survey.h"
 #include "common/encode/params.h"
 #include "common/encode/plan.h"
 #include "common/encode/resolve.h"
+#include "common/encode/run_plan.h"
 #include "tests/library/reference/reference.h"
 #include "tests/support/encode.h"
 
@@ -14,6 +17,7 @@ struct bench {
     struct settings settings;
     struct plan plan;
     struct work work;
+    struct strips strips;
     GPtrArray *memory;
 };
 
@@ -22,7 +26,7 @@ static void *junk(void *memory, size_t size, htj2k_error *error) {
     return ((GPtrArray *)memory)->pdata[((GPtrArray *)memory)->len - 1];
 }
 
-static void bench_open(struct bench *bench, const struct random_case *drawn) {
+static void bench_open(struct bench *bench, const struct random_case *drawn, bool wide) {
     const GstVideoInfo *info = &drawn->picture->info;
     g_autoptr(htj2k_options) options = options_from(drawn->options);
     htj2k_error error;
@@ -30,8 +34,9 @@ static void bench_open(struct bench *bench, const struct random_case *drawn) {
     ASSERT_OK(settings_resolve(&bench->settings, options, info->finfo->name, info->width,
                                info->height, &error),
               error);
-    bench->settings.keeps_bands = true; /* stage_api.c holds narrow bands to the same bytes. */
+    bench->settings.keeps_bands = wide;
     ASSERT_OK(plan_build(&bench->plan, &bench->settings, &error) &&
+                  strips_build(&bench->strips, &bench->plan, &error) &&
                   plan_allocate_work(&bench->plan, 1, &bench->work, junk, bench->memory, &error) &&
                   params_build(bench->work.params, &bench->settings, &bench->plan, &error),
               error);
@@ -42,21 +47,19 @@ static void bench_open(struct bench *bench, const struct random_case *drawn) {
 }
 
 static void bench_close(struct bench *bench) {
+    strips_free(&bench->strips);
     plan_free(&bench->plan);
     g_ptr_array_unref(bench->memory);
 }
 
 static void run_wavelet(const struct bench *bench, const struct cpu_isa *isa) {
     for (uint32_t level = 0; level < plan_transform_levels(&bench->plan); level++) {
-        const uint32_t count =
-            plan_strips(&bench->plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, NULL);
-        g_autofree struct strip *strips = g_new(struct strip, count);
-        plan_strips(&bench->plan, level, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, strips);
         enum strip_task task = level ? STRIP_FROM_COEFS : STRIP_FROM_PIXELS;
         if (!bench->plan.levels)
             task = STRIP_UNPACK_AND_COLOUR;
-        for (uint32_t i = 0; i < count; i++)
-            isa->transform_strip(&bench->plan, &bench->work, task, strips[i]);
+        for (uint32_t i = 0; i < bench->strips.counts[level]; i++)
+            isa->transform_strip(&bench->plan, &bench->work, task,
+                                 &bench->strips.of_level[level][i], NULL);
     }
 }
 
@@ -131,7 +134,8 @@ static void check_block(const struct bench *bench, uint32_t index) {
 static void check_blocks(const struct bench *bench, const struct cpu_isa *isa, const Image *image) {
     for (uint32_t i = 0; i < bench->plan.block_count; i++) {
         isa->code_block(&bench->plan, &bench->work,
-                        bench->plan.reversible ? QUANTISE_INTEGERS : QUANTISE_PLAIN, i);
+                        bench->plan.reversible ? QUANTISE_INTEGERS : QUANTISE_PLAIN, i,
+                        stored_block(&bench->plan, &bench->work, i));
         check_block(bench, i);
     }
 }
@@ -142,7 +146,7 @@ static void check_case(struct random_case drawn, check_fn *check) {
     g_autoptr(Image) image = image_of(drawn.picture);
     for (gsize i = 0; cpu_isa_at(i); i++) {
         struct bench bench;
-        bench_open(&bench, &drawn);
+        bench_open(&bench, &drawn, true);
         run_wavelet(&bench, cpu_isa_at(i));
         check(&bench, cpu_isa_at(i), image);
         bench_close(&bench);
@@ -179,6 +183,88 @@ static void test_block_coder(void) {
     check_cases(check_blocks);
 }
 
+/* The reference takes one quad at a time, as the kernels do. */
+static void check_survey(const struct bench *bench, const struct cpu_isa *isa) {
+    const struct plan *plan = &bench->plan;
+    const struct work *work = &bench->work;
+    uint32_t quads[SURVEY_BINS] = {0};
+    for (uint32_t i = 0; i < plan->block_count; i++) {
+        const struct block *block = &plan->blocks[i];
+        const bool narrow = is_narrow(plan, work->params, block->step);
+        for (uint32_t y = first_surveyed_row(i); y < block->height; y += 2 * SURVEY_STRIDE) {
+            for (uint32_t x = 0; x < block->width; x += 2) {
+                const int32_t bin = survey_bin(largest_in_quad(work, block, narrow, x, y),
+                                               survey_factor(work->params->rules[block->step]));
+                quads[MAX(bin, 0)] += bin >= 0;
+            }
+        }
+    }
+    *work->survey = (struct survey){0};
+    isa->survey_blocks(plan, work, 0, plan->block_count);
+    g_assert_cmpmem(work->survey->quads, sizeof quads, quads, sizeof quads);
+}
+
+/* Gives all the blocks' bytes. With `fractions`, the picture has been made ready for trimming. */
+static GByteArray *bytes_of_blocks(const struct random_case *drawn, const struct cpu_isa *isa,
+                                   bool wide, bool fractions, float trim) {
+    struct bench bench;
+    bench_open(&bench, drawn, wide);
+    const struct plan *plan = &bench.plan;
+    const struct work *work = &bench.work;
+    run_wavelet(&bench, isa);
+    enum quantise_mode mode = plan->reversible ? QUANTISE_INTEGERS : QUANTISE_PLAIN;
+    if (fractions) {
+        for (uint32_t i = 0; wide && work->params->finest.fixed_point && i < plan->block_count; i++)
+            quantise_block(plan, work, i);
+        check_survey(&bench, isa);
+        work->params->round.trim = trim;
+        mode = quantise_mode_of_floats(plan, true);
+    }
+    GByteArray *bytes = g_byte_array_new();
+    for (uint32_t i = 0; i < plan->block_count; i++) {
+        const struct block *block = &plan->blocks[i];
+        isa->code_block(plan, work, mode, i, stored_block(plan, work, i));
+        const struct coded_block coded = work->blocks[i];
+        const guint8 *slot = slot_at(work, block->slot);
+        g_byte_array_append(bytes, slot + head_offset(block), coded.head);
+        g_byte_array_append(bytes, slot + block->slot_size - coded.tail, coded.tail);
+    }
+    bench_close(&bench);
+    return bytes;
+}
+
+/* With narrow bands, trimming and choosing, each instruction set gives what the best gives with
+ * wide bands. That one is held to the release's bytes. */
+static void test_narrow_bands(void) {
+    static const struct {
+        const char *options;
+        bool fractions;
+    } ways[] = {{"quality=0", false},
+                {"quality=85", false},
+                {"quality=80 effort=best", true},
+                {"bits-per-pixel=60", true}};
+    static const char *const formats[] = {"v210", "RGB", "GBR_12LE", "I420", "GRAY16_LE"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    for (guint32 i = 0; i < case_count(60); i++) {
+        const int width = g_rand_int_range(random, 24, 300),
+                  height = g_rand_int_range(random, 24, 70);
+        struct random_case drawn = {
+            .picture = picture_new(formats[i % G_N_ELEMENTS(formats)], width, height,
+                                   i % 3 ? CONTENT_SMOOTH : CONTENT_NOISE, random),
+            .options = g_strdup(ways[i % G_N_ELEMENTS(ways)].options)};
+        const bool fractions = ways[i % G_N_ELEMENTS(ways)].fractions;
+        const float trim = (float)g_rand_double_range(random, 0, 2);
+        g_autoptr(GByteArray) wide = bytes_of_blocks(&drawn, cpu_isa_at(0), true, fractions, trim);
+        g_assert_cmpuint(wide->len, >, 0);
+        for (gsize n = 0; cpu_isa_at(n); n++) {
+            g_autoptr(GByteArray) narrow =
+                bytes_of_blocks(&drawn, cpu_isa_at(n), false, fractions, trim);
+            g_assert_cmpmem(narrow->data, narrow->len, wide->data, wide->len);
+        }
+        random_case_clear(&drawn);
+    }
+}
+
 /* No picture is known to do this, so the MQ coder is fed directly: 100 bytes in each of four
  * passes. */
 static void test_codeword_outgrows_room(void) {
@@ -189,7 +275,7 @@ static void test_codeword_outgrows_room(void) {
             .options =
                 g_strdup_printf("block-coder=classic num-resolutions=1 quality=%d", 100 * lossy)};
         struct bench bench;
-        bench_open(&bench, &drawn);
+        bench_open(&bench, &drawn, true);
         struct outcome outcome = {0};
         bench.work.params->outcome = &outcome;
         const uint32_t *states = bench.plan.classic_tables->states;
@@ -225,6 +311,7 @@ int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/stages/unpack-colour-wavelet", test_wavelet);
     g_test_add_func("/stages/quantise-block-coder", test_block_coder);
+    g_test_add_func("/stages/narrow-bands", test_narrow_bands);
     g_test_add_func("/stages/codeword-outgrows-room", test_codeword_outgrows_room);
     g_test_add_func("/stages/shared-byte", test_shared_byte);
     return g_test_run();

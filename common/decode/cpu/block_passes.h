@@ -10,4 +10,4 @@ typedef bool run_passes_fn(const struct pass_tables *tables, const struct block_
                            const struct pass_task *passes, const struct piece_task *pieces,
                            uint8_t *bands);
 
-run_passes_fn run_passes_baseline, run_passes_avx2;
+run_passes_fn run_passes_baseline, run_passes_avx2, run_passes_avx512;

@@ -8,4 +8,4 @@
 typedef void undo_general_fn(const struct level_task *task, const struct wavelet_kernel *kernel,
                              uint32_t pass, uint32_t strip);
 
-undo_general_fn undo_general_baseline, undo_general_avx2;
+undo_general_fn undo_general_baseline, undo_general_avx2, undo_general_avx512;

@@ -10,4 +10,4 @@
 typedef bool decode_block_fn(const struct quad_tables *tables, const struct block_task *task,
                              uint8_t *bands);
 
-decode_block_fn decode_ht_block_baseline, decode_ht_block_avx2;
+decode_block_fn decode_ht_block_baseline, decode_ht_block_avx2, decode_ht_block_avx512;

@@ -12,4 +12,4 @@
 
 typedef void undo_level_fn(const struct level_task *task, enum sweep_kind kind, uint32_t strip);
 
-undo_level_fn undo_level_baseline, undo_level_avx2;
+undo_level_fn undo_level_baseline, undo_level_avx2, undo_level_avx512;

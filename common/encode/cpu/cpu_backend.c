@@ -25,6 +25,7 @@ enum phase {
     PHASE_SURVEY,
     PHASE_FIRST_ROUND,
     PHASE_BLOCKS,
+    PHASE_OTHER_BLOCKS, /* This stands for the last where the strips have coded their own. */
     PHASE_REVIEW,
     PHASE_CUT,
     PHASE_HEADERS,
@@ -40,9 +41,16 @@ enum phase {
 #define MAX_SHARES 256
 #define LEAST_SHARE 16384
 
+/* Whole runs take turns with the memory for their coefficients and slots. Two large frames at once
+ * keep the threads busy, and smaller ones do if they have so many coefs in all. */
+#define LEAST_LENT 2
+#define COEFS_LENT (32U << 20)
+
 struct cpu_workspace {
     const struct cpu_encoder *encoder;
-    struct work work;
+    struct work own, work; /* The second is the present run's. */
+    coef *lent;            /* Only the first encoder.lent_count workspaces have this. */
+    bool strips_code;
     struct task task;
     struct run run;
     struct run_plan run_plan;
@@ -54,18 +62,24 @@ struct cpu_encoder {
     struct pool *pool;
     const struct plan *plan;
     const struct cpu_isa *isa;
-    struct strip *strips[MAX_LEVELS];
+    struct strips strips;
     uint32_t pieces[PHASE_COUNT], most_shares;
-    uint32_t workspace_count;
+    uint32_t workspace_count, lent_count;
+    atomic_uint whole_runs;
     struct cpu_workspace workspaces[];
 };
 
+#define LOOPS_OF(isa)                                                                              \
+    transform_strip_##isa, code_block_##isa, code_classic_block_##isa, match_rungs_##isa,          \
+        survey_blocks_##isa
+
 const struct cpu_isa *cpu_isa_at(size_t index) {
-    static const struct cpu_isa baseline = {"baseline", transform_strip_baseline,
-                                            code_block_baseline, code_classic_block_baseline};
+    static const struct cpu_isa baseline = {"baseline", LOOPS_OF(baseline)};
 #ifdef __x86_64__
-    static const struct cpu_isa avx2 = {"AVX2", transform_strip_avx2, code_block_avx2,
-                                        code_classic_block_avx2};
+    static const struct cpu_isa avx2 = {"AVX2", LOOPS_OF(avx2)},
+                                avx512 = {"AVX-512", LOOPS_OF(avx512)};
+    if (cpu_has_avx512() && index-- == 0)
+        return &avx512;
     if (cpu_has_avx2() && index-- == 0)
         return &avx2;
 #endif
@@ -89,6 +103,45 @@ static enum strip_task strip_task_of(const struct cpu_workspace *workspace) {
     return STRIP_FROM_COEFS;
 }
 
+static void code_block(const struct cpu_workspace *workspace, uint32_t block) {
+    const struct cpu_encoder *encoder = workspace->encoder;
+    const struct plan *plan = encoder->plan;
+    const struct work *work = &workspace->work;
+    const enum quantise_mode mode = workspace->run_plan.quantise_mode;
+    if (plan->classic)
+        encoder->isa->code_classic_block(plan, work, mode, block);
+    else
+        encoder->isa->code_block(plan, work, mode, block, stored_block(plan, work, block));
+}
+
+static void transform_and_code(const struct cpu_workspace *workspace,
+                               const struct cpu_strip *strip) {
+    const struct cpu_encoder *encoder = workspace->encoder;
+    const struct plan *plan = encoder->plan;
+    const struct work *work = &workspace->work;
+    struct kept_bands kept;
+    _Static_assert(sizeof kept < POOL_STACK_SIZE * 3 / 4, "the block coder needs room too");
+    encoder->isa->transform_strip(plan, work, strip_task_of(workspace), strip, &kept);
+    for (uint32_t block = strip->first_block; block != NO_BLOCK;) {
+        const struct block_place place = encoder->strips.places[block];
+        const bool narrow = is_narrow(plan, work->params, plan->blocks[block].step);
+        const struct band_rows band = kept_rows(&kept, narrow, place.component, place.band);
+        encoder->isa->code_block(plan, work, workspace->run_plan.quantise_mode, block,
+                                 rows_from(band, place.x, place.y));
+        block = place.next;
+    }
+}
+
+static void run_strip(const struct cpu_workspace *workspace, uint32_t level_index, uint32_t piece) {
+    const struct cpu_encoder *encoder = workspace->encoder;
+    const struct cpu_strip *strip = &encoder->strips.of_level[level_index][piece];
+    if (workspace->strips_code && level_index < KEPT_LEVELS)
+        transform_and_code(workspace, strip);
+    else
+        encoder->isa->transform_strip(encoder->plan, &workspace->work, strip_task_of(workspace),
+                                      strip, NULL);
+}
+
 static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
     const struct cpu_encoder *encoder = workspace->encoder;
     const struct plan *plan = encoder->plan;
@@ -96,8 +149,7 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
     const struct run_plan *run_plan = &workspace->run_plan;
     switch (workspace->phase) {
     case PHASE_PLANES:
-        encoder->isa->transform_strip(plan, work, strip_task_of(workspace),
-                                      encoder->strips[0][piece]);
+        run_strip(workspace, 0, piece);
         break;
     case PHASE_QUANTISE:
         quantise_block(plan, work, piece);
@@ -106,12 +158,11 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
         first_round(plan, work);
         break;
     case PHASE_BLOCKS:
-        if (!block_is_due(&work->params->round, piece))
-            break;
-        if (plan->classic)
-            encoder->isa->code_classic_block(plan, work, run_plan->quantise_mode, piece);
-        else
-            encoder->isa->code_block(plan, work, run_plan->quantise_mode, piece);
+        if (block_is_due(&work->params->round, piece))
+            code_block(workspace, piece);
+        break;
+    case PHASE_OTHER_BLOCKS:
+        code_block(workspace, encoder->strips.other_blocks[piece]);
         break;
     case PHASE_REVIEW:
         review_blocks(plan, work);
@@ -136,8 +187,7 @@ static void run_piece(const struct cpu_workspace *workspace, uint32_t piece) {
         gather_block(plan, work, piece, work->params->output);
         break;
     default:
-        encoder->isa->transform_strip(plan, work, strip_task_of(workspace),
-                                      encoder->strips[workspace->phase - PHASE_LEVELS][piece]);
+        run_strip(workspace, workspace->phase - PHASE_LEVELS, piece);
     }
 }
 
@@ -151,10 +201,11 @@ static void run_share(void *context, uint32_t share) {
                    shares = share_count(workspace);
     const uint32_t first = pieces * share / shares, end = pieces * (share + 1) / shares;
     if (workspace->phase == PHASE_MATCH) {
-        match_rungs(workspace->encoder->plan, &workspace->work, first * RUNGS_IN_OCTAVE,
-                    end * RUNGS_IN_OCTAVE);
+        workspace->encoder->isa->match_rungs(workspace->encoder->plan, &workspace->work,
+                                             first * RUNGS_IN_OCTAVE, end * RUNGS_IN_OCTAVE);
     } else if (workspace->phase == PHASE_SURVEY) {
-        survey_blocks(workspace->encoder->plan, &workspace->work, first, end);
+        workspace->encoder->isa->survey_blocks(workspace->encoder->plan, &workspace->work, first,
+                                               end);
     } else {
         for (uint32_t i = first; i < end; i++)
             run_piece(workspace, i);
@@ -177,7 +228,9 @@ static bool phase_is_wanted(const struct cpu_workspace *workspace, uint32_t phas
     case PHASE_FIRST_ROUND:
         return run_plan->search;
     case PHASE_BLOCKS:
-        return run_plan->blocks;
+        return run_plan->blocks && !workspace->strips_code;
+    case PHASE_OTHER_BLOCKS:
+        return workspace->strips_code && workspace->encoder->pieces[phase];
     case PHASE_REVIEW:
     case PHASE_CUT:
         return run_plan->cut;
@@ -235,7 +288,8 @@ static uint32_t next_phase(void *context) {
 static void close_encoder(void *state) {
     struct cpu_encoder *encoder = state;
     for (uint32_t i = 0; i < encoder->workspace_count; i++) {
-        const struct work *work = &encoder->workspaces[i].work;
+        const struct work *work = &encoder->workspaces[i].own;
+        free(encoder->workspaces[i].lent);
         free(work->params);
         free(work->survey);
         free(work->search);
@@ -245,24 +299,17 @@ static void close_encoder(void *state) {
         free(work->nodes);
         free(work->packets);
     }
-    for (uint32_t level_index = 0; level_index < MAX_LEVELS; level_index++)
-        free(encoder->strips[level_index]);
+    strips_free(&encoder->strips);
     free(encoder);
 }
 
 static bool plan_phases(struct cpu_encoder *encoder, htj2k_error *error) {
     const struct plan *plan = encoder->plan;
     uint32_t *pieces = encoder->pieces;
-    for (uint32_t level_index = 0; level_index < plan_transform_levels(plan); level_index++) {
-        pieces[PHASE_LEVELS + level_index] =
-            plan_strips(plan, level_index, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT, NULL);
-        encoder->strips[level_index] =
-            allocate(pieces[PHASE_LEVELS + level_index] * sizeof(struct strip), error);
-        if (!encoder->strips[level_index])
-            return false;
-        plan_strips(plan, level_index, CPU_STRIP_WIDTH, CPU_STRIP_HEIGHT,
-                    encoder->strips[level_index]);
-    }
+    if (!strips_build(&encoder->strips, plan, error))
+        return false;
+    memcpy(pieces + PHASE_LEVELS, encoder->strips.counts, sizeof encoder->strips.counts);
+    pieces[PHASE_OTHER_BLOCKS] = encoder->strips.other_count;
     pieces[PHASE_PLANES] = pieces[PHASE_LEVELS];
     pieces[PHASE_QUANTISE] = pieces[PHASE_SURVEY] = pieces[PHASE_BLOCKS] =
         pieces[PHASE_GATHER_BLOCKS] = plan->block_count;
@@ -277,6 +324,22 @@ static void *allocate_work(void *unused, size_t size, htj2k_error *error) {
     return allocate_aligned(size, error);
 }
 
+/* The stage API looks at what a run leaves, so its runs borrow nothing. */
+static uint32_t count_lent(const struct settings *settings, const struct plan *plan) {
+    if (settings->keeps_bands || settings->keeps_planes || !plan->transform_count)
+        return 0;
+    return min_u32(max_u32(COEFS_LENT / plan->coef_count, LEAST_LENT),
+                   settings->options.async_depth);
+}
+
+/* Strips that code their blocks fill the slots while LL bands still lie there, so theirs come after
+ * the coefs. Pages that a way of working never touches cost nothing. */
+static size_t lent_size(const struct cpu_encoder *encoder) {
+    const struct plan *plan = encoder->plan;
+    return plan->coef_count * sizeof(coef) +
+           (encoder->strips.places ? (size_t)plan->slot_units * SLOT_UNIT : 0);
+}
+
 static void *open_encoder(htj2k_device *device, const struct settings *settings,
                           const struct plan *plan, htj2k_error *error) {
     const uint32_t workspaces = settings->options.async_depth;
@@ -287,14 +350,17 @@ static void *open_encoder(htj2k_device *device, const struct settings *settings,
     *encoder = (struct cpu_encoder){.pool = lazy_pool_get(&device->cpu_threads, error),
                                     .plan = plan,
                                     .isa = cpu_isa_at(0),
-                                    .workspace_count = workspaces};
+                                    .workspace_count = workspaces,
+                                    .lent_count = count_lent(settings, plan)};
     bool ready = encoder->pool && plan_phases(encoder, error);
     for (uint32_t i = 0; ready && i < workspaces; i++) {
         struct cpu_workspace *workspace = &encoder->workspaces[i];
         workspace->encoder = encoder;
         workspace->task =
             (struct task){.run = run_share, .next_phase = next_phase, .context = workspace};
-        ready = plan_allocate_work(plan, 1, &workspace->work, allocate_work, NULL, error);
+        ready = plan_allocate_work(plan, 1, &workspace->own, allocate_work, NULL, error);
+        if (ready && i < encoder->lent_count)
+            ready = (workspace->lent = allocate_aligned(lent_size(encoder), error));
     }
     if (ready)
         return encoder;
@@ -303,7 +369,24 @@ static void *open_encoder(htj2k_device *device, const struct settings *settings,
 }
 
 static const struct work *work_of_workspace(void *state, uint32_t index) {
-    return &((struct cpu_encoder *)state)->workspaces[index].work;
+    return &((struct cpu_encoder *)state)->workspaces[index].own;
+}
+
+static void choose_memory(struct cpu_encoder *encoder, struct cpu_workspace *workspace) {
+    const struct run_plan *run_plan = &workspace->run_plan;
+    const bool borrows = encoder->lent_count && workspace->run.first == HTJ2K_STAGE_DEINTERLEAVE &&
+                         run_plan->packets;
+    workspace->strips_code =
+        borrows && encoder->strips.places && !run_plan->search && !run_plan->quantise;
+    workspace->work = workspace->own;
+    workspace->task.borrowed = NULL;
+    if (!borrows)
+        return;
+    coef *coefs = encoder->workspaces[encoder->whole_runs++ % encoder->lent_count].lent;
+    const struct plan *plan = encoder->plan;
+    workspace->task.borrowed = workspace->work.coefs = coefs;
+    workspace->work.slots =
+        (uint8_t *)(coefs + (workspace->strips_code ? plan->coef_count : plan->band_coefs));
 }
 
 static bool start(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
@@ -312,6 +395,7 @@ static bool start(void *state, uint32_t index, const struct run *run, htj2k_erro
     workspace->run = *run;
     workspace->run_plan = run_plan_for(encoder->plan, run);
     workspace->task.cancelled = run->cancelled;
+    choose_memory(encoder, workspace);
     begin_picture(workspace, 0);
     pool_start(encoder->pool, &workspace->task);
     return true;

@@ -4,6 +4,8 @@
 
 #include "common/encode/cpu/classic_block_coder.h"
 #include "common/encode/cpu/forward_wavelet.h"
+#include "common/encode/cpu/ht_block_coder.h"
+#include "common/encode/cpu/surveying.h"
 #include "common/encode/encoder_backend.h"
 
 extern const struct encoder_backend cpu_backend;
@@ -12,7 +14,9 @@ extern const struct encoder_backend cpu_backend;
 struct cpu_isa {
     const char *name;
     transform_strip_fn *transform_strip;
-    code_block_fn *code_block, *code_classic_block;
+    code_block_fn *code_block;
+    code_classic_block_fn *code_classic_block;
+    survey_fn *match_rungs, *survey_blocks;
 };
 
 /* Gives the instruction sets that this processor runs, best first, and NULL past the last. */

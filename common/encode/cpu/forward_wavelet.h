@@ -2,12 +2,7 @@
 /* The first three stages on the CPU. Each call does one strip, apart from all others. */
 #pragma once
 
-#include "common/encode/math/work.h"
-
-/* A strip's rows stay in the first-level cache. Its height makes the overlap with the next small.
- */
-#define CPU_STRIP_WIDTH 960
-#define CPU_STRIP_HEIGHT 128
+#include "common/encode/cpu/strips.h"
 
 /* The first three tasks fill the stored planes, and the last two do a wavelet level. */
 enum strip_task {
@@ -18,6 +13,8 @@ enum strip_task {
     STRIP_FROM_COEFS
 };
 
+/* HL, LH and HH go to `kept`, or if that is NULL to the working memory. */
 typedef void transform_strip_fn(const struct plan *plan, const struct work *work,
-                                enum strip_task task, struct strip strip);
-transform_strip_fn transform_strip_baseline, transform_strip_avx2;
+                                enum strip_task task, const struct cpu_strip *strip,
+                                struct kept_bands *kept);
+transform_strip_fn transform_strip_baseline, transform_strip_avx2, transform_strip_avx512;

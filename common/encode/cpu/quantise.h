@@ -6,12 +6,6 @@
 
 void quantise_block(const struct plan *plan, const struct work *work, uint32_t index);
 
-/* Tries the rungs from `first` up to `end`, and leaves the best in work.survey. */
-void match_rungs(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end);
-
-/* Adds the blocks from `first` up to `end` to work.survey's counts. */
-void survey_blocks(const struct plan *plan, const struct work *work, uint32_t first, uint32_t end);
-
 /* These set a round's steps: the first after the survey, and the next after the packets are summed.
  */
 void first_round(const struct plan *plan, const struct work *work);

@@ -105,10 +105,11 @@ CODEC_FN float value_to_choose(coef value, struct quantiser quantiser, struct ov
 /* Gives the squared error that leaving the plain magnitude adds: by going down from m to m - 1 or
  * from 1 to 0, or up from 0 to 1. */
 CODEC_FN float added_error(float value, int32_t whole) {
+    const float plain = (float)whole; /* GCC vectorises this only if it is used on every path. */
     float weight = 2.0F;
-    if (whole <= 1)
+    if (plain <= 1)
         weight = whole ? 3.0F : -3.0F;
-    return weight * (value - (whole > 1 ? (float)whole : NEARER_TO_ONE));
+    return weight * (value - (plain <= 1 ? NEARER_TO_ONE : plain));
 }
 
 CODEC_FN int32_t quad_cost(const struct vlc_tables *tables, bool first_row,
