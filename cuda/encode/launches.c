@@ -246,7 +246,7 @@ static bool emit_quantising(const struct wave *wave) {
         return false;
     const uint32_t warps = (uint32_t)divide_up(blocks, SURVEY_BLOCKS);
     return emit(wave, simple(KERNEL_survey_blocks, stage, warps, sizeof(uint32_t[SURVEY_BINS]))) &&
-           emit(wave, simple(KERNEL_first_round, stage, 1, 0));
+           emit(wave, simple(KERNEL_first_round, stage, 1, round_up(sizeof(struct survey), CHUNK)));
 }
 
 static bool emit_rounds(const struct wave *wave) {

@@ -10,6 +10,11 @@
 #define EAGER_POLLING 1000
 #define COPY_POLLING 10000
 
+/* A stream is in demand if its work was queued within so many microseconds of the last work's end.
+ * Frames then come as fast as the GPU takes them, and a sleep would cost most of a frame's time. So
+ * a wait polls for as long. */
+#define DEMAND_POLLING 400
+
 /* Each sleep is a share of the time waited so far, which bounds both the delay that it adds and the
  * number of wake-ups. Its limits are in microseconds, and Linux adds about 50 to each sleep. */
 #define SLEEP_SHARE 32
@@ -121,6 +126,7 @@ bool stream_follow(struct gpu_stream *stream, CUstream producer, htj2k_error *er
 bool stream_mark_done(struct gpu_stream *stream, size_t waves, htj2k_error *error) {
     stream->waves = (unsigned)waves;
     stream->waiting_since = 0;
+    stream->in_demand = microseconds_now() - stream->idle_since < DEMAND_POLLING;
     return CU(&stream->gpu->cu, error, cuEventRecord, stream->done, stream->handle);
 }
 
@@ -135,7 +141,10 @@ bool stream_is_done(struct gpu_stream *stream) {
 }
 
 bool stream_await_done(struct gpu_stream *stream, bool eager, htj2k_error *error) {
-    return wait_for(stream, stream->done, eager ? EAGER_POLLING : 0, error);
+    const int64_t polling = stream->in_demand ? DEMAND_POLLING : 0;
+    const bool done = wait_for(stream, stream->done, eager ? EAGER_POLLING : polling, error);
+    stream->idle_since = microseconds_now();
+    return done;
 }
 
 bool stream_precede(struct gpu_stream *stream, CUstream consumer, htj2k_error *error) {

@@ -11,6 +11,8 @@ struct gpu_stream {
     CUevent producer_ready, done, drained;
     atomic_uint waves;     /* The work now queued may take `gpu-timeout` so many times. */
     int64_t waiting_since; /* `done` was first found unreached at this time, unless it is 0. */
+    int64_t idle_since;    /* The last wait for `done` ended at this time. */
+    bool in_demand;        /* The work now queued came soon after that. */
     struct gpu_stream *next;
 };
 

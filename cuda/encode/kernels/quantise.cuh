@@ -102,12 +102,28 @@ DEVICE_FN void scale_steps(frame_params *params) {
         scale_step(params, i, scale_at(params->round.log_scale));
 }
 
-/* There is one warp. */
+DEVICE_FN void copy_survey(survey *to, const survey *from) {
+#pragma unroll
+    for (uint32_t first = 0; first < sizeof(survey) / sizeof(uint32_t); first += WARP_SIZE) {
+        if (const uint32_t i = first + lane_index(); i < sizeof(survey) / sizeof(uint32_t))
+            reinterpret_cast<uint32_t *>(to)[i] =
+                __ldg(reinterpret_cast<const uint32_t *>(from) + i);
+    }
+    __syncwarp();
+}
+
+/* There is one warp. Shared memory holds the survey, which one lane walks through. */
 KERNEL(first_round) {
     if (warp_index(args) >= args.warps)
         return;
+    work near = args.work;
+    near.survey = reinterpret_cast<survey *>(warp_shared(args.shared_per_warp));
+    copy_survey(near.survey, args.work.survey);
     if (lane_index() == 0)
-        begin_rounds(&args.plan, &args.work);
+        begin_rounds(&args.plan, &near);
+    __syncwarp();
+    for (uint32_t bin = lane_index(); bin <= SURVEY_BINS; bin += WARP_SIZE)
+        args.work.survey->bytes[bin] = near.survey->bytes[bin];
     scale_steps(args.work.params);
 }
 
