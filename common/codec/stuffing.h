@@ -41,21 +41,25 @@ CODEC_FN void add_bits(struct bit_writer *writer, uint32_t bits, uint32_t length
     writer->count += length;
 }
 
-/* Leaves under 8 bits pending. */
-CODEC_FN void write_whole_bytes(struct bit_writer *writer) {
+/* At least 8 bits must be pending. */
+CODEC_FN void write_byte(struct bit_writer *writer) {
+    writer->count -= 8;
+    const uint64_t byte = writer->bits >> writer->count;
+    *writer->at++ = (uint8_t)byte;
+    writer->bits -= byte << writer->count;
+    writer->count += (uint32_t)byte == 0xFF;
+}
+
+/* Leaves under `most` bits pending, which is at least 8. */
+CODEC_FN void write_bytes(struct bit_writer *writer, uint32_t most) {
     NOT_UNROLLED
-    while (writer->count >= 8) {
-        writer->count -= 8;
-        const uint32_t byte = (uint32_t)(writer->bits >> writer->count);
-        *writer->at++ = (uint8_t)byte;
-        writer->bits &= ((uint64_t)1 << writer->count) - 1;
-        writer->count += byte == 0xFF;
-    }
+    while (writer->count >= most)
+        write_byte(writer);
 }
 
 CODEC_FN void put_bits(struct bit_writer *writer, uint32_t bits, uint32_t length) {
     add_bits(writer, bits, length);
-    write_whole_bytes(writer);
+    write_bytes(writer, 8);
 }
 
 CODEC_FN uint32_t pending_byte(const struct bit_writer *writer) {

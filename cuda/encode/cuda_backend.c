@@ -53,7 +53,8 @@ static void *open_encoder(htj2k_device *device, const struct settings *settings,
     const uint32_t most = settings->options.max_launch_blocks;
     launcher_init(&encoder->launcher, plan,
                   (struct grid_limits){device->gpu->grid_columns, device->gpu->grid_rows,
-                                       most ? most : UINT32_MAX});
+                                       most ? most : UINT32_MAX},
+                  workspaces == 1);
     if (open_on_gpu(encoder, plan, error))
         return encoder;
     close_encoder(encoder);

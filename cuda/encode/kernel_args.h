@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/encode/math/codeword.h"
+#include "common/encode/math/recognition.h"
 #include "cuda/encode/tuning.h"
 
 /* The kernels are listed in the order in which they run. */
@@ -10,7 +11,7 @@
 #define KERNELS(X) \
     X(begin_frame) X(unpack_planes) X(colour_planes) X(unpack_and_colour) X(first_level_53) \
     X(first_level_97) X(first_level_rct) X(first_level_ict) X(later_level_53) X(later_level_97) \
-    X(quantise_blocks) X(match_rungs) X(survey_blocks) X(first_round) X(code_integers) \
+    X(quantise_blocks) X(survey_blocks) X(check_rung) X(first_round) X(code_integers) \
     X(code_floats) X(code_capped) X(code_best) X(finish_blocks) X(model_integers) X(model_floats) \
     X(model_capped) X(code_symbols) X(review_blocks) X(cut_blocks) X(admit_passes) \
     X(enter_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather) X(gather_late)
@@ -53,21 +54,47 @@ struct kernel_args {
     uint32_t strip_height, span_bytes;
 };
 
+/* So many of the survey's warps look for the rung that a picture was last coded with. */
+CODEC_FN uint32_t rung_warp_count(const struct plan *plan) {
+    return plan->classic ? 0 : rung_count(plan) / WARP_SIZE;
+}
+
+/* They have the first of these in shared memory, and the other warps the second. */
+union survey_shared {
+    struct probed probed;
+    uint32_t quads[SURVEY_BINS];
+};
+
 /* A stream's unstuffed bits gather in shared memory until they fill about WORDS_HELD. On top come
  * the most that a warp adds in one turn, and a window of 32 words that may be read past the end. */
 #define STREAM_WORDS(most_bits_of_lane) (WORDS_HELD + (most_bits_of_lane) + WARP_SIZE + 4)
 #define HEADER_WORDS STREAM_WORDS(HEADERS_OF_LANE * 96)
 
-/* This is the HT coder's shared memory. After it comes a ring of the bottom samples of recent
- * pairs, and for code_best a second. */
+#define MAX_BLOCK_PAIRS (MAX_BLOCK_SAMPLES / 8)
+
+/* This is the HT coder's shared memory. After it comes a table of struct pair_traces, and for
+ * code_best a second. All but the list must start as zeros. */
 struct cleanup_shared {
+    uint16_t active_pairs[MAX_BLOCK_PAIRS];
     uint32_t magsgn[STREAM_WORDS(8 * 31)], vlc[STREAM_WORDS(32)], symbols[MAX_SYMBOL_WORDS];
 };
 
-/* Counts the entries of a ring of bottom samples. It reaches from the pair above left to the end of
- * the turn. */
-CODEC_FN uint32_t line_ring_size(uint32_t block_width) {
-    return 2 * max_u32(block_width / 4, WARP_SIZE);
+/* This is what the pairs below and to the right need to know of a pair: the exponents in its bottom
+ * row, and its second quad's rho. */
+struct pair_trace {
+    uint8_t left, middle, right, rho;
+};
+
+CODEC_FN uint32_t pairs_in_row_log2(uint32_t block_width) {
+    return bit_length((block_width - 1) / 4);
+}
+
+/* A block's table of traces has a row above the block, and an entry before each row and at the end.
+ */
+CODEC_FN uint32_t traces_size(const struct block *block) {
+    const uint32_t rows = 1 + shift_up(block->height, 1),
+                   row = (1U << pairs_in_row_log2(block->width)) + 1;
+    return round_up((rows * row + 1) * sizeof(struct pair_trace), CHUNK);
 }
 
 /* The next two are the shared memory of the classic coder's two kernels. A turn's symbols, and a

@@ -13,9 +13,14 @@ const char *kernel_name(enum kernel kernel) {
     return names[kernel];
 }
 
-void launcher_init(struct launcher *launcher, const struct plan *plan, struct grid_limits limits) {
+void launcher_init(struct launcher *launcher, const struct plan *plan, struct grid_limits limits,
+                   bool alone) {
     assert(limits.columns && limits.rows && limits.total);
-    *launcher = (struct launcher){.plan = plan, .limits = limits};
+    *launcher = (struct launcher){.plan = plan,
+                                  .limits = limits,
+                                  .strips_wanted = alone ? STRIPS_WANTED_ALONE : STRIPS_WANTED};
+    for (uint32_t i = 0; i < plan->block_count; i++)
+        launcher->traces_size = max_u32(launcher->traces_size, traces_size(&plan->blocks[i]));
     for (uint32_t level_index = 0; level_index < plan_transform_levels(plan); level_index++) {
         for (uint32_t i = 0; i < STRIP_HEIGHTS; i++)
             launcher->strip_counts[level_index][i] =
@@ -52,7 +57,6 @@ static bool emit(const struct wave *wave, struct launch launch) {
     launch.wave = wave->index;
     launch.first_frame = wave->first_frame;
     launch.frames = wave->frames;
-    /* Only the widest blocks, in code_best, need so much shared memory as to cut this down. */
     launch.warps_per_cta =
         min_u32(WARPS_PER_CTA, MAX_SHARED_PER_CTA / max_u32(launch.shared_per_warp, 1));
     const uint32_t ctas = (uint32_t)divide_up(launch.warps, launch.warps_per_cta);
@@ -82,7 +86,7 @@ static struct launch on_strips(const struct wave *wave, enum kernel kernel, htj2
                                uint32_t level_index) {
     const uint32_t *counts = wave->launcher->strip_counts[level_index];
     const bool three_at_once = kernel == KERNEL_first_level_rct || kernel == KERNEL_first_level_ict;
-    const uint32_t wanted = STRIPS_WANTED * (three_at_once ? 3 : 1);
+    const uint32_t wanted = wave->launcher->strips_wanted * (three_at_once ? 3 : 1);
     /* Only the wavelet gains from tall strips. */
     uint32_t index = stage == HTJ2K_STAGE_WAVELET ? 0 : STRIP_HEIGHTS - 1;
     while (index + 1 < STRIP_HEIGHTS && (uint64_t)counts[index] * wave->frames < wanted)
@@ -138,15 +142,15 @@ static struct launch wavelet_launch(const struct wave *wave, uint32_t level_inde
     return launch;
 }
 
-static struct launch coder_launch(const struct plan *plan, enum quantise_mode mode) {
+static struct launch coder_launch(const struct launcher *launcher, enum quantise_mode mode) {
     static const enum kernel kernels[] = {[QUANTISE_INTEGERS] = KERNEL_code_integers,
                                           [QUANTISE_PLAIN] = KERNEL_code_floats,
                                           [QUANTISE_TRIMMED] = KERNEL_code_capped,
                                           [QUANTISE_CHOSEN] = KERNEL_code_best};
-    const size_t lines =
-        (mode == QUANTISE_CHOSEN ? 2 : 1) * sizeof(uint32_t[4]) * line_ring_size(plan->block_width);
-    struct launch launch = simple(kernels[mode], HTJ2K_STAGE_BLOCK_CODE, plan->block_count,
-                                  sizeof(struct cleanup_shared) + lines);
+    const size_t tables = mode == QUANTISE_CHOSEN ? 2 : 1;
+    struct launch launch =
+        simple(kernels[mode], HTJ2K_STAGE_BLOCK_CODE, launcher->plan->block_count,
+               sizeof(struct cleanup_shared) + tables * launcher->traces_size);
     launch.first_stage = mode == QUANTISE_INTEGERS ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_QUANTISE;
     return launch;
 }
@@ -164,7 +168,7 @@ static bool emit_headers(const struct wave *wave) {
 static bool emit_ht_round(const struct wave *wave, enum quantise_mode mode) {
     const struct plan *plan = wave->launcher->plan;
     const struct run_plan *run_plan = &wave->run_plan;
-    if (run_plan->blocks && !emit(wave, coder_launch(plan, mode)))
+    if (run_plan->blocks && !emit(wave, coder_launch(wave->launcher, mode)))
         return false;
     const htj2k_stage stage = run_plan->blocks ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_PACKETIZE;
     if (!emit(wave, simple(KERNEL_finish_blocks, stage, warps_for(plan->block_count),
@@ -240,12 +244,11 @@ static bool emit_quantising(const struct wave *wave) {
         return false;
     if (!wave->run_plan.search)
         return true;
-    const uint32_t rung_warps = warps_for(rung_count(wave->launcher->plan));
-    if (!wave->run_plan.cut &&
-        !emit(wave, simple(KERNEL_match_rungs, stage, rung_warps, sizeof(struct probed))))
-        return false;
     const uint32_t warps = (uint32_t)divide_up(blocks, SURVEY_BLOCKS);
-    return emit(wave, simple(KERNEL_survey_blocks, stage, warps, sizeof(uint32_t[SURVEY_BINS]))) &&
+    const uint32_t rung_warps = rung_warp_count(wave->launcher->plan);
+    return emit(wave, simple(KERNEL_survey_blocks, stage, rung_warps + warps,
+                             sizeof(union survey_shared))) &&
+           (!rung_warps || emit(wave, simple(KERNEL_check_rung, stage, warps, 0))) &&
            emit(wave, simple(KERNEL_first_round, stage, 1, round_up(sizeof(struct survey), CHUNK)));
 }
 

@@ -31,9 +31,13 @@ struct launcher {
     const struct plan *plan;
     struct grid_limits limits;
     uint32_t strip_counts[MAX_LEVELS][STRIP_HEIGHTS];
+    uint32_t strips_wanted;
+    uint32_t traces_size; /* This is the largest that a block has. */
 };
 
-void launcher_init(struct launcher *launcher, const struct plan *plan, struct grid_limits limits);
+/* An encoder is `alone` if it has only one job in flight. */
+void launcher_init(struct launcher *launcher, const struct plan *plan, struct grid_limits limits,
+                   bool alone);
 
 /* Gives the most frames in a wave of a run of `count`. */
 uint32_t wave_frames(const struct launcher *launcher, size_t count);

@@ -17,6 +17,9 @@
 #define MIN_STRIP_HEIGHT 8
 #define STRIPS_WANTED 250
 
+/* With no other frame to fill the GPU, a frame must do so itself. */
+#define STRIPS_WANTED_ALONE 1000
+
 /* A wave takes small frames until it has so many coefficients, which is enough to fill the GPU. */
 #define WAVE_COEFS (32U << 20)
 #define MAX_WAVE_FRAMES 1024
@@ -25,7 +28,7 @@
 #define SURVEY_BLOCKS 4
 
 /* So many words of a bit stream gather before they are stuffed and written out. */
-#define WORDS_HELD 96
+#define WORDS_HELD 64
 
 /* In each turn at a packet's header, a lane takes so many blocks. */
 #define HEADERS_OF_LANE 4

@@ -9,7 +9,6 @@
 #define DEVICE_FN static __device__ __forceinline__
 
 constexpr uint32_t ALL_LANES = 0xFFFFFFFFU;
-constexpr uint32_t CACHE_LINE = 128;
 
 DEVICE_FN uint32_t lane_index() {
     return threadIdx.x % WARP_SIZE;
@@ -32,18 +31,8 @@ DEVICE_FN uint32_t lanes_where(bool condition) {
     return __ballot_sync(ALL_LANES, condition);
 }
 
-/* Gives a pointer to device memory on which all lanes agree. The shuffles keep it in registers,
- * where the compiler would work it out again at each use. */
-template <typename T>
-DEVICE_FN T *held(T *pointer) {
-    const uint64_t address = reinterpret_cast<uintptr_t>(pointer);
-    const uint64_t high = from_lane(static_cast<uint32_t>(address >> 32), 0);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    T *same = reinterpret_cast<T *>(high << 32 | from_lane(static_cast<uint32_t>(address), 0));
-#ifdef __CUDACC__
-    __builtin_assume(__isGlobal(same));
-#endif
-    return same;
+DEVICE_FN uint32_t lanes_before() {
+    return (1U << lane_index()) - 1;
 }
 
 DEVICE_FN uint32_t warp_or(uint32_t value) {
@@ -118,12 +107,19 @@ DEVICE_FN const Table *shared_copy_of(const Table *table) {
 
 /* The lanes together ask for these bytes to be brought into the first-level cache. */
 DEVICE_FN void prefetch_range(const uint8_t *first, uint32_t size) {
-    for (uint32_t at = lane_index() * CACHE_LINE; at < size; at += WARP_SIZE * CACHE_LINE)
+    constexpr uint32_t LINE = 128;
+    for (uint32_t at = lane_index() * LINE; at < size; at += WARP_SIZE * LINE)
         asm volatile("prefetch.global.L1 [%0];" ::"l"(first + at));
 }
 
-DEVICE_FN void prefetch_to_l2(const void *line) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
+/* Gives a pointer to device memory on which all lanes agree. The shuffles keep it in registers, as
+ * in warp_shared(). */
+template <typename T>
+DEVICE_FN T *held(T *pointer) {
+    const uint64_t address = __cvta_generic_to_global(pointer);
+    const uint64_t high = from_lane(static_cast<uint32_t>(address >> 32), 0);
+    return static_cast<T *>(
+        __cvta_global_to_generic(high << 32 | from_lane(static_cast<uint32_t>(address), 0)));
 }
 
 /* Adds the value of the lane `distance` to the left, if there is one. */

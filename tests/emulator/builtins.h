@@ -48,7 +48,11 @@ inline const Table *shared_copy_of(const Table *table) {
 }
 
 inline void prefetch_range(const uint8_t *, uint32_t) {}
-inline void prefetch_to_l2(const void *) {}
+
+template <typename T>
+inline T *held(T *pointer) {
+    return pointer;
+}
 
 /* A copy lands only when its lane waits for it; until then its target holds junk. */
 void copy_async(uint8_t *to, const uint8_t *from);

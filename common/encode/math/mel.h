@@ -33,13 +33,18 @@ CODEC_FN uint32_t add_mel_entry(struct bit_writer *writer, uint32_t entry) {
 }
 
 /* Sixteen symbols give at most 48 bits, since a hit lowers the exponent and a miss costs one bit at
- * most. Gives the last entry. */
+ * most. They seldom give more than two bytes, and a GPU writes those while it waits for the table.
+ * Gives the last entry. */
 CODEC_FN uint32_t code_sixteen(struct bit_writer *writer, const struct mel_tables *tables,
                                uint32_t entry, uint32_t symbols) {
     UNROLLED
-    for (int n = 0; n < 4; n++)
-        entry = add_mel_entry(writer, tables->four[mel_state_of(entry)][symbols >> 4 * n & 15]);
-    write_whole_bytes(writer);
+    for (int n = 0; n < 4; n++) {
+        const uint32_t next = tables->four[mel_state_of(entry)][symbols >> 4 * n & 15];
+        if (n % 2 == 0 && writer->count >= 8)
+            write_byte(writer);
+        entry = add_mel_entry(writer, next);
+    }
+    write_bytes(writer, 64 - 48 + 8);
     return entry;
 }
 
@@ -57,7 +62,7 @@ CODEC_FN void code_mel(struct bit_writer *writer, const struct mel_tables *table
     NOT_UNROLLED
     for (uint32_t n = 0; n < count % 32 / 4; n++, word >>= 4) {
         entry = add_mel_entry(writer, tables->four[mel_state_of(entry)][word % 16]);
-        write_whole_bytes(writer);
+        write_bytes(writer, 8);
     }
     NOT_UNROLLED
     for (uint32_t n = 0; n < count % 4; n++)

@@ -39,17 +39,21 @@ CODEC_FN narrow_coef *narrow_coefs(const struct work *work) {
     return (narrow_coef *)(void *)work->coefs;
 }
 
-/* Without fixed point, this leaves the magnitude as it is. */
-CODEC_FN uint32_t grouped(bool fixed_point, uint32_t units) {
-    return min_u32(units, units / GROUP_UNITS + (fixed_point ? GROUP_OFFSET : NARROW_SIGN));
+CODEC_FN uint32_t grouped(uint32_t units) {
+    return min_u32(units, units / GROUP_UNITS + GROUP_OFFSET);
+}
+
+CODEC_FN uint32_t narrow_magnitude(bool reversible, bool fixed_point, coef value, float factor) {
+    if (reversible)
+        return (uint32_t)max_i32(value, -value);
+    const uint32_t units = (uint32_t)(int32_t)in_steps(value, factor);
+    return fixed_point ? grouped(units) : units;
 }
 
 /* Integers and floats keep their sign alike. */
 CODEC_FN uint32_t narrowed(bool reversible, bool fixed_point, coef value, float factor) {
-    const uint32_t sign = (uint32_t)value >> 16 & NARROW_SIGN;
-    if (reversible)
-        return (uint32_t)max_i32(value, -value) | sign;
-    return grouped(fixed_point, (uint32_t)(int32_t)in_steps(value, factor)) | sign;
+    return narrow_magnitude(reversible, fixed_point, value, factor) |
+           ((uint32_t)value >> 16 & NARROW_SIGN);
 }
 
 /* Gives the middle of a fixed-point magnitude's unit or group. A float of 2^23 has the magnitude

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Feeds a block to the HT coder. In each turn a lane takes a pair of quads (4x2 samples), in raster
- * order. `Narrow` says that the block's coefficients have 16 bits; see math/narrow.h. */
+/* Feeds a block to the HT coder, a pair of quads (4x2 samples) at a time. `Narrow` says that the
+ * block's coefficients have 16 bits; see math/narrow.h. */
 #pragma once
 
 #include "common/encode/math/choice.h"
@@ -21,33 +21,25 @@ struct block_reader {
     const stored_coef<Narrow> *first;
     uint32_t pitch, width, height;
     uint32_t vector_width; /* Pairs within so many columns are aligned, and load as vectors. */
-    /* Rows count as 2^width_log2 samples wide. The pairs past the block's edge are absent. */
-    uint32_t width_log2;
+    /* Pairs are numbered in raster order, with 2^row_log2 to a row. Some may lie past its end. */
+    uint32_t row_log2, pairs;
 };
 
-/* The whole block is asked for at once, so that no turn waits for device memory. */
 template <bool Narrow>
 DEVICE_FN block_reader<Narrow> open_block(const work &work, const block &b) {
-    const auto *first = held(reinterpret_cast<const stored_coef<Narrow> *>(work.coefs) + b.samples);
-#pragma unroll 1
-    for (uint32_t y = lane_index(); y < b.height; y += WARP_SIZE) {
-#pragma unroll 1
-        for (uint32_t x = 0; x < b.width; x += CACHE_LINE / sizeof *first)
-            prefetch_to_l2(first + (y * b.pitch + x));
-    }
-    return {first,
+    const uint32_t row_log2 = pairs_in_row_log2(b.width);
+    return {held(reinterpret_cast<const stored_coef<Narrow> *>(work.coefs) + b.samples),
             b.pitch,
             b.width,
             b.height,
             b.samples % 4 ? 0U : b.width,
-            bit_length((b.width - 1U) | 3)};
+            row_log2,
+            shift_up(b.height, 1) << row_log2};
 }
 
-/* Gives the position so many pairs further on. */
 template <bool Narrow>
-DEVICE_FN position step_on(const block_reader<Narrow> &reader, position p, uint32_t pairs) {
-    const uint32_t x = p.x + 4 * pairs;
-    return {x & ((1U << reader.width_log2) - 1), p.y + 2 * (x >> reader.width_log2)};
+DEVICE_FN position position_of(const block_reader<Narrow> &reader, uint32_t pair) {
+    return {4 * (pair & ((1U << reader.row_log2) - 1)), 2 * (pair >> reader.row_log2)};
 }
 
 /* This is a pair's two rows as they lie in memory. Zeros stand for samples outside the block. */
@@ -88,6 +80,24 @@ DEVICE_FN stored_pair<Narrow> load_pair(const block_reader<Narrow> &reader, posi
     return pair;
 }
 
+/* This is quicker, but gives a pair that is no whole vectors as the largest of values. Where the
+ * block ends with the top row, that stands for both. */
+template <bool Narrow>
+DEVICE_FN stored_pair<Narrow> peek_at_pair(const block_reader<Narrow> &reader, position p) {
+    constexpr uint32_t LARGEST = Narrow ? 0x7FFF7FFF : 0x7F000000;
+    const uint32_t unknown = p.y < reader.height && p.x < reader.width ? LARGEST : 0;
+    stored_pair<Narrow> pair;
+#pragma unroll
+    for (uint32_t n = 0; n < (Narrow ? 2 : 4); n++)
+        pair.rows[0][n] = pair.rows[1][n] = unknown;
+    if (p.y < reader.height && p.x + 4 <= reader.vector_width) {
+        load_vector(pair.rows[0], reader.first + (p.y * reader.pitch + p.x));
+        load_vector(pair.rows[1],
+                    reader.first + (min_u32(p.y + 1, reader.height - 1) * reader.pitch + p.x));
+    }
+    return pair;
+}
+
 /* The next three give sample n of a pair in coding order, which is down each column from the left.
  * This one has the sample's sign, if nothing else of it. */
 template <bool Narrow>
@@ -123,25 +133,4 @@ DEVICE_FN coef float_in_block(const block_reader<Narrow> &reader, uint32_t x, ui
         return 0;
     const uint32_t stored = __ldg(reader.first + (y * reader.pitch + x));
     return Narrow ? widened(true, stored) : static_cast<coef>(stored);
-}
-
-/* Gives a narrow magnitude below which no sample is significant. */
-template <quantise_mode Mode>
-DEVICE_FN uint32_t least_significant(quantiser steps) {
-    if (Mode == QUANTISE_INTEGERS)
-        return 1;
-    if (steps.reciprocal * MAX_UNITS <= steps.threshold)
-        return MAX_NARROW_MAGNITUDE;
-    return grouped(true, static_cast<uint32_t>(steps.threshold / steps.reciprocal - 0.5F));
-}
-
-/* Tests two magnitudes at a time: one of at least `least` carries into the place of its sign. */
-DEVICE_FN bool any_reaches(const stored_pair<true> &pair, uint32_t least) {
-    constexpr uint32_t BOTH = 0x10001;
-    uint32_t carries = 0;
-#pragma unroll
-    for (int n = 0; n < 4; n++)
-        carries |=
-            (pair.rows[n % 2][n / 2] & MAX_NARROW_MAGNITUDE * BOTH) + (NARROW_SIGN - least) * BOTH;
-    return carries & NARROW_SIGN * BOTH;
 }

@@ -63,21 +63,20 @@ struct lane_headers {
     header_string of[HEADERS_OF_LANE];
 };
 
-DEVICE_FN lane_headers load_headers(const frame_args &args, uint32_t first, uint32_t end) {
+DEVICE_FN lane_headers load_headers(const header_string *strings, uint32_t first, uint32_t end) {
     lane_headers headers = {};
 #pragma unroll
     for (uint32_t i = 0; i < HEADERS_OF_LANE; i++) {
         if (const uint32_t index = first + i * WARP_SIZE + lane_index(); index < end)
-            headers.of[i] = args.headers[index];
+            headers.of[i] = strings[index];
     }
     return headers;
 }
 
 /* Adds a turn's blocks to their packet's header, and gives them their places in its body. The scans
  * come first, so that their delays overlap. */
-DEVICE_FN void join_headers(const frame_args &args, bit_stream<STUFF_HEADER> &stream,
-                            uint32_t &body, const lane_headers &headers, uint32_t first,
-                            uint32_t end) {
+DEVICE_FN void join_headers(coded_block *blocks, bit_stream<STUFF_HEADER> &stream, uint32_t &body,
+                            const lane_headers &headers, uint32_t first, uint32_t end) {
     scan places[HEADERS_OF_LANE];
 #pragma unroll
     for (uint32_t i = 0; i < HEADERS_OF_LANE; i++)
@@ -85,12 +84,12 @@ DEVICE_FN void join_headers(const frame_args &args, bit_stream<STUFF_HEADER> &st
 #pragma unroll
     for (uint32_t i = 0; i < HEADERS_OF_LANE; i++) {
         if (const uint32_t index = first + i * WARP_SIZE + lane_index(); index < end)
-            args.work.blocks[index].offset = body + places[i].before % (1U << SEGMENT_BITS);
+            blocks[index].offset = body + places[i].before % (1U << SEGMENT_BITS);
         body += places[i].total % (1U << SEGMENT_BITS);
 
         const uint32_t *words = headers.of[i].words, offset = places[i].before >> SEGMENT_BITS;
         put(stream, offset, words[0]);
-        if (words[1] | words[2]) {
+        if (lanes_where(words[1] | words[2])) {
             put(stream, offset + 32, words[1]);
             put(stream, offset + 64, words[2]);
         }
@@ -105,21 +104,25 @@ KERNEL(packet_headers) {
     if (index >= args.warps || args.work.params->round.settled)
         return;
     const packet p = args.plan.packets[index];
-    lane_headers next = load_headers(args, p.first_block, p.end_block);
+    const header_string *strings = held(args.headers);
+    coded_block *blocks = held(args.work.blocks);
+    lane_headers next = load_headers(strings, p.first_block, p.end_block);
     uint8_t *slot = slot_at(&args.work, p.slot);
     auto *words = reinterpret_cast<uint32_t *>(warp_shared(args.shared_per_warp));
     clear_shared(words, args.shared_per_warp);
     auto stream = open_stream<STUFF_HEADER>(words, slot);
-    put(stream, 0, lane == 0); /* The packet has a header. */
+    if (lane == 0)
+        words[0] = 1; /* The packet has a header. */
     stream.added = 1;
+    __syncwarp();
 
     uint32_t body = 0;
     for (uint32_t first = p.first_block; first < p.end_block; first += TURN) {
         const lane_headers headers = next;
-        next = load_headers(args, first + TURN, p.end_block);
+        next = load_headers(strings, first + TURN, p.end_block);
         if (is_crowded(stream))
             drain(stream);
-        join_headers(args, stream, body, headers, first, p.end_block);
+        join_headers(blocks, stream, body, headers, first, p.end_block);
     }
     close_stream(stream);
     if (lane == 0) {

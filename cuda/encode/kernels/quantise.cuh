@@ -19,16 +19,15 @@ KERNEL(quantise_blocks) {
     }
 }
 
-/* A thread takes a rung. Shared memory holds the probed coefficients. */
-KERNEL(match_rungs) {
+/* A thread takes a rung. */
+DEVICE_FN void match_rungs(const frame_args &args, probed *magnitudes) {
     static_assert(PROBES == WARP_SIZE && PROBE_LENGTH == WARP_SIZE &&
                   RUNGS_IN_OCTAVE % WARP_SIZE == 0);
-    if (warp_index(args) >= args.warps)
-        return;
-    auto *magnitudes = reinterpret_cast<probed *>(warp_shared(args.shared_per_warp));
-    choose_site(&args.plan, &args.work, lane_index(), magnitudes);
+    work near = args.work;
+    near.coefs = held(near.coefs);
+    choose_site(&args.plan, &near, lane_index(), magnitudes);
     __syncwarp();
-    fetch_column(&args.work, lane_index(), magnitudes);
+    fetch_column(&near, lane_index(), magnitudes);
     __syncwarp();
     try_rung(&args.work, magnitudes, thread_index(args));
 }
@@ -57,42 +56,53 @@ DEVICE_FN void count_block(const work &work, const block &b, uint32_t first_row,
     }
 }
 
-DEVICE_FN void add_misfit(const frame_args &args, uint32_t first, uint32_t end) {
-    uint32_t misfit = 0;
-    for (uint32_t index = first; index < end; index++)
-        misfit += misfit_of_block(&args.plan, &args.work, index, lane_index(), WARP_SIZE);
-    const uint32_t total = warp_scan(misfit).total;
-    if (total && lane_index() == 0)
-        atomicAdd(&args.work.survey->misfit, total);
-}
-
-/* A warp takes SURVEY_BLOCKS blocks, and a lane a column of quads. Shared memory holds their
- * counts. */
-KERNEL(survey_blocks) {
-    const uint32_t first = warp_index(args) * SURVEY_BLOCKS;
-    if (first >= args.plan.block_count)
-        return;
-    auto *quads = reinterpret_cast<uint32_t *>(warp_shared(args.shared_per_warp));
+/* A warp takes SURVEY_BLOCKS blocks, and a lane a column of quads. */
+DEVICE_FN void count_blocks(const frame_args &args, uint32_t first, uint32_t *quads) {
     for (uint32_t bin = lane_index(); bin < SURVEY_BINS; bin += WARP_SIZE)
         quads[bin] = 0;
     __syncwarp();
-    const uint32_t end = min_u32(first + SURVEY_BLOCKS, args.plan.block_count);
-    work work = args.work;
-    work.coefs = held(work.coefs);
-    for (uint32_t index = first; index < end; index++) {
+    work near = args.work;
+    near.coefs = held(near.coefs);
+    for (uint32_t index = first; index < min_u32(first + SURVEY_BLOCKS, args.plan.block_count);
+         index++) {
         const block b = args.plan.blocks[index];
-        if (is_narrow(&args.plan, work.params, b.step))
-            count_block<true>(work, b, first_surveyed_row(index), quads);
+        if (is_narrow(&args.plan, near.params, b.step))
+            count_block<true>(near, b, first_surveyed_row(index), quads);
         else
-            count_block<false>(work, b, first_surveyed_row(index), quads);
+            count_block<false>(near, b, first_surveyed_row(index), quads);
     }
-    if (args.work.survey->match)
-        add_misfit(args, first, end);
     __syncwarp();
     for (uint32_t bin = lane_index(); bin < SURVEY_BINS; bin += WARP_SIZE) {
         if (quads[bin])
             atomicAdd(&args.work.survey->quads[bin], quads[bin]);
     }
+}
+
+/* The first warps match rungs. That takes a few warps a long time, which the rest use for counting.
+ */
+KERNEL(survey_blocks) {
+    const uint32_t index = warp_index(args), rung_warps = rung_warp_count(&args.plan);
+    if (index >= args.warps)
+        return;
+    auto *shared = reinterpret_cast<survey_shared *>(warp_shared(args.shared_per_warp));
+    if (index < rung_warps)
+        match_rungs(args, &shared->probed);
+    else
+        count_blocks(args, (index - rung_warps) * SURVEY_BLOCKS, shared->quads);
+}
+
+/* If a rung has matched, a warp takes SURVEY_BLOCKS blocks, and a lane a column. */
+KERNEL(check_rung) {
+    const uint32_t first = warp_index(args) * SURVEY_BLOCKS;
+    if (!args.work.survey->match)
+        return;
+    uint32_t misfit = 0;
+    for (uint32_t index = first; index < min_u32(first + SURVEY_BLOCKS, args.plan.block_count);
+         index++)
+        misfit += misfit_of_block(&args.plan, &args.work, index, lane_index(), WARP_SIZE);
+    const uint32_t total = warp_scan(misfit).total;
+    if (total && lane_index() == 0)
+        atomicAdd(&args.work.survey->misfit, total);
 }
 
 /* A lane takes a band, once the first lane has set the round's log_scale. */

@@ -13,6 +13,11 @@
 
 constexpr uint32_t HALF_WARP = WARP_SIZE / 2;
 
+/* Gives the offset of the first chunk that a lane copies from a row. */
+DEVICE_FN uint32_t first_chunk() {
+    return lane_index() % HALF_WARP * CHUNK;
+}
+
 enum source { FROM_COEFS, FROM_LITTLE_ENDIAN, FROM_BIG_ENDIAN };
 
 template <source Source>
@@ -21,12 +26,15 @@ constexpr uint32_t WORD_BITS = Source == FROM_COEFS ? 32 : 16;
 /* `Inputs` is 3 under a colour transform, else 1. */
 template <source Source, int Inputs>
 struct strip_reader {
-    plane planes[Inputs];   /* Each is moved on to the chunk in which the strip starts. */
-    uint32_t bytes[Inputs]; /* The strip ends so far from there. */
-    uint32_t spans;         /* So many planes are copied: 1 if the inputs are interleaved. */
-    uint32_t depth;
-    int32_t first_row; /* This row is at plane.data. */
+    int32_t y; /* This is the next row to fetch. Each half of the warp takes one of a pair. */
+    /* For each plane, these are the lane's first chunk in that row, if the plane had the row; the
+     * bytes from there to the strip's end; and the plane's stride and end, in the transform's rows.
+     */
+    const uint8_t *chunk[Inputs];
+    int32_t bytes[Inputs], strides[Inputs], ends[Inputs];
     int32_t inner_end; /* The transform or one of the planes ends at this row. */
+    uint32_t spans;    /* So many planes are copied: 1 if the inputs are interleaved. */
+    uint32_t depth;
     /* A place is a byte offset in the staged row, times 32, plus a shift. */
     uint32_t place[Inputs][LANE_COLUMNS];
     /* The lane's samples are whole words, side by side from the start of a CHUNK. */
@@ -52,10 +60,10 @@ DEVICE_FN uint32_t read_place(const uint8_t *row, uint32_t place) {
     return Source == FROM_COEFS ? word : __funnelshift_r(word, 0, place);
 }
 
-/* `x` is the lane's first column. */
+/* `x` is the lane's first column, and `y` the first row to fetch. */
 template <source Source, int Inputs>
 DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const transform &t,
-                                                   strip area, int32_t x) {
+                                                   strip area, int32_t x, int32_t y) {
     const int32_t first = max_i32(area.x - LANE_COLUMNS, t.x0);
     const int32_t last = min_i32(area.x + STRIP_WIDTH + LANE_COLUMNS, t.x1);
     const packing packed = Source == FROM_COEFS ? PACKING_LITTLE : args.plan.packing;
@@ -65,13 +73,14 @@ DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const
     reader.spans =
         Inputs == 3 && args.plan.component[0].plane != args.plan.component[1].plane ? 3 : 1;
     reader.straight = Source != FROM_BIG_ENDIAN && x >= first && x + LANE_COLUMNS <= last;
-    reader.first_row = Source == FROM_COEFS ? t.y0 : 0;
+    reader.y = y;
+    const int32_t first_row = Source == FROM_COEFS ? t.y0 : 0; /* The planes start with this row. */
     reader.inner_end = t.y1;
 #pragma unroll
     for (int i = 0; i < Inputs; i++) {
         component c = {0, 32, 0, 32, 0, 0};
         int32_t shift = -t.x0; /* It leads from the transform's columns to the plane's. */
-        plane &source = reader.planes[i];
+        plane source;
         if (Source == FROM_COEFS) {
             source = {reinterpret_cast<const uint8_t *>(args.work.coefs +
                                                         area_index(t.source, t.x0, t.y0)),
@@ -82,14 +91,18 @@ DEVICE_FN strip_reader<Source, Inputs> open_reader(const frame_args &args, const
             shift = static_cast<int32_t>(args.work.params->left >> c.sub_x);
             source = args.work.params->planes[c.plane];
         }
-        reader.inner_end =
-            min_i32(reader.inner_end, reader.first_row + static_cast<int32_t>(source.rows));
+        reader.strides[i] = source.stride;
+        reader.ends[i] = first_row + static_cast<int32_t>(source.rows);
+        reader.inner_end = min_i32(reader.inner_end, reader.ends[i]);
         const uint32_t begin = column_begin(packed, c, first + shift);
         const uint32_t skew = reinterpret_cast<uintptr_t>(source.data + begin) % CHUNK;
-        source.data = source.data + begin - skew;
-        reader.bytes[i] = column_end(packed, c, last + shift) - begin + skew;
+        const int32_t row = y + static_cast<int32_t>(lane_index() / HALF_WARP) - first_row;
+        reader.chunk[i] =
+            source.data + (int64_t{row} * source.stride + begin - skew + first_chunk());
+        reader.bytes[i] = static_cast<int32_t>(column_end(packed, c, last + shift) - begin + skew -
+                                               first_chunk());
         if (reader.spans == 1)
-            reader.bytes[0] = max_u32(reader.bytes[0], reader.bytes[i]);
+            reader.bytes[0] = max_i32(reader.bytes[0], reader.bytes[i]);
         reader.depth = c.depth;
         const uint32_t origin = ((reader.spans == 3 ? i * args.span_bytes : 0) + skew - begin) * 8;
 #pragma unroll
@@ -109,52 +122,58 @@ DEVICE_FN uint8_t *staged_row(const strip_reader<Source, Inputs> &reader, uint32
     return reader.ring + row * reader.spans * reader.span_bytes;
 }
 
-/* Half a warp starts to copy the chunks that begin within `bytes`. Most rows need just the first
- * loop. */
+/* Starts to copy a lane's chunks that begin within `bytes`. Most rows need just the first loop. */
 template <source Source>
-DEVICE_FN void copy_chunks(uint8_t *to, const uint8_t *from, uint32_t bytes) {
-    constexpr uint32_t ROUND = HALF_WARP * CHUNK,
-                       USUAL = WARP_SIZE * LANE_COLUMNS * WORD_BITS<Source> / 8;
-    const uint32_t first = lane_index() % HALF_WARP * CHUNK;
+DEVICE_FN void copy_chunks(uint8_t *to, const uint8_t *from, int32_t bytes) {
+    constexpr int32_t ROUND = HALF_WARP * CHUNK,
+                      USUAL = WARP_SIZE * LANE_COLUMNS * WORD_BITS<Source> / 8;
 #pragma unroll
-    for (uint32_t at = 0; at < USUAL; at += ROUND) {
-        if (first + at < bytes)
-            copy_async(to + first + at, from + first + at);
+    for (int32_t at = 0; at < USUAL; at += ROUND) {
+        if (at < bytes)
+            copy_async(to + at, from + at);
     }
 #pragma unroll 1
-    for (uint32_t at = first + USUAL; at < bytes; at += ROUND)
+    for (int32_t at = USUAL; at < bytes; at += ROUND)
         copy_async(to + at, from + at);
 }
 
-/* Starts to copy input rows y and y + 1 into a stage: each half of the warp takes a row. */
+/* A row's last chunk may reach into its padding, but a plane may end with its last row. */
+template <source Source>
+DEVICE_FN void copy_last_row(uint8_t *to, const uint8_t *from, int32_t bytes) {
+    copy_chunks<Source>(to, from, bytes - (CHUNK - 1));
+    const int32_t rest = bytes % static_cast<int32_t>(HALF_WARP * CHUNK);
+#pragma unroll 1
+    for (int32_t at = bytes - rest; rest < CHUNK && at < bytes; at++)
+        to[at] = from[at];
+}
+
+/* Starts to copy the next two rows into a stage. */
 template <source Source, int Inputs>
-DEVICE_FN void fetch_rows(const strip_reader<Source, Inputs> &reader, const transform &t, int32_t y,
+DEVICE_FN void fetch_rows(strip_reader<Source, Inputs> &reader, const transform &t,
                           uint32_t stage) {
     const uint32_t second = lane_index() / HALF_WARP;
-    const bool inside = y >= t.y0 && y + 2 < reader.inner_end;
-    const int32_t own = y + static_cast<int32_t>(second);
+    const bool inside = reader.y >= t.y0 && reader.y + 2 < reader.inner_end;
 #pragma unroll
     for (uint32_t i = 0; i < Inputs; i++) {
         if (i > 0 && reader.spans == 1)
             break;
-        const plane &source = reader.planes[i];
-        uint8_t *to = staged_row(reader, 2 * stage + second) + i * reader.span_bytes;
-        const uint32_t bytes = reader.bytes[i];
+        uint8_t *to =
+            staged_row(reader, 2 * stage + second) + i * reader.span_bytes + first_chunk();
         if (inside) {
-            copy_chunks<Source>(to, source.data + int64_t{own - reader.first_row} * source.stride,
-                                bytes);
-            continue;
+            copy_chunks<Source>(to, reader.chunk[i], reader.bytes[i]);
+        } else {
+            /* A field may have fewer rows than its transform, and then repeats the last. */
+            const int32_t y = reader.y + static_cast<int32_t>(second);
+            const int32_t row = min_i32(mirror(y, t.y0, t.y1), reader.ends[i] - 1);
+            const uint8_t *from = reader.chunk[i] + int64_t{row - y} * reader.strides[i];
+            if (row + 1 < reader.ends[i])
+                copy_chunks<Source>(to, from, reader.bytes[i]);
+            else
+                copy_last_row<Source>(to, from, reader.bytes[i]);
         }
-        /* A row's last chunk may reach into its padding, but the plane may end with its last row.
-         */
-        const uint32_t row = mirror(own, t.y0, t.y1) - reader.first_row;
-        const uint8_t *from = plane_row(source, row);
-        const uint32_t whole = row + 1 < source.rows ? bytes : bytes / CHUNK * CHUNK;
-        copy_chunks<Source>(to, from, whole);
-        static_assert(HALF_WARP >= CHUNK, "there is a lane for each byte that is left");
-        if (const uint32_t at = whole + lane_index() % HALF_WARP; at < bytes)
-            to[at] = from[at];
+        reader.chunk[i] += 2 * int64_t{reader.strides[i]};
     }
+    reader.y += 2;
 }
 
 /* Does what read_place() does, for all of a lane's columns. Vectors spare shared memory its bank

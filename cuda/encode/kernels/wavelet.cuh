@@ -13,17 +13,19 @@
 
 static_assert(LANE_COLUMNS == 8, "a lane's share of a row of one band is a vector of four");
 
+enum storage { STORED_WIDE, STORED_QUANTISED, STORED_FIXED_POINT };
+
 /* This says where one component's bands go. */
 struct band_writer {
     coef *coefs;
     uint32_t low, details; /* These are the origins of LL and HL. */
     uint32_t band_size;
-    const float *factors; /* The details are wide if this is NULL. */
-    bool fixed_point;
+    storage details_stored;
+    const float *factors;
 };
 
 /* Stores the even or the odd columns of a lifted row. `at` is the lane's place within a band. */
-template <bool Reversible, orientation Band>
+template <bool Reversible, storage Stored, orientation Band>
 DEVICE_FN void store_band(const band_writer &writer, uint32_t at, const coef (&row)[LANE_COLUMNS]) {
     coef values[4];
 #pragma unroll
@@ -31,18 +33,30 @@ DEVICE_FN void store_band(const band_writer &writer, uint32_t at, const coef (&r
         values[k] = scale_band(Reversible, Band, row[2 * k + (Band & BAND_HL)]);
     const uint32_t index =
         at + (Band == BAND_LL ? writer.low : writer.details + (Band - BAND_HL) * writer.band_size);
-    if (Band == BAND_LL || !writer.factors) {
+    if (Stored == STORED_WIDE) {
         *reinterpret_cast<int4 *>(writer.coefs + index) = {values[0], values[1], values[2],
                                                            values[3]};
         return;
     }
     const float factor = Reversible ? 0 : __ldg(&writer.factors[Band]);
-    const auto two = [&](int k) {
-        return __byte_perm(narrowed(Reversible, writer.fixed_point, values[k], factor),
-                           narrowed(Reversible, writer.fixed_point, values[k + 1], factor), 0x5410);
+    /* This does what narrowed() does, for two at a time. */
+    const auto two = [&](coef a, coef b) {
+        constexpr bool fixed_point = Stored == STORED_FIXED_POINT;
+        const uint32_t magnitudes = narrow_magnitude(Reversible, fixed_point, a, factor) +
+                                    (narrow_magnitude(Reversible, fixed_point, b, factor) << 16);
+        return magnitudes | (__byte_perm(a, b, 0x7632) & (NARROW_SIGN << 16 | NARROW_SIGN));
     };
-    *reinterpret_cast<uint2 *>(reinterpret_cast<uint16_t *>(writer.coefs) + index) = {two(0),
-                                                                                      two(2)};
+    *reinterpret_cast<uint2 *>(reinterpret_cast<uint16_t *>(writer.coefs) +
+                               index) = {two(values[0], values[1]), two(values[2], values[3])};
+}
+
+template <bool Reversible, storage Stored>
+DEVICE_FN void store_bands(const band_writer &writer, uint32_t at, const coef (&low)[LANE_COLUMNS],
+                           const coef (&high)[LANE_COLUMNS]) {
+    store_band<Reversible, STORED_WIDE, BAND_LL>(writer, at, low);
+    store_band<Reversible, Stored, BAND_HL>(writer, at, low);
+    store_band<Reversible, Stored, BAND_LH>(writer, at, high);
+    store_band<Reversible, Stored, BAND_HH>(writer, at, high);
 }
 
 template <bool Reversible>
@@ -73,12 +87,14 @@ DEVICE_FN void finish_rows(const band_writer &writer, const transform &t, coef (
         for (int k = 1; k < LANE_COLUMNS; k += 2)
             low[k] = lone_low, high[k] = lone;
     }
-    if (stores) {
-        store_band<Reversible, BAND_LL>(writer, at, low);
-        store_band<Reversible, BAND_HL>(writer, at, low);
-        store_band<Reversible, BAND_LH>(writer, at, high);
-        store_band<Reversible, BAND_HH>(writer, at, high);
-    }
+    if (!stores)
+        return;
+    if (writer.details_stored == STORED_QUANTISED)
+        store_bands<Reversible, STORED_QUANTISED>(writer, at, low, high);
+    else if (!Reversible && writer.details_stored == STORED_FIXED_POINT)
+        store_bands<Reversible, STORED_FIXED_POINT>(writer, at, low, high);
+    else
+        store_bands<Reversible, STORED_WIDE>(writer, at, low, high);
 }
 
 /* Takes two rows of input, and leaves a low-pass and a high-pass row in their place. */
@@ -97,35 +113,32 @@ template <bool Reversible, source Source, int Inputs, bool Thin>
 DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t) {
     const int32_t x = area.x + (static_cast<int32_t>(lane_index()) - 1) * LANE_COLUMNS;
     const bool stores = x >= area.x && x < min_i32(area.x + STRIP_WIDTH, t.x1);
-    const auto reader = open_reader<Source, Inputs>(args, t, area, x);
+    const int32_t first_row = slide_first_row(Reversible, area.y);
+    auto reader = open_reader<Source, Inputs>(args, t, area, x, first_row);
     coef *const coefs = held(args.work.coefs);
     const finest_bands &finest = args.work.params->finest;
-    const bool narrow = Source != FROM_COEFS && finest.narrow;
+    storage stored = STORED_WIDE;
+    if (Source != FROM_COEFS && finest.narrow)
+        stored = finest.fixed_point ? STORED_FIXED_POINT : STORED_QUANTISED;
     /* The three transforms follow one another, and have one shape. */
     band_writer writers[Inputs];
 #pragma unroll
     for (int c = 0; c < Inputs; c++) {
         const transform &own = args.plan.transforms[area.transform + c];
-        writers[c] = {coefs,
-                      own.low.origin,
-                      own.details.origin,
-                      t.band_size,
-                      narrow ? finest.factors[t.component + c] : nullptr,
-                      finest.fixed_point != 0};
+        writers[c] = {coefs,       own.low.origin, own.details.origin,
+                      t.band_size, stored,         finest.factors[t.component + c]};
     }
 
-    const int32_t warm_up = lifting_steps(Reversible),
-                  first_row = slide_first_row(Reversible, area.y);
+    const int32_t warm_up = lifting_steps(Reversible);
     const int32_t turns =
         warm_up + (min_i32(static_cast<int32_t>(args.strip_height), t.y1 - area.y) + 1) / 2;
     coef state[Inputs][LANE_COLUMNS][MAX_LIFTING_STEPS] = {};
 
     /* Each call starts to fetch one more pair of rows, and moves `stage` on to the oldest pair. */
     uint32_t stage = 0;
-    int32_t fetched = 0;
     const auto fetch_next = [&] {
-        if (fetched < turns)
-            fetch_rows(reader, t, first_row + 2 * fetched++, stage);
+        if (reader.y < first_row + 2 * turns)
+            fetch_rows(reader, t, stage);
         commit_copies();
         stage = stage + 1 < PIPELINE_STAGES ? stage + 1 : 0;
     };
