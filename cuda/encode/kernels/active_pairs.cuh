@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds the pairs of a block that have anything to code. At usual rates most have not: they are
  * zeros among zeros, and give only a MEL symbol of 0 for each quad. A pair that is listed
- * needlessly costs only time, so edges and doubtful values all count as significant.
+ * needlessly costs only time, so doubtful values count as significant, and so do all of a block
+ * that is awkward to load.
  *
  * The warp goes through the block in at most 16 turns, and a lane keeps a bit for each of them. */
 #pragma once
@@ -55,6 +56,8 @@ template <quantise_mode Mode, bool Narrow>
 DEVICE_FN significance find_significance(const block_reader<Narrow> &reader, quantiser steps) {
     constexpr uint32_t BATCH = Narrow ? 8 : 4;
     const uint32_t least = least_significant<Mode, Narrow>(steps);
+    if (reader.vector_width != round_up(reader.width, 4))
+        return {{{ALL_LANES, ALL_LANES}, {ALL_LANES, ALL_LANES}}};
     significance found = {};
 #pragma unroll 1
     for (uint32_t first = 0; first * WARP_SIZE < reader.pairs; first += BATCH) {
@@ -96,12 +99,15 @@ DEVICE_FN uint32_t active_turns(significance found, uint32_t pairs_in_row) {
            of_earlier_pair(found.rows[1][0] & 0xFFFF, pairs_in_row - 1);
 }
 
-/* Lists the active pairs in order, and gives their number. Some may lie outside the block. */
+/* Lists the active pairs in order, and gives their number. Some may lie past the block's right
+ * edge. */
 template <quantise_mode Mode, bool Narrow>
 DEVICE_FN uint32_t list_active_pairs(const block_reader<Narrow> &reader, quantiser steps,
                                      uint16_t *list) {
+    const uint32_t turns = (reader.pairs + WARP_SIZE - 1 - lane_index()) / WARP_SIZE;
     const uint32_t active =
-        active_turns(find_significance<Mode>(reader, steps), 1U << reader.row_log2);
+        active_turns(find_significance<Mode>(reader, steps), 1U << reader.row_log2) &
+        ((1U << turns) - 1);
     if (!lanes_where(active))
         return 0;
     uint32_t count = 0;

@@ -80,21 +80,16 @@ DEVICE_FN stored_pair<Narrow> load_pair(const block_reader<Narrow> &reader, posi
     return pair;
 }
 
-/* This is quicker, but gives a pair that is no whole vectors as the largest of values. Where the
- * block ends with the top row, that stands for both. */
+/* This is quicker, for a block whose rows are whole vectors. Past its edges, it gives the nearest
+ * samples. */
 template <bool Narrow>
 DEVICE_FN stored_pair<Narrow> peek_at_pair(const block_reader<Narrow> &reader, position p) {
-    constexpr uint32_t LARGEST = Narrow ? 0x7FFF7FFF : 0x7F000000;
-    const uint32_t unknown = p.y < reader.height && p.x < reader.width ? LARGEST : 0;
+    const uint32_t x = min_u32(p.x, reader.width - 4);
     stored_pair<Narrow> pair;
 #pragma unroll
-    for (uint32_t n = 0; n < (Narrow ? 2 : 4); n++)
-        pair.rows[0][n] = pair.rows[1][n] = unknown;
-    if (p.y < reader.height && p.x + 4 <= reader.vector_width) {
-        load_vector(pair.rows[0], reader.first + (p.y * reader.pitch + p.x));
-        load_vector(pair.rows[1],
-                    reader.first + (min_u32(p.y + 1, reader.height - 1) * reader.pitch + p.x));
-    }
+    for (uint32_t y = 0; y < 2; y++)
+        load_vector(pair.rows[y],
+                    reader.first + (min_u32(p.y + y, reader.height - 1) * reader.pitch + x));
     return pair;
 }
 
