@@ -47,8 +47,8 @@
 /* So many of the classic coder's symbols gather in shared memory before they are written out. */
 #define SYMBOLS_HELD 512
 
-/* A lane has so many bytes in flight while the code-stream is gathered. */
-#define GATHER_BATCH 16
+/* A lane has so many words in flight while the code-stream is gathered. */
+#define GATHER_BATCH 4
 
 /* One call to the driver copies so many code-streams to the host. */
 #define DELIVERIES_PER_CALL 64

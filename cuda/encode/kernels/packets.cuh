@@ -156,21 +156,36 @@ KERNEL(sum_packets) {
         next_round(args);
 }
 
-/* All of a batch's loads start before its first store, so that their delays overlap. */
+/* Moves whole words, each made of two from the slot, and the few bytes at either end one by one. No
+ * byte outside the piece is read. All of a batch's loads start before its first store, so that
+ * their delays overlap. */
 DEVICE_FN void move_piece(uint8_t *stream, piece bytes) {
-    for (uint32_t first = lane_index(); first < bytes.size; first += GATHER_BATCH * WARP_SIZE) {
-        const uint8_t *from = bytes.from + first;
-        uint8_t *to = stream + bytes.to + first;
-        uint8_t batch[GATHER_BATCH];
-#pragma unroll
-        for (uint32_t i = 0; i < GATHER_BATCH; i++)
-            batch[i] = i * WARP_SIZE < bytes.size - first ? from[size_t{i} * WARP_SIZE] : 0;
+    uint8_t *to = stream + bytes.to;
+    const uint32_t lead = min_u32(4 + -reinterpret_cast<uintptr_t>(to) % 4, bytes.size);
+    const uint32_t words = max_u32((bytes.size - lead) / 4, 1) - 1;
+    const uint32_t edge = lane_index() < lead ? lane_index() : lane_index() + 4 * words;
+    const uint8_t edge_byte = edge < bytes.size ? bytes.from[edge] : 0;
+
+    const uint32_t skew = reinterpret_cast<uintptr_t>(bytes.from + lead) % 4;
+    const auto *from_words = reinterpret_cast<const uint32_t *>(bytes.from + lead - skew);
+    auto *to_words = reinterpret_cast<uint32_t *>(to + lead);
+#pragma unroll 1
+    for (uint32_t first = lane_index(); first < words; first += GATHER_BATCH * WARP_SIZE) {
+        uint32_t batch[GATHER_BATCH] = {};
 #pragma unroll
         for (uint32_t i = 0; i < GATHER_BATCH; i++) {
-            if (i * WARP_SIZE < bytes.size - first)
-                to[size_t{i} * WARP_SIZE] = batch[i];
+            if (const uint32_t *from = from_words + first + i * WARP_SIZE;
+                first + i * WARP_SIZE < words)
+                batch[i] = __funnelshift_r(from[0], from[1], 8 * skew);
+        }
+#pragma unroll
+        for (uint32_t i = 0; i < GATHER_BATCH; i++) {
+            if (first + i * WARP_SIZE < words)
+                (to_words + first)[size_t{i} * WARP_SIZE] = batch[i];
         }
     }
+    if (edge < bytes.size)
+        to[edge] = edge_byte;
 }
 
 DEVICE_FN void write_padding(const frame_args &args, uint8_t *stream) {
