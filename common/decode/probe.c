@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* htj2k_probe(), and the question of which formats suit what it found. */
 #include "common/base/error.h"
+#include "common/base/host_state.h"
 #include "common/base/sized.h"
 #include "common/decode/channels.h"
 #include "common/decode/components.h"
@@ -92,12 +93,16 @@ static bool describe(htj2k_header *header, struct headers *headers, struct unwra
     const struct format *format = best_format_for(&summary);
     header->width = summary.first[0].width;
     header->height = summary.first[0].height;
+    const double reduction = (double)(UINT64_C(1) << header->reduce);
+    header->x_resolution = found.file.x_resolution / (summary.first[0].dx * reduction);
+    header->y_resolution = found.file.y_resolution / (summary.first[0].dy * reduction);
     header->tiles = (uint32_t)headers->tiles.count;
     header->format = format ? format->name : NULL;
     return true;
 }
 
 bool htj2k_probe(const void *data, size_t size, htj2k_header *header, htj2k_error *error) {
+    USE_DEFAULT_FLOATS();
     htj2k_header own;
     struct unwrapped found;
     if (!check_given(data, "data", error) || !check_given(header, "header", error) ||

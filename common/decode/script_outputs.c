@@ -116,8 +116,8 @@ static bool find_planes(const struct scripted_picture *picture, struct caller_pl
         frame.planes[p] = given->planes[p];
         frame.strides[p] = given->strides[p];
     }
-    const struct picture_shape shape = {picture->format, width, height,
-                                        picture->format->components};
+    const struct picture_shape shape = {picture->format, width, height, picture->format->components,
+                                        false};
     if (!caller_planes_find(found, &shape, &frame, error))
         return false;
     /* Such a plane is a single row, which belongs to the other field. */

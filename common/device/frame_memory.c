@@ -46,6 +46,8 @@ static bool check_frame(const struct picture_shape *shape, const htj2k_frame *fr
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "a frame of %u rows does not have fields of the picture's height, %u",
                     frame->frame_height, shape->height);
+    if (frame->rows != HTJ2K_ROWS_ALL && shape->stacked)
+        return FAIL(error, HTJ2K_ERROR_INVALID, "stacked components have no fields");
     return true;
 }
 
@@ -62,6 +64,8 @@ bool caller_planes_measure(struct caller_planes *planes, const struct picture_sh
         const struct component component = shape->format->component[c];
         choose_rows(&planes->planes[component.plane], frame, component.sub_y);
     }
+    for (uint32_t p = 1; shape->stacked && p < planes->plane_count; p++)
+        planes->planes[p].y += (size_t)p * shape->height;
     return true;
 }
 
@@ -88,8 +92,9 @@ bool caller_planes_find(struct caller_planes *planes, const struct picture_shape
         return false;
     for (uint32_t c = 0; c < shape->components; c++) {
         const uint32_t p = shape->format->component[c].plane;
-        planes->planes[p].base = frame->planes[p];
-        planes->planes[p].stride = frame->strides[p];
+        const uint32_t given = shape->stacked ? 0 : p;
+        planes->planes[p].base = frame->planes[given];
+        planes->planes[p].stride = frame->strides[given];
         if (!check_plane(planes, p, shape->format->name, error))
             return false;
     }

@@ -13,6 +13,7 @@ struct picture_shape {
     const struct format *format;
     uint32_t width, height;
     uint32_t components; /* These are the format's first so many. */
+    bool stacked;        /* The frame's first plane holds all of the format's, one under another. */
 };
 
 /* The picture has `rows` rows of `bytes` bytes in this plane. The first starts `x` bytes into the

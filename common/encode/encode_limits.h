@@ -4,6 +4,7 @@
 
 #include "common/codec/pixels.h"
 
+#define MAX_DEPTH 16
 #define MAX_LEVELS 9
 #define MAX_BANDS (1 + 3 * MAX_LEVELS)
 

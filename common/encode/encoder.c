@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/base/host_state.h"
+#include "common/base/sized.h"
 #include "common/encode/cpu/cpu_backend.h"
 #include "common/encode/params.h"
 #include "common/encode/plan.h"
@@ -83,21 +84,49 @@ bool encoder_open_sides(htj2k_encoder *encoder, bool for_stages, htj2k_error *er
     return !device->gpu || open_side(encoder, &encoder->gpu, device->platform.gpu_encoder, error);
 }
 
-htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *format, uint32_t width,
-                                  uint32_t height, const htj2k_options *options,
-                                  htj2k_error *error) {
-    USE_DEFAULT_FLOATS();
+static bool list_components(htj2k_encoder *encoder, htj2k_error *error) {
+    const struct settings *settings = &encoder->settings;
+    encoder->components = allocate(settings->components * sizeof *encoder->components, error);
+    for (uint32_t c = 0; encoder->components && c < settings->components; c++)
+        encoder->components[c] = settings_component_info(settings, c);
+    return encoder->components;
+}
+
+static htj2k_encoder *open_encoder(htj2k_device *device, const struct settings *settings,
+                                   const htj2k_options *options, htj2k_error *error) {
     htj2k_encoder *encoder = encoder_new(device, error);
     if (!encoder)
         return NULL;
     encoder->opening = options_or_defaults(options);
-    if (settings_resolve(&encoder->settings, options, format, width, height, error) &&
-        plan_build(&encoder->plan, &encoder->settings, error) &&
-        params_build(&encoder->params, &encoder->settings, &encoder->plan, error) &&
+    encoder->settings = *settings;
+    if (list_components(encoder, error) && plan_build(&encoder->plan, settings, error) &&
+        params_build(&encoder->params, settings, &encoder->plan, error) &&
         encoder_open_sides(encoder, false, error))
         return encoder;
     htj2k_encoder_close(encoder);
     return NULL;
+}
+
+htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *format, uint32_t width,
+                                  uint32_t height, const htj2k_options *options,
+                                  htj2k_error *error) {
+    USE_DEFAULT_FLOATS();
+    struct settings settings;
+    if (!device_check(device, error) ||
+        !settings_resolve(&settings, options, format, width, height, error))
+        return NULL;
+    return open_encoder(device, &settings, options, error);
+}
+
+htj2k_encoder *htj2k_encoder_open_samples(htj2k_device *device, const htj2k_samples *samples,
+                                          uint32_t width, uint32_t height,
+                                          const htj2k_options *options, htj2k_error *error) {
+    USE_DEFAULT_FLOATS();
+    struct settings settings;
+    if (!device_check(device, error) ||
+        !settings_resolve_samples(&settings, options, samples, width, height, error))
+        return NULL;
+    return open_encoder(device, &settings, options, error);
 }
 
 void htj2k_encoder_close(htj2k_encoder *encoder) {
@@ -116,6 +145,7 @@ void htj2k_encoder_close(htj2k_encoder *encoder) {
     if (encoder->cpu.state)
         encoder->cpu.backend->close(encoder->cpu.state);
     plan_free(&encoder->plan);
+    free(encoder->components);
     htj2k_device_close(encoder->device);
     free(encoder);
 }
@@ -152,4 +182,27 @@ size_t htj2k_encoder_budget(const htj2k_encoder *encoder) {
 
 uint32_t htj2k_encoder_profile_level(const htj2k_encoder *encoder) {
     return encoder ? encoder->settings.options.profile_level : 0;
+}
+
+/* ---- Files ---- */
+
+bool htj2k_encoder_describe_file(const htj2k_encoder *encoder, htj2k_file *file,
+                                 htj2k_error *error) {
+    static const htj2k_colour_space spaces[] = {[MODEL_GREY] = HTJ2K_COLOUR_GREY,
+                                                [MODEL_YUV] = HTJ2K_COLOUR_YCBCR,
+                                                [MODEL_RGB] = HTJ2K_COLOUR_RGB};
+    htj2k_file own;
+    if (!encoder_check(encoder, error) || !check_given(file, "htj2k_file", error) ||
+        !sized_read(&own, sizeof own, file, 0, "HTJ2K_FILE_INIT", error))
+        return false;
+    const struct settings *settings = &encoder->settings;
+    own.type = encoder->plan.classic ? HTJ2K_FILE_JP2 : HTJ2K_FILE_JPH;
+    own.width = settings->width;
+    own.height = settings->height;
+    own.components = settings->components;
+    own.component = encoder->components;
+    own.colour_space = settings->colours ? spaces[settings->format.model] : HTJ2K_COLOUR_UNKNOWN;
+    own.alpha = settings_keep_alpha(settings) ? settings->alpha : HTJ2K_ALPHA_NONE;
+    sized_write(file, 0, &own, sizeof own);
+    return true;
 }

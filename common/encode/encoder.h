@@ -37,6 +37,7 @@ struct htj2k_encoder {
     struct pool *router;           /* Its threads see split routes through. */
     struct encode_options opening; /* These are as given, with nothing automatic settled. */
     struct settings settings;
+    htj2k_component_info *components; /* htj2k_encoder_describe_file() lends this list. */
     struct plan plan;
     struct frame_params params; /* These are the next frame's steps, main header and budget. */
     struct job_set jobs;

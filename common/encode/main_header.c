@@ -52,7 +52,7 @@ static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
     at = put_point(at, canvas->tile_x0, canvas->tile_y0);
     at = put_number(at, settings->components, 2);
     for (uint32_t c = 0; c < settings->components; c++) {
-        const struct component component = settings->format->component[c];
+        const struct component component = settings->format.component[c];
         at = put_number(at, component.depth - 1, 1);
         at = put_number(at, 1U << component.sub_x, 1);
         at = put_number(at, 1U << component.sub_y, 1);
@@ -92,7 +92,7 @@ static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {
     at = put_number(at, options->precincts.given | options->sop << 1 | options->eph << 2, 1);
     at = put_number(at, settings_progression(settings), 1);
     at = put_number(at, 1, 2); /* There is one layer. */
-    at = put_number(at, settings->format->model == MODEL_RGB, 1);
+    at = put_number(at, settings->format.model == MODEL_RGB, 1);
     at = put_number(at, settings->levels, 1);
     at = put_number(at, trailing_zeros(options->block_width) - 2, 1);
     at = put_number(at, trailing_zeros(options->block_height) - 2, 1);

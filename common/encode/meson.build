@@ -2,6 +2,8 @@ library_sources += files(
   'budget.c',
   'classic_tables.c',
   'encoder.c',
+  'file_header.c',
+  'input_format.c',
   'launch_plan.c',
   'main_header.c',
   'options.c',

@@ -41,7 +41,7 @@ struct encode_options {
     double quality, bits_per_pixel;
     int bitrate, rate_control, effort, wrapper_bytes;
     struct fraction frame_rate;
-    int alpha;
+    int alpha, bit_depth;
     int num_resolutions, tile_width, tile_height, block_width, block_height;
     int order, tile_parts, tlm, plt, sop, eph, profile, profile_level;
     struct precincts precincts;

@@ -334,10 +334,10 @@ static bool allocate_tables(struct builder *builder, htj2k_error *error) {
 
 bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error *error) {
     const struct encode_options *options = &settings->options;
-    *plan = (struct plan){.packing = settings->format->packing,
+    *plan = (struct plan){.packing = settings->format.packing,
                           .components = settings->components,
                           .reversible = settings->reversible,
-                          .colour_transform = settings->format->model == MODEL_RGB,
+                          .colour_transform = settings->format.model == MODEL_RGB,
                           .classic = options->block_coder == CODER_CLASSIC,
                           .best_effort = settings_choose_quads(settings),
                           .sop = options->sop,
@@ -346,7 +346,7 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
                           .tlm = options->tlm,
                           .levels = settings->levels,
                           .block_width = options->block_width};
-    memcpy(plan->component, settings->format->component, sizeof plan->component);
+    memcpy(plan->component, settings->format.component, sizeof plan->component);
 
     struct builder builder = {
         .settings = settings, .plan = plan, .always_narrow = quantiser_is_always_narrow(settings)};

@@ -18,20 +18,31 @@ static bool require(const struct settings *settings, bool kept, const char *rule
 static bool require_alpha(struct settings *settings, bool allowed, const char *rule,
                           htj2k_error *error) {
     if (!allowed && settings->options.alpha == ALPHA_AUTO)
-        settings->components = min_u32(settings->components, ALPHA_COMPONENT);
-    return require(settings, allowed || settings->components <= ALPHA_COMPONENT, rule, error);
+        settings->components = settings->format.components - (settings->alpha != HTJ2K_ALPHA_NONE);
+    return require(settings, allowed || !settings_keep_alpha(settings), rule, error);
+}
+
+static bool require_grey_or_colour(const struct settings *settings, htj2k_error *error) {
+    const uint32_t count = settings->components - settings_keep_alpha(settings);
+    return require(settings, count == 1 || count == 3, "one or three components besides any alpha",
+                   error);
 }
 
 /* IMF and the broadcast profile share these rules. */
 static bool require_studio_format(struct settings *settings, htj2k_error *error) {
-    const struct component *component = settings->format->component;
-    return require_alpha(settings, component[ALPHA_COMPONENT].depth == component[0].depth,
+    const struct component *component = settings->format.component;
+    return require_alpha(settings, settings->colours == 3,
+                         "three colours before an alpha, so alpha=keep cannot be met", error) &&
+           require_alpha(settings, component[ALPHA_COMPONENT].depth == component[0].depth,
                          "one depth in all components, so alpha=keep cannot be met", error) &&
+           require_grey_or_colour(settings, error) &&
+           require(settings, !settings->is_signed && component[0].depth >= 8,
+                   "unsigned samples of at least 8 bits", error) &&
            require(settings, !component[1].sub_y, "4:4:4, 4:2:2 or grey, not 4:2:0", error);
 }
 
 bool profile_apply_to_format(struct settings *settings, htj2k_error *error) {
-    const struct component *component = settings->format->component;
+    const struct component *component = settings->format.component;
     switch (settings->options.profile) {
     case PROFILE_IMF:
         return require_studio_format(settings, error);
@@ -41,6 +52,7 @@ bool profile_apply_to_format(struct settings *settings, htj2k_error *error) {
     case PROFILE_DICOM_RPCL:
         return require_alpha(settings, false,
                              "one or three components, so alpha=keep cannot be met", error) &&
+               require_grey_or_colour(settings, error) &&
                require(settings, !component[1].sub_x, "4:4:4 or grey, not subsampled chroma",
                        error);
     default:
@@ -96,8 +108,8 @@ static bool require_usual_precincts(struct settings *settings, htj2k_error *erro
 uint32_t profile_magnitude_bound(const struct settings *settings) {
     if (settings->options.profile != PROFILE_IMF)
         return 0;
-    const uint32_t depth = settings->format->component[0].depth;
-    const bool colour_transform = settings->format->model == MODEL_RGB;
+    const uint32_t depth = settings->format.component[0].depth;
+    const bool colour_transform = settings->format.model == MODEL_RGB;
     if (settings->reversible)
         return depth + 3 + colour_transform + (settings->levels > 5);
     return depth + 1 + (colour_transform && depth > 10);

@@ -70,13 +70,13 @@ static const double chroma_rate_weights[3][WEIGHTED_LEVELS] = {
 #define DIAGONAL_RATE_WEIGHT 0.8
 
 static bool is_weighted(const struct settings *settings, uint32_t c) {
-    return settings->options.tune == TUNE_VISUAL && c != ALPHA_COMPONENT;
+    return settings->options.tune == TUNE_VISUAL && c < settings->colours;
 }
 
 static double rate_weight(const struct settings *settings, uint32_t c, uint32_t band) {
     if (!is_weighted(settings, c))
         return 1;
-    const struct component component = settings->format->component[c];
+    const struct component component = settings->format.component[c];
     const double *weights =
         c ? chroma_rate_weights[component.sub_x + component.sub_y] : luma_rate_weights;
     const uint32_t level =
@@ -88,7 +88,7 @@ static double rate_weight(const struct settings *settings, uint32_t c, uint32_t 
 static double visual_weight(const struct settings *settings, uint32_t c, uint32_t band) {
     if (!is_weighted(settings, c))
         return 1;
-    const struct component component = settings->format->component[c];
+    const struct component component = settings->format.component[c];
     const struct weights *weights =
         c ? &chroma_weights[component.sub_x + component.sub_y][c - 1] : &luma_weights;
     const uint32_t level = band_level(settings->levels, band);
@@ -100,8 +100,8 @@ static double visual_weight(const struct settings *settings, uint32_t c, uint32_
 /* Flat weights treat the planes of YUV alike, which is what PSNR over all samples rewards. */
 static double component_gain(const struct settings *settings, uint32_t c) {
     const bool seen_as_rgb =
-        settings->format->model == MODEL_RGB || settings->options.tune == TUNE_VISUAL;
-    return seen_as_rgb && c < ALPHA_COMPONENT ? colour_gain[c] : 1;
+        settings->format.model == MODEL_RGB || settings->options.tune == TUNE_VISUAL;
+    return seen_as_rgb && c < settings->colours ? colour_gain[c] : 1;
 }
 
 static double qfactor_weight(const struct settings *settings, uint32_t c, uint32_t band,
@@ -131,7 +131,7 @@ uint32_t bits_beyond_bound(const struct settings *settings, uint32_t band) {
 /* Magnitudes are under 2^exponent, so a profile that limits them forbids the very finest steps. */
 static double finest_step(const struct settings *settings, uint32_t c, uint32_t band,
                           double qfactor) {
-    const double wanted = qfactor_base_step(settings->format->component[c].depth, qfactor) /
+    const double wanted = qfactor_base_step(settings->format.component[c].depth, qfactor) /
                           fineness(settings, c, band, qfactor_weight(settings, c, band, qfactor));
     const uint32_t bound = profile_magnitude_bound(settings);
     if (!bound)
@@ -151,7 +151,7 @@ static double tilt(const struct settings *settings, uint32_t band) {
 }
 
 float quantiser_range(const struct settings *settings, uint32_t c, uint32_t band) {
-    return (float)(1U << (settings->format->component[c].depth +
+    return (float)(1U << (settings->format.component[c].depth +
                           band_gain_log2(band_orientation(band))));
 }
 
@@ -160,7 +160,7 @@ static struct step_rule irreversible_rule(const struct settings *settings, uint3
                                           uint32_t band, double qfactor, bool by_rate) {
     const double weight =
         by_rate ? rate_weight(settings, c, band) : qfactor_weight(settings, c, band, qfactor);
-    const struct component *component = settings->format->component;
+    const struct component *component = settings->format.component;
     const double range = quantiser_range(settings, c, band);
     return (struct step_rule){
         .finest = (float)finest_step(settings, c, band, qfactor),
@@ -171,10 +171,14 @@ static struct step_rule irreversible_rule(const struct settings *settings, uint3
         .noise = (float)(finest_step(settings, c, band, FINEST_QFACTOR) * range)};
 }
 
+/* Shallower samples get the exponents of this depth, since the 5/3's rounding could outgrow their
+ * own. */
+#define LEAST_REVERSIBLE_DEPTH 8
+
 /* Every component takes the first one's exponents, which are the largest, so one QCD serves. */
 static struct step reversible_step(const struct settings *settings, uint32_t band) {
-    const uint32_t exponent = settings->format->component[0].depth +
-                              (settings->format->model == MODEL_RGB) +
+    const uint32_t exponent = max_u32(settings->format.component[0].depth, LEAST_REVERSIBLE_DEPTH) +
+                              (settings->format.model == MODEL_RGB) +
                               band_gain_log2(band_orientation(band));
     return (struct step){.code = (uint16_t)(exponent << MANTISSA_BITS),
                          .bit_planes = (uint16_t)(REVERSIBLE_GUARD_BITS + exponent - 1)};
@@ -197,10 +201,10 @@ static bool may_be_narrow(const struct settings *settings) {
 }
 
 bool quantiser_is_always_narrow(const struct settings *settings) {
-    const uint32_t depth = settings->format->component[0].depth;
+    const uint32_t depth = settings->format.component[0].depth;
     if (settings->reversible)
         return may_be_narrow(settings) &&
-               depth + (settings->format->model == MODEL_RGB) <= MOST_REVERSIBLE_DEPTH;
+               depth + (settings->format.model == MODEL_RGB) <= MOST_REVERSIBLE_DEPTH;
     return may_be_narrow(settings) && depth <= MOST_FIXED_POINT_DEPTH;
 }
 
@@ -239,10 +243,10 @@ static void arrange_finest_bands(struct frame_params *params, const struct setti
     const bool needs_fractions =
         options_have_rate(&settings->options) || settings_choose_quads(settings);
     finest->fixed_point =
-        needs_fractions && settings->format->component[0].depth <= MOST_FIXED_POINT_DEPTH;
+        needs_fractions && settings->format.component[0].depth <= MOST_FIXED_POINT_DEPTH;
     finest->narrow = may_be_narrow(settings) && (finest->fixed_point || !needs_fractions);
     for (uint32_t c = 0; c < settings->components; c++) {
-        const uint32_t depth = settings->format->component[c].depth;
+        const uint32_t depth = settings->format.component[c].depth;
         for (enum orientation orientation = BAND_HL; orientation <= BAND_HH; orientation++) {
             const uint32_t band = band_number(settings->levels, orientation);
             const float reciprocal = params->steps[c * MAX_BANDS + band].reciprocal;

@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/base/host_state.h"
+#include "common/encode/input_format.h"
 #include "common/encode/profiles.h"
 
 #define DEFAULT_RESOLUTIONS 6
@@ -88,23 +89,12 @@ static bool resolve_packets(struct encode_options *options, htj2k_error *error) 
     return true;
 }
 
-static bool resolve_format(struct settings *settings, const htj2k_options *options,
-                           const char *name, htj2k_error *error) {
-    *settings = (struct settings){.options = options_or_defaults(options),
-                                  .format = format_named(name, error)};
-    if (!settings->format)
-        return false;
-    settings->components = settings->format->components;
-    if (settings->components == 4 && settings->options.alpha == ALPHA_DROP)
-        settings->components = 3;
-    return profile_apply_to_format(settings, error);
-}
-
 bool htj2k_options_check_format(const htj2k_options *options, const char *format,
                                 htj2k_error *error) {
     USE_DEFAULT_FLOATS();
-    struct settings settings;
-    return resolve_format(&settings, options, format, error);
+    struct settings settings = {.options = options_or_defaults(options)};
+    return input_format_by_name(&settings, format, error) &&
+           profile_apply_to_format(&settings, error);
 }
 
 static bool is_reversible(const struct encode_options *options) {
@@ -113,9 +103,9 @@ static bool is_reversible(const struct encode_options *options) {
     return options->mode == MODE_REVERSIBLE;
 }
 
-bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,
-                      uint32_t width, uint32_t height, htj2k_error *error) {
-    if (!resolve_format(settings, options, format, error) || !check_size(width, height, error))
+static bool resolve(struct settings *settings, uint32_t width, uint32_t height,
+                    htj2k_error *error) {
+    if (!profile_apply_to_format(settings, error) || !check_size(width, height, error))
         return false;
     struct encode_options *own = &settings->options;
     settings->width = width;
@@ -129,4 +119,18 @@ bool settings_resolve(struct settings *settings, const htj2k_options *options, c
     return check_blocks(own, error) && resolve_tiles(settings, error) &&
            profile_apply(settings, error) && resolve_packets(own, error) &&
            settings_check_mode(settings, error);
+}
+
+bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,
+                      uint32_t width, uint32_t height, htj2k_error *error) {
+    *settings = (struct settings){.options = options_or_defaults(options)};
+    return input_format_by_name(settings, format, error) && resolve(settings, width, height, error);
+}
+
+bool settings_resolve_samples(struct settings *settings, const htj2k_options *options,
+                              const htj2k_samples *samples, uint32_t width, uint32_t height,
+                              htj2k_error *error) {
+    *settings = (struct settings){.options = options_or_defaults(options)};
+    return input_format_of_samples(settings, samples, error) &&
+           resolve(settings, width, height, error);
 }

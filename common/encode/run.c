@@ -10,8 +10,8 @@ bool frame_read(htj2k_frame *frame, const htj2k_frame *frames, size_t index, htj
 }
 
 static struct picture_shape shape_of(const struct settings *settings) {
-    return (struct picture_shape){settings->format, settings->width, settings->height,
-                                  settings->components};
+    return (struct picture_shape){&settings->format, settings->width, settings->height,
+                                  settings->components, settings->stacked};
 }
 
 bool input_from_frame(struct caller_planes *input, const struct settings *settings,

@@ -5,6 +5,16 @@
 
 #include <assert.h>
 
+htj2k_component_info settings_component_info(const struct settings *settings, uint32_t c) {
+    const struct component component = settings_component(settings, c);
+    return (htj2k_component_info){.width = shift_up(settings->width, component.sub_x),
+                                  .height = shift_up(settings->height, component.sub_y),
+                                  .depth = component.depth,
+                                  .dx = 1U << component.sub_x,
+                                  .dy = 1U << component.sub_y,
+                                  .is_signed = settings->is_signed};
+}
+
 uint32_t settings_tiles(const struct settings *settings) {
     return tiles_across(&settings->canvas) * tiles_down(&settings->canvas);
 }
@@ -12,8 +22,8 @@ uint32_t settings_tiles(const struct settings *settings) {
 struct partition settings_partition(const struct settings *settings, uint32_t c) {
     assert(c < settings->components);
     const struct encode_options *options = &settings->options;
-    struct partition partition = {.dx = 1 << settings->format->component[c].sub_x,
-                                  .dy = 1 << settings->format->component[c].sub_y,
+    struct partition partition = {.dx = 1 << settings_component(settings, c).sub_x,
+                                  .dy = 1 << settings_component(settings, c).sub_y,
                                   .levels = settings->levels,
                                   .block_width_log2 = trailing_zeros(options->block_width),
                                   .block_height_log2 = trailing_zeros(options->block_height)};
@@ -37,9 +47,8 @@ struct rect settings_band_rect(const struct settings *settings, uint32_t tile, u
 uint64_t settings_samples(const struct settings *settings) {
     uint64_t samples = 0;
     for (uint32_t c = 0; c < settings->components; c++) {
-        const struct component component = settings->format->component[c];
-        samples += (uint64_t)shift_up(settings->width, component.sub_x) *
-                   shift_up(settings->height, component.sub_y);
+        const htj2k_component_info info = settings_component_info(settings, c);
+        samples += (uint64_t)info.width * info.height;
     }
     return samples;
 }

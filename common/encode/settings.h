@@ -12,7 +12,13 @@
 
 struct settings {
     struct encode_options options;
-    const struct format *format;
+    /* The components after the fourth are like the fourth. With unknown colours the model is grey.
+     */
+    struct format format;
+    uint32_t colours; /* The first so many components are colours: 1, 3, or 0 if that is unknown. */
+    htj2k_alpha alpha; /* The format has this, whether it is dropped or not. */
+    bool is_signed;
+    bool stacked; /* The planes lie one under another; see HTJ2K_LAYOUT_STACKED. */
     uint32_t width, height;
     uint32_t components; /* A dropped alpha is not counted. */
     uint32_t levels;
@@ -21,6 +27,17 @@ struct settings {
     bool keeps_planes; /* A run may stop or start before the wavelet. */
     bool keeps_bands;  /* A run may stop or start anywhere before the block coder. */
 };
+
+static inline struct component settings_component(const struct settings *settings, uint32_t c) {
+    return settings->format.component[min_u32(c, MAX_COMPONENTS - 1)];
+}
+
+static inline bool settings_keep_alpha(const struct settings *settings) {
+    return settings->alpha != HTJ2K_ALPHA_NONE && settings->components > settings->colours;
+}
+
+/* The result has the size of the whole picture's component. */
+htj2k_component_info settings_component_info(const struct settings *settings, uint32_t c);
 
 uint32_t settings_tiles(const struct settings *settings);
 

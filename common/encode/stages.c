@@ -99,7 +99,7 @@ static void describe_tiles(htj2k_stages *stages) {
 static bool describe(htj2k_stages *stages, htj2k_error *error) {
     const struct settings *settings = &stages->encoder->settings;
     for (uint32_t c = 0; c < settings->components; c++) {
-        const struct component component = settings->format->component[c];
+        const struct component component = settings->format.component[c];
         stages->planes[c] =
             (htj2k_plane_info){shift_up(settings->width, component.sub_x),
                                shift_up(settings->height, component.sub_y), component.depth};
@@ -113,11 +113,10 @@ static bool describe(htj2k_stages *stages, htj2k_error *error) {
     return true;
 }
 
-static bool open_encoder(htj2k_encoder *encoder, const char *format, uint32_t width,
-                         uint32_t height, const htj2k_options *options, htj2k_error *error) {
+static bool open_encoder(htj2k_encoder *encoder, const struct settings *resolved,
+                         htj2k_error *error) {
     struct settings *settings = &encoder->settings;
-    if (!settings_resolve(settings, options, format, width, height, error))
-        return false;
+    *settings = *resolved;
     settings->options.async_depth = 1;
     settings->keeps_planes = settings->keeps_bands = true;
     return plan_build(&encoder->plan, settings, error) &&
@@ -125,20 +124,39 @@ static bool open_encoder(htj2k_encoder *encoder, const char *format, uint32_t wi
            encoder_open_sides(encoder, true, error);
 }
 
-htj2k_stages *htj2k_stages_open(htj2k_device *device, const char *format, uint32_t width,
-                                uint32_t height, const htj2k_options *options, htj2k_error *error) {
-    USE_DEFAULT_FLOATS();
+static htj2k_stages *open_stages(htj2k_device *device, const struct settings *settings,
+                                 htj2k_error *error) {
     htj2k_stages *stages = allocate(sizeof *stages, error);
     if (!stages)
         return NULL;
     htj2k_encoder *encoder = stages->encoder = encoder_new(device, error);
-    if (!encoder || !open_encoder(encoder, format, width, height, options, error) ||
-        !describe(stages, error)) {
+    if (!encoder || !open_encoder(encoder, settings, error) || !describe(stages, error)) {
         htj2k_stages_close(stages);
         return NULL;
     }
     stages->work = encoder->cpu.backend->work(encoder->cpu.state, 0);
     return stages;
+}
+
+htj2k_stages *htj2k_stages_open(htj2k_device *device, const char *format, uint32_t width,
+                                uint32_t height, const htj2k_options *options, htj2k_error *error) {
+    USE_DEFAULT_FLOATS();
+    struct settings settings;
+    if (!device_check(device, error) ||
+        !settings_resolve(&settings, options, format, width, height, error))
+        return NULL;
+    return open_stages(device, &settings, error);
+}
+
+htj2k_stages *htj2k_stages_open_samples(htj2k_device *device, const htj2k_samples *samples,
+                                        uint32_t width, uint32_t height,
+                                        const htj2k_options *options, htj2k_error *error) {
+    USE_DEFAULT_FLOATS();
+    struct settings settings;
+    if (!device_check(device, error) ||
+        !settings_resolve_samples(&settings, options, samples, width, height, error))
+        return NULL;
+    return open_stages(device, &settings, error);
 }
 
 void htj2k_stages_close(htj2k_stages *stages) {

@@ -193,6 +193,72 @@ HTJ2K_API bool htj2k_device_statistic(const htj2k_device *device, const char *na
  */
 HTJ2K_API void htj2k_device_reset_timings(htj2k_device *device);
 
+/* ---- Samples ---- */
+
+/* This describes one component of a picture. */
+typedef struct htj2k_component_info {
+    uint32_t width, height; /* These count the component's own samples, after any reduction. */
+    uint32_t depth;
+    uint32_t dx, dy; /* The component has a sample at every dx-th column and dy-th row. */
+    bool is_signed;
+} htj2k_component_info;
+
+/* This says what a picture's colours are. Later releases may add more at the end. */
+typedef enum htj2k_colour_space {
+    HTJ2K_COLOUR_UNKNOWN,
+    HTJ2K_COLOUR_GREY,
+    HTJ2K_COLOUR_RGB,
+    HTJ2K_COLOUR_YCBCR,
+    HTJ2K_COLOUR_XYZ,   /* Digital cinema's X, Y and Z take the places of R, G and B. */
+    HTJ2K_COLOUR_OTHER, /* A file names another, such as CMYK or Lab. */
+} htj2k_colour_space;
+
+/* This says whether the component after the colours is their opacity. */
+typedef enum htj2k_alpha {
+    HTJ2K_ALPHA_NONE,
+    HTJ2K_ALPHA_STRAIGHT,
+    HTJ2K_ALPHA_PREMULTIPLIED, /* The colours have been multiplied by it, and stay so. */
+} htj2k_alpha;
+
+/* No picture has more components than this. */
+#define HTJ2K_MAX_COMPONENTS 16384
+
+/* This says how a picture's components lie in the planes of an htj2k_frame. */
+typedef enum htj2k_layout {
+    HTJ2K_LAYOUT_INTERLEAVED, /* The first plane has each pixel's components side by side. */
+    HTJ2K_LAYOUT_PLANAR,      /* Component n has plane n, so there are at most HTJ2K_MAX_PLANES. */
+    /* The first plane has all rows of one component, then all rows of the next, and so on. Such a
+     * picture has no fields. */
+    HTJ2K_LAYOUT_STACKED,
+} htj2k_layout;
+
+/* This describes samples that need no pixel format. All components have one size and one depth.
+ * Start from HTJ2K_SAMPLES_INIT. */
+typedef struct htj2k_samples {
+    size_t struct_size;
+    uint32_t components; /* There are 1 to HTJ2K_MAX_COMPONENTS. */
+    /* A sample is the low 1 to 16 bits of its bytes. The bits above are not read. */
+    uint32_t depth;
+    /* A sample takes 1 or 2 bytes. With 0, it takes the fewest that hold its depth. */
+    uint32_t sample_bytes;
+    htj2k_layout layout;
+    /* The first component may be grey, or the first three RGB or YCbCr. RGB gets a colour
+     * transform. With HTJ2K_COLOUR_UNKNOWN all components are coded alike. No other value is taken.
+     */
+    htj2k_colour_space colour_space;
+    /* Any alpha is the last component, and must directly follow the colours. */
+    htj2k_alpha alpha;
+    bool is_signed;  /* Samples are in two's complement. */
+    bool big_endian; /* The first of two bytes is the high one. */
+} htj2k_samples;
+
+/* This initialises an htj2k_samples that is interleaved and unsigned, with no components yet. */
+#define HTJ2K_SAMPLES_INIT                                                                         \
+    {                                                                                              \
+        sizeof(htj2k_samples), 0, 0, 0, HTJ2K_LAYOUT_INTERLEAVED, HTJ2K_COLOUR_UNKNOWN,            \
+            HTJ2K_ALPHA_NONE, false, false                                                         \
+    }
+
 /* ---- Encoders ---- */
 
 /* These are the encoder's stages, in order. Stage n is bit n of the option `cpu-stages`. */
@@ -222,6 +288,12 @@ typedef struct htj2k_encoder htj2k_encoder;
 HTJ2K_API htj2k_encoder *htj2k_encoder_open(htj2k_device *device, const char *format,
                                             uint32_t width, uint32_t height,
                                             const htj2k_options *options, htj2k_error *error);
+
+/* Does what htj2k_encoder_open() does, for samples that are described rather than named. */
+HTJ2K_API htj2k_encoder *htj2k_encoder_open_samples(htj2k_device *device,
+                                                    const htj2k_samples *samples, uint32_t width,
+                                                    uint32_t height, const htj2k_options *options,
+                                                    htj2k_error *error);
 
 /* Finishes and releases the encoder's unreleased jobs, and frees the encoder. No other thread may
  * be using it or its jobs. To close promptly, call htj2k_job_cancel() on each job first. */
@@ -350,6 +422,61 @@ HTJ2K_API bool htj2k_job_order_before(htj2k_job *job, void *cuda_stream, htj2k_e
 
 /* Waits for the job if need be, and makes room for another. The pointer must not be used again. */
 HTJ2K_API void htj2k_job_release(htj2k_job *job);
+
+/* ---- Files ---- */
+
+/* JPH is the file for High-Throughput code-streams, and JP2 the file for classic ones. */
+typedef enum htj2k_file_type { HTJ2K_FILE_JPH, HTJ2K_FILE_JP2 } htj2k_file_type;
+
+/* This is what a file says about its code-stream. Start from HTJ2K_FILE_INIT. */
+typedef struct htj2k_file {
+    size_t struct_size;
+
+    /* htj2k_encoder_describe_file() fills in this group. */
+    htj2k_file_type type;
+    uint32_t width, height;
+    uint32_t components;
+    /* This has an entry for each component, of which only the depth and the sign are read. */
+    const htj2k_component_info *component;
+    /* This is grey, RGB, YCbCr or unknown. Unless more is said below, the first three stand for
+     * grey with sRGB's transfer, for sRGB and for sYCC. */
+    htj2k_colour_space colour_space;
+    htj2k_alpha alpha; /* Any alpha is the component after the colours. */
+
+    /* This may be NULL. It must suit the colour space; if that is unknown, the profile says how
+     * many colours there are. JP2 takes only grey and RGB profiles that need no look-up table. */
+    const void *icc_profile;
+    size_t icc_size;
+    /* A metre has so many pixels across and down. Both are 0 if that is not known. */
+    double x_resolution, y_resolution;
+    /* If this is set, JPH states the code points of ITU-T H.273 below. JP2 has no place for them.
+     */
+    bool has_code_points;
+    bool full_range;
+    uint32_t primaries, transfer, matrix;
+} htj2k_file;
+
+/* This initialises an htj2k_file that says nothing yet. */
+#define HTJ2K_FILE_INIT                                                                            \
+    {                                                                                              \
+        sizeof(htj2k_file), HTJ2K_FILE_JPH, 0, 0, 0, NULL, HTJ2K_COLOUR_UNKNOWN, HTJ2K_ALPHA_NONE, \
+            NULL, 0, 0, 0, false, false, 0, 0, 0                                                   \
+    }
+
+/* Fills in the first group of a file's fields for this encoder's code-streams, and leaves the rest.
+ * The encoder owns the list of components. */
+HTJ2K_API bool htj2k_encoder_describe_file(const htj2k_encoder *encoder, htj2k_file *file,
+                                           htj2k_error *error);
+
+/* Gives the number of bytes that htj2k_file_write_header() writes, or 0 if it would refuse the
+ * file. It does not depend on the code-stream's length. To keep whole files within a rate, set the
+ * option `wrapper-bytes` to it. */
+HTJ2K_API size_t htj2k_file_header_size(const htj2k_file *file, htj2k_error *error);
+
+/* Writes all that goes before a code-stream of this length to host memory with room for `capacity`
+ * bytes. Those bytes and then the code-stream are the whole file. */
+HTJ2K_API bool htj2k_file_write_header(const htj2k_file *file, size_t code_stream_size,
+                                       void *header, size_t capacity, htj2k_error *error);
 
 /* ---- Launch plans ---- */
 

@@ -17,29 +17,6 @@ extern "C" {
 
 /* ---- Reading a header ---- */
 
-typedef struct htj2k_component_info {
-    uint32_t width, height; /* These count the component's own samples, after any reduction. */
-    uint32_t depth;
-    uint32_t dx, dy; /* The component has a sample at every dx-th column and dy-th row. */
-    bool is_signed;
-} htj2k_component_info;
-
-/* This says what a picture's colours are. Later releases may add more at the end. */
-typedef enum htj2k_colour_space {
-    HTJ2K_COLOUR_UNKNOWN,
-    HTJ2K_COLOUR_GREY,
-    HTJ2K_COLOUR_RGB,
-    HTJ2K_COLOUR_YCBCR,
-    HTJ2K_COLOUR_XYZ,   /* Digital cinema's X, Y and Z take the places of R, G and B. */
-    HTJ2K_COLOUR_OTHER, /* A file names another, such as CMYK or Lab. */
-} htj2k_colour_space;
-
-typedef enum htj2k_alpha {
-    HTJ2K_ALPHA_NONE,
-    HTJ2K_ALPHA_STRAIGHT,
-    HTJ2K_ALPHA_PREMULTIPLIED, /* The colours have been multiplied by it, and stay so. */
-} htj2k_alpha;
-
 /* This describes the components as they come out of the decoder. For a JP2 or JPH file that is
  * after its palette, with the colours first and in their order, then alpha, and then any others.
  *
@@ -77,12 +54,15 @@ typedef struct htj2k_header {
     /* This points into the data, or is NULL if there is no ICC profile. It is not applied. */
     const void *icc_profile;
     size_t icc_size;
+    /* A metre has so many of the first component's samples across and down, after any reduction.
+     * Both are 0 unless a file says. */
+    double x_resolution, y_resolution;
 } htj2k_header;
 
 #define HTJ2K_HEADER_INIT                                                                          \
     {                                                                                              \
         sizeof(htj2k_header), 0, NULL, 0, 0, 0, 0, 0, 0, 0, 0, false, false, false, false, false,  \
-            NULL, HTJ2K_COLOUR_UNKNOWN, 0, HTJ2K_ALPHA_NONE, false, 0, 0, 0, false, NULL, 0        \
+            NULL, HTJ2K_COLOUR_UNKNOWN, 0, HTJ2K_ALPHA_NONE, false, 0, 0, 0, false, NULL, 0, 0, 0  \
     }
 
 /* Reads the headers of a code-stream, or of a JP2 or JPH file. It needs no device. The data may be

@@ -6,7 +6,7 @@
  *
  *                   pixels        an htj2k_frame
  *     deinterleave
- *                   planes        int32_t, centred on zero: R, G, B or Y, Cb, Cr, then alpha
+ *                   planes        int32_t, centred on zero: R, G, B or Y, Cb, Cr, then others
  *     colour
  *                   planes        int32_t if reversible, else float; RGB has become Y, Cb, Cr
  *     wavelet
@@ -58,6 +58,12 @@ typedef struct htj2k_stages htj2k_stages;
 HTJ2K_API htj2k_stages *htj2k_stages_open(htj2k_device *device, const char *format, uint32_t width,
                                           uint32_t height, const htj2k_options *options,
                                           htj2k_error *error);
+
+/* Does what htj2k_stages_open() does, for samples that are described rather than named. */
+HTJ2K_API htj2k_stages *htj2k_stages_open_samples(htj2k_device *device,
+                                                  const htj2k_samples *samples, uint32_t width,
+                                                  uint32_t height, const htj2k_options *options,
+                                                  htj2k_error *error);
 
 /* Frees the stages, and the descriptions of their planes, bands and blocks. */
 HTJ2K_API void htj2k_stages_close(htj2k_stages *stages);

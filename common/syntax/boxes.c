@@ -2,32 +2,17 @@
 #include "common/syntax/boxes.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define TYPE_SIZE 4
 /* A length of 1 says that a 64-bit length follows the type. */
 #define LENGTH_FOLLOWS 1
 
-/* A colour box starts with a method, a precedence and an approximation, of a byte each. */
-#define COLOUR_VALUES_AT 3
-enum { METHOD_ENUMERATED = 1, METHOD_RESTRICTED_ICC = 2, METHOD_ANY_ICC = 3, METHOD_H273 = 5 };
-#define H273_FULL_RANGE 0x80
-
-/* A depth is stored less one, with this bit for signed samples. */
-#define DEPTH_SIGNED 0x80
-#define DEPTHS_VARY 255
-#define COMPRESSION_JPEG_2000 7
-
 #define MAX_PALETTE_ENTRIES 1024
 #define MAX_PALETTE_DEPTH 38
 #define MAPPING_SIZE 4
 #define DEFINITION_SIZE 6
-
-/* A resolution is two fractions of 16-bit terms, vertical first, and their powers of ten. */
-#define RESOLUTION_SIZE 10
-#define MAX_RESOLUTION_TERM 65535
-/* Only the ratio has a meaning for video. This power of ten gives the ordinary 254 dots an inch. */
-#define WRITTEN_EXPONENT 4
 
 enum scan box_read(struct box *box, const uint8_t *data, size_t size) {
     if (size < BOX_HEADER_SIZE)
@@ -57,9 +42,9 @@ bool box_is_code_stream(const struct box *box) {
     return box_is(box, "jp2c") || box_is(box, "c2pj");
 }
 
-/* The nearest fraction whose terms are from 1 to `most`, by continued fractions. Both terms are 0
- * if there is none. */
-static struct pixel_aspect nearest_aspect(double ratio, uint32_t most) {
+/* It goes by continued fractions. */
+struct pixel_aspect nearest_ratio(double ratio) {
+    const uint32_t most = UINT16_MAX;
     const double tolerance = 1e-12;
     struct pixel_aspect before = {0, 1}, best = {1, 0};
     for (double rest = ratio; rest <= most;) {
@@ -78,6 +63,13 @@ static struct pixel_aspect nearest_aspect(double ratio, uint32_t most) {
     if (!best.width || !best.height)
         return (struct pixel_aspect){0, 0};
     return best;
+}
+
+double power_of_ten(int exponent) {
+    double power = 1;
+    for (int i = 0; i < abs(exponent); i++)
+        power *= 10;
+    return exponent < 0 ? 1 / power : power;
 }
 
 /* The contents of a box, or what is left of them. */
@@ -105,20 +97,26 @@ static bool take_box(struct contents *rest, struct box *box, struct contents *in
  * H.273's values, for which the others can only stand in. */
 static void read_colour(struct file_colour *colour, struct contents box) {
     enum { SPACE_SIZE = 4, H273_SIZE = 7 };
-    if (box.size < COLOUR_VALUES_AT || colour->method == COLOUR_H273)
+    if (box.size < COLOUR_VALUES_AT)
         return;
     const uint8_t method = box.data[0], *values = box.data + COLOUR_VALUES_AT;
     const size_t size = box.size - COLOUR_VALUES_AT;
-    if (method == METHOD_H273 && size >= H273_SIZE) {
-        const struct h273 h273 = {big_16(values), big_16(values + 2), big_16(values + 4),
-                                  (values[6] & H273_FULL_RANGE) != 0};
-        *colour = (struct file_colour){COLOUR_H273, .h273 = h273};
+    const bool is_icc = method == METHOD_RESTRICTED_ICC || method == METHOD_ANY_ICC;
+    if (is_icc && !colour->icc_profile) {
+        colour->icc_profile = values;
+        colour->icc_size = size;
+    }
+    if (method == METHOD_H273 && size >= H273_SIZE && colour->method != COLOUR_H273) {
+        colour->method = COLOUR_H273;
+        colour->h273 = (struct h273){big_16(values), big_16(values + 2), big_16(values + 4),
+                                     (values[6] & H273_FULL_RANGE) != 0};
     } else if (colour->method != COLOUR_UNSTATED) {
         return;
     } else if (method == METHOD_ENUMERATED && size >= SPACE_SIZE) {
-        *colour = (struct file_colour){COLOUR_ENUMERATED, .space = big_32(values)};
-    } else if (method == METHOD_RESTRICTED_ICC || method == METHOD_ANY_ICC) {
-        *colour = (struct file_colour){COLOUR_ICC, .icc_profile = values, .icc_size = size};
+        colour->method = COLOUR_ENUMERATED;
+        colour->space = big_32(values);
+    } else if (is_icc) {
+        colour->method = COLOUR_ICC;
     }
 }
 
@@ -228,19 +226,13 @@ static bool check_mapping(struct file_header *header) {
     return true;
 }
 
-/* More points a metre downwards make a pixel wider. */
-static struct pixel_aspect aspect_of_resolution(const uint8_t *terms) {
-    const double width = (double)big_16(terms) * big_16(terms + 6);
-    const double height = (double)big_16(terms + 2) * big_16(terms + 4);
-    if (width == 0 || height == 0)
-        return (struct pixel_aspect){0, 0};
-    double ratio = width / height;
-    int exponent = (int8_t)terms[8] - (int8_t)terms[9];
-    for (; exponent > 0; exponent--)
-        ratio *= 10;
-    for (; exponent < 0; exponent++)
-        ratio /= 10;
-    return nearest_aspect(ratio, MAX_RESOLUTION_TERM);
+/* Gives points a metre, or 0 if a term is 0. The direction is 0 for down and 1 for across. */
+static double read_resolution(const uint8_t *box, size_t direction) {
+    const uint32_t numerator = big_16(box + 4 * direction),
+                   denominator = big_16(box + 4 * direction + 2);
+    if (!denominator)
+        return 0;
+    return (double)numerator / denominator * power_of_ten((int8_t)box[8 + direction]);
 }
 
 /* The resolution for display counts before that of the capture. */
@@ -248,12 +240,18 @@ static void read_resolutions(struct file_header *header, struct contents rest) {
     struct box box;
     struct contents inside;
     while (take_box(&rest, &box, &inside)) {
-        const bool counts = box_is(&box, "resd") || (box_is(&box, "resc") && !header->aspect.width);
+        const bool counts =
+            box_is(&box, "resd") || (box_is(&box, "resc") && header->x_resolution == 0);
         if (!counts || inside.size < RESOLUTION_SIZE)
             continue;
-        const struct pixel_aspect aspect = aspect_of_resolution(inside.data);
-        if (aspect.width)
-            header->aspect = aspect;
+        const double down = read_resolution(inside.data, 0),
+                     across = read_resolution(inside.data, 1);
+        if (down == 0 || across == 0)
+            continue;
+        header->x_resolution = across;
+        header->y_resolution = down;
+        header->aspect =
+            nearest_ratio(down / across); /* More points downwards make a pixel wider. */
     }
 }
 
@@ -327,128 +325,9 @@ enum scan file_read_header(struct file_header *header, const uint8_t *data, size
     }
 }
 
-/* Each of the functions that write gives the place after its bytes. */
-static uint8_t *put_type(uint8_t *at, const char *type) {
-    memcpy(at, type, TYPE_SIZE);
-    return at + TYPE_SIZE;
-}
-
-/* Leaves room for the length, which close_box() fills in. */
-static uint8_t *open_box(uint8_t *box, const char *type) {
-    return put_type(box + BOX_HEADER_SIZE - TYPE_SIZE, type);
-}
-
-static uint8_t *close_box(uint8_t *box, uint8_t *end) {
-    put_number(box, (uint32_t)(end - box), 4);
-    return end;
-}
-
 void box_write_code_stream_header(uint8_t *to, size_t code_stream_size) {
-    const uint64_t size = (uint64_t)code_stream_size + BOX_HEADER_SIZE;
-    put_type(put_number(to, size <= UINT32_MAX ? (uint32_t)size : 0, 4), "jp2c");
-}
-
-static uint8_t *put_file_type(uint8_t *box, const char *brand) {
-    uint8_t *at = put_type(open_box(box, "ftyp"), brand);
-    at = put_number(at, 0, 4); /* This is the minor version. */
-    return close_box(box, put_type(at, brand));
-}
-
-static bool depths_vary(const struct file_contents *contents) {
-    for (uint32_t c = 1; c < contents->components; c++) {
-        if (contents->depths[c] != contents->depths[0])
-            return true;
-    }
-    return false;
-}
-
-static uint32_t stored_depth(const struct file_contents *contents, uint32_t component) {
-    return (contents->depths[component] - 1) | (contents->is_signed ? DEPTH_SIGNED : 0);
-}
-
-static uint8_t *put_shape(uint8_t *box, const struct file_contents *contents) {
-    uint8_t *at = open_box(box, "ihdr");
-    at = put_number(at, contents->height, 4);
-    at = put_number(at, contents->width, 4);
-    at = put_number(at, contents->components, 2);
-    at = put_number(at, depths_vary(contents) ? DEPTHS_VARY : stored_depth(contents, 0), 1);
-    at = put_number(at, COMPRESSION_JPEG_2000, 1);
-    at = put_number(at, 0, 2); /* The colour space is known, and there is no box of rights. */
-    return close_box(box, at);
-}
-
-static uint8_t *put_depths(uint8_t *box, const struct file_contents *contents) {
-    uint8_t *at = open_box(box, "bpcc");
-    for (uint32_t c = 0; c < contents->components; c++)
-        at = put_number(at, stored_depth(contents, c), 1);
-    return close_box(box, at);
-}
-
-static uint8_t *open_colour_box(uint8_t *box, uint32_t method) {
-    uint8_t *at = put_number(open_box(box, "colr"), method, 1);
-    return put_number(at, 0, COLOUR_VALUES_AT - 1);
-}
-
-static uint8_t *put_h273(uint8_t *box, const struct h273 *colour) {
-    uint8_t *at = open_colour_box(box, METHOD_H273);
-    at = put_number(at, colour->primaries, 2);
-    at = put_number(at, colour->transfer, 2);
-    at = put_number(at, colour->matrix, 2);
-    at = put_number(at, colour->full_range ? H273_FULL_RANGE : 0, 1);
-    return close_box(box, at);
-}
-
-static uint8_t *put_colour_space(uint8_t *box, enum colour_space space) {
-    return close_box(box, put_number(open_colour_box(box, METHOD_ENUMERATED), space, 4));
-}
-
-/* Says that the last component is the opacity of the whole picture. */
-static uint8_t *put_opacity(uint8_t *box, uint32_t components) {
-    uint8_t *at = put_number(open_box(box, "cdef"), components, 2);
-    for (uint32_t c = 0; c < components; c++) {
-        const bool last = c == components - 1;
-        at = put_number(at, c, 2);
-        at = put_number(at, last ? CHANNEL_OPACITY : CHANNEL_COLOUR, 2);
-        at = put_number(at, last ? 0 : c + 1, 2);
-    }
-    return close_box(box, at);
-}
-
-static uint8_t *put_resolution(uint8_t *outer, struct pixel_aspect aspect) {
-    uint8_t *inner = open_box(outer, "res "), *at = open_box(inner, "resd");
-    at = put_number(at, aspect.width, 2);
-    at = put_number(at, aspect.height, 2);
-    at = put_number(at, 1, 2);
-    at = put_number(at, 1, 2);
-    at = put_number(at, WRITTEN_EXPONENT, 1);
-    at = put_number(at, WRITTEN_EXPONENT, 1);
-    return close_box(outer, close_box(inner, at));
-}
-
-static uint8_t *put_header_box(uint8_t *box, const struct file_contents *contents) {
-    uint8_t *at = put_shape(open_box(box, "jp2h"), contents);
-    if (depths_vary(contents))
-        at = put_depths(at, contents);
-    /* A reader takes the first colour box that it understands, so the exact one goes first. */
-    if (contents->jph && contents->h273)
-        at = put_h273(at, contents->h273);
-    at = put_colour_space(at, contents->space);
-    if (contents->components % 2 == 0)
-        at = put_opacity(at, contents->components);
-
-    struct pixel_aspect aspect = contents->aspect;
-    if (aspect.width && aspect.height)
-        aspect = nearest_aspect((double)aspect.width / aspect.height, MAX_RESOLUTION_TERM);
-    if (aspect.width && aspect.height && aspect.width != aspect.height)
-        at = put_resolution(at, aspect);
-    return close_box(box, at);
-}
-
-size_t file_write_header(uint8_t *to, const struct file_contents *contents) {
-    assert(contents->components >= 1 && contents->components <= 4);
-    uint8_t *at = close_box(to, put_type(open_box(to, "jP  "), "\r\n\x87\n"));
-    at = put_file_type(at, contents->jph ? "jph " : "jp2 ");
-    const size_t size = (size_t)(put_header_box(at, contents) - to);
-    assert(size + BOX_HEADER_SIZE <= MAX_WRITTEN_HEADER);
-    return size;
+    static const uint8_t type[TYPE_SIZE] = {'j', 'p', '2', 'c'};
+    const bool fits = code_stream_size <= UINT32_MAX - BOX_HEADER_SIZE;
+    memcpy(put_number(to, fits ? (uint32_t)code_stream_size + BOX_HEADER_SIZE : 0, 4), type,
+           TYPE_SIZE);
 }

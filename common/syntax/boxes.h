@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads and writes the boxes that stand before the code-stream in a JP2 or JPH file (T.800, Annex
+/* Reads the boxes that stand before the code-stream in a JP2 or JPH file (T.800, Annex
  * I; T.814, Annex D). The bytes that are read may be anybody's, and damaged. */
 #pragma once
 
@@ -13,8 +13,20 @@
 #define FILE_SIGNATURE "\0\0\0\x0CjP  \r\n\x87\n"
 #define FILE_SIGNATURE_SIZE 12
 
-/* file_write_header() never writes more bytes than this. */
+/* With up to four components and no ICC profile, the library writes no more before a code-stream.
+ */
 #define MAX_WRITTEN_HEADER 192
+
+/* A colour box starts with a method, a precedence and an approximation, of a byte each. */
+#define COLOUR_VALUES_AT 3
+enum { METHOD_ENUMERATED = 1, METHOD_RESTRICTED_ICC = 2, METHOD_ANY_ICC = 3, METHOD_H273 = 5 };
+#define H273_FULL_RANGE 0x80
+
+/* A depth is stored less one, with this bit for signed samples. */
+#define DEPTH_SIGNED 0x80
+
+/* A resolution is two fractions of 16-bit terms, vertical first, and their powers of ten. */
+#define RESOLUTION_SIZE 10
 
 struct box {
     const uint8_t *start;
@@ -69,9 +81,9 @@ enum colour_method { COLOUR_UNSTATED, COLOUR_ENUMERATED, COLOUR_ICC, COLOUR_H273
 
 struct file_colour {
     enum colour_method method;
-    uint32_t space;   /* With COLOUR_ENUMERATED, this may be any number. */
-    struct h273 h273; /* This is for COLOUR_H273. */
-    const uint8_t *icc_profile;
+    uint32_t space;             /* With COLOUR_ENUMERATED, this may be any number. */
+    struct h273 h273;           /* This is for COLOUR_H273. */
+    const uint8_t *icc_profile; /* This is the first that the file has, whatever the method. */
     size_t icc_size;
 };
 
@@ -80,13 +92,21 @@ struct pixel_aspect {
     uint32_t width, height;
 };
 
+/* Gives the nearest ratio whose terms fit a resolution's, or two zeros if there is none. */
+struct pixel_aspect nearest_ratio(double ratio);
+
+double power_of_ten(int exponent);
+
 /* What a file says about its code-stream. It points into the bytes that were read. */
 struct file_header {
     bool jph;
     size_t size;               /* The code-stream starts after this many bytes. */
     uint64_t code_stream_size; /* This is 0 if its box lasts to the end of the file. */
     struct file_colour colour;
-    struct pixel_aspect aspect; /* This is of the reference grid, before any subsampling. */
+    /* These are of the reference grid, before any subsampling. Resolutions count points a metre,
+     * and are 0 if nothing states them. */
+    struct pixel_aspect aspect;
+    double x_resolution, y_resolution;
 
     /* The functions below read these tables. A count is 0 if the file lacks the table. */
     uint32_t palette_entries, palette_columns, mapped_channels, defined_channels;
@@ -136,19 +156,3 @@ struct definition file_definition(const struct file_header *header, uint32_t ind
 struct component_size file_palette_column(const struct file_header *header, uint32_t column);
 
 int64_t file_palette_value(const struct file_header *header, uint32_t entry, uint32_t column);
-
-/* What file_write_header() is to say. */
-struct file_contents {
-    bool jph;
-    uint32_t width, height;
-    uint32_t components; /* There are 1 to 4. The last of 2 or of 4 is opacity. */
-    uint32_t depths[4];
-    bool is_signed;
-    enum colour_space space;
-    const struct h273 *h273;    /* This may be NULL, and only JPH has a place for it. */
-    struct pixel_aspect aspect; /* Square pixels are left unstated. */
-};
-
-/* Writes all that goes before the code-stream's box, and gives its size. That box's header then
- * still fits within MAX_WRITTEN_HEADER. */
-size_t file_write_header(uint8_t *to, const struct file_contents *contents);

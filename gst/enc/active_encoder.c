@@ -82,7 +82,7 @@ struct active_encoder *active_encoder_open(GstHtj2kDevice *device, const GstStru
                                                               : (guint)info->height,
                                      .wanted_level = level,
                                      .device = device};
-    prefix_build(&encoder.prefix, choice, info, encoder.height);
+    prefix_measure(&encoder.prefix, choice, info);
     g_autoptr(htj2k_options) options = options_for(&encoder, properties, error);
     if (!options)
         return NULL;
@@ -93,6 +93,7 @@ struct active_encoder *active_encoder_open(GstHtj2kDevice *device, const GstStru
         set_library_error(error, &cause);
         return NULL;
     }
+    prefix_complete(&encoder.prefix, encoder.handle);
     gst_object_ref(device);
     encoder.properties = gst_structure_copy(properties);
     make_outputs(&encoder);

@@ -7,30 +7,30 @@ static gboolean is_file(const struct output_choice *choice) {
     return choice->type == OUTPUT_JPH || choice->type == OUTPUT_JP2;
 }
 
-static enum colour_space nearest_colour_space(const GstVideoInfo *info) {
+static htj2k_colour_space colour_space_of(const GstVideoInfo *info) {
     if (GST_VIDEO_INFO_IS_GRAY(info))
-        return COLOUR_SPACE_GREY;
-    return GST_VIDEO_INFO_IS_RGB(info) ? COLOUR_SPACE_SRGB : COLOUR_SPACE_SYCC;
+        return HTJ2K_COLOUR_GREY;
+    return GST_VIDEO_INFO_IS_RGB(info) ? HTJ2K_COLOUR_RGB : HTJ2K_COLOUR_YCBCR;
 }
 
-static gsize write_file_header(guint8 *to, const struct output_choice *choice,
-                               const GstVideoInfo *info, guint height) {
-    const gboolean grey = GST_VIDEO_INFO_IS_GRAY(info);
-    const gboolean srgb =
-        gst_video_colorimetry_matches(&info->colorimetry, GST_VIDEO_COLORIMETRY_SRGB);
+/* Only the ratio of the resolutions has a meaning for video. This is the ordinary 254 dots an inch.
+ */
+#define PIXELS_IN_METRE 10000.0
+
+/* Square pixels are left unstated. */
+static void add_labels(htj2k_file *file, const GstVideoInfo *info) {
     const struct h273 exact = h273_of_colorimetry(&info->colorimetry);
-    struct file_contents contents = {
-        .jph = choice->type == OUTPUT_JPH,
-        .width = info->width,
-        .height = height,
-        .components = grey ? 1 : 3 + choice->alpha,
-        .space = nearest_colour_space(info),
-        .h273 = grey || srgb ? NULL : &exact,
-        .aspect = {MAX(info->par_n, 0), MAX(info->par_d, 0)},
-    };
-    for (guint c = 0; c < contents.components; c++)
-        contents.depths[c] = info->finfo->depth[c];
-    return file_write_header(to, &contents);
+    file->has_code_points =
+        !GST_VIDEO_INFO_IS_GRAY(info) &&
+        !gst_video_colorimetry_matches(&info->colorimetry, GST_VIDEO_COLORIMETRY_SRGB);
+    file->primaries = exact.primaries;
+    file->transfer = exact.transfer;
+    file->matrix = exact.matrix;
+    file->full_range = exact.full_range;
+    if (info->par_n > 0 && info->par_d > 0 && info->par_n != info->par_d) {
+        file->x_resolution = PIXELS_IN_METRE;
+        file->y_resolution = PIXELS_IN_METRE * info->par_n / info->par_d;
+    }
 }
 
 static gboolean has_srgb_transfer(const GstVideoColorimetry *colour) {
@@ -58,17 +58,41 @@ const char *prefix_false_colour(const struct output_choice *choice, const GstVid
     return "sYCC (BT.601 at full range, colorimetry=1:4:7:1)";
 }
 
-void prefix_build(struct prefix *prefix, const struct output_choice *choice,
-                  const GstVideoInfo *info, guint height) {
-    const gboolean file = is_file(choice);
-    prefix->size = file ? write_file_header(prefix->bytes, choice, info, height) : 0;
-    if (file || choice->type == OUTPUT_J2C)
-        prefix->size += BOX_HEADER_SIZE;
+void prefix_measure(struct prefix *prefix, const struct output_choice *choice,
+                    const GstVideoInfo *info) {
+    *prefix = (struct prefix){.file = HTJ2K_FILE_INIT, .is_file = is_file(choice)};
+    if (choice->type == OUTPUT_J2C)
+        prefix->size = BOX_HEADER_SIZE;
+    if (!prefix->is_file)
+        return;
+    prefix->file.type = choice->type == OUTPUT_JPH ? HTJ2K_FILE_JPH : HTJ2K_FILE_JP2;
+    add_labels(&prefix->file, info);
+
+    htj2k_component_info components[GST_VIDEO_MAX_COMPONENTS] = {0};
+    htj2k_file like = prefix->file;
+    like.width = like.height = 1;
+    like.components = GST_VIDEO_INFO_IS_GRAY(info) ? 1 : 3 + choice->alpha;
+    like.component = components;
+    like.colour_space = colour_space_of(info);
+    for (guint c = 0; c < like.components; c++)
+        components[c].depth = info->finfo->depth[c];
+    prefix->size = htj2k_file_header_size(&like, NULL);
+}
+
+void prefix_complete(struct prefix *prefix, const htj2k_encoder *encoder) {
+    if (!prefix->is_file)
+        return;
+    const htj2k_file_type type = prefix->file.type;
+    htj2k_encoder_describe_file(encoder, &prefix->file, NULL);
+    prefix->file.type = type;
+    g_assert(prefix->size <= MAX_PREFIX &&
+             htj2k_file_header_size(&prefix->file, NULL) == prefix->size);
 }
 
 void prefix_write(const struct prefix *prefix, guint8 *stream, gsize stream_size) {
-    if (!prefix->size)
-        return;
-    memcpy(stream - prefix->size, prefix->bytes, prefix->size - BOX_HEADER_SIZE);
-    box_write_code_stream_header(stream - BOX_HEADER_SIZE, stream_size);
+    if (prefix->is_file)
+        htj2k_file_write_header(&prefix->file, stream_size, stream - prefix->size, prefix->size,
+                                NULL);
+    else if (prefix->size)
+        box_write_code_stream_header(stream - BOX_HEADER_SIZE, stream_size);
 }

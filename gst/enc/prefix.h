@@ -10,7 +10,8 @@
 #define MAX_PREFIX MAX_WRITTEN_HEADER
 
 struct prefix {
-    guint8 bytes[MAX_PREFIX];
+    gboolean is_file;
+    htj2k_file file;
     guint size; /* This is 0 for a bare code-stream. */
 };
 
@@ -18,9 +19,11 @@ struct prefix {
  * the result is NULL. */
 const char *prefix_false_colour(const struct output_choice *choice, const GstVideoInfo *info);
 
-/* `height` is the code-stream's, which for a field is not the video's. */
-void prefix_build(struct prefix *prefix, const struct output_choice *choice,
-                  const GstVideoInfo *info, guint height);
+/* A prefix is made in two steps, since the encoder opens with its size. It must not outlive that
+ * encoder. */
+void prefix_measure(struct prefix *prefix, const struct output_choice *choice,
+                    const GstVideoInfo *info);
+void prefix_complete(struct prefix *prefix, const htj2k_encoder *encoder);
 
 /* Writes the prefix into the bytes before `stream`. */
 void prefix_write(const struct prefix *prefix, guint8 *stream, gsize stream_size);

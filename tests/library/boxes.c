@@ -4,24 +4,34 @@
 
 #include "tests/support/encode.h"
 
-static size_t write_header(uint8_t *to, const struct file_contents *contents) {
-    const size_t size = file_write_header(to, contents);
-    box_write_code_stream_header(to + size, 1000);
-    return size + BOX_HEADER_SIZE;
+static const htj2k_component_info with_short_alpha[] = {
+    {.depth = 10}, {.depth = 10}, {.depth = 10}, {.depth = 2}};
+
+static htj2k_file file_with_aspect(struct pixel_aspect aspect) {
+    htj2k_file file = HTJ2K_FILE_INIT;
+    file.width = 720;
+    file.height = 576;
+    file.components = G_N_ELEMENTS(with_short_alpha);
+    file.component = with_short_alpha;
+    file.colour_space = HTJ2K_COLOUR_YCBCR;
+    file.alpha = HTJ2K_ALPHA_STRAIGHT;
+    file.x_resolution = 1e4;
+    file.y_resolution = 1e4 * aspect.width / aspect.height;
+    return file;
+}
+
+static size_t write_header(uint8_t *to, const htj2k_file *file) {
+    g_assert_true(htj2k_file_write_header(file, 1000, to, MAX_WRITTEN_HEADER, NULL));
+    return htj2k_file_header_size(file, NULL);
 }
 
 static void test_longest_header(void) {
-    const struct h273 pq = {9, 16, 9, true};
-    const struct file_contents contents = {.jph = true,
-                                           .width = 720,
-                                           .height = 576,
-                                           .components = 4,
-                                           .depths = {10, 10, 10, 2},
-                                           .space = COLOUR_SPACE_SYCC,
-                                           .h273 = &pq,
-                                           .aspect = {64, 45}};
+    htj2k_file file = file_with_aspect((struct pixel_aspect){64, 45});
+    file.has_code_points = file.full_range = true;
+    file.primaries = file.matrix = 9;
+    file.transfer = 16;
     uint8_t data[MAX_WRITTEN_HEADER];
-    const size_t size = write_header(data, &contents);
+    const size_t size = write_header(data, &file);
     static const char resolution[] = "\0\0\0\x1Ares \0\0\0\x12resd\0\x40\0\x2D\0\1\0\1\4\4";
     g_assert_nonnull(memmem(data, size, resolution, sizeof resolution - 1));
 
@@ -41,18 +51,14 @@ static void test_longest_header(void) {
 
 static void test_pixel_aspects(void) {
     static const struct pixel_aspect cases[][2] = {
-        {{1, 1}, {0, 0}},         {{0, 1}, {0, 0}},
-        {{32, 30}, {16, 15}},     {{65535, 65534}, {65535, 65534}},
-        {{1, 65535}, {1, 65535}}, {{2000001, 1000000}, {2, 1}},
-        {{INT32_MAX, 1}, {0, 0}},
+        {{1, 1}, {1, 1}},         {{32, 30}, {16, 15}},         {{65535, 65534}, {65535, 65534}},
+        {{1, 65535}, {1, 65535}}, {{2000001, 1000000}, {2, 1}}, {{INT32_MAX, 1}, {0, 0}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const struct file_contents contents = {
-            .components = 1, .depths = {8}, .aspect = cases[i][0]};
+        const htj2k_file file = file_with_aspect(cases[i][0]);
         uint8_t data[MAX_WRITTEN_HEADER];
         struct file_header header;
-        g_assert_cmpint(file_read_header(&header, data, write_header(data, &contents)), ==,
-                        SCAN_WHOLE);
+        g_assert_cmpint(file_read_header(&header, data, write_header(data, &file)), ==, SCAN_WHOLE);
         g_assert_cmpuint(header.aspect.width, ==, cases[i][1].width);
         g_assert_cmpuint(header.aspect.height, ==, cases[i][1].height);
     }

@@ -84,8 +84,8 @@ static void bring_back(htj2k_device *device, enum place place, const htj2k_frame
 
 static struct plane_rows begin(struct transfers *transfers, htj2k_frame frame, htj2k_rows rows) {
     const struct picture_shape shape = {format_named("GRAY8", NULL), WIDTH,
-                                        rows == HTJ2K_ROWS_ALL ? FRAME_HEIGHT : FRAME_HEIGHT / 2,
-                                        1};
+                                        rows == HTJ2K_ROWS_ALL ? FRAME_HEIGHT : FRAME_HEIGHT / 2, 1,
+                                        false};
     frame.left = LEFT;
     frame.top = TOP;
     frame.rows = rows;
