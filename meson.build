@@ -1,7 +1,7 @@
 project(
   'gst-cudahtj2k',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 1.0',
   default_options: ['buildtype=release', 'warning_level=2', 'c_std=c11', 'cpp_std=c++17'],

@@ -37,7 +37,7 @@ extern "C" {
 
 /* These three numbers make up the version of this header. */
 #define HTJ2K_VERSION_MAJOR 1
-#define HTJ2K_VERSION_MINOR 0
+#define HTJ2K_VERSION_MINOR 1
 #define HTJ2K_VERSION_PATCH 0
 
 /* Makes one number of a version, which is larger for each later release. */
