@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prints what a compiled program relies on in the library, one fact a line: the layout of each
  * public struct, the value of each constant, and the options, formats and statistics by name. */
+#include "htj2k_decoder.h"
 #include "htj2k_stages.h"
 
 #include <stdio.h>
@@ -115,6 +116,7 @@ static void print_constants(void) {
     CONSTANT(HTJ2K_ERROR_BUSY);
     CONSTANT(HTJ2K_ERROR_OUTPUT_SIZE);
     CONSTANT(HTJ2K_ERROR_RANGE);
+    CONSTANT(HTJ2K_ERROR_CANCELLED);
     CONSTANT(HTJ2K_OPTION_CHOICE);
     CONSTANT(HTJ2K_OPTION_INTEGER);
     CONSTANT(HTJ2K_OPTION_NUMBER);
@@ -124,6 +126,7 @@ static void print_constants(void) {
     CONSTANT(HTJ2K_SCOPE_DEVICE);
     CONSTANT(HTJ2K_SCOPE_ENCODER);
     CONSTANT(HTJ2K_SCOPE_FRAME);
+    CONSTANT(HTJ2K_BACKEND_NONE);
     CONSTANT(HTJ2K_BACKEND_CUDA);
     CONSTANT(HTJ2K_BACKEND_CPU);
     CONSTANT(HTJ2K_STAGE_DEINTERLEAVE);
@@ -147,21 +150,113 @@ static void print_constants(void) {
     CONSTANT(HTJ2K_MAX_BLOCK_MAGNITUDE);
 }
 
-static void print_option(const htj2k_option_info *option) {
-    printf("option %s has type %d and scope %d, and is %g from %g to %g\n", option->name,
+/* A struct that starts with its size may grow, so only its fields are fixed. */
+static void print_decoder_structs(void) {
+    SIZE(htj2k_component_info);
+    FIELD(htj2k_component_info, width);
+    FIELD(htj2k_component_info, height);
+    FIELD(htj2k_component_info, depth);
+    FIELD(htj2k_component_info, dx);
+    FIELD(htj2k_component_info, dy);
+    FIELD(htj2k_component_info, is_signed);
+    FIELD(htj2k_header, struct_size);
+    FIELD(htj2k_header, reduce);
+    FIELD(htj2k_header, component);
+    FIELD(htj2k_header, component_room);
+    FIELD(htj2k_header, width);
+    FIELD(htj2k_header, height);
+    FIELD(htj2k_header, components);
+    FIELD(htj2k_header, depth);
+    FIELD(htj2k_header, tiles);
+    FIELD(htj2k_header, layers);
+    FIELD(htj2k_header, levels);
+    FIELD(htj2k_header, ht);
+    FIELD(htj2k_header, classic);
+    FIELD(htj2k_header, reversible);
+    FIELD(htj2k_header, colour_transform);
+    FIELD(htj2k_header, rgb);
+    FIELD(htj2k_header, format);
+    FIELD(htj2k_header, colour_space);
+    FIELD(htj2k_header, colours);
+    FIELD(htj2k_header, alpha);
+    FIELD(htj2k_header, palette);
+    FIELD(htj2k_header, primaries);
+    FIELD(htj2k_header, transfer);
+    FIELD(htj2k_header, matrix);
+    FIELD(htj2k_header, full_range);
+    FIELD(htj2k_header, icc_profile);
+    FIELD(htj2k_header, icc_size);
+    SIZE(htj2k_component_plane);
+    FIELD(htj2k_component_plane, data);
+    FIELD(htj2k_component_plane, stride);
+    SIZE(htj2k_region);
+    FIELD(htj2k_region, x);
+    FIELD(htj2k_region, y);
+    FIELD(htj2k_region, width);
+    FIELD(htj2k_region, height);
+    FIELD(htj2k_picture, struct_size);
+    FIELD(htj2k_picture, data);
+    FIELD(htj2k_picture, size);
+    FIELD(htj2k_picture, colour_hint);
+    FIELD(htj2k_picture, reduce);
+    FIELD(htj2k_picture, layers);
+    FIELD(htj2k_picture, region);
+    FIELD(htj2k_picture, memory);
+    FIELD(htj2k_picture, format);
+    FIELD(htj2k_picture, planes);
+    FIELD(htj2k_picture, strides);
+    FIELD(htj2k_picture, width);
+    FIELD(htj2k_picture, height);
+    FIELD(htj2k_picture, rows);
+    FIELD(htj2k_picture, cuda_stream);
+    FIELD(htj2k_picture, component_planes);
+    FIELD(htj2k_picture, component_plane_count);
+    FIELD(htj2k_report, struct_size);
+    FIELD(htj2k_report, width);
+    FIELD(htj2k_report, height);
+    FIELD(htj2k_report, lost_packets);
+    FIELD(htj2k_report, lost_blocks);
+}
+
+static void print_decoder_constants(void) {
+    CONSTANT(HTJ2K_ERROR_UNREADABLE);
+    CONSTANT(HTJ2K_ERROR_UNSUPPORTED);
+    CONSTANT(HTJ2K_ERROR_DAMAGED);
+    CONSTANT(HTJ2K_COLOUR_UNKNOWN);
+    CONSTANT(HTJ2K_COLOUR_GREY);
+    CONSTANT(HTJ2K_COLOUR_RGB);
+    CONSTANT(HTJ2K_COLOUR_YCBCR);
+    CONSTANT(HTJ2K_COLOUR_XYZ);
+    CONSTANT(HTJ2K_COLOUR_OTHER);
+    CONSTANT(HTJ2K_ALPHA_NONE);
+    CONSTANT(HTJ2K_ALPHA_STRAIGHT);
+    CONSTANT(HTJ2K_ALPHA_PREMULTIPLIED);
+    CONSTANT(HTJ2K_HINT_NONE);
+    CONSTANT(HTJ2K_HINT_YCBCR);
+    CONSTANT(HTJ2K_HINT_BGR);
+}
+
+static void print_option(const char *kind, const htj2k_option_info *option) {
+    printf("%s %s has type %d and scope %d, and is %g from %g to %g\n", kind, option->name,
            option->type, option->scope, option->initial, option->minimum, option->maximum);
     for (int i = 0; option->choices && option->choices[i].name; i++)
-        printf("option %s has choice %d, %s\n", option->name, i, option->choices[i].name);
+        printf("%s %s has choice %d, %s\n", kind, option->name, i, option->choices[i].name);
 }
 
 int main(void) {
     print_structs();
     print_constants();
+    print_decoder_structs();
+    print_decoder_constants();
     for (size_t i = 0; htj2k_option_at(i); i++)
-        print_option(htj2k_option_at(i));
+        print_option("option", htj2k_option_at(i));
+    for (size_t i = 0; htj2k_decoder_option_at(i); i++)
+        print_option("decoder option", htj2k_decoder_option_at(i));
     for (size_t i = 0; htj2k_format_at(i); i++)
         printf("format %s\n", htj2k_format_at(i));
     for (size_t i = 0; htj2k_statistic_at(i); i++)
         printf("statistic %s\n", htj2k_statistic_at(i));
+    for (size_t i = 0; htj2k_decoder_statistic_at(i); i++)
+        printf("decoder statistic %s\n", htj2k_decoder_statistic_at(i));
     return 0;
 }
