@@ -74,6 +74,8 @@ CODEC_FN uint32_t round_up(uint32_t value, uint32_t unit) {
 CODEC_FN uint32_t bit_length(uint32_t value) {
 #ifdef __CUDACC__
     return 32 - __clz(value);
+#elif defined(__AVX512CD__) || defined(__aarch64__)
+    return 31 - __builtin_clz(2 * value + 1); /* These have it for vectors. */
 #else
     /* This reads a float's exponent, because that vectorises. Clearing the bit under the leading
      * one keeps the conversion from rounding up to the next power of two. */
@@ -89,7 +91,7 @@ CODEC_FN uint32_t top_bit(uint32_t value) {
     asm("bfind.u32 %0, %1;" : "=r"(place) : "r"(value));
     return place;
 #elif defined(__AVX512CD__) || defined(__aarch64__)
-    return 31 - __builtin_clz(value); /* These have it for vectors. */
+    return 31 - __builtin_clz(value);
 #else
     return bit_length(value) - 1;
 #endif

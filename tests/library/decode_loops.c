@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A processor without AVX2 runs other builds of the decoder's loops. Here a script is run with
- * those by hand, and must give the samples that the CPU back end gives. */
+/* A processor without AVX-512 or AVX2 runs other builds of the decoder's loops. Here a script is
+ * run with those by hand, and must give the samples that the CPU back end gives. */
+#include "common/base/instruction_sets.h"
 #include "common/decode/cpu/ht_block.h"
 #include "common/decode/cpu/inverse_wavelet.h"
 #include "common/decode/quad_table_builder.h"
@@ -11,20 +12,25 @@
 
 static struct quad_tables tables;
 
-static void undo_levels(const struct script *script) {
+struct loops {
+    decode_block_fn *decode_block;
+    undo_level_fn *undo_level;
+};
+
+static void undo_levels(const struct loops *loops, const struct script *script) {
     for (guint number = MOST_SWEEPS; number--;) {
         const struct sweep *sweep = &script->sweeps[number];
         const struct level_task *tasks = script->levels.at + sweep->first_task;
         for (guint strip = 0; strip < sweep->strip_count; strip++) {
             const guint task =
                 task_with_strip(&tasks->first_strip, sizeof *tasks, sweep->task_count, strip);
-            undo_level_baseline(&tasks[task], sweep_kind_of(number), strip);
+            loops->undo_level(&tasks[task], sweep_kind_of(number), strip);
         }
     }
 }
 
 /* Overwrites the image's samples, and gives the number of blocks that were damaged. */
-static guint decode_with_baseline(GBytes *stream, Image *image) {
+static guint decode_with(const struct loops *loops, GBytes *stream, Image *image) {
     htj2k_component_plane planes[4];
     for (int c = 0; c < image->components; c++)
         planes[c] = (htj2k_component_plane){image->at[c].samples,
@@ -48,8 +54,8 @@ static guint decode_with_baseline(GBytes *stream, Image *image) {
         script_place(&script, (uintptr_t)bands, (uintptr_t)bands + script.bands_size, NULL));
     guint damaged = 0;
     for (gsize i = 0; i < script.blocks.count; i++)
-        damaged += !decode_ht_block_baseline(&tables, &script.blocks.at[i], bands);
-    undo_levels(&script);
+        damaged += !loops->decode_block(&tables, &script.blocks.at[i], bands);
+    undo_levels(loops, &script);
     g_aligned_free(bands);
     script_free(&script);
     return damaged;
@@ -64,7 +70,7 @@ static GBytes *stream_for(htj2k_device *cpu, const struct random_case *drawn, gu
     return g_byte_array_free_to_bytes(bytes);
 }
 
-static void test_baseline(void) {
+static void test_loops(gconstpointer loops) {
     g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
     g_autoptr(htj2k_decoder) decoder = decoder_open(cpu, "");
     guint damaged = 0;
@@ -79,7 +85,7 @@ static void test_baseline(void) {
             for (const struct image_component *like = expected->at;
                  like < expected->at + expected->components; like++)
                 image_add(image, like->width, like->height, like->depth, like->sub_x, like->sub_y);
-            damaged += decode_with_baseline(stream, image);
+            damaged += decode_with(loops, stream, image);
             assert_near(image, expected, 0);
         }
         random_case_clear(&drawn);
@@ -90,6 +96,12 @@ static void test_baseline(void) {
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     quad_tables_build(&tables);
-    g_test_add_func("/decode-loops/baseline", test_baseline);
+    static const struct loops baseline = {decode_ht_block_baseline, undo_level_baseline};
+    g_test_add_data_func("/decode-loops/baseline", &baseline, test_loops);
+#ifdef __x86_64__
+    static const struct loops avx2 = {decode_ht_block_avx2, undo_level_avx2};
+    if (cpu_has_avx512())
+        g_test_add_data_func("/decode-loops/avx2", &avx2, test_loops);
+#endif
     return g_test_run();
 }

@@ -2,6 +2,7 @@
 #include "common/decode/cpu/cpu_decoder.h"
 
 #include "common/base/error.h"
+#include "common/codec/lanes.h"
 #include "common/decode/cpu/block_passes.h"
 #include "common/decode/cpu/general_wavelet.h"
 #include "common/decode/cpu/ht_block.h"
@@ -78,6 +79,8 @@ static void decode_blocks(const struct cpu_workspace *workspace, size_t share) {
     const size_t first = share * BLOCKS_IN_SHARE;
     for (size_t i = first; i < first + BLOCKS_IN_SHARE && i < script->blocks.count; i++) {
         const struct block_task *task = &script->blocks.at[i];
+        if (i + 1 < script->blocks.count)
+            fetch_ahead((uintptr_t)task[1].bytes, task[1].size);
         bool sound = shared->decode_block(&shared->quad_tables, task, workspace->bands.data);
         if (sound && i < script->passes.count && script->passes.at[i].passes)
             sound = shared->run_passes(&shared->pass_tables, task, &script->passes.at[i],
@@ -179,6 +182,12 @@ static void *open_decoding(htj2k_device *device, const struct decode_options *op
         shared->run_passes = run_passes_avx2;
         shared->undo_level = undo_level_avx2;
         shared->undo_general = undo_general_avx2;
+    }
+    if (cpu_has_avx512()) {
+        shared->decode_block = decode_ht_block_avx512;
+        shared->run_passes = run_passes_avx512;
+        shared->undo_level = undo_level_avx512;
+        shared->undo_general = undo_general_avx512;
     }
 #endif
     quad_tables_build(&shared->quad_tables);

@@ -3,16 +3,41 @@
  * to vectorise. */
 #include "common/decode/cpu/ht_block.h"
 
+#include "common/codec/lanes.h"
 #include "common/decode/math/cleanup_streams.h"
 #include "common/decode/math/magnitudes.h"
 #include "common/decode/math/quad_reader.h"
 
 #define MOST_QUADS_ACROSS (MOST_GROUPS_ACROSS * GROUP_QUADS)
-/* 4,096 samples of 31 bits, and room for a window to reach past them. */
-#define MOST_MAGSGN_BYTES (4096 * 31 / 8 + 32)
+/* 4,096 samples of 31 bits, and room for two vectors to reach past them. */
+#define MOST_MAGSGN_BYTES (4096 * 31 / 8 + 32 + 8 * LANES)
 
 /* A block's rows lie too far apart for the processor to see them coming. */
-#define ROWS_PREFETCHED 6
+#define ROWS_PREFETCHED 8
+
+/* Gives a word from the middle of a stream, where stream_word()'s care is not needed. */
+CODEC_FN uint32_t inner_word(enum cleanup_stream stream, const uint8_t *part, uint32_t part_size,
+                             ptrdiff_t index) {
+    if (stream == STREAM_VLC)
+        return __builtin_bswap32(word_at(part + part_size - 5, -index));
+    return word_at(part, index);
+}
+
+/* Copies LANES inner words to `plain`, after `count` pending bits, and gives how many come before
+ * the first that is stuffed. The word before them must not have been. */
+CODEC_FN uint32_t copy_plain_words(enum cleanup_stream stream, const uint8_t *part,
+                                   uint32_t part_size, ptrdiff_t index, uint32_t count,
+                                   uint32_t *restrict plain) {
+    uint32_t stuffed[LANES];
+    FOR_LANES (i) {
+        const uint32_t word = inner_word(stream, part, part_size, index + 4 * i),
+                       before = inner_word(stream, part, part_size, index + 4 * i - 4);
+        stuffed[i] = stuffed_bytes(stream == STREAM_VLC ? STUFF_VLC : STUFF_MAGSGN,
+                                   word << 8 | before >> 24, word);
+        plain[i] = word << count | before >> 1 >> (31 - count);
+    }
+    return trailing_zeros(lanes_with(stuffed, UINT32_MAX) | 1U << LANES);
+}
 
 /* Fills `size` bytes, a multiple of 4, with a stream's plain bits. */
 CODEC_FN void unstuff(enum cleanup_stream stream, const uint8_t *part, uint32_t part_size,
@@ -21,15 +46,9 @@ CODEC_FN void unstuff(enum cleanup_stream stream, const uint8_t *part, uint32_t 
     uint32_t before = word_before_stream(stream), count = 0;
     uint64_t bits = 0;
     for (uint32_t index = 0; plain < end; index += 4) {
-        uint32_t word;
-        if (index == 0 || index + 6 > part_size) {
-            word = stream_word(stream, part, part_size, index);
-        } else if (stream == STREAM_VLC) {
-            memcpy(&word, part + part_size - 5 - index, sizeof word);
-            word = __builtin_bswap32(word);
-        } else {
-            memcpy(&word, part + index, sizeof word);
-        }
+        const uint32_t word = index == 0 || index + 6 > part_size
+                                  ? stream_word(stream, part, part_size, index)
+                                  : inner_word(stream, part, part_size, index);
         const struct plain_bits more = unstuff_word(stream, before, word);
         before = word;
         bits |= (uint64_t)more.bits << count;
@@ -38,6 +57,16 @@ CODEC_FN void unstuff(enum cleanup_stream stream, const uint8_t *part, uint32_t 
             *plain++ = (uint32_t)bits;
             bits >>= 32;
             count -= 32;
+        }
+        if (stream == STREAM_MEL || more.count < 32 || index == 0)
+            continue;
+        for (uint32_t words = LANES;
+             words == LANES && index + 6 + 4 * LANES <= part_size && end - plain > LANES;) {
+            words = copy_plain_words(stream, part, part_size, index + 4, count, plain);
+            plain += words;
+            index += 4 * words;
+            before = inner_word(stream, part, part_size, index);
+            bits = before >> 1 >> (31 - count);
         }
     }
 }
@@ -57,39 +86,71 @@ struct group_samples {
     int32_t rows[2][2 * GROUP_QUADS];
 };
 
+_Static_assert(GROUP_QUADS == LANES, "a lane has a quad");
+
+/* Gives each lane the 64 bits from its position on. Positions do not fall from lane to lane. */
+CODEC_FN void read_windows(const uint8_t *plain, const uint32_t *restrict positions,
+                           uint32_t *restrict low, uint32_t *restrict high) {
+#ifdef __AVX512F__
+    /* Mostly they all lie within two vectors. */
+    const uint32_t first = positions[0] / 32;
+    if (positions[LANES - 1] / 32 + 2 < first + 2 * LANES) {
+        const __m512i near = _mm512_loadu_si512(plain + 4 * (size_t)first),
+                      far = _mm512_loadu_si512(plain + 4 * ((size_t)first + LANES));
+        uint32_t places[LANES], words[3][LANES];
+        UNROLLED
+        for (uint32_t n = 0; n < 3; n++) {
+            FOR_LANES (q)
+                places[q] = positions[q] / 32 - first + n;
+            _mm512_storeu_si512(words[n],
+                                _mm512_permutex2var_epi32(near, _mm512_loadu_si512(places), far));
+        }
+        FOR_LANES (q) {
+            low[q] = shift_pairs_down(words[0][q], words[1][q], positions[q]);
+            high[q] = shift_pairs_down(words[1][q], words[2][q], positions[q]);
+        }
+        return;
+    }
+#endif
+    for (size_t q = 0; q < LANES; q++) {
+        low[q] = bits_from(plain, positions[q]);
+        high[q] = bits_from(plain + 4, positions[q]);
+    }
+}
+
 /* The group's first quad is entry `first` of the two rows. False if the block is damaged. */
-CODEC_FN bool decode_group(bool wide, const struct block_task *task, const uint16_t *restrict quads,
+CODEC_FN bool decode_group(bool wide, const struct block_task *task, const uint32_t *restrict quads,
                            struct magsgn_reader *reader, const struct bottom_row *restrict above,
                            struct bottom_row *restrict bottom, size_t first,
                            struct group_samples *restrict out) {
-    uint32_t lengths[GROUP_QUADS], totals[GROUP_QUADS], highest = 0, total = 0;
-    for (size_t q = 0; q < GROUP_QUADS; q++) {
+    uint32_t lengths[LANES], totals[LANES], room[LANES], ends[LANES], positions[LANES];
+    const uint32_t most_exponent = task->most_exponent, start = reader->position;
+    FOR_LANES (q) {
         const size_t at = first + q;
         const uint32_t bound = exponent_bound(quads[q], above->right[at - 1] | above->left[at] |
                                                             above->right[at] | above->left[at + 1]);
-        highest = max_u32(highest, bound);
+        room[q] = most_exponent - bound;
         lengths[q] = sample_lengths(quads[q], bound);
         totals[q] = total_length(lengths[q]);
-        total += totals[q];
     }
-    if (highest > task->most_exponent || magsgn_overrun(reader->position + total, reader->prefix))
+    running_sums(totals, ends);
+    reader->position += ends[LANES - 1];
+    if (any_lane_has(room, 1U << 31) || magsgn_overrun(reader->position, reader->prefix))
         return false;
 
-    uint32_t windows[4][GROUP_QUADS];
-    for (size_t q = 0; q < GROUP_QUADS; q++) {
-        const uint32_t left = reader->position, right = left + total_length(lengths[q] << 16);
-        windows[0][q] = bits_from(reader->plain, left);
-        windows[1][q] = bits_from(reader->plain + 4, left);
-        if (wide) {
-            windows[2][q] = bits_from(reader->plain, right);
-            windows[3][q] = bits_from(reader->plain + 4, right);
-        }
-        reader->position += totals[q];
+    uint32_t windows[4][LANES];
+    FOR_LANES (q)
+        positions[q] = start + ends[q] - totals[q];
+    read_windows(reader->plain, positions, windows[0], windows[1]);
+    if (wide) {
+        FOR_LANES (q)
+            positions[q] += total_length(lengths[q] << 16);
+        read_windows(reader->plain, positions, windows[2], windows[3]);
     }
 
     const uint32_t bit_plane = task->bit_plane;
     const bool reversible = task->reversible;
-    for (size_t q = 0; q < GROUP_QUADS; q++) {
+    FOR_LANES (q) {
         struct magsgn_window window = {windows[0][q], windows[1][q]};
         uint32_t values[4];
         UNROLLED
@@ -158,9 +219,11 @@ CODEC_FN bool decode_rows(bool wide, const struct block_task *task, struct quad_
             if (!any) {
                 memset(bottom->left + first, 0, GROUP_QUADS * sizeof(uint32_t));
                 memset(bottom->right + first, 0, GROUP_QUADS * sizeof(uint32_t));
-            } else if (!decode_group(wide, task, group.quads, magsgn, above, bottom, first,
-                                     &decoded)) {
-                return false;
+            } else {
+                uint32_t quads[LANES];
+                widen_lanes(group.quads, quads);
+                if (!decode_group(wide, task, quads, magsgn, above, bottom, first, &decoded))
+                    return false;
             }
             store_group(wide, task, samples, x, y, any ? &decoded : &zeros);
         }

@@ -3,30 +3,31 @@
  * and odd columns stay apart, as the bands have them, until it is finished. */
 #include "common/decode/cpu/inverse_wavelet.h"
 
+#include "common/codec/lanes.h"
 #include "common/decode/math/synthesis.h"
 
 #define HALO MAX_LIFTING_STEPS
-/* This is rounded up to whole cache lines, so that no vector lies across two. */
-#define MOST_PAIRS ((CPU_LEVEL_STRIP_WIDTH / 2 + HALO + 15) / 16 * 16)
+/* Rows are worked on in whole vectors of pairs, and have one more to spare. */
+#define MOST_PAIRS ((CPU_LEVEL_STRIP_WIDTH / 2 + HALO + 2 * LANES - 1) / LANES * LANES)
 
-#define CACHE_LINE 64
 /* A strip's rows lie too far apart for the processor to see them coming. */
-#define ROWS_PREFETCHED 2
+#define ROWS_PREFETCHED 4
 
-/* A strip's columns. Rows start at column `left`, and hold `pairs` pairs with their halo. Of these
- * columns, those from `begin` up to `end` are read from the bands, and the rest are mirrored. */
+/* A strip's columns. Rows start at column `left` and hold `pairs` pairs, which with their halo are
+ * needed up to `right`. Those from `begin` up to `end` are read from the bands, and the rest are
+ * mirrored. */
 struct strip_columns {
-    int32_t left, pairs, begin, end;
+    int32_t left, right, pairs, begin, end;
     struct lifted_span lifted;
     int32_t first_result, end_result;
 };
 
-struct __attribute__((aligned(CACHE_LINE))) split_row {
+struct LINE_ALIGNED split_row {
     coef of_parity[2][MOST_PAIRS];
 };
 
 /* A finished row, with its columns in their order. */
-struct __attribute__((aligned(CACHE_LINE))) whole_row {
+struct LINE_ALIGNED whole_row {
     coef at[2 * MOST_PAIRS];
 };
 
@@ -42,16 +43,12 @@ static struct strip_columns columns_of(const struct level_task *task, int32_t x)
                                     .first_result = max_i32(x, task->result.x0),
                                     .end_result =
                                         min_i32(x + CPU_LEVEL_STRIP_WIDTH, task->result.x1)};
-    columns.pairs = (columns.end_result - x + 1) / 2 + HALO;
+    const int32_t needed = (columns.end_result - x + 1) / 2 + HALO;
+    columns.right = columns.left + 2 * needed;
+    columns.pairs = (int32_t)round_up(needed, LANES);
     columns.begin = max_i32(columns.left, columns.lifted.begin);
     columns.end = min_i32(columns.left + 2 * columns.pairs, columns.lifted.end);
     return columns;
-}
-
-/* The row need not exist. */
-CODEC_FN void prefetch_row(uintptr_t first, size_t size) {
-    for (size_t at = 0; at < size; at += CACHE_LINE)
-        __builtin_prefetch((const void *)(first + at));
 }
 
 CODEC_FN void read_band(bool reversible, const struct level_task *task, uint32_t band, size_t first,
@@ -61,12 +58,14 @@ CODEC_FN void read_band(bool reversible, const struct level_task *task, uint32_t
         memset(to, 0, count * sizeof *to);
     } else if (task->wide || band == BAND_LL) {
         const coef *from = (const coef *)task->bands[band] + first;
-        prefetch_row((uintptr_t)from + task->pitch * sizeof *from, count * sizeof *from);
+        fetch_ahead((uintptr_t)from + sizeof *from * ROWS_PREFETCHED * task->pitch,
+                    count * sizeof *from);
         for (int32_t i = 0; i < count; i++)
             to[i] = dequantise(reversible, from[i], scale);
     } else {
         const int16_t *from = (const int16_t *)task->bands[band] + first;
-        prefetch_row((uintptr_t)from + task->pitch * sizeof *from, count * sizeof *from);
+        fetch_ahead((uintptr_t)from + sizeof *from * ROWS_PREFETCHED * task->pitch,
+                    count * sizeof *from);
         for (int32_t i = 0; i < count; i++)
             to[i] = dequantise(reversible, sample_to_coef(reversible, from[i]), scale);
     }
@@ -85,10 +84,16 @@ CODEC_FN void mirror_columns(struct split_row *row, const struct strip_columns *
                                      columns->end));
 }
 
-/* The analyzer cannot see that the bands and the mirrors together fill every pair. */
-// NOLINTBEGIN(clang-analyzer-core.CallAndMessage)
+CODEC_FN void unlift_along(bool reversible, int step, ptrdiff_t pairs, coef *own,
+                           const coef *before) {
+    for (ptrdiff_t first = 0; first < pairs; first += LANES) {
+        FOR_LANES (i)
+            own[first + i] =
+                unlift(reversible, step, own[first + i], before[first + i], before[first + i + 1]);
+    }
+}
 
-/* Reads row y from two bands, and lifts it along its length. */
+/* Reads row y from two bands. */
 CODEC_FN void read_row(bool reversible, const struct level_task *task,
                        const struct strip_columns *columns, int32_t y, struct split_row *row) {
     const struct lifted_span rows = lifted_span_of(task->y0, task->y1);
@@ -99,43 +104,49 @@ CODEC_FN void read_row(bool reversible, const struct level_task *task,
                   (columns->end - x + 1) / 2, column_of(row, columns, x));
     }
     mirror_columns(row, columns, columns->left, columns->begin);
-    mirror_columns(row, columns, columns->end, columns->left + 2 * columns->pairs);
+    mirror_columns(row, columns, columns->end, columns->right);
+}
 
-    coef *restrict even = row->of_parity[0], *restrict odd = row->of_parity[1];
-    const int32_t pairs = columns->pairs;
+/* What the first even column takes for the one before it is spare, and spoils only the halo. */
+CODEC_FN void unlift_rows(bool reversible, ptrdiff_t pairs, struct split_row rows[2]) {
     UNROLLED
-    for (int step = lifting_steps(reversible) - 1; step > 0; step -= 2) {
-        for (int32_t i = 1; i < pairs; i++)
-            even[i] = unlift(reversible, step, even[i], odd[i - 1], odd[i]);
-        for (int32_t i = 0; i < pairs - 1; i++)
-            odd[i] = unlift(reversible, step - 1, odd[i], even[i], even[i + 1]);
+    for (int step = lifting_steps(reversible) - 1; step >= 0; step--) {
+        for (int i = 0; i < 2; i++) {
+            coef *even = (coef *)&rows[i], *odd = even + MOST_PAIRS;
+            if (step % 2)
+                unlift_along(reversible, step, pairs, even, odd - 1);
+            else
+                unlift_along(reversible, step, pairs, odd, even);
+        }
     }
 }
 
 CODEC_FN void slide_rows(bool reversible, const struct split_row *restrict upper,
                          const struct split_row *restrict lower, ptrdiff_t pairs,
                          struct sliding *restrict sliding) {
-    for (ptrdiff_t i = 0; i < pairs; i++) {
-        UNROLLED
-        for (int parity = 0; parity < 2; parity++) {
-            const struct row_pair done =
-                unslide(reversible, (coef *)sliding->state + parity * MOST_PAIRS + i,
-                        2 * MOST_PAIRS, upper->of_parity[parity][i], lower->of_parity[parity][i]);
-            sliding->finished[0].at[2 * i + parity] = done.even;
-            sliding->finished[1].at[2 * i + parity] = done.odd;
+    for (ptrdiff_t first = 0; first < pairs; first += LANES) {
+        FOR_LANES (lane) {
+            const ptrdiff_t i = first + lane;
+            UNROLLED
+            for (int parity = 0; parity < 2; parity++) {
+                const struct row_pair done = unslide(
+                    reversible, (coef *)sliding->state + parity * MOST_PAIRS + i, 2 * MOST_PAIRS,
+                    upper->of_parity[parity][i], lower->of_parity[parity][i]);
+                sliding->finished[0].at[2 * i + parity] = done.even;
+                sliding->finished[1].at[2 * i + parity] = done.odd;
+            }
         }
     }
 }
 
-// NOLINTEND(clang-analyzer-core.CallAndMessage)
-
 /* Feeds in rows y and y + 1, and finishes two. */
 CODEC_FN void slide_down(bool reversible, const struct level_task *task,
-                         const struct strip_columns *columns, int32_t y, struct sliding *sliding) {
-    struct split_row upper, lower;
-    read_row(reversible, task, columns, y, &upper);
-    read_row(reversible, task, columns, y + 1, &lower);
-    slide_rows(reversible, &upper, &lower, columns->pairs, sliding);
+                         const struct strip_columns *columns, int32_t y, struct split_row rows[2],
+                         struct sliding *sliding) {
+    for (int i = 0; i < 2; i++)
+        read_row(reversible, task, columns, y + i, &rows[i]);
+    unlift_rows(reversible, columns->pairs, rows);
+    slide_rows(reversible, &rows[0], &rows[1], columns->pairs, sliding);
 }
 
 CODEC_FN void *target_at(const struct level_target *target, int32_t x, int32_t y, size_t size) {
@@ -147,8 +158,8 @@ CODEC_FN void store_samples(bool reversible, struct level_target target, int32_t
     if (y >= target.end_row)
         return;
     void *restrict to = target_at(&target, x, y, target.sample_bytes);
-    prefetch_row((uintptr_t)to + ROWS_PREFETCHED * target.stride,
-                 (size_t)count * target.sample_bytes);
+    fetch_ahead((uintptr_t)to + ROWS_PREFETCHED * target.stride,
+                (size_t)count * target.sample_bytes);
     if (target.sample_bytes == 1) {
         for (int32_t i = 0; i < count; i++)
             ((uint8_t *)to)[i] = (uint8_t)finished_sample(reversible, values[i], &target);
@@ -169,7 +180,7 @@ CODEC_FN void store_row(bool reversible, const struct level_task *task, enum swe
     const int32_t count = columns->end_result - x;
     if (kind >= SWEEP_INNER) {
         coef *to = target_at(&task->target, x, y, sizeof(coef));
-        prefetch_row((uintptr_t)to + ROWS_PREFETCHED * task->target.stride, count * sizeof(coef));
+        fetch_ahead((uintptr_t)to + ROWS_PREFETCHED * task->target.stride, count * sizeof(coef));
         memcpy(to, rows[0]->at + skip, count * sizeof(coef));
         return;
     }
@@ -188,11 +199,12 @@ CODEC_FN void undo_strip(bool reversible, const struct level_task *task, enum sw
     const struct strip_columns columns = columns_of(task, strip.x);
     const int components = task->colour ? 3 : 1, delay = lifting_steps(reversible);
     struct sliding sliding[3];
+    struct split_row incoming[2] = {0};
     for (int c = 0; c < components; c++)
         memset(sliding[c].state, 0, sizeof sliding[c].state);
     for (int32_t y = strip.y - 2 * delay; y < strip.end_y; y += 2) {
         for (int c = 0; c < components; c++)
-            slide_down(reversible, &task[c], &columns, y + delay, &sliding[c]);
+            slide_down(reversible, &task[c], &columns, y + delay, incoming, &sliding[c]);
         for (int32_t row = max_i32(y, max_i32(strip.y, task->result.y0));
              row < min_i32(y + 2, strip.end_y); row++) {
             struct whole_row *const rows[] = {&sliding[0].finished[row & 1],

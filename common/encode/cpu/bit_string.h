@@ -3,8 +3,8 @@
  * once it is whole. */
 #pragma once
 
+#include "common/codec/lanes.h"
 #include "common/codec/stuffing.h"
-#include "common/encode/cpu/lanes.h"
 
 /* The lowest bit comes first. Appending stores eight bytes at a time, so buffers need that much to
  * spare. */

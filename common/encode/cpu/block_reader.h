@@ -3,8 +3,8 @@
  * side. */
 #pragma once
 
+#include "common/codec/lanes.h"
 #include "common/encode/cpu/band_rows.h"
-#include "common/encode/cpu/lanes.h"
 #include "common/encode/math/choice.h"
 
 #define GROUP_WIDTH (2 * LANES)

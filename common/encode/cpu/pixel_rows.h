@@ -2,7 +2,7 @@
 /* From a row of pixels to the wavelet's input, on the CPU. */
 #pragma once
 
-#include "common/encode/cpu/lanes.h"
+#include "common/codec/lanes.h"
 #include "common/encode/cpu/strips.h"
 
 /* A strip's rows lie too far apart for the processor to see them coming. */

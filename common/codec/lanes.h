@@ -62,6 +62,32 @@ CODEC_FN uint32_t lanes_with(const uint32_t lanes[LANES], uint32_t bits) {
 #endif
 }
 
+/* By itself, GCC would store two half vectors, which a load of the whole has to wait for. */
+CODEC_FN void widen_lanes(const uint16_t narrow[LANES], uint32_t wide[LANES]) {
+#ifdef __AVX512F__
+    _mm512_storeu_si512(wide, _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)narrow)));
+#else
+    FOR_LANES (i)
+        wide[i] = narrow[i];
+#endif
+}
+
+/* Gives each lane the sum of itself and all before it. */
+CODEC_FN void running_sums(const uint32_t lanes[LANES], uint32_t sums[LANES]) {
+#ifdef __AVX512F__
+    const __m512i zeros = _mm512_setzero_si512();
+    __m512i sum = _mm512_loadu_si512(lanes);
+    sum = _mm512_add_epi32(sum, _mm512_alignr_epi32(sum, zeros, LANES - 1));
+    sum = _mm512_add_epi32(sum, _mm512_alignr_epi32(sum, zeros, LANES - 2));
+    sum = _mm512_add_epi32(sum, _mm512_alignr_epi32(sum, zeros, LANES - 4));
+    _mm512_storeu_si512(sums, _mm512_add_epi32(sum, _mm512_alignr_epi32(sum, zeros, LANES - 8)));
+#else
+    uint32_t sum = 0;
+    for (int i = 0; i < LANES; i++)
+        sums[i] = sum += lanes[i];
+#endif
+}
+
 /* Packs together those of `bits` that are under the ones of `mask`. */
 CODEC_FN uint32_t picked_bits(uint32_t bits, uint32_t mask) {
 #ifdef __AVX2__
