@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tools/command.h"
 
-#include <stdio.h>
+#include "tools/progress.h"
 
 gboolean command_parse(const struct command *command, GOptionContext *context, char ***words) {
     g_autoptr(GError) error = NULL;
+    /* GLib's own --help would leave out every group but the main one. */
+    for (char **word = *words; *word && !g_str_equal(*word, "--"); word++) {
+        if (g_str_equal(*word, "--help") || g_str_equal(*word, "-h")) {
+            g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
+            fputs(help, stdout);
+            exit(EXIT_DONE);
+        }
+    }
     if (!g_option_context_parse_strv(context, words, &error)) {
         complain("%s", error->message);
         return FALSE;
@@ -18,11 +26,22 @@ gboolean command_parse(const struct command *command, GOptionContext *context, c
         }
     }
     g_auto(GStrv) operands = g_strsplit(command->operands, " ", 0);
-    if (g_strv_length(*words + 1) == g_strv_length(operands))
+    const guint given = g_strv_length(*words + 1), named = g_strv_length(operands);
+    if (given == named || (given > named && strstr(command->operands, "...")))
         return TRUE;
-    complain("%s takes %s; see `cudahtj2k %s --help`", command->name, command->operands,
-             command->name);
+    complain("%s takes %s; see `cudahtj2k %s --help`", command->name,
+             named ? command->operands : "no operands", command->name);
     return FALSE;
+}
+
+gboolean flag_read_number(const char *flag, const char *text, guint32 least, guint32 most,
+                          guint32 *number, GError **error) {
+    guint64 value;
+    if (!g_ascii_string_to_unsigned(text, 10, least, most, &value, NULL))
+        return FAIL(error, "%s must be a whole number from %u to %u, not \"%s\"", flag, least, most,
+                    text);
+    *number = (guint32)value;
+    return TRUE;
 }
 
 void complain(const char *format, ...) {
@@ -30,5 +49,5 @@ void complain(const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fprintf(stderr, "cudahtj2k: %s\n", text);
+    progress_print(stderr, "cudahtj2k: %s", text);
 }

@@ -2,6 +2,7 @@
 #include "tools/info_command.h"
 
 #include "tools/coded_file.h"
+#include "tools/reading.h"
 
 #include <stdio.h>
 
@@ -70,9 +71,13 @@ static void print_header(const htj2k_header *header) {
 static enum exit_status run(const struct command *command, GOptionContext *context, char ***words) {
     if (!command_parse(command, context, words))
         return EXIT_MISUSED;
-    g_auto(CodedFile) file = {.path = (*words)[1], .header = HTJ2K_HEADER_INIT};
-    if (!coded_file_read(&file))
+    g_auto(CodedFile) file = CODED_FILE_INIT;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FILE) input = open_for_reading((*words)[1], &error);
+    if (!input || !coded_file_read(&file, input, &error)) {
+        complain("%s: %s", (*words)[1], error->message);
         return EXIT_FAILED;
+    }
     print_header(&file.header);
     return EXIT_DONE;
 }

@@ -1,39 +1,92 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tools/library_flags.h"
 
-static gboolean set_option(const char *flag, const char *value, gpointer options, GError **error) {
+#include <stdio.h>
+
+/* So many pictures keep a GPU's copies and kernels busy together. */
+enum { IN_FLIGHT_ON_GPU = 4 };
+
+/* A flag for true or false has no value of its own. */
+static gboolean set_option(const char *flag, const char *value, gpointer data, GError **error) {
+    LibraryFlags *flags = data;
+    const char *name = flag + strlen("--");
+    if (g_str_equal(name, "async-depth"))
+        return flag_read_number(flag, value, 1, G_MAXUINT16, &flags->async_depth, error);
+    flags->collect_timings |= g_str_equal(name, "collect-timings");
     htj2k_error cause;
-    if (htj2k_options_set(options, flag + strlen("--"), value, &cause))
-        return TRUE;
-    g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, cause.message);
-    return FALSE;
+    return htj2k_options_set(flags->options, name, value ? value : "true", &cause) ||
+           FAIL_AS(error, cause);
 }
 
 /* The text lasts as long as the program. */
-static const char *value_help(const htj2k_option_info *option) {
-    if (!option->choices)
-        return "N";
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (const htj2k_choice *choice = option->choices; choice->name; choice++)
-        g_string_append_printf(names, "%s%s", names->len ? "|" : "", choice->name);
-    return g_intern_string(names->str);
+static const char *help_of(const htj2k_option_info *option) {
+    if (g_str_equal(option->name, "async-depth"))
+        return "The most pictures that are coded at once (default: 4 on a GPU, else as --jobs)";
+    g_autoptr(GString) help = g_string_new(option->help);
+    for (const htj2k_choice *choice = option->choices; choice && choice->name; choice++) {
+        g_string_append(help, choice == option->choices ? ": " : ", ");
+        g_string_append(help, choice->name);
+        if (option->type == HTJ2K_OPTION_CHOICE && choice - option->choices == (int)option->initial)
+            g_string_append(help, " (default)");
+    }
+    const gboolean is_number =
+        option->type == HTJ2K_OPTION_INTEGER || option->type == HTJ2K_OPTION_NUMBER;
+    if (is_number && option->initial > 0)
+        g_string_append_printf(help, " (default: %.10g)", option->initial);
+    return g_intern_string(help->str);
 }
 
 static void add_flag(GOptionGroup *group, const htj2k_option_info *option) {
-    /* The program has one job at a time, and shows no statistics. */
-    static const char *const unused[] = {"async-depth", "collect-timings", NULL};
-    if (g_strv_contains(unused, option->name))
-        return;
+    static const char *const placeholders[] = {
+        [HTJ2K_OPTION_CHOICE] = "NAME", [HTJ2K_OPTION_INTEGER] = "N",
+        [HTJ2K_OPTION_NUMBER] = "X",    [HTJ2K_OPTION_BOOLEAN] = NULL,
+        [HTJ2K_OPTION_TEXT] = "TEXT",   [HTJ2K_OPTION_FLAGS] = "NAME+NAME"};
     const GOptionEntry entries[] = {
-        {option->name, 0, 0, G_OPTION_ARG_CALLBACK, set_option, option->help, value_help(option)},
+        {option->name, 0, option->type == HTJ2K_OPTION_BOOLEAN ? G_OPTION_FLAG_NO_ARG : 0,
+         G_OPTION_ARG_CALLBACK, set_option, help_of(option), placeholders[option->type]},
         {0},
     };
     g_option_group_add_entries(group, entries);
 }
 
-void library_flags_add(GOptionContext *context, htj2k_options *options) {
-    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
-    for (gsize i = 0; htj2k_decoder_option_at(i); i++)
-        add_flag(group, htj2k_decoder_option_at(i));
+void library_flags_add(LibraryFlags *flags, GOptionContext *context,
+                       const htj2k_option_info *(*option_at)(size_t index)) {
+    htj2k_error error;
+    *flags = (LibraryFlags){.options = htj2k_options_new(&error)};
+    if (!flags->options || !htj2k_options_set(flags->options, "async-depth", "1", &error))
+        g_error("%s", error.message);
+    GOptionGroup *group = g_option_group_new("codec", "Flags:", "Show these flags", flags, NULL);
+    for (gsize i = 0; option_at(i); i++)
+        add_flag(group, option_at(i));
     g_option_context_set_main_group(context, group);
+}
+
+htj2k_device *library_flags_open_device(const LibraryFlags *flags) {
+    htj2k_error error;
+    htj2k_device *device = htj2k_device_open(flags->options, NULL, &error);
+    if (!device)
+        complain("%s; see `cudahtj2k devices`", error.message);
+    else if (htj2k_device_gpu_unusable(device))
+        complain("working on the %s", htj2k_device_description(device));
+    return device;
+}
+
+guint library_flags_in_flight(const LibraryFlags *flags, const htj2k_device *device) {
+    if (flags->async_depth)
+        return flags->async_depth;
+    return htj2k_device_backend(device) == HTJ2K_BACKEND_CUDA ? IN_FLIGHT_ON_GPU : G_MAXUINT;
+}
+
+void library_flags_print_timings(const LibraryFlags *flags, const htj2k_device *device,
+                                 const char *(*statistic_at)(size_t index)) {
+    for (gsize i = 0; flags->collect_timings && statistic_at(i); i++) {
+        guint64 value;
+        if (g_str_has_suffix(statistic_at(i), "-ns") &&
+            htj2k_device_statistic(device, statistic_at(i), &value))
+            fprintf(stderr, "%s: %" G_GUINT64_FORMAT "\n", statistic_at(i), value);
+    }
+}
+
+void library_flags_clear(LibraryFlags *flags) {
+    htj2k_options_free(flags->options);
 }

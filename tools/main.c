@@ -2,6 +2,7 @@
 /* The program cudahtj2k. It finds the command that its first argument names, and runs that. */
 #include "tools/decode_command.h"
 #include "tools/info_command.h"
+#include "tools/whole_file.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -22,6 +23,7 @@ static enum exit_status run_command(const struct command *command, char **argume
     g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
     g_option_context_set_summary(context, command->summary);
+    g_option_context_set_help_enabled(context, FALSE);
     g_auto(GStrv) words = g_strdupv(arguments);
     return command->run(command, context, &words);
 }
@@ -48,6 +50,7 @@ static enum exit_status run(char **arguments) {
 
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");
+    whole_files_watch_signals();
     const enum exit_status status = run(argv + MIN(argc, 1));
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

@@ -25,7 +25,7 @@ static void expect(const char *arguments, int status, const char *text) {
 
 static void expect_decoding(const char *flags, int status, const char *text) {
     g_autofree char *arguments =
-        g_strdup_printf("decode --backend %s %s in.j2c out.pgx", test_backend(), flags);
+        g_strdup_printf("decode --backend %s --force %s in.j2c out.pgx", test_backend(), flags);
     expect(arguments, status, text);
 }
 
@@ -112,7 +112,7 @@ static void test_refusals(void) {
     g_autoptr(GBytes) stream = write_picture("GRAY8");
     expect("", MISUSED, "Usage");
     expect("paint", MISUSED, "no command \"paint\"");
-    expect("decode in.j2c", MISUSED, "IN OUT.pgx");
+    expect("decode in.j2c", MISUSED, "IN... OUT");
     expect("decode in.j2c out.png", MISUSED, ".pgx");
     expect("decode --backend abacus in.j2c out.pgx", MISUSED, "abacus");
     expect("decode in.j2c nowhere/out.pgx", FAILED, "nowhere/out_0.pgx");
