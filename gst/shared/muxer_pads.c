@@ -94,6 +94,25 @@ gboolean muxer_lacks_caps(GstPad *pad) {
     return TRUE;
 }
 
+/* A source of plain bytes, such as filesrc, may end a buffer within a sample. The pad keeps those
+ * bytes for the next buffer. This gives NULL if there is no whole sample yet. */
+static GstBuffer *whole_samples(GstAggregatorPad *pad, GstBuffer *buffer, int stride) {
+    static const char key[] = "htj2k-split-sample";
+    g_autoptr(GstMemory) start = g_object_steal_data(G_OBJECT(pad), key);
+    if (start && !GST_BUFFER_IS_DISCONT(buffer)) {
+        buffer = gst_buffer_make_writable(buffer);
+        gst_buffer_prepend_memory(buffer, g_steal_pointer(&start));
+    }
+    const gssize size = (gssize)gst_buffer_get_size(buffer), whole = size - size % stride;
+    if (whole == size)
+        return buffer;
+    g_autoptr(GstBuffer) all = buffer;
+    g_autoptr(GstMemory) bytes = gst_buffer_get_all_memory(all);
+    g_object_set_data_full(G_OBJECT(pad), key, gst_memory_copy(bytes, whole, size - whole),
+                           (GDestroyNotify)gst_memory_unref);
+    return whole ? gst_buffer_copy_region(all, GST_BUFFER_COPY_ALL, 0, whole) : NULL;
+}
+
 GstBuffer *muxer_clip(struct frame_input *video, GstAggregatorPad *pad, GstBuffer *buffer, int rate,
                       int stride) {
     if (gst_buffer_get_size(buffer) == 0)
@@ -103,7 +122,10 @@ GstBuffer *muxer_clip(struct frame_input *video, GstAggregatorPad *pad, GstBuffe
             gst_clear_buffer(&buffer);
         return buffer;
     }
-    if (pad->segment.format != GST_FORMAT_TIME || !stride)
+    if (!stride)
+        return buffer;
+    buffer = whole_samples(pad, buffer, stride);
+    if (!buffer || pad->segment.format != GST_FORMAT_TIME)
         return buffer;
     return gst_audio_buffer_clip(buffer, &pad->segment, rate, stride);
 }

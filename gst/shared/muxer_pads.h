@@ -26,6 +26,7 @@ GstCaps *muxer_guess_sound_caps(GstPad *pad);
 /* Is true, and posts an error, if a buffer has come with no caps. `pad` may be NULL. */
 gboolean muxer_lacks_caps(GstPad *pad);
 
-/* Is an aggregator's `clip`. `stride` is a sample's size in all channels, or 0 if not yet known. */
+/* Is an aggregator's `clip`. `stride` is a sample's size in all channels, or 0 if not yet known.
+ * The sound that it gives is whole samples. */
 GstBuffer *muxer_clip(struct frame_input *video, GstAggregatorPad *pad, GstBuffer *buffer, int rate,
                       int stride);
