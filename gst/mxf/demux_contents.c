@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/demux_contents.h"
 
+#include "gst/mxf/edit_rate.h"
 #include "gst/mxf/picture_descriptor.h"
 #include "gst/mxf/sound_descriptor.h"
 
 #define MOST_SETS 20000
 #define MOST_HEADER_SIZE (4 << 20)
-#define UMID_SIZE 32
 
 /* These keep all sums of times from overflowing. */
 #define LONGEST_EDIT_UNIT_SECONDS 3600
@@ -136,11 +136,10 @@ static enum key kind_of_track(const struct header_sets *header, const struct loc
 }
 
 /* Gives 0 for a count that is negative, which means unknown, or absurd. */
-static GstClockTime time_of_units(guint64 units, struct ratio rate) {
+static GstClockTime stated_time(guint64 units, struct ratio rate) {
     if (!rate.numerator || units > G_MAXINT64)
         return 0;
-    const GstClockTime time =
-        gst_util_uint64_scale(units, rate.denominator * GST_SECOND, rate.numerator);
+    const GstClockTime time = time_of_unit(units, rate);
     return time < LONGEST_TIME ? time : 0;
 }
 
@@ -156,7 +155,6 @@ static guint64 length_of(const struct header_sets *header, const struct local_se
 
 static gboolean read_pictures(struct stored_track *stored, const struct local_set *descriptor,
                               const GPtrArray *subs, struct ul pattern) {
-    enum { SECOND_FIELD = 2 };
     const struct ul wrapping = set_get_ul(descriptor, ITEM_ContainerFormat);
     /* FFmpeg labels the clip of an OP-Atom file as frames. */
     stored->is_clip = wraps_as(wrapping, KEY_WrappedPictureClip) ||
@@ -177,8 +175,7 @@ static gboolean read_pictures(struct stored_track *stored, const struct local_se
         picture_descriptor_describe(descriptor, first_of_kind(subs, KEY_JPEG2000SubDescriptor));
     gst_structure_set(stored->video, "framerate", GST_TYPE_FRACTION, rate->numerator,
                       rate->denominator, NULL);
-    stored->shows_second_field_first =
-        set_get_number(descriptor, ITEM_FieldDominance, 0) == SECOND_FIELD;
+    stored->shows_second_field_first = shows_second_field_first(descriptor);
     if (has_fields_apart || wraps_as(wrapping, KEY_WrappedFieldsTogether)) {
         gst_structure_set(stored->video, "interlace-mode", G_TYPE_STRING, "alternate", NULL);
         stored->packets_per_frame = has_fields_apart ? 2 : 1;
@@ -207,7 +204,7 @@ static gboolean read_track(struct stored_track *stored, const struct header_sets
     *stored =
         (struct stored_track){.number = set_get_number(track, ITEM_EssenceTrackNumber, 0),
                               .edit_rate = rate,
-                              .lead = time_of_units(set_get_number(track, ITEM_Origin, 0), rate),
+                              .lead = stated_time(set_get_number(track, ITEM_Origin, 0), rate),
                               .frames = length_of(header, track)};
     g_autoptr(GPtrArray) subs = children_of(header, descriptor, ITEM_SubDescriptors);
     return read_pictures(stored, descriptor, subs, header->partition.pattern) ||
@@ -268,7 +265,7 @@ static GstClockTime duration_of(const struct header_sets *header,
         const struct local_set *track = tracks->pdata[i];
         const enum key kind = kind_of_track(header, track);
         const GstClockTime time =
-            time_of_units(length_of(header, track), set_get_ratio(track, ITEM_EditRate));
+            stated_time(length_of(header, track), set_get_ratio(track, ITEM_EditRate));
         if (kind == KEY_PictureTrack || kind == KEY_SoundTrack)
             longest = MAX(longest, time);
     }

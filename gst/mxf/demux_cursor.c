@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/demux_cursor.h"
 
+#include "gst/mxf/edit_rate.h"
+
 /* A track may have no number. It then has the packets of its kind, which the first byte tells. */
 static gboolean has_number(const struct stored_track *track, guint32 number) {
-    enum { PICTURE_ITEM = 0x15, SOUND_ITEM = 0x16 };
     if (track->number)
         return number == track->number;
-    return number >> 24 == (track->video ? PICTURE_ITEM : SOUND_ITEM);
+    return number >> 24 == (track->video ? PICTURE_ESSENCE : SOUND_ESSENCE);
 }
 
 guint cursor_track_of(const struct cursor *cursor, const struct contents *contents,
@@ -63,8 +64,7 @@ struct cursor cursor_at_unit(const struct contents *contents, guint64 unit, guin
 }
 
 GstClockTime frame_time(const struct stored_track *track, guint64 frame) {
-    return gst_util_uint64_scale(frame, track->frame_rate.denominator * GST_SECOND,
-                                 track->frame_rate.numerator);
+    return time_of_unit(frame, track->frame_rate);
 }
 
 GstClockTime track_time(const struct stored_track *track, guint64 passed) {

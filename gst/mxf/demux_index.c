@@ -6,9 +6,6 @@
 
 #define FIRST_SPAN (64 << 10)
 
-/* An entry's offset comes after three bytes that are for other codecs. */
-enum { ENTRY_OFFSET_AT = 3, ENTRY_SIZE = 11 };
-
 /* A partition has the essence stream from this offset on, at this place. */
 struct run {
     guint64 offset, place;

@@ -3,6 +3,7 @@
 
 #include "gst/mxf/demux_log.h"
 #include "gst/mxf/demux_pictures.h"
+#include "gst/mxf/edit_rate.h"
 #include "gst/shared/buffer_bytes.h"
 #include "gst/shared/element_helpers.h"
 #include "gst/shared/framing.h"
@@ -268,8 +269,7 @@ static GstFlowReturn read_sound(struct mxf_reader *self) {
 
 /* A wrong length must not make noise of the pictures that follow. */
 static gboolean fits_edit_unit(const struct stored_track *track, guint64 size) {
-    const GstClockTime unit =
-        gst_util_uint64_scale(GST_SECOND, track->edit_rate.denominator, track->edit_rate.numerator);
+    const GstClockTime unit = time_of_unit(1, track->edit_rate);
     return size % track->sound.bpf == 0 && size <= sound_before(&track->sound, 2 * unit);
 }
 

@@ -11,7 +11,7 @@
 /* The header is rewritten so often. That also makes a file sink empty its buffer. */
 #define UPDATES_PER_SECOND 4
 
-enum { ENTRY_SIZE = 11, SLICE_OFFSET_SIZE = 4, DELTA_SIZE = 6, RANDOM_ACCESS = 0x80 };
+enum { SLICE_OFFSET_SIZE = 4, DELTA_SIZE = 6, RANDOM_ACCESS = 0x80 };
 
 static gboolean is_clip(const struct file_writer *self) {
     return !self->plan.picture.descriptor;

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/header_metadata.h"
 
+#include "gst/mxf/edit_rate.h"
 #include "gst/shared/names.h"
 
 enum { TIMECODE_TRACK = 1, FIRST_ESSENCE_TRACK = 2 };
 
-/* A package's ID is a UMID (ST 330): these bytes, and then a UUID. */
+/* Our UMIDs are these bytes, and then a UUID. */
 #define UMID_START "\x06\x0A\x2B\x34\x01\x01\x01\x05\x01\x01\x0F\x20\x13\0\0\0"
-#define UMID_SIZE (UL_SIZE + ID_SIZE)
 
 /* This UUID stands for the plugin, in all its versions. */
 #define PRODUCT_ID "\x6B\x1D\x53\xC2\x9E\x47\x4F\x08\xA3\x75\x2C\xE1\x80\x5A\xD6\x39"
@@ -18,8 +18,10 @@ enum { TIMECODE_TRACK = 1, FIRST_ESSENCE_TRACK = 2 };
  */
 guint32 track_number(const struct track_plan *track) {
     if (track->wrapping == KEY_WrappedWaveFrames)
-        return 0x16010101;
-    return track->wrapping == KEY_WrappedWaveClip ? 0x16010201 : 0x15010801;
+        return SOUND_ESSENCE << 24 | 0x010101;
+    if (track->wrapping == KEY_WrappedWaveClip)
+        return SOUND_ESSENCE << 24 | 0x010201;
+    return PICTURE_ESSENCE << 24 | 0x010801;
 }
 
 static gboolean has_both(const struct file_plan *plan) {
@@ -78,13 +80,10 @@ static void add_track(struct local_set *package, guint id, guint32 number, struc
 }
 
 static struct local_set *new_timecode(const GstVideoTimeCode *start) {
-    const GstVideoTimeCodeConfig *config = &start->config;
     struct local_set *set = new_component(KEY_Timecode, KEY_TimecodeTrack);
     set_put_number(set, ITEM_StartTimecode, gst_video_time_code_frames_since_daily_jam(start));
-    set_put_number(set, ITEM_FramesPerSecond,
-                   gst_util_uint64_scale_ceil(config->fps_n, 1, config->fps_d));
-    set_put_number(set, ITEM_DropFrame,
-                   (config->flags & GST_VIDEO_TIME_CODE_FLAGS_DROP_FRAME) != 0);
+    set_put_number(set, ITEM_FramesPerSecond, timecode_base(start));
+    set_put_number(set, ITEM_DropFrame, timecode_drops_frames(start));
     return set;
 }
 

@@ -2,6 +2,7 @@
 #include "gst/mxf/imf_documents.h"
 
 #include "gst/mxf/descriptor_xml.h"
+#include "gst/mxf/edit_rate.h"
 
 #define SMPTE "http://www.smpte-ra.org/"
 #define CREATOR PACKAGE " " VERSION
@@ -22,14 +23,13 @@ static void add_rate(struct xml *xml, struct ratio rate) {
 }
 
 static void add_timecode(struct xml *xml, const GstVideoTimeCode *start) {
-    const gboolean drops = (start->config.flags & GST_VIDEO_TIME_CODE_FLAGS_DROP_FRAME) != 0;
-    const guint rate = gst_util_uint64_scale_ceil(start->config.fps_n, 1, start->config.fps_d);
+    const gboolean drops = timecode_drops_frames(start);
     /* The schema has two digits for the frames. */
     if (start->frames > 99)
         return;
     xml_open(xml, "CompositionTimecode");
     xml_add(xml, "TimecodeDropFrame", "%s", drops ? "true" : "false");
-    xml_add(xml, "TimecodeRate", "%u", rate);
+    xml_add(xml, "TimecodeRate", "%u", timecode_base(start));
     xml_add(xml, "TimecodeStartAddress", "%02u:%02u:%02u%c%02u", start->hours, start->minutes,
             start->seconds, drops ? ';' : ':', start->frames);
     xml_close(xml);

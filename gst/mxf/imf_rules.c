@@ -143,8 +143,7 @@ char *imf_check_format(const struct picture_track *track) {
         return g_strdup_printf(
             "IMF App 2E needs the colorimetry bt601, bt709, bt2020, bt2100-pq or bt2100-hlg; for "
             "RGB, their primaries and transfers (as in 1:1:5:1 for BT.709), or P3 with PQ. This "
-            "has "
-            "%s. Convert the video, or correct its label with capssetter",
+            "has %s. Convert the video, or correct its label with capssetter",
             colorimetry ? colorimetry : "none");
     /* Later rows allow more, so the last one's rule is the one to tell. */
     g_autofree char *broken = NULL;
@@ -179,7 +178,7 @@ enum {
 enum { HT_ALONE = 0x40, PRECINCT_128 = 0x77, PRECINCT_256 = 0x88 };
 
 /* CAP has only Part 15's bit, and its Ccap15 has these fields. */
-enum { PART_15 = 1 << 17, CAPABILITIES_SIZE = 14, RARE_FEATURES = 0xF000, MAGNITUDE = 0x1F };
+enum { PART_15 = 1 << 17, CAPABILITIES_SIZE = 14, RARE_FEATURES = 0xF000 };
 
 static gboolean has_usual_precincts(const GByteArray *cod) {
     gboolean usual = cod->len == PRECINCTS_AT + cod->data[LEVELS_AT] + 1u;
@@ -216,7 +215,7 @@ static const char *check_ht(const struct code_stream *stream, const struct local
         return "blocks of 32 to 128 by 32 or 64";
     if (!has_usual_precincts(style))
         return "precincts of 128x128 at the lowest resolution, and 256x256 above";
-    if ((cap->data[CAPABILITIES_SIZE - 1] & MAGNITUDE) + 8u >
+    if ((cap->data[CAPABILITIES_SIZE - 1] & MAGNITUDE_BITS) + 8u >
         magnitude_bound(stream_component(stream, 0).depth, cod))
         return "fewer bits in a coefficient (the parameter B)";
     return NULL;

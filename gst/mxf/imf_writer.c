@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/imf_writer.h"
 
+#include "gst/mxf/edit_rate.h"
 #include "gst/mxf/imf_documents.h"
 #include "gst/mxf/imf_rules.h"
 #include "gst/mxf/package_file.h"
@@ -167,8 +168,7 @@ static GstFlowReturn begin(GstAggregator *base) {
 static GstFlowReturn tell_position(GstHtj2kImfWriter *self) {
     const struct file_writer *track = &self->tracks[ASSET_PICTURE];
     GstBuffer *buffer = gst_buffer_new();
-    GST_BUFFER_PTS(buffer) = gst_util_uint64_scale(
-        track->length, track->plan.rate.denominator * GST_SECOND, track->plan.rate.numerator);
+    GST_BUFFER_PTS(buffer) = time_of_unit(track->length, track->plan.rate);
     return gst_aggregator_finish_buffer(GST_AGGREGATOR(self), buffer);
 }
 

@@ -48,6 +48,9 @@ struct batch {
 /* The batch is empty unless all its elements are there, and have at least `least_size` bytes. */
 struct batch batch_read(const guint8 *data, gsize size, guint least_size);
 
+/* The first of the four bytes of a track's number tells its kind. */
+enum { PICTURE_ESSENCE = 0x15, SOUND_ESSENCE = 0x16 };
+
 /* Gives the key of a track's essence. */
 struct ul essence_key(guint32 track_number);
 
@@ -72,8 +75,8 @@ struct partition {
     enum partition_kind kind;
     enum partition_status status;
     guint64 place, previous, footer; /* The footer's is 0 if it is not known. */
-    guint64 metadata_size,
-        index_size; /* These follow the pack in this order, before any essence. */
+    /* These follow the pack in this order, before any essence. */
+    guint64 metadata_size, index_size;
     guint32 index_stream, essence_stream; /* Each is 0 if the partition has none. */
     guint64 essence_offset; /* Earlier partitions have this much of the essence stream. */
     struct ul pattern;
@@ -89,6 +92,10 @@ void partition_append(GByteArray *to, const struct partition *partition, const e
 
 /* Appends a batch of labels. `labels` ends with KEY_UNKNOWN. */
 void append_labels(GByteArray *to, const enum key *labels);
+
+/* An index's entry has three bytes that are for other codecs, and then its unit's offset in the
+ * essence stream. The offsets of slices may follow. */
+enum { ENTRY_OFFSET_AT = 3, ENTRY_SIZE = ENTRY_OFFSET_AT + 8 };
 
 /* The random index ends a file, and lists its partitions. Its last 4 bytes are its whole size. */
 #define RANDOM_INDEX_ENTRY_SIZE 12

@@ -7,6 +7,9 @@
 
 #define ID_SIZE 16
 
+/* A package's ID is a UMID (ST 330). */
+#define UMID_SIZE (UL_SIZE + ID_SIZE)
+
 /* An item's value has at most this many bytes. */
 #define LARGEST_ITEM G_MAXUINT16
 

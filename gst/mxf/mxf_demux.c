@@ -5,6 +5,7 @@
 
 #include "gst/mxf/demux_log.h"
 #include "gst/mxf/demux_reader.h"
+#include "gst/mxf/edit_rate.h"
 #include "gst/mxf/mxf_type_finder.h"
 #include "gst/shared/describe.h"
 #include "gst/shared/element_helpers.h"
@@ -103,9 +104,7 @@ static void snap_to_frame(const struct contents *contents, GstSegment *segment,
         return;
     const struct stored_track *track = &contents->tracks[index];
     const GstClockTime time = segment->start;
-    const guint64 frame = gst_util_uint64_scale_ceil(time + 1, track->frame_rate.numerator,
-                                                     track->frame_rate.denominator * GST_SECOND) -
-                          1;
+    const guint64 frame = unit_at_time(time, track->frame_rate);
     const GstClockTime before = frame_time(track, frame), after = frame_time(track, frame + 1);
     gboolean goes_on = flags & GST_SEEK_FLAG_SNAP_AFTER && before < time;
     if (flags & GST_SEEK_FLAG_SNAP_BEFORE)
@@ -194,13 +193,7 @@ static gboolean seek_pushed(GstHtj2kMxfDemux *self, GstEvent *seek) {
 }
 
 static gboolean can_seek(GstHtj2kMxfDemux *self) {
-    if (file_input_pulls(&self->reader.input))
-        return TRUE;
-    g_autoptr(GstQuery) query = gst_query_new_seeking(GST_FORMAT_BYTES);
-    gboolean seekable = FALSE;
-    if (gst_pad_peer_query(self->reader.input.sink, query))
-        gst_query_parse_seeking(query, NULL, &seekable, NULL, NULL);
-    return seekable;
+    return file_input_pulls(&self->reader.input) || peer_seeks_bytes(self->reader.input.sink);
 }
 
 static gboolean src_event(GstPad *pad, GstObject *element, GstEvent *event) {

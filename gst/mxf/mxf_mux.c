@@ -4,6 +4,7 @@
 
 #include "gst/mxf/recorder.h"
 #include "gst/mxf/sound_descriptor.h"
+#include "gst/shared/element_helpers.h"
 
 enum { PROP_FRAMES_REPEATED = 1 };
 
@@ -33,14 +34,6 @@ static GstFlowReturn push(gpointer target, guint64 place, GstBuffer *buffer) {
     return gst_aggregator_finish_buffer(GST_AGGREGATOR(self), buffer);
 }
 
-static gboolean sink_can_seek(GstAggregator *base) {
-    g_autoptr(GstQuery) query = gst_query_new_seeking(GST_FORMAT_BYTES);
-    gboolean seekable = FALSE;
-    if (gst_pad_peer_query(base->srcpad, query))
-        gst_query_parse_seeking(query, NULL, &seekable, NULL, NULL);
-    return seekable;
-}
-
 /* Whole frames get the oldest of ST 422's labels, which is the only one that mxfdemux knows. */
 static GstFlowReturn begin(GstAggregator *base) {
     GstHtj2kMxfMux *self = (GstHtj2kMxfMux *)base;
@@ -56,7 +49,7 @@ static GstFlowReturn begin(GstAggregator *base) {
         .timecode = &picture->timecode};
     move_to(self, self->next_place = 0);
     return file_writer_begin(&self->file, &plan,
-                             (struct file_output){push, self, sink_can_seek(base)});
+                             (struct file_output){push, self, peer_seeks_bytes(base->srcpad)});
 }
 
 static GstFlowReturn add(GstAggregator *base, const struct edit_unit *unit,

@@ -89,13 +89,27 @@ static gboolean rename_to_new(const char *from, const char *to) {
     return FALSE;
 }
 
+/* A file's new name is on the disk only once its folder is. Some folders cannot be asked to wait.
+ */
+static gboolean store_name(const struct package_file *self) {
+    g_autofree char *path = g_path_get_dirname(self->path);
+    const int folder = g_open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
+    if (folder < 0)
+        return TRUE;
+    const gboolean stored = fsync(folder) == 0 || errno == EINVAL || fail(self, "write", path);
+    close(folder);
+    return stored;
+}
+
 gboolean package_file_publish(struct package_file *self) {
     if (fsync(self->descriptor) != 0 && errno != EINVAL)
         return fail(self, "write", self->part_path);
     self->is_open = FALSE;
     if (close(self->descriptor) != 0)
         return fail(self, "write", self->part_path);
-    return rename_to_new(self->part_path, self->path) || fail(self, "create", self->path);
+    if (!rename_to_new(self->part_path, self->path))
+        return fail(self, "create", self->path);
+    return store_name(self);
 }
 
 void package_file_clear(struct package_file *self, gboolean delete) {

@@ -22,7 +22,7 @@ GstFlowReturn package_file_put(gpointer target, guint64 place, GstBuffer *buffer
 /* Reads the file back, and gives its SHA-1 in Base64. It gives up if `watched` starts to flush. */
 GstFlowReturn package_file_hash(struct package_file *self, GstPad *watched, char **hash);
 
-/* Waits until the disk has the file, and then gives it its name. */
+/* Waits until the disk has the file, gives it its name, and waits for that too. */
 gboolean package_file_publish(struct package_file *self);
 
 /* A file that has not been published stays as it is, unless it is to be deleted. */

@@ -278,6 +278,18 @@ static void put_mastering(struct local_set *set, const GstStructure *video) {
                    display.min_display_mastering_luminance);
 }
 
+const char *unlabelled_colour(const GstStructure *video) {
+    GstVideoColorimetry colour = {0};
+    video_colorimetry(video, &colour);
+    if (colour.primaries && !label_of(primaries, colour.primaries))
+        return "primaries";
+    if (colour.transfer && !label_of(transfers, colour.transfer))
+        return "transfer function";
+    if (colour.matrix > GST_VIDEO_COLOR_MATRIX_RGB && !label_of(matrices, colour.matrix))
+        return "matrix";
+    return NULL;
+}
+
 struct local_set *picture_descriptor_new(const GstStructure *video,
                                          const struct code_stream *stream) {
     const gboolean is_rgb = field_is(video, "colorspace", "sRGB");
@@ -330,12 +342,16 @@ static void describe_shape(GstStructure *video, const struct local_set *set) {
                           pixel.denominator, NULL);
 }
 
+gboolean shows_second_field_first(const struct local_set *descriptor) {
+    return set_get_number(descriptor, ITEM_FieldDominance, 0) == SECOND_FIELD;
+}
+
 static gboolean is_top_first(const struct local_set *set) {
     const struct batch map = set_get_batch(set, ITEM_VideoLineMap, 4);
     const guint first = map.count == 2 ? big_32(map.data) : 0;
     const guint second = map.count == 2 ? big_32(map.data + map.element_size) : 0;
-    const gboolean first_is_top = !first || !second || (first + second) % 2;
-    return first_is_top == (set_get_number(set, ITEM_FieldDominance, 0) != SECOND_FIELD);
+    const gboolean first_is_top = !first || !second || (first + second) % 2 == 1;
+    return first_is_top != shows_second_field_first(set);
 }
 
 static void describe_scan(GstStructure *video, const struct local_set *set) {
@@ -398,7 +414,9 @@ static void describe_colour(GstStructure *video, const struct local_set *set,
         set_string(video, "colorspace", "sYUV");
     }
     colour.transfer = usual_transfer(colour, depth);
-    if (is_stated || is_rgb == (black != 0))
+    /* With no label and the usual range, GStreamer's own guess is as good as any. */
+    const gboolean has_usual_range = is_rgb ? black == 0 : black != 0;
+    if (is_stated || !has_usual_range)
         video_set_colorimetry(video, &colour);
 }
 

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/picture_track.h"
 
-/* Ccap15 is the last number of CAP. Its low bits bound the magnitudes, and the rest are flags. */
-#define MAGNITUDE_BITS 0x1F
+#include "gst/mxf/edit_rate.h"
 
 void picture_track_clear(struct picture_track *self) {
     gst_clear_structure(&self->video);
@@ -26,13 +25,21 @@ static GstVideoTimeCode timecode_of(GstBuffer *buffer, struct ratio rate) {
     scaled.hours = given->hours;
     scaled.minutes = given->minutes;
     scaled.seconds = given->seconds;
-    scaled.frames = gst_util_uint64_scale(
-        given->frames, gst_util_uint64_scale_ceil(start.config.fps_n, 1, start.config.fps_d),
-        gst_util_uint64_scale_ceil(given->config.fps_n, 1, given->config.fps_d));
+    scaled.frames =
+        gst_util_uint64_scale(given->frames, timecode_base(&start), timecode_base(given));
     scaled.config.flags = given->config.flags & GST_VIDEO_TIME_CODE_FLAGS_DROP_FRAME;
     if (!gst_video_time_code_is_valid(&scaled))
         scaled.config.flags = 0;
     return gst_video_time_code_is_valid(&scaled) ? scaled : start;
+}
+
+/* Whether the frame is two fields coded as one picture, and only its buffer tells their order. */
+static gboolean has_order_in_flags(const GstStructure *video, GstBuffer *buffer) {
+    if (field_is(video, "field-order", "top-field-first") ||
+        field_is(video, "field-order", "bottom-field-first"))
+        return FALSE;
+    return field_is(video, "interlace-mode", "interleaved") ||
+           GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
 }
 
 /* Caps may leave it to the buffers to tell that there are fields, and their order. */
@@ -42,8 +49,7 @@ static GstStructure *describe(const GstCaps *caps, const struct coded_frame *fra
     if (frame->pictures == 2) {
         gst_structure_set(known, "interlace-mode", G_TYPE_STRING, "alternate", NULL);
         order = frame->bottom_first ? "bottom-field-first" : "top-field-first";
-    } else if (!gst_structure_has_field(known, "field-order") &&
-               GST_BUFFER_FLAG_IS_SET(frame->buffers[0], GST_VIDEO_BUFFER_FLAG_INTERLACED)) {
+    } else if (has_order_in_flags(known, frame->buffers[0])) {
         const gboolean top = GST_BUFFER_FLAG_IS_SET(frame->buffers[0], GST_VIDEO_BUFFER_FLAG_TFF);
         order = top ? "top-field-first" : "bottom-field-first";
     }
@@ -80,7 +86,7 @@ static gint64 extent(const struct local_set *sub, enum item end, enum item start
     return (gint64)(set_get_number(sub, end, 0) - set_get_number(sub, start, 0));
 }
 
-/* The capabilities come to cover every frame. */
+/* The capabilities come to cover every frame. Ccap15 is the last of them. */
 static void widen_capabilities(struct local_set *ours, const struct local_set *theirs) {
     const GByteArray *held = set_get(ours, ITEM_J2KExtendedCapabilities, 2);
     const GByteArray *other = set_get(theirs, ITEM_J2KExtendedCapabilities, 2);

@@ -12,8 +12,8 @@ typedef struct {
     GstAggregator parent;
     struct recording recording; /* A subclass sets its destination. */
     GstAudioInfo arriving; /* This is the format of the buffers that now reach the audio pad. */
-    GstClockTime
-        waiting_since; /* The wait for sound began at this running time, or else it is 0. */
+    /* The wait for sound began at this running time, or else it is 0. */
+    GstClockTime waiting_since;
 
     /* The object's lock guards the rest. Each of the caps is NULL until its input has begun. */
     GstCaps *held_video, *held_sound;

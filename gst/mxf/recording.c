@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/mxf/recording.h"
 
+#include "gst/mxf/edit_rate.h"
 #include "gst/shared/element_helpers.h"
 
 GST_DEBUG_CATEGORY(recording_log);
@@ -28,8 +29,7 @@ void recording_reset(struct recording *self, gboolean flushed) {
 }
 
 static gint64 duration_of(const struct recording *self, guint64 frames) {
-    return (gint64)gst_util_uint64_scale(frames, self->rate.denominator * GST_SECOND,
-                                         self->rate.numerator);
+    return (gint64)time_of_unit(frames, self->rate);
 }
 
 static gint64 due_time(const struct recording *self) {
@@ -114,26 +114,33 @@ GstFlowReturn recording_refuse_change(struct recording *self, const char *what) 
         self->destination->finish(self->element);
     GST_ELEMENT_ERROR(self->element, STREAM, FORMAT,
                       ("The input's %s changed after %" G_GUINT64_FORMAT
-                       " frames, and a file holds "
-                       "only one kind",
+                       " frames, and a file holds only one kind",
                        what, self->length),
                       (NULL));
     return GST_FLOW_ERROR;
 }
 
-static GstFlowReturn check_frame(struct recording *self) {
-    if (self->length == 0) {
-        const char *fault =
-            picture_track_begin(&self->picture, self->frames.caps, self->rate, &self->last);
-        if (fault) {
-            GST_ELEMENT_ERROR(self->element, STREAM, FORMAT, ("%s", fault), (NULL));
-            return GST_FLOW_ERROR;
-        }
-        GST_INFO_OBJECT(self->element, "Recording %" GST_PTR_FORMAT, self->picture.video);
-        const GstFlowReturn flow = self->destination->begin(self->element);
-        if (flow != GST_FLOW_OK)
-            return flow;
+static GstFlowReturn begin(struct recording *self) {
+    const char *fault =
+        picture_track_begin(&self->picture, self->frames.caps, self->rate, &self->last);
+    if (fault) {
+        GST_ELEMENT_ERROR(self->element, STREAM, FORMAT, ("%s", fault), (NULL));
+        return GST_FLOW_ERROR;
     }
+    const GstStructure *video = self->picture.video;
+    GST_INFO_OBJECT(self->element, "Recording %" GST_PTR_FORMAT, video);
+    const GstFlowReturn flow = self->destination->begin(self->element);
+    const char *part = unlabelled_colour(video);
+    if (flow == GST_FLOW_OK && part)
+        WARN(self, "MXF has no label for the %s of colorimetry=%s, so readers will have to guess",
+             part, gst_structure_get_string(video, "colorimetry"));
+    return flow;
+}
+
+static GstFlowReturn check_frame(struct recording *self) {
+    const GstFlowReturn flow = self->length ? GST_FLOW_OK : begin(self);
+    if (flow != GST_FLOW_OK)
+        return flow;
     const char *change = picture_track_follow(&self->picture, &self->last);
     return change ? recording_refuse_change(self, change) : GST_FLOW_OK;
 }
@@ -236,9 +243,9 @@ static GstFlowReturn end(struct recording *self, struct sound_supply supply) {
         return GST_FLOW_ERROR;
     }
     if (self->destination->is_master && !ends_with_sample(self))
-        return repeat_frame(self, supply,
-                            "IMF's picture and sound must end together, so at this "
-                            "rate the frames come in fives");
+        return repeat_frame(
+            self, supply,
+            "IMF's picture and sound must end together, so at this rate the frames come in fives");
     /* Live sound is bound to go on a little. Other sound may, if it is less than a frame's. */
     if (supply.pad && !GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(self->element))) {
         if (!gather_sound(self, supply))

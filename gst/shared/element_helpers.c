@@ -67,3 +67,11 @@ GstEvent *segment_event_in_time(GstEvent *event) {
     gst_event_unref(event);
     return in_time;
 }
+
+gboolean peer_seeks_bytes(GstPad *pad) {
+    g_autoptr(GstQuery) query = gst_query_new_seeking(GST_FORMAT_BYTES);
+    gboolean seekable = FALSE;
+    if (gst_pad_peer_query(pad, query))
+        gst_query_parse_seeking(query, NULL, &seekable, NULL, NULL);
+    return seekable;
+}

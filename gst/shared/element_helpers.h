@@ -28,3 +28,6 @@ void tag_event_read_maximum_bitrate(GstEvent *event, guint *rate);
 /* Takes a segment event, and returns it if it counts time. For any other, such as a file source's
  * in bytes, it returns an endless segment from time 0. */
 GstEvent *segment_event_in_time(GstEvent *event);
+
+/* Whether the pad's peer can go to any byte of its file. */
+gboolean peer_seeks_bytes(GstPad *pad);

@@ -231,6 +231,8 @@ static void test_unfinished(void) {
     g_assert_null(find_file("unfinished", "*.mxf"));
     g_autofree char *part = find_file("unfinished", "VIDEO_*.mxf.part");
     g_assert_nonnull(part);
+    g_autoptr(Harness) player = play_file("playbin", part);
+    g_assert_cmpuint(player->frames->len, >=, 10);
 }
 
 /* ---- The manual ---- */

@@ -105,7 +105,53 @@ static void test_format(gconstpointer data) {
     assert_same_bytes(decoded, expected);
 }
 
+static GstPadProbeReturn flag_top_first(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+    info->data = gst_buffer_make_writable(info->data);
+    GST_BUFFER_FLAG_SET(info->data, GST_VIDEO_BUFFER_FLAG_TFF);
+    return GST_PAD_PROBE_OK;
+}
+
+/* Where the caps have no order of fields, a buffer without the flag is bottom field first. */
+static void test_order_in_flags(void) {
+    for (int top_first = 0; top_first < 2; top_first++) {
+        g_autoptr(Harness) writer = harness_new_pipeline(
+            SOURCE GREY ",interlace-mode=interleaved ! " ENCODER "field-coding=frame" MUXER, 1);
+        if (top_first)
+            add_probe(writer, "video", flag_top_first, NULL);
+        run_cleanly(writer);
+        expect_from_mediainfo(top_first ? ">TFF<" : ">BFF<");
+    }
+}
+
+static void test_colour_without_label(void) {
+    static const char *const cases[][2] = {{"2:3:5:6", "primaries of colorimetry=2:3:5:6"},
+                                           {"2:4:8:3", "transfer function of"},
+                                           {"2:2:5:1", "matrix of"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Harness) writer = harness_new_pipeline(
+            SOURCE AT_25 "format=Y42B,colorimetry=%s ! " ENCODER MUXER, 2, cases[i][0]);
+        run_cleanly(writer);
+        harness_expect_warning(writer, cases[i][1]);
+        harness_expect_no_warning(writer);
+    }
+}
+
 /* ---- Sound and time ---- */
+
+/* filesrc knows nothing of samples, and cuts them in two. */
+static void test_split_samples(void) {
+    static const int block_sizes[] = {4096, 2};
+    g_autoptr(GBytes) tone = joined(run_pipeline(TONE MONO " ! fakesink name=out", 1));
+    g_assert_true(g_file_set_contents("tone.raw", g_bytes_get_data(tone, NULL), TONE_SIZE, NULL));
+    for (gsize i = 0; i < G_N_ELEMENTS(block_sizes) && have_ffmpeg(); i++) {
+        g_ptr_array_unref(run_pipeline(SOURCE GREY " ! " ENCODER MUXER
+                                                   "filesrc location=tone.raw blocksize=%d " MONO
+                                                   ",layout=interleaved ! tested.",
+                                       1, block_sizes[i]));
+        g_autoptr(GBytes) heard = ffmpeg_output(SAMPLES);
+        assert_same_bytes(heard, tone);
+    }
+}
 
 static void test_uneven_sound(void) {
     static const char sound[] = "audiotestsrc freq=437 samplesperbuffer=1001 num-buffers=4 ! "
@@ -424,6 +470,9 @@ int main(int argc, char **argv) {
         add_case("timing", timings[i].name, &timings[i], test_timing);
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
         add_case("change", changes[i].name, &changes[i], test_change);
+    g_test_add_func("/mxf-muxer/order-in-flags", test_order_in_flags);
+    g_test_add_func("/mxf-muxer/colour-without-label", test_colour_without_label);
+    g_test_add_func("/mxf-muxer/split-samples", test_split_samples);
     g_test_add_func("/mxf-muxer/uneven-sound", test_uneven_sound);
     g_test_add_func("/mxf-muxer/live-sound-never-comes", test_live_sound_never_comes);
     g_test_add_func("/mxf-muxer/no-frame-rate", test_no_frame_rate);
