@@ -73,7 +73,9 @@ CODEC_FN uint32_t round_up(uint32_t value, uint32_t unit) {
 /* Gives the number of bits needed to write a value under 2^31, which for 0 is 0. */
 CODEC_FN uint32_t bit_length(uint32_t value) {
 #ifdef __CUDACC__
-    return 32 - __clz(value);
+    uint32_t place;
+    asm("bfind.u32 %0, %1;" : "=r"(place) : "r"(2 * value + 1));
+    return place;
 #elif defined(__AVX512CD__) || defined(__aarch64__)
     return 31 - __builtin_clz(2 * value + 1); /* These have it for vectors. */
 #else

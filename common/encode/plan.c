@@ -37,6 +37,7 @@ struct builder {
     uint32_t next_transform[MAX_LEVELS];
     uint64_t starts[COEF_REGIONS], sizes[COEF_REGIONS]; /* While counting, the starts are 0. */
     uint64_t slot_units, symbol_units, max_size;
+    uint32_t most_symbol_units; /* No one block can have more. */
     /* This is the present tile, with its transforms by component and level index. */
     struct rect tile;
     struct transform transforms[MAX_COMPONENTS][MAX_LEVELS];
@@ -121,14 +122,23 @@ static void give_slot(struct builder *builder, struct block *block, uint32_t bit
     const uint32_t more = classic ? 1 + pass_count(bit_planes) * sizeof(struct coding_pass) : 6;
     block->slot_size = (uint16_t)round_up(head_offset(block) + most + more, SLOT_UNIT);
     block->slot = take_slot(builder, block->slot_size);
-    block->symbols = (uint32_t)builder->symbol_units;
-    builder->symbol_units +=
+    const uint32_t symbols =
         classic ? max_symbol_units(block->width, block->height, bit_planes) : 0;
+    builder->symbol_units += symbols;
+    builder->most_symbol_units = max_u32(builder->most_symbol_units, symbols);
     builder->max_size += most;
 }
 
 static uint64_t aligned_for_region(uint64_t coefs) {
     return (coefs + REGION_ALIGN - 1) / REGION_ALIGN * REGION_ALIGN;
+}
+
+/* A GPU takes the classic coder's blocks in two sweeps if their symbols do not fit at once. A sweep
+ * leaves less than one block's room unused, so half of the most is enough. A little more lets
+ * photographs do with one sweep, even without loss. */
+static uint32_t room_for_symbols(const struct builder *builder) {
+    const uint64_t room = builder->symbol_units * 9 / 16 + builder->most_symbol_units;
+    return (uint32_t)(room < builder->symbol_units ? room : builder->symbol_units);
 }
 
 /* All areas must have been counted, and all blocks must have their slots. Gives false if the coefs
@@ -148,7 +158,7 @@ static bool count_memory(struct builder *builder) {
     plan->band_coefs = (uint32_t)builder->starts[PASSING_BANDS];
     plan->coef_count = (uint32_t)coefs;
     plan->slot_units = (uint32_t)builder->slot_units;
-    plan->symbol_units = (uint32_t)builder->symbol_units;
+    plan->symbol_units = room_for_symbols(builder);
     plan->node_count *= 2;
     return coefs <= UINT32_MAX && builder->sizes[FINEST_BANDS] <= UINT32_MAX;
 }

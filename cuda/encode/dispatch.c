@@ -32,6 +32,7 @@ static struct kernel_args arguments_for(const struct dispatch *dispatch,
         .first_cta = launch->first_cta,
         .warps = launch->warps,
         .shared_per_warp = launch->shared_per_warp,
+        .sweep = launch->sweep,
         .strips = dispatch->encoder->strips[launch->level_index][launch->height_index],
         .strip_height = MAX_STRIP_HEIGHT >> launch->height_index,
         .span_bytes = launch->span_bytes};

@@ -12,7 +12,7 @@
     X(begin_frame) X(unpack_planes) X(colour_planes) X(unpack_and_colour) X(first_level_53) \
     X(first_level_97) X(first_level_rct) X(first_level_ict) X(later_level_53) X(later_level_97) \
     X(quantise_blocks) X(survey_blocks) X(check_rung) X(first_round) X(code_integers) \
-    X(code_floats) X(code_capped) X(code_best) X(finish_blocks) X(model_integers) X(model_floats) \
+    X(code_floats) X(code_fitted) X(finish_blocks) X(model_integers) X(model_floats) \
     X(model_capped) X(code_symbols) X(review_blocks) X(cut_blocks) X(admit_passes) \
     X(enter_blocks) X(block_headers) X(packet_headers) X(sum_packets) X(gather) X(gather_late)
 // clang-format on
@@ -34,6 +34,15 @@ struct __attribute__((aligned(16))) header_string {
 /* So many bits hold the sum over a warp's 32 segments. */
 #define SEGMENT_BITS 20
 
+/* The classic coder's blocks take the units for their symbols as they come. A frame's first unit
+ * counts those that are taken, and plan.symbol_units more follow it. */
+struct __attribute__((aligned(SYMBOL_UNIT))) symbol_unit {
+    uint32_t taken;
+};
+
+/* The blocks that find no room in the first sweep are left for a second. */
+#define SYMBOL_SWEEPS 2
+
 /* This is every kernel's one argument. All its pointers are device addresses. Each row of the grid
  * has a frame of its own, and its own part of the work, the mailboxes, the headers and the symbols.
  */
@@ -42,11 +51,12 @@ struct kernel_args {
     struct work work;
     struct mailbox *mailboxes;
     struct header_string *headers; /* Each block has one. */
-    uint8_t *symbols;              /* Only the classic coder has these. */
+    struct symbol_unit *symbols;   /* Only the classic coder has these. */
 
     uint32_t first_cta;       /* It is not 0 where a launch was cut into several. */
     uint32_t warps;           /* So many have work. The rest of the last CTA leaves at once. */
     uint32_t shared_per_warp; /* It is in bytes. */
+    uint32_t sweep;           /* Only the classic coder has more than one. */
 
     /* The wavelet has a strip for each warp, and `span_bytes` of room for one plane's part of a
      * row. */
@@ -73,7 +83,7 @@ union survey_shared {
 #define MAX_BLOCK_PAIRS (MAX_BLOCK_SAMPLES / 8)
 
 /* This is the HT coder's shared memory. After it comes a table of struct pair_traces, and for
- * code_best a second. All but the list must start as zeros. */
+ * choosing at a price a second. All but the list must start as zeros. */
 struct cleanup_shared {
     uint16_t active_pairs[MAX_BLOCK_PAIRS];
     uint32_t magsgn[STREAM_WORDS(8 * 31)], vlc[STREAM_WORDS(32)], symbols[MAX_SYMBOL_WORDS];
@@ -81,7 +91,7 @@ struct cleanup_shared {
 
 /* This is what the pairs below and to the right need to know of a pair: the exponents in its bottom
  * row, and its second quad's rho. */
-struct pair_trace {
+struct __attribute__((aligned(4))) pair_trace {
     uint8_t left, middle, right, rho;
 };
 
@@ -89,12 +99,13 @@ CODEC_FN uint32_t pairs_in_row_log2(uint32_t block_width) {
     return bit_length((block_width - 1) / 4);
 }
 
-/* A block's table of traces has a row above the block, and an entry before each row and at the end.
+/* A block's table of traces has a row above the block, an entry before each row, and two at the
+ * end.
  */
 CODEC_FN uint32_t traces_size(const struct block *block) {
     const uint32_t rows = 1 + shift_up(block->height, 1),
                    row = (1U << pairs_in_row_log2(block->width)) + 1;
-    return round_up((rows * row + 1) * sizeof(struct pair_trace), CHUNK);
+    return round_up((rows * row + 2) * sizeof(struct pair_trace), CHUNK);
 }
 
 /* The next two are the shared memory of the classic coder's two kernels. A turn's symbols, and a

@@ -58,7 +58,7 @@ static bool emit(const struct wave *wave, struct launch launch) {
     launch.first_frame = wave->first_frame;
     launch.frames = wave->frames;
     launch.warps_per_cta =
-        min_u32(WARPS_PER_CTA, MAX_SHARED_PER_CTA / max_u32(launch.shared_per_warp, 1));
+        min_u32(launch.warps_per_cta, MAX_SHARED_PER_CTA / max_u32(launch.shared_per_warp, 1));
     const uint32_t ctas = (uint32_t)divide_up(launch.warps, launch.warps_per_cta);
     for (; launch.first_cta < ctas; launch.first_cta += launch.ctas) {
         launch.ctas =
@@ -75,7 +75,8 @@ static struct launch simple(enum kernel kernel, htj2k_stage stage, uint32_t warp
                            .first_stage = stage,
                            .last_stage = stage,
                            .warps = warps,
-                           .shared_per_warp = (uint32_t)shared_per_warp};
+                           .shared_per_warp = (uint32_t)shared_per_warp,
+                           .warps_per_cta = WARPS_PER_CTA};
 }
 
 static uint32_t warps_for(uint32_t threads) {
@@ -145,12 +146,16 @@ static struct launch wavelet_launch(const struct wave *wave, uint32_t level_inde
 static struct launch coder_launch(const struct launcher *launcher, enum quantise_mode mode) {
     static const enum kernel kernels[] = {[QUANTISE_INTEGERS] = KERNEL_code_integers,
                                           [QUANTISE_PLAIN] = KERNEL_code_floats,
-                                          [QUANTISE_TRIMMED] = KERNEL_code_capped,
-                                          [QUANTISE_CHOSEN] = KERNEL_code_best};
+                                          [QUANTISE_TRIMMED] = KERNEL_code_fitted,
+                                          [QUANTISE_CHOSEN] = KERNEL_code_fitted};
+    /* The first round of effort=fast has no price. */
     const size_t tables = mode == QUANTISE_CHOSEN ? 2 : 1;
     struct launch launch =
         simple(kernels[mode], HTJ2K_STAGE_BLOCK_CODE, launcher->plan->block_count,
                sizeof(struct cleanup_shared) + tables * launcher->traces_size);
+    /* Most blocks of a later round are not due, and must not keep their room for one that is. */
+    if (mode == QUANTISE_CHOSEN)
+        launch.warps_per_cta = 1;
     launch.first_stage = mode == QUANTISE_INTEGERS ? HTJ2K_STAGE_BLOCK_CODE : HTJ2K_STAGE_QUANTISE;
     return launch;
 }
@@ -196,9 +201,13 @@ static struct launch modeller_launch(const struct wave *wave) {
 static bool emit_classic_coding(const struct wave *wave) {
     const uint32_t warps = warps_for(wave->launcher->plan->block_count);
     const htj2k_stage stage = HTJ2K_STAGE_BLOCK_CODE;
-    return emit(wave, modeller_launch(wave)) &&
-           emit(wave, simple(KERNEL_code_symbols, stage, warps, sizeof(struct mq_shared))) &&
-           (!wave->run_plan.cut || emit(wave, simple(KERNEL_review_blocks, stage, 1, 0)));
+    struct launch modeller = modeller_launch(wave);
+    for (; modeller.sweep < SYMBOL_SWEEPS; modeller.sweep++) {
+        if (!emit(wave, modeller) ||
+            !emit(wave, simple(KERNEL_code_symbols, stage, warps, sizeof(struct mq_shared))))
+            return false;
+    }
+    return !wave->run_plan.cut || emit(wave, simple(KERNEL_review_blocks, stage, 1, 0));
 }
 
 static bool emit_classic_round(const struct wave *wave) {

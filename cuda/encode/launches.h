@@ -47,6 +47,7 @@ struct launch {
     htj2k_stage first_stage, last_stage;
     uint32_t warps, shared_per_warp;                /* Each frame has so many warps. */
     uint32_t level_index, height_index, span_bytes; /* These are for kernels that work on strips. */
+    uint32_t sweep;                                 /* This is for the classic coder's. */
 
     size_t wave, first_frame;
     uint32_t frames, first_cta, ctas, warps_per_cta;

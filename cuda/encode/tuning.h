@@ -33,7 +33,7 @@
 /* In each turn at a packet's header, a lane takes so many blocks. */
 #define HEADERS_OF_LANE 4
 
-/* So many CTAs of the HT coder share a multiprocessor. code_best spills a few registers for that,
+/* So many CTAs of the HT coder share a multiprocessor. code_fitted spills a few registers for that,
  * and gains by it. */
 #define CODING_CTAS 8
 

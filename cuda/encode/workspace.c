@@ -79,7 +79,8 @@ static bool allocate_work(struct cuda_workspace *workspace, const struct plan *p
         allocations_add(memory, frames * plan->block_count * sizeof *workspace->headers, error);
     if (!workspace->headers)
         return false;
-    workspace->symbols = allocations_add(memory, frames * plan->symbol_units * SYMBOL_UNIT, error);
+    workspace->symbols =
+        allocations_add(memory, frames * (1 + (size_t)plan->symbol_units) * SYMBOL_UNIT, error);
     if (!workspace->symbols ||
         !plan_allocate_work(plan, frames, &workspace->work, add_allocation, memory, error))
         return false;

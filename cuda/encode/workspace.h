@@ -15,7 +15,7 @@ struct cuda_workspace {
     struct allocations memory; /* It holds the next three, for a wave of `work_frames`. */
     struct work work;
     struct header_string *headers;
-    uint8_t *symbols;
+    struct symbol_unit *symbols;
     uint32_t work_frames;
 
     struct buffer mailboxes;    /* Each frame of a run has one. */

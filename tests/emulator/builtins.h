@@ -136,8 +136,9 @@ inline void atomicOr(uint32_t *address, uint32_t value) {
     *address |= value;
 }
 
-inline void atomicAdd(uint32_t *address, uint32_t value) {
+inline uint32_t atomicAdd(uint32_t *address, uint32_t value) {
     *address += value;
+    return *address - value;
 }
 
 inline void atomicMax(uint32_t *address, uint32_t value) {

@@ -183,7 +183,18 @@ static void test_block_coder(void) {
     check_cases(check_blocks);
 }
 
-/* The reference takes one quad at a time, as the kernels do. */
+static coef largest_in_quad(const struct work *work, const struct block *block, bool narrow,
+                            uint32_t left, uint32_t top) {
+    float largest = 0;
+    for (uint32_t y = top; y < MIN(top + 2, block->height); y++) {
+        for (uint32_t x = left; x < MIN(left + 2, block->width); x++)
+            largest = fmaxf(largest, fabsf(coef_to_float(float_at(
+                                         work, narrow, block->samples + y * block->pitch + x))));
+    }
+    return coef_from_float(largest);
+}
+
+/* The reference takes one quad at a time. */
 static void check_survey(const struct bench *bench, const struct cpu_isa *isa) {
     const struct plan *plan = &bench->plan;
     const struct work *work = &bench->work;

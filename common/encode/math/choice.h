@@ -31,7 +31,8 @@ struct quantiser {
 /* ---- A wider dead zone ---- */
 
 CODEC_FN uint32_t quantise_from(float value, float threshold) {
-    return quantised_of((int32_t)value) | (value >= threshold); /* `threshold` is at most 1. */
+    const uint32_t at_least_one = (uint32_t)max_i32(2 * (int32_t)value - 1, 1);
+    return value >= threshold ? at_least_one : 0; /* `threshold` is at most 1. */
 }
 
 /* Raises the threshold by the widening, and lowers any value that is within that of a smaller

@@ -22,7 +22,7 @@ typedef uint16_t __attribute__((may_alias)) narrow_coef;
 /* Fixed point has a magnitude for each of the first 4096 units. From there on it has the groups of
  * units, plus GROUP_OFFSET. */
 #define GROUP_UNITS 8
-#define GROUP_OFFSET (4096 - 4096 / GROUP_UNITS)
+#define GROUP_OFFSET (512 * (GROUP_UNITS - 1))
 #define MAX_UNITS ((MAX_NARROW_MAGNITUDE - GROUP_OFFSET) * GROUP_UNITS)
 
 /* `step` is that of a block or a probe, and says which band it is in. */

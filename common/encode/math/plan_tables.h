@@ -58,7 +58,6 @@ struct block {
     uint16_t slot_size;
     uint32_t slot;
     uint32_t block_grid; /* This indexes plan.block_grids. */
-    uint32_t symbols;    /* A GPU keeps a classic block's symbols here, in units of SYMBOL_UNIT. */
 };
 
 /* A precinct's blocks in one band form a grid, in raster order, with a tag tree (B.10.2). */

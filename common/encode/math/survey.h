@@ -43,23 +43,8 @@ CODEC_FN float survey_factor(struct step_rule rule) {
     return 1 / (rule.unit * rule.range);
 }
 
-/* Gives the largest magnitude in the quad at (x, y) of a block. A float's bits, less the sign, sort
- * as its size. */
-CODEC_FN coef largest_in_quad(const struct work *work, const struct block *block, bool narrow,
-                              uint32_t x, uint32_t y) {
-    const uint32_t first = block->samples + y * block->pitch + x;
-    const uint32_t across = x + 1 < block->width, down = y + 1 < block->height ? block->pitch : 0;
-    const uint32_t places[4] = {first, first + across, first + down, first + down + across};
-    coef largest = 0;
-    UNROLLED
-    for (int n = 0; n < 4; n++)
-        largest =
-            max_i32(largest, narrow ? (coef)(narrow_coefs(work)[places[n]] & MAX_NARROW_MAGNITUDE)
-                                    : work->coefs[places[n]] & INT32_MAX);
-    return narrow ? widened(true, (uint32_t)largest) : largest;
-}
-
-/* Gives a quad's bin, which is negative if the quad is zero at every scale. */
+/* Gives the bin of a quad whose largest magnitude is this float. It is negative if the quad is zero
+ * at every scale. */
 CODEC_FN int32_t survey_bin(coef largest, float factor) {
     const int32_t log_scale = coef_from_float(in_steps(largest, factor)) - coef_from_float(1);
     return min_i32(log_scale >> BIN_SHIFT, SURVEY_BINS - 1);

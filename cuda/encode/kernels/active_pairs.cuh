@@ -36,7 +36,7 @@ DEVICE_FN uint32_t least_significant(quantiser steps) {
 /* Gives the top bit of each half of a word, for two columns of a row. A narrow magnitude of at
  * least `least` carries into the place of its sign. */
 template <quantise_mode Mode, bool Narrow>
-DEVICE_FN uint32_t reaching(const stored_pair<Narrow> &pair, int y, int half, uint32_t least) {
+DEVICE_FN uint32_t reaching(const stored_pair &pair, int y, int half, uint32_t least) {
     if constexpr (Narrow) {
         const uint32_t magnitudes = pair.rows[y][half] & MAX_NARROW_MAGNITUDE * BOTH_HALVES;
         return (magnitudes + (NARROW_SIGN - least) * BOTH_HALVES) & NARROW_SIGN * BOTH_HALVES;
@@ -53,7 +53,7 @@ DEVICE_FN uint32_t reaching(const stored_pair<Narrow> &pair, int y, int half, ui
 
 /* A batch's loads all start before the first is used, so that their delays overlap. */
 template <quantise_mode Mode, bool Narrow>
-DEVICE_FN significance find_significance(const block_reader<Narrow> &reader, quantiser steps) {
+DEVICE_FN significance find_significance(const block_reader &reader, quantiser steps) {
     constexpr uint32_t BATCH = Narrow ? 8 : 4;
     const uint32_t least = least_significant<Mode, Narrow>(steps);
     if (reader.vector_width != round_up(reader.width, 4))
@@ -61,17 +61,17 @@ DEVICE_FN significance find_significance(const block_reader<Narrow> &reader, qua
     significance found = {};
 #pragma unroll 1
     for (uint32_t first = 0; first * WARP_SIZE < reader.pairs; first += BATCH) {
-        stored_pair<Narrow> pairs[BATCH];
+        stored_pair pairs[BATCH];
 #pragma unroll
         for (uint32_t i = 0; i < BATCH; i++)
-            pairs[i] =
-                peek_at_pair(reader, position_of(reader, (first + i) * WARP_SIZE + lane_index()));
+            pairs[i] = peek_at_pair<Narrow>(
+                reader, position_of(reader, (first + i) * WARP_SIZE + lane_index()));
 #pragma unroll
         for (int n = 0; n < 4; n++) {
             uint32_t turns = 0;
 #pragma unroll
             for (uint32_t i = 0; i < BATCH; i++)
-                turns = turns >> 1 | reaching<Mode>(pairs[i], n / 2, n % 2, least);
+                turns = turns >> 1 | reaching<Mode, Narrow>(pairs[i], n / 2, n % 2, least);
             found.rows[n / 2][n % 2] |= turns >> (MOST_TURNS - BATCH - first);
         }
     }
@@ -100,25 +100,25 @@ DEVICE_FN uint32_t active_turns(significance found, uint32_t pairs_in_row) {
 }
 
 /* Lists the active pairs in order, and gives their number. Some may lie past the block's right
- * edge. */
-template <quantise_mode Mode, bool Narrow>
-DEVICE_FN uint32_t list_active_pairs(const block_reader<Narrow> &reader, quantiser steps,
-                                     uint16_t *list) {
+ * edge.
+ */
+template <quantise_mode Mode>
+DEVICE_FN uint32_t list_active_pairs(const block_reader &reader, quantiser steps, uint16_t *list) {
+    const significance found = reader.narrow
+                                   ? find_significance<narrow_mode(Mode), true>(reader, steps)
+                                   : find_significance<Mode, false>(reader, steps);
     const uint32_t turns = (reader.pairs + WARP_SIZE - 1 - lane_index()) / WARP_SIZE;
-    const uint32_t active =
-        active_turns(find_significance<Mode>(reader, steps), 1U << reader.row_log2) &
-        ((1U << turns) - 1);
-    if (!lanes_where(active))
-        return 0;
-    uint32_t count = 0;
+    uint32_t active = active_turns(found, 1U << reader.row_log2) & ((1U << turns) - 1), count = 0;
+#pragma unroll 1
+    for (uint32_t pair = lane_index(); lanes_where(active); active >>= 4, pair += 4 * WARP_SIZE) {
 #pragma unroll
-    for (uint32_t turn = 0; turn < MOST_TURNS; turn++) {
-        const bool listed = active >> turn & 1;
-        const uint32_t lanes = lanes_where(listed);
-        if (listed)
-            list[count + __popc(lanes & lanes_before())] =
-                static_cast<uint16_t>(turn * WARP_SIZE + lane_index());
-        count += __popc(lanes);
+        for (uint32_t turn = 0; turn < 4; turn++) {
+            const uint32_t lanes = lanes_where(active & 1U << turn);
+            if (active & 1U << turn)
+                list[count + __popc(lanes & lanes_before())] =
+                    static_cast<uint16_t>(pair + turn * WARP_SIZE);
+            count += __popc(lanes);
+        }
     }
     __syncwarp();
     return count;

@@ -15,7 +15,7 @@ KERNEL(begin_frame) {
     if (index < SURVEY_BINS)
         args.work.survey->quads[index] = 0;
     if (index == 0)
-        args.work.survey->match = args.work.survey->misfit = 0;
+        args.work.survey->match = args.work.survey->misfit = args.symbols->taken = 0;
     if (index < args.plan.node_count)
         args.work.nodes[index] = EMPTY_NODE;
 }

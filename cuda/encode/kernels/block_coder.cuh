@@ -36,13 +36,14 @@ struct pair_place {
     uint32_t trace, row;   /* This is its entry in a table of traces, whose rows have so many. */
 };
 
-template <bool Narrow>
-DEVICE_FN pair_place place_of_pair(const block_reader<Narrow> &reader, position p) {
+/* A pair that is absent takes the place of the table's last entry, which no other reads. */
+DEVICE_FN pair_place place_of_pair(const block_reader &reader, position p) {
     const uint32_t quads_in_row = shift_up(reader.width, 1), row = (1U << reader.row_log2) + 1;
-    if (p.y >= reader.height || p.x >= reader.width)
-        return {p, 0, 0, row + 1, row};
-    return {p, min_u32(quads_in_row - p.x / 2, 2), p.y / 2 * quads_in_row + p.x / 2,
-            (p.y / 2 + 1) * row + p.x / 4 + 1, row};
+    const bool present = p.y < reader.height && p.x < reader.width;
+    const uint32_t own = (p.y / 2 + 1) * row + p.x / 4 + 1,
+                   spare = (shift_up(reader.height, 1) + 1) * row + 1;
+    return {p, present ? min_u32(quads_in_row - p.x / 2, 2) : 0, p.y / 2 * quads_in_row + p.x / 2,
+            present ? own : spare, row};
 }
 
 struct pair_neighbours {
@@ -53,15 +54,13 @@ struct pair_neighbours {
  * zeros. Ones up to the exponent serve as well as the ORs of the samples themselves. */
 DEVICE_FN pair_neighbours exchange_traces(pair_trace *table, const pair_place &at,
                                           const uint32_t (&q)[8]) {
-    const auto exponent = [](uint32_t quantised) {
-        return static_cast<uint8_t>(bit_length(quantised));
-    };
     const auto ones = [](uint32_t a, uint32_t b) { return (1U << max_u32(a, b)) - 1; };
     pair_trace *own = table + at.trace;
     const pair_trace *above = own - at.row;
-    if (at.quads)
-        *own = {exponent(q[1]), exponent(q[3] | q[5]), exponent(q[7]),
-                static_cast<uint8_t>(quad_rho(q[4], q[5], q[6], q[7]))};
+    /* One store does it, since a trace is a little-endian word. */
+    *reinterpret_cast<uint32_t *>(own) = bit_length(q[1]) + (bit_length(q[3] | q[5]) << 8) +
+                                         (bit_length(q[7]) << 16) +
+                                         (quad_rho(q[4], q[5], q[6], q[7]) << 24);
     __syncwarp();
     const uint32_t middle = ones(above->middle, 0);
     return {{own[-1].rho, ones(above[-1].right, above->left), middle},
@@ -89,16 +88,16 @@ DEVICE_FN void put_magsgn(const cleanup_state &state, uint32_t offset, const uin
 /* Gives the pair's values to choose by. The neighbours that it loads are in the cache, for other
  * lanes have just loaded them too. */
 template <bool Narrow>
-DEVICE_FN void find_values(const block_reader<Narrow> &reader, quantiser steps, overlap shares,
-                           position p, const stored_pair<Narrow> &pair, float (&values)[8]) {
+DEVICE_FN void find_values(const block_reader &reader, quantiser steps, overlap shares, position p,
+                           const stored_pair &pair, float (&values)[8]) {
     const auto error_at = [&](uint32_t x, uint32_t y) {
-        return plain_error(float_in_block(reader, x, y), steps.reciprocal, steps.threshold);
+        return plain_error(float_in_block<Narrow>(reader, x, y), steps.reciprocal, steps.threshold);
     };
     float errors[4][6] = {}; /* These are the pair's, with a margin of one. */
 #pragma unroll
     for (int n = 0; n < 8; n++)
-        errors[1 + n % 2][1 + n / 2] =
-            plain_error(float_in_pair(reader, p, pair, n), steps.reciprocal, steps.threshold);
+        errors[1 + n % 2][1 + n / 2] = plain_error(float_in_pair<Narrow>(reader, p, pair, n),
+                                                   steps.reciprocal, steps.threshold);
 #pragma unroll
     for (int row = 0; row < 2; row++) {
         errors[1 + row][0] = error_at(p.x - 1, p.y + row);
@@ -112,7 +111,7 @@ DEVICE_FN void find_values(const block_reader<Narrow> &reader, quantiser steps, 
 #pragma unroll
     for (int n = 0; n < 8; n++) {
         const int y = 1 + n % 2, x = 1 + n / 2;
-        values[n] = value_to_choose(float_in_pair(reader, p, pair, n), steps, shares,
+        values[n] = value_to_choose(float_in_pair<Narrow>(reader, p, pair, n), steps, shares,
                                     errors[y][x - 1] + errors[y][x + 1],
                                     errors[y - 1][x] + errors[y + 1][x]);
     }
@@ -137,16 +136,39 @@ DEVICE_FN void choose_pair(const vlc_tables *tables, cleanup_state &state, quant
         state.worth += sample_worth(values[n], q[n]);
 }
 
+/* These are a pair's samples as quantise() and magsgn_value() give them. */
+struct quantised_pair {
+    uint32_t q[8], values[8];
+};
+
 template <quantise_mode Mode, bool Narrow>
-DEVICE_FN void quantise_pair(quantiser steps, const stored_pair<Narrow> &pair, uint32_t (&q)[8]) {
+DEVICE_FN quantised_pair quantise_pair(const frame_args &args, cleanup_state &state, const block &b,
+                                       const block_reader &reader, quantiser steps,
+                                       const pair_place &at, const stored_pair &stored) {
+    quantised_pair pair;
+    const bool untrimmed = Mode == QUANTISE_TRIMMED && steps.widening == 0;
+    if (untrimmed) {
+#pragma unroll
+        for (int n = 0; n < 8; n++)
+            pair.q[n] = quantise_by(QUANTISE_UNTRIMMED, steps, size_at<Mode, Narrow>(stored, n));
+    } else {
+#pragma unroll
+        for (int n = 0; n < 8; n++)
+            pair.q[n] = quantise_by(Mode, steps, size_at<Mode, Narrow>(stored, n));
+    }
+    if (Mode == QUANTISE_CHOSEN) {
+        float values[8];
+        find_values<Narrow>(reader, steps, overlap_of(&args.plan, &b), at.p, stored, values);
+        choose_pair(args.plan.vlc, state, steps, at, values, pair.q);
+    }
 #pragma unroll
     for (int n = 0; n < 8; n++)
-        q[n] = quantise_by(Mode, steps, size_at<Mode>(pair, n));
+        pair.values[n] = magsgn_value(pair.q[n], static_cast<coef>(sample_at<Narrow>(stored, n)));
+    return pair;
 }
 
-template <bool Narrow>
 DEVICE_FN void code_turn(const vlc_tables *tables, cleanup_state &state, const pair_place &at,
-                         const stored_pair<Narrow> &pair, const uint32_t (&q)[8]) {
+                         const uint32_t (&q)[8], const uint32_t (&values)[8]) {
     const uint32_t rho0 = quad_rho(q[0], q[1], q[2], q[3]), rho1 = quad_rho(q[4], q[5], q[6], q[7]);
     const pair_neighbours near = exchange_traces(state.coded, at, q);
     state.seen |= q[0] | q[1] | q[2] | q[3] | q[4] | q[5] | q[6] | q[7];
@@ -166,13 +188,9 @@ DEVICE_FN void code_turn(const vlc_tables *tables, cleanup_state &state, const p
     const uint32_t unsent =
         state.unsent + 2 * lane_index() - (places.before >> SYMBOL_SHIFT & 0xFF);
 
-    uint32_t values[8];
-#pragma unroll
-    for (int n = 0; n < 8; n++)
-        values[n] = magsgn_value(q[n], sign_at(pair, n));
     if (!lanes_where(max_u32(length0, length1) > 32))
         put_magsgn<4>(state, places.before >> MAGSGN_SHIFT, values, lengths);
-    else if (Narrow || !lanes_where(max_u32(quad0.bound, quad1.bound) > 16))
+    else if (!lanes_where(max_u32(quad0.bound, quad1.bound) > 16))
         put_magsgn<2>(state, places.before >> MAGSGN_SHIFT, values, lengths);
     else
         put_magsgn<1>(state, places.before >> MAGSGN_SHIFT, values, lengths);
@@ -190,15 +208,18 @@ DEVICE_FN bool has_overflowed(const cleanup_state &state, quantiser steps) {
     return lanes_where(state.seen >> steps.bit_planes);
 }
 
-template <quantise_mode Mode, bool Narrow>
+/* One loop serves narrow and wide blocks, since all kernels together must fit the instruction
+ * cache.
+ */
+template <quantise_mode Mode>
 DEVICE_FN void code_turns(const frame_args &args, cleanup_state &state, const block &b,
-                          const block_reader<Narrow> &reader, quantiser steps, const uint16_t *list,
+                          const block_reader &reader, quantiser steps, const uint16_t *list,
                           uint32_t count) {
     const auto listed = [&](uint32_t i) {
         return position_of(reader, i < count ? list[i] : reader.pairs);
     };
     position p = listed(lane_index());
-    stored_pair<Narrow> next = load_pair(reader, p);
+    stored_pair stored = reader.narrow ? load_pair<true>(reader, p) : load_pair<false>(reader, p);
     for (uint32_t first = 0; first < count; first += WARP_SIZE) {
         if (is_crowded(state.magsgn) || is_crowded(state.vlc)) {
             if (has_overflowed(state, steps))
@@ -207,21 +228,17 @@ DEVICE_FN void code_turns(const frame_args &args, cleanup_state &state, const bl
             drain(state.vlc);
         }
         const pair_place at = place_of_pair(reader, p);
-        const stored_pair<Narrow> pair = next;
         p = listed(first + WARP_SIZE + lane_index());
-        next = load_pair(reader, p);
-
-        uint32_t q[8];
-        if (Mode == QUANTISE_TRIMMED && steps.widening == 0)
-            quantise_pair<QUANTISE_UNTRIMMED>(steps, pair, q);
-        else
-            quantise_pair<Mode>(steps, pair, q);
-        if (Mode == QUANTISE_CHOSEN) {
-            float values[8];
-            find_values(reader, steps, overlap_of(&args.plan, &b), at.p, pair, values);
-            choose_pair(args.plan.vlc, state, steps, at, values, q);
+        quantised_pair pair;
+        if (reader.narrow) {
+            pair =
+                quantise_pair<narrow_mode(Mode), true>(args, state, b, reader, steps, at, stored);
+            stored = load_pair<true>(reader, p);
+        } else {
+            pair = quantise_pair<Mode, false>(args, state, b, reader, steps, at, stored);
+            stored = load_pair<false>(reader, p);
         }
-        code_turn(args.plan.vlc, state, at, pair, q);
+        code_turn(args.plan.vlc, state, at, pair.q, pair.values);
     }
 }
 
@@ -263,10 +280,10 @@ DEVICE_FN coded_block close_cleanup(cleanup_state &state, const block &b, uint8_
             0};
 }
 
-template <quantise_mode Mode, bool Narrow>
-DEVICE_FN coded_block code_stored_block(const frame_args &args, const block &b, quantiser steps) {
+template <quantise_mode Mode>
+DEVICE_FN coded_block code_block_by(const frame_args &args, const block &b, quantiser steps) {
     auto *shared = reinterpret_cast<cleanup_shared *>(warp_shared(args.shared_per_warp));
-    const auto reader = open_block<Narrow>(args.work, b);
+    const block_reader reader = open_block(args, b);
     const uint32_t count = list_active_pairs<Mode>(reader, steps, shared->active_pairs);
     if (!count)
         return empty_block();
@@ -284,15 +301,6 @@ DEVICE_FN coded_block code_stored_block(const frame_args &args, const block &b, 
         !block_is_worth_its_bytes(steps, warp_scan(state.worth).total, segment_size(coded)))
         return empty_block();
     return coded;
-}
-
-/* Narrow coefficients at a fixed step are quantised already. */
-template <quantise_mode Mode>
-DEVICE_FN coded_block code_block_by(const frame_args &args, const block &b, quantiser steps) {
-    if (is_narrow(&args.plan, args.work.params, b.step))
-        return code_stored_block < Mode == QUANTISE_PLAIN ? QUANTISE_INTEGERS : Mode,
-               true > (args, b, steps);
-    return code_stored_block<Mode, false>(args, b, steps);
 }
 
 /* Codes the warp's block. For rate control's later rounds it also clears the tag trees, which have
@@ -325,13 +333,8 @@ BOUNDED_KERNEL(code_floats, CODING_CTAS) {
     code_block<QUANTISE_PLAIN>(args);
 }
 
-/* This is for the first round of effort=fast, which has no trim. */
-BOUNDED_KERNEL(code_capped, CODING_CTAS) {
-    code_block<QUANTISE_UNTRIMMED>(args);
-}
-
-/* This is for any round that may have a trim or a price. */
-BOUNDED_KERNEL(code_best, CODING_CTAS) {
+/* This is for a rate or effort=best, where a block may have a trim or a price. */
+BOUNDED_KERNEL(code_fitted, CODING_CTAS) {
     code_block<QUANTISE_CHOSEN>(args);
 }
 

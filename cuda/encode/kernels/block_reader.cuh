@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Feeds a block to the HT coder, a pair of quads (4x2 samples) at a time. `Narrow` says that the
- * block's coefficients have 16 bits; see math/narrow.h. */
+/* Reads a block a pair of quads (4x2 samples) at a time. `Narrow` says that its coefficients have
+ * 16 bits; see math/narrow.h. */
 #pragma once
 
 #include "common/encode/math/choice.h"
@@ -13,22 +13,21 @@ struct position {
     uint32_t x, y;
 };
 
-template <bool Narrow>
-using stored_coef = std::conditional_t<Narrow, uint16_t, uint32_t>;
-
-template <bool Narrow>
 struct block_reader {
-    const stored_coef<Narrow> *first;
+    const uint8_t *first;
+    bool narrow;
     uint32_t pitch, width, height;
     uint32_t vector_width; /* Pairs within so many columns are aligned, and load as vectors. */
     /* Pairs are numbered in raster order, with 2^row_log2 to a row. Some may lie past its end. */
     uint32_t row_log2, pairs;
 };
 
-template <bool Narrow>
-DEVICE_FN block_reader<Narrow> open_block(const work &work, const block &b) {
+DEVICE_FN block_reader open_block(const frame_args &args, const block &b) {
+    const bool narrow = is_narrow(&args.plan, args.work.params, b.step);
+    const size_t offset = b.samples * (narrow ? sizeof(narrow_coef) : sizeof(coef));
     const uint32_t row_log2 = pairs_in_row_log2(b.width);
-    return {held(reinterpret_cast<const stored_coef<Narrow> *>(work.coefs) + b.samples),
+    return {held(reinterpret_cast<const uint8_t *>(args.work.coefs) + offset),
+            narrow,
             b.pitch,
             b.width,
             b.height,
@@ -37,18 +36,22 @@ DEVICE_FN block_reader<Narrow> open_block(const work &work, const block &b) {
             shift_up(b.height, 1) << row_log2};
 }
 
-template <bool Narrow>
-DEVICE_FN position position_of(const block_reader<Narrow> &reader, uint32_t pair) {
+DEVICE_FN position position_of(const block_reader &reader, uint32_t pair) {
     return {4 * (pair & ((1U << reader.row_log2) - 1)), 2 * (pair >> reader.row_log2)};
 }
 
-/* This is a pair's two rows as they lie in memory. Zeros stand for samples outside the block. */
 template <bool Narrow>
+DEVICE_FN auto *address_of(const block_reader &reader, uint32_t x, uint32_t y) {
+    using stored = std::conditional_t<Narrow, uint16_t, uint32_t>;
+    return reinterpret_cast<const stored *>(reader.first) + (y * reader.pitch + x);
+}
+
+/* This is a pair's two rows as they lie in memory. Narrow ones take only two words. */
 struct stored_pair {
-    uint32_t rows[2][Narrow ? 2 : 4];
+    uint32_t rows[2][4];
 };
 
-DEVICE_FN void load_vector(uint32_t (&row)[2], const uint16_t *from) {
+DEVICE_FN void load_vector(uint32_t (&row)[4], const uint16_t *from) {
     const uint2 words = __ldg(reinterpret_cast<const uint2 *>(from));
     row[0] = words.x, row[1] = words.y;
 }
@@ -58,14 +61,14 @@ DEVICE_FN void load_vector(uint32_t (&row)[4], const uint32_t *from) {
     row[0] = words.x, row[1] = words.y, row[2] = words.z, row[3] = words.w;
 }
 
+/* Zeros stand for samples outside the block. */
 template <bool Narrow>
-DEVICE_FN stored_pair<Narrow> load_pair(const block_reader<Narrow> &reader, position p) {
-    stored_pair<Narrow> pair = {};
-    if (p.y >= reader.height)
-        return pair;
-    const auto *top = reader.first + (p.y * reader.pitch + p.x), *bottom = top + reader.pitch;
+DEVICE_FN stored_pair load_pair(const block_reader &reader, position p) {
+    stored_pair pair = {};
+    const auto *top = address_of<Narrow>(reader, p.x, p.y), *bottom = top + reader.pitch;
     if (p.x + 4 <= reader.vector_width) {
-        load_vector(pair.rows[0], top);
+        if (p.y < reader.height)
+            load_vector(pair.rows[0], top);
         if (p.y + 1 < reader.height)
             load_vector(pair.rows[1], bottom);
         return pair;
@@ -83,38 +86,42 @@ DEVICE_FN stored_pair<Narrow> load_pair(const block_reader<Narrow> &reader, posi
 /* This is quicker, for a block whose rows are whole vectors. Past its edges, it gives the nearest
  * samples. */
 template <bool Narrow>
-DEVICE_FN stored_pair<Narrow> peek_at_pair(const block_reader<Narrow> &reader, position p) {
+DEVICE_FN stored_pair peek_at_pair(const block_reader &reader, position p) {
     const uint32_t x = min_u32(p.x, reader.width - 4);
-    stored_pair<Narrow> pair;
+    stored_pair pair = {};
 #pragma unroll
     for (uint32_t y = 0; y < 2; y++)
         load_vector(pair.rows[y],
-                    reader.first + (min_u32(p.y + y, reader.height - 1) * reader.pitch + x));
+                    address_of<Narrow>(reader, x, min_u32(p.y + y, reader.height - 1)));
     return pair;
 }
 
-/* The next three give sample n of a pair in coding order, which is down each column from the left.
- * This one has the sample's sign, if nothing else of it. */
+/* Gives sample n of a pair in coding order, which is down each column from the left. A narrow one
+ * is in the top half, so that all have their signs alike. */
 template <bool Narrow>
-DEVICE_FN coef sign_at(const stored_pair<Narrow> &pair, int n) {
-    const int x = n / 2;
-    return static_cast<coef>(Narrow ? pair.rows[n % 2][x / 2] << (1 - x % 2) * 16
-                                    : pair.rows[n % 2][x]);
+DEVICE_FN uint32_t sample_at(const stored_pair &pair, uint32_t n) {
+    const uint32_t x = n / 2;
+    return Narrow ? pair.rows[n % 2][x / 2] << (1 - x % 2) * 16 : pair.rows[n % 2][x];
 }
 
-/* This has the sample's magnitude. */
+/* Narrow coefficients at a fixed step are quantised already. */
+DEVICE_FN constexpr quantise_mode narrow_mode(quantise_mode mode) {
+    return mode == QUANTISE_PLAIN ? QUANTISE_INTEGERS : mode;
+}
+
+/* Gives the sample as an integer or a float, but perhaps without its sign. */
 template <quantise_mode Mode, bool Narrow>
-DEVICE_FN coef size_at(const stored_pair<Narrow> &pair, int n) {
-    const auto word = static_cast<uint32_t>(sign_at(pair, n));
+DEVICE_FN coef size_at(const stored_pair &pair, int n) {
+    const uint32_t word = sample_at<Narrow>(pair, n);
     return Narrow ? widened(Mode != QUANTISE_INTEGERS, word >> 16 & MAX_NARROW_MAGNITUDE)
                   : static_cast<coef>(word);
 }
 
-/* This is the whole sample as a float, or exactly 0 outside the block. */
+/* Gives the whole sample as a float, or exactly 0 outside the block. */
 template <bool Narrow>
-DEVICE_FN coef float_in_pair(const block_reader<Narrow> &reader, position p,
-                             const stored_pair<Narrow> &pair, int n) {
-    const auto word = static_cast<uint32_t>(sign_at(pair, n));
+DEVICE_FN coef float_in_pair(const block_reader &reader, position p, const stored_pair &pair,
+                             int n) {
+    const uint32_t word = sample_at<Narrow>(pair, n);
     if (!Narrow)
         return static_cast<coef>(word);
     return p.x + n / 2 < reader.width && p.y + n % 2 < reader.height ? widened(true, word >> 16)
@@ -123,9 +130,9 @@ DEVICE_FN coef float_in_pair(const block_reader<Narrow> &reader, position p,
 
 /* Gives 0 outside the block, where x or y may have wrapped below 0. */
 template <bool Narrow>
-DEVICE_FN coef float_in_block(const block_reader<Narrow> &reader, uint32_t x, uint32_t y) {
+DEVICE_FN coef float_in_block(const block_reader &reader, uint32_t x, uint32_t y) {
     if (x >= reader.width || y >= reader.height)
         return 0;
-    const uint32_t stored = __ldg(reader.first + (y * reader.pitch + x));
+    const uint32_t stored = __ldg(address_of<Narrow>(reader, x, y));
     return Narrow ? widened(true, stored) : static_cast<coef>(stored);
 }

@@ -7,6 +7,10 @@
 #include "common/encode/math/truncation.h"
 #include "cuda/encode/kernels/frame_args.cuh"
 
+/* Between the two kernels, a coded_block has one of these for `symbols`, and its first unit for
+ * `offset`. */
+enum symbol_state : uint16_t { SYMBOLS_DONE, SYMBOLS_READY, SYMBOLS_PUT_OFF };
+
 /* ---- Symbols. A warp takes a block, and in each turn a lane takes a column of one stripe. Shared
  * memory holds the columns' words, and the symbols on their way out. ---- */
 
@@ -158,10 +162,26 @@ DEVICE_FN uint32_t open_columns(const modeller &state, uint32_t band_bit_planes)
     return bit_planes_of({warp_or(extent.quantised), warp_or(extent.magnitudes)}, band_bit_planes);
 }
 
+/* Takes room for the symbols of so many bit-planes. */
+DEVICE_FN coded_block take_room(const frame_args &args, const block &b, uint32_t bit_planes) {
+    coded_block coded = empty_block();
+    if (bit_planes == 0 || bit_planes > MAX_BIT_PLANES)
+        return coded;
+    const uint32_t units = max_symbol_units(b.width, b.height, bit_planes);
+    const uint32_t taken = from_lane(lane_index() ? 0 : atomicAdd(&args.symbols->taken, units), 0);
+    const bool fits = taken + units <= args.plan.symbol_units;
+    coded.symbols = fits ? SYMBOLS_READY : SYMBOLS_PUT_OFF;
+    coded.offset = 1 + taken;
+    coded.bit_planes = fits ? bit_planes : 0;
+    return coded;
+}
+
 template <bool Integers, bool Weighs>
 DEVICE_FN void model_block(const frame_args &args) {
     const uint32_t index = warp_index(args);
     if (index >= args.warps || args.work.params->round.same_scale)
+        return;
+    if (args.sweep && args.work.blocks[index].symbols != SYMBOLS_PUT_OFF)
         return;
     const block b = args.plan.blocks[index];
     const step band = args.work.params->steps[b.step];
@@ -170,12 +190,12 @@ DEVICE_FN void model_block(const frame_args &args) {
                       args.work.coefs,
                       band.reciprocal,
                       reinterpret_cast<modeller_shared *>(warp_shared(args.shared_per_warp)),
-                      reinterpret_cast<uint4 *>(args.symbols) + b.symbols,
+                      nullptr,
                       0,
                       0};
     const uint32_t bit_planes = open_columns<Integers>(state, band.bit_planes);
-    coded_block coded = empty_block();
-    coded.bit_planes = bit_planes > MAX_BIT_PLANES ? 0 : bit_planes;
+    const coded_block coded = take_room(args, b, bit_planes);
+    state.out = reinterpret_cast<uint4 *>(args.symbols) + (coded.bit_planes ? coded.offset : 0);
     if (lane_index() == 0)
         args.work.blocks[index] = coded;
     if (lane_index() == 0 && bit_planes > MAX_BIT_PLANES)
@@ -230,13 +250,15 @@ KERNEL(code_symbols) {
     for (uint32_t context = 0; context < CONTEXTS; context++)
         shared->contexts[context * WARP_SIZE + lane_index()] = first_state(states, context);
     __syncwarp();
-    const uint32_t bit_planes =
-        index < args.plan.block_count ? args.work.blocks[index].bit_planes : 0;
-    if (!bit_planes)
+    if (index == 0)
+        args.symbols->taken = 0;
+    if (index >= args.plan.block_count || args.work.blocks[index].symbols != SYMBOLS_READY)
         return;
 
     const block b = args.plan.blocks[index];
-    const uint4 *units = reinterpret_cast<const uint4 *>(args.symbols) + b.symbols;
+    const uint32_t bit_planes = args.work.blocks[index].bit_planes;
+    const uint4 *units =
+        reinterpret_cast<const uint4 *>(args.symbols + args.work.blocks[index].offset);
     const uint32_t passes = pass_count(bit_planes),
                    count = pass_of(&args.work, &b, passes - 1)->end;
     mq codeword = open_codeword(&args.work, &b);

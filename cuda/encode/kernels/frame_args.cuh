@@ -12,8 +12,8 @@ struct frame_args {
     const struct work work;
     const mailbox *const mail;
     header_string *const headers;
-    uint8_t *const symbols;
-    const uint32_t first_cta, warps, shared_per_warp;
+    symbol_unit *const symbols;
+    const uint32_t first_cta, warps, shared_per_warp, sweep;
     const strip *const strips;
     const uint32_t strip_height, span_bytes;
 };
@@ -24,10 +24,11 @@ DEVICE_FN frame_args args_of_frame(const kernel_args &args) {
             work_of_frame(&args.plan, &args.work, frame),
             args.mailboxes + frame,
             args.headers + frame * args.plan.block_count,
-            args.symbols + frame * args.plan.symbol_units * SYMBOL_UNIT,
+            args.symbols + frame * (1 + size_t{args.plan.symbol_units}),
             args.first_cta,
             args.warps,
             args.shared_per_warp,
+            args.sweep,
             args.strips,
             args.strip_height,
             args.span_bytes};

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/encode/math/rounds.h"
-#include "cuda/encode/kernels/frame_args.cuh"
+#include "cuda/encode/kernels/block_reader.cuh"
 
 /* A warp takes a block, and a lane a column. */
 KERNEL(quantise_blocks) {
@@ -32,44 +32,57 @@ DEVICE_FN void match_rungs(const frame_args &args, probed *magnitudes) {
     try_rung(&args.work, magnitudes, thread_index(args));
 }
 
-/* All of a lane's loads start before it counts, so that their delays overlap. */
+/* Gives the largest magnitude in one of a pair's two quads. A float's bits, less the sign, sort as
+ * its size. */
 template <bool Narrow>
-DEVICE_FN void count_block(const work &work, const block &b, uint32_t first_row, uint32_t *quads) {
-    constexpr uint32_t ROWS_APART = 2 * SURVEY_STRIDE, BATCH = 8;
-    const float factor = survey_factor(work.params->rules[b.step]);
-#pragma unroll 1
-    for (uint32_t x = 2 * lane_index(); x < b.width; x += 2 * WARP_SIZE) {
-#pragma unroll 1
-        for (uint32_t y = first_row; y < b.height; y += BATCH * ROWS_APART) {
-            coef largest[BATCH];
+DEVICE_FN coef largest_in_pair(const stored_pair &pair, uint32_t quad) {
+    uint32_t largest = 0;
 #pragma unroll
-            for (uint32_t i = 0; i < BATCH; i++)
-                largest[i] = largest_in_quad(&work, &b, Narrow, x,
-                                             min_u32(y + i * ROWS_APART, b.height - 1));
+    for (uint32_t n = 0; n < 4; n++)
+        largest = max_u32(largest, sample_at<Narrow>(pair, 4 * quad + n) & INT32_MAX);
+    return Narrow ? widened(true, largest >> 16) : static_cast<coef>(largest);
+}
+
+/* All of a lane's loads start before it counts, so that their delays overlap. Quads outside the
+ * block are zeros, and have no bin. */
+template <bool Narrow>
+DEVICE_FN void count_block(const block_reader &reader, uint32_t first_row, float factor,
+                           uint32_t *quads) {
+    constexpr uint32_t BATCH = 4;
+    const auto surveyed = [&](uint32_t pair) {
+        const position p = position_of(reader, pair + lane_index());
+        return position{p.x, first_row + p.y * SURVEY_STRIDE};
+    };
+#pragma unroll 1
+    for (uint32_t first = 0; surveyed(first).y < reader.height; first += BATCH * WARP_SIZE) {
+        stored_pair pairs[BATCH];
 #pragma unroll
-            for (uint32_t i = 0; i < BATCH; i++) {
-                const int32_t bin = survey_bin(largest[i], factor);
-                if (bin >= 0 && y + i * ROWS_APART < b.height)
-                    atomicAdd(&quads[bin], 1);
-            }
+        for (uint32_t i = 0; i < BATCH; i++)
+            pairs[i] = load_pair<Narrow>(reader, surveyed(first + i * WARP_SIZE));
+#pragma unroll
+        for (uint32_t n = 0; n < 2 * BATCH; n++) {
+            if (const int32_t bin =
+                    survey_bin(largest_in_pair<Narrow>(pairs[n / 2], n % 2), factor);
+                bin >= 0)
+                atomicAdd(&quads[bin], 1);
         }
     }
 }
 
-/* A warp takes SURVEY_BLOCKS blocks, and a lane a column of quads. */
+/* A warp takes SURVEY_BLOCKS blocks, and a lane a pair of quads at a time. */
 DEVICE_FN void count_blocks(const frame_args &args, uint32_t first, uint32_t *quads) {
     for (uint32_t bin = lane_index(); bin < SURVEY_BINS; bin += WARP_SIZE)
         quads[bin] = 0;
     __syncwarp();
-    work near = args.work;
-    near.coefs = held(near.coefs);
     for (uint32_t index = first; index < min_u32(first + SURVEY_BLOCKS, args.plan.block_count);
          index++) {
         const block b = args.plan.blocks[index];
-        if (is_narrow(&args.plan, near.params, b.step))
-            count_block<true>(near, b, first_surveyed_row(index), quads);
+        const block_reader reader = open_block(args, b);
+        const float factor = survey_factor(args.work.params->rules[b.step]);
+        if (reader.narrow)
+            count_block<true>(reader, first_surveyed_row(index), factor, quads);
         else
-            count_block<false>(near, b, first_surveyed_row(index), quads);
+            count_block<false>(reader, first_surveyed_row(index), factor, quads);
     }
     __syncwarp();
     for (uint32_t bin = lane_index(); bin < SURVEY_BINS; bin += WARP_SIZE) {

@@ -146,9 +146,7 @@ DEVICE_FN void slide_down(const frame_args &args, strip area, const transform &t
     for (int i = 1; i < PIPELINE_STAGES; i++)
         fetch_next();
 
-        /* Two turns at a time, the state can change registers where it would have to be moved.
-         * Three components leave no registers for that. */
-#pragma unroll(Inputs == 3 ? 1 : 2)
+#pragma unroll 1
     for (int32_t turn = 0; turn < turns; turn++) {
         await_copies<PIPELINE_STAGES - 2>();
         __syncwarp(); /* This turn's rows are in, and all lanes are done with the last turn's. */
