@@ -211,6 +211,56 @@ static void test_patterns(void) {
     }
 }
 
+/* The stage API keeps every band in 32 bits. */
+static GBytes *encode_wide(const Picture *picture, const char *text) {
+    g_autoptr(htj2k_options) options = options_from(text);
+    htj2k_error error;
+    htj2k_stages *stages = htj2k_stages_open(device, picture->info.finfo->name, picture->info.width,
+                                             picture->info.height, options, &error);
+    ASSERT_OK(stages, error);
+    htj2k_frame frame = frame_of(picture);
+    frame.output_capacity = htj2k_stages_max_size(stages);
+    frame.output = g_malloc(frame.output_capacity);
+    htj2k_stage_data data = HTJ2K_STAGE_DATA_INIT;
+    data.frame = &frame;
+    ASSERT_OK(htj2k_stages_run(stages, HTJ2K_STAGE_DEINTERLEAVE, HTJ2K_STAGE_PACKETIZE, &data,
+                               &data, &error),
+              error);
+    htj2k_stages_close(stages);
+    return g_bytes_new_take(frame.output, data.size);
+}
+
+static void assert_as_if_wide(const Picture *picture, const char *options) {
+    g_test_message("%s with %s", picture->info.finfo->name, options);
+    g_autoptr(GBytes) wide = encode_wide(picture, options),
+                      stream = encode(device, picture, options);
+    assert_same_bytes(stream, wide);
+}
+
+/* The finest bands take 16 bits only where they fit. At 16 bits a sample, that ends between the
+ * qualities 99.7 and 100. */
+static void test_narrow_bands(void) {
+    static const char *const formats[] = {"GRAY8", "GBR_10LE", "GBR_12LE", "GRAY16_LE"};
+    static const char *const lossy[] = {"quality=99.7",      "quality=99.8",
+                                        "quality=99.9",      "quality=99.95",
+                                        "quality=100",       "quality=100 effort=best",
+                                        "bits-per-pixel=100"};
+    const int side = side_for(2);
+    g_autofree gint8 *signs = g_new(gint8, (gsize)2 * side);
+    for (int reversible = 0; reversible < 2; reversible++) {
+        struct filter best[2] = {{0, signs}, {0, signs + side}};
+        find_filters(best, reversible, side, 0, 1);
+        for (gsize i = 0; i < 3 * G_N_ELEMENTS(formats); i++) {
+            const gsize band = 1 + i % 3;
+            struct pattern pattern = {&best[band % 2], &best[band / 2], i % 2 ? -1 : 1};
+            g_autoptr(Picture) picture =
+                picture_painted(formats[i / 3], side, side, pattern_sample, &pattern);
+            for (gsize n = 0; n < (reversible ? 1 : G_N_ELEMENTS(lossy)); n++)
+                assert_as_if_wide(picture, reversible ? "" : lossy[n]);
+        }
+    }
+}
+
 /* With no wavelet, black is the largest magnitude that the depth allows. */
 static void test_black_at_every_quality(void) {
     static const char *const formats[] = {"GRAY8", "Y444_10LE", "GBR_12LE", "GRAY16_LE"};
@@ -278,6 +328,7 @@ int main(int argc, char **argv) {
     if (g_str_equal(test_backend(), "cpu"))
         g_test_add_func("/bounds/gains", test_gains);
     g_test_add_data_func("/bounds/patterns", test_patterns, with_each_coder);
+    g_test_add_func("/bounds/narrow-bands", test_narrow_bands);
     g_test_add_data_func("/bounds/black-at-every-quality", test_black_at_every_quality,
                          with_each_coder);
     g_test_add_func("/bounds/largest-segments", test_largest_segments);

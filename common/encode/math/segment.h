@@ -56,12 +56,16 @@ CODEC_FN struct coded_block finish_segment(const struct mel_tables *tables,
                                            struct coded_block coded) {
     uint8_t *head = slot + head_offset(block), *end = slot + block->slot_size;
     struct bit_writer mel = {head + coded.head, 0, 0};
+    /* Reading these early hides a GPU's wait. */
+    const uint8_t vlc_first = end[-2];
+    uint8_t vlc_last = end[-(int)coded.tail];
     code_mel(&mel, tables, (const uint32_t *)(const void *)slot, coded.symbols);
-    if (mel.count && !share_last_byte(&mel, coded, end - coded.tail))
+    if (mel.count && !share_last_byte(&mel, coded, &vlc_last))
         flush_bits(&mel);
+    end[-(int)coded.tail] = vlc_last;
     const uint32_t suffix = (uint32_t)(mel.at - head) - coded.head + coded.tail;
     end[-1] = (uint8_t)(suffix >> 4);
-    end[-2] = (uint8_t)((end[-2] & 0xF0) | (suffix & 15));
+    end[-2] = (uint8_t)((vlc_first & 0xF0) | (suffix & 15));
     coded.head = (uint16_t)(mel.at - head);
     coded.symbols = 0;
     return coded;

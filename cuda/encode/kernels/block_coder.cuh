@@ -350,14 +350,14 @@ KERNEL(finish_blocks) {
         copy_async(reinterpret_cast<uint8_t *>(tables) + at,
                    reinterpret_cast<const uint8_t *>(&args.plan.vlc->mel) + at);
     commit_copies();
-    const bool empty = index >= args.plan.block_count || !args.work.blocks[index].tail;
+    const bool present = index < args.plan.block_count;
+    const coded_block coded = present ? args.work.blocks[index] : empty_block();
+    const block b = args.plan.blocks[present ? index : 0];
     await_copies<0>();
     __syncwarp();
-    if (empty)
+    if (!coded.tail)
         return;
-    const block b = args.plan.blocks[index];
     enter_in_trees(args, b, index);
-    if (args.work.blocks[index].symbols)
-        args.work.blocks[index] =
-            finish_segment(tables, &b, slot_at(&args.work, b.slot), args.work.blocks[index]);
+    if (coded.symbols)
+        args.work.blocks[index] = finish_segment(tables, &b, slot_at(&args.work, b.slot), coded);
 }
