@@ -59,6 +59,18 @@ static void test_large(void) {
     assert_back_ends_agree(square, "precincts=16x16 num-resolutions=3 plt=true tlm=true");
 }
 
+/* Noise of black and white has so many bit-planes that its symbols take two sweeps. */
+static void test_classic_sweeps(void) {
+    static const char *const modes[] = {"", "quality=100", "bits-per-pixel=9"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    g_autoptr(Picture) picture = picture_new("GRAY8", 80, 64, CONTENT_EXTREMES, random);
+    for (gsize i = 0; i < G_N_ELEMENTS(modes); i++) {
+        g_autofree char *options =
+            g_strconcat("block-coder=classic block-width=16 block-height=16 ", modes[i], NULL);
+        assert_back_ends_agree(picture, options);
+    }
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     cpu = device_open("backend=cpu");
@@ -67,6 +79,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/cuda-bytes/every-format", test_every_format);
     g_test_add_func("/cuda-bytes/block-shapes", test_block_shapes);
     g_test_add_func("/cuda-bytes/large", test_large);
+    g_test_add_func("/cuda-bytes/classic-sweeps", test_classic_sweeps);
     const int status = g_test_run();
     htj2k_device_close(gpu);
     htj2k_device_close(cpu);
