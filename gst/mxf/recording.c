@@ -25,7 +25,7 @@ void recording_reset(struct recording *self, gboolean flushed) {
     coded_frame_clear(&self->last);
     self->rate = (struct ratio){0};
     self->length = self->warnings = 0;
-    self->is_repeating = FALSE;
+    self->is_repeating = self->has_told_of_short_sound = FALSE;
 }
 
 static gint64 duration_of(const struct recording *self, guint64 frames) {
@@ -203,6 +203,16 @@ static GstFlowReturn pass_gap(struct recording *self, const struct frame_time *t
     return GST_FLOW_OK;
 }
 
+/* In a master, a whole frame after the end of the sound may mean that its source has failed. */
+static void tell_of_short_sound(struct recording *self, struct sound_supply supply) {
+    if (!self->destination->is_master || !supply.pad || !self->sound.has_ended ||
+        self->has_told_of_short_sound)
+        return;
+    self->has_told_of_short_sound = TRUE;
+    WARN(self, "The sound ends before frame %" G_GUINT64_FORMAT ", and silence fills the rest",
+         self->length);
+}
+
 static GstFlowReturn pass_frame(struct recording *self, const struct frame_time *time,
                                 struct sound_supply supply) {
     const gboolean is_timed = GST_CLOCK_TIME_IS_VALID(time->start);
@@ -222,6 +232,7 @@ static GstFlowReturn pass_frame(struct recording *self, const struct frame_time 
         self->origin += lateness;
         lateness = 0;
     }
+    tell_of_short_sound(self, supply);
     if (!gather_sound(self, supply))
         return GST_AGGREGATOR_FLOW_NEED_DATA;
     self->origin += lateness / SMOOTHING;

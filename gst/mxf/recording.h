@@ -41,6 +41,7 @@ struct recording {
     guint64 length;    /* So many edit units have been made. */
     struct coded_frame last;
     gboolean is_repeating;
+    gboolean has_told_of_short_sound;
     guint64 warnings;
     guint64 frames_repeated; /* The object's lock guards this. */
 };

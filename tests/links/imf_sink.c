@@ -137,6 +137,19 @@ static void test_frames_come_in_fives(void) {
     ASSERT_CONTAINS(playlist, "<TimecodeStartAddress>01:00:00;02<");
 }
 
+static void test_short_sound(void) {
+    for (int samples = 2000; samples <= 6000; samples += 4000) {
+        g_autoptr(Harness) writer = harness_new_pipeline(
+            SOURCE SDR IMF SINK "short-%d audiotestsrc num-buffers=1 samplesperbuffer=%d ! "
+                                "audio/x-raw,rate=48000 ! sink.",
+            4, samples, samples);
+        harness_run(writer);
+        if (samples == 2000)
+            harness_expect_warning(writer, "sound ends before frame 2");
+        harness_expect_no_warning(writer);
+    }
+}
+
 static void test_text_stays_text(void) {
     g_autoptr(Harness) writer = harness_new_pipeline(SOURCE SDR IMF SINK "text language=pt-BR", 1);
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(writer->pipeline), "sink");
@@ -237,13 +250,14 @@ static void test_unfinished(void) {
 
 /* ---- The manual ---- */
 
+/* The sound is stereo, since what qtdemux 1.22 gives of more channels varies with the heap. */
 static void test_prores_recipe(void) {
     if (!have_ffmpeg() || !have_element("avdec_prores"))
         return;
     g_bytes_unref(ffmpeg_output(
         "-f lavfi -i testsrc2=s=96x64:r=25:d=0.2 -f lavfi -i anoisesrc=d=0.2:r=48000 -vf "
         "setparams=color_primaries=bt709:color_trc=bt709:colorspace=bt709 -c:v prores_ks "
-        "-pix_fmt yuv422p10le -ac 6 -c:a pcm_s24be master.mov"));
+        "-pix_fmt yuv422p10le -ac 2 -c:a pcm_s24be master.mov"));
     g_autofree char *manual = NULL;
     g_assert_true(g_file_get_contents(FILES_MANUAL, &manual, NULL, NULL));
     const char *start = strstr(manual, "filesrc location=master.mov");
@@ -265,6 +279,7 @@ int main(int argc, char **argv) {
         g_test_add_data_func(path, &packages[i], test_package);
     }
     g_test_add_func("/imf-sink/frames-come-in-fives", test_frames_come_in_fives);
+    g_test_add_func("/imf-sink/short-sound", test_short_sound);
     g_test_add_func("/imf-sink/text-stays-text", test_text_stays_text);
     g_test_add_func("/imf-sink/rules", test_rules);
     g_test_add_func("/imf-sink/settings", test_settings);

@@ -302,7 +302,10 @@ static GstPadProbeReturn answer_earlier_seek(GstPad *sink, GstPadProbeInfo *info
     GstSegment start;
     gst_segment_init(&start, GST_FORMAT_BYTES);
     gst_pad_send_event(sink, gst_event_new_flush_start());
+    /* As a source would, this waits for the streaming thread, which may still be delivering EOS. */
+    GST_PAD_STREAM_LOCK(sink);
     gst_pad_send_event(sink, gst_event_new_flush_stop(TRUE));
+    GST_PAD_STREAM_UNLOCK(sink);
     g_assert_true(gst_pad_send_event(sink, gst_event_new_segment(&start)));
     return GST_PAD_PROBE_REMOVE;
 }
