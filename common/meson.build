@@ -18,6 +18,7 @@ subdir('syntax')
 subdir('device')
 subdir('encode')
 subdir('decode')
+subdir('transcode')
 subdir('library')
 
 syntax_library = static_library(
@@ -70,7 +71,7 @@ library = shared_library(
   install: true,
 )
 
-public_headers = files('include/htj2k.h', 'include/htj2k_decoder.h', 'include/htj2k_stages.h')
+public_headers = files('include/htj2k.h', 'include/htj2k_decoder.h', 'include/htj2k_stages.h', 'include/htj2k_transcode.h')
 htj2k = declare_dependency(include_directories: public_includes, link_with: library)
 meson.override_dependency('cudahtj2k', htj2k)
 install_headers(public_headers, subdir: 'cudahtj2k')

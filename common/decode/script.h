@@ -20,6 +20,7 @@
 /* How a back end wants its work. */
 struct script_style {
     bool on_gpu;
+    bool blocks_only; /* The transcoder's pictures have no planes, and are never placed. */
     /* A sweep takes the tallest strips, halving from `tallest_strip`, that number `strips_wanted`
      * over all the jobs that may be in flight. */
     uint32_t strip_width, tallest_strip, shortest_strip, strips_wanted;

@@ -55,8 +55,9 @@ static bool take_picture(struct script *script, const htj2k_picture *pictures, s
     if (!sized_read(given, sizeof *given, pictures, index, "HTJ2K_PICTURE_INIT", error) ||
         !check_given(given->data, "picture's data", error) || !check_memory(script, given, error))
         return false;
-    const bool has_planes = given->component_planes ? take_component_planes(script, picture, error)
-                                                    : take_format(picture, error);
+    const bool has_planes = given->component_planes
+                                ? take_component_planes(script, picture, error)
+                                : script->style.blocks_only || take_format(picture, error);
     struct unwrapped found;
     if (has_planes && unwrap(&found, given->data, given->size, &picture->failure)) {
         picture->stream = found.stream;

@@ -123,7 +123,7 @@ static bool add_picture(struct script *script, struct scripted_picture *picture,
     const uint64_t memory_before = memory_in_use(script);
     picture->spare_at =
         take_area(&script->spare_size, plan->region_sizes[REGION_SPARE] * sizeof(coef));
-    return script_route_outputs(script, picture, plan, error) &&
+    return (script->style.blocks_only || script_route_outputs(script, picture, plan, error)) &&
            script_read_steps(script, picture, plan, error) &&
            check_memory(script, memory_in_use(script) - memory_before, error) &&
            script_read_blocks(script, picture, plan, bytes, error) &&

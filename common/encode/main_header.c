@@ -6,17 +6,17 @@
 
 #include <assert.h>
 
-#define RSIZ_HAS_CAP 0x4000
 #define RSIZ_BROADCAST 0x0100
 #define PCAP_PART_15 0x00020000
 #define CCAP_IRREVERSIBLE 0x20
+#define CCAP_TILES_DIFFER 0x800
+#define CCAP_REGION 0x1000
 #define BLOCK_STYLE_HT 0x40
 #define QUANTISATION_EXPOUNDED 2
 #define LEAST_BOUND 8
 
 /* These are the sizes of segments before their lists. They count the marker. */
 #define SIZ_START 40
-#define CAP_SIZE 10
 #define COD_START 14
 #define QCD_START 5
 #define QCC_START 6
@@ -77,12 +77,21 @@ static uint32_t magnitude_bound(const struct settings *settings, const struct st
     return limit && settings->reversible ? limit : (uint32_t)bound;
 }
 
-static uint8_t *write_cap(uint8_t *at, const struct settings *settings, const struct step *steps) {
-    const uint32_t bound = magnitude_bound(settings, steps);
-    assert(bound < 28); /* Only under 28 is the field simply B less 8. */
+/* Up to 27, the field is simply B less 8. Its next value stands for 31. */
+uint8_t *put_cap(uint8_t *at, struct ht_capabilities needs) {
+    assert(needs.magnitude_bound <= 31);
+    uint32_t word = min_u32(max_u32(needs.magnitude_bound, LEAST_BOUND), 28) - LEAST_BOUND;
+    word |= needs.irreversible ? CCAP_IRREVERSIBLE : 0;
+    word |= needs.tiles_differ ? CCAP_TILES_DIFFER : 0;
+    word |= needs.has_region ? CCAP_REGION : 0;
     at = put_number(put_segment_start(at, MARKER_CAP, CAP_SIZE), PCAP_PART_15, 4);
-    return put_number(at, (settings->reversible ? 0 : CCAP_IRREVERSIBLE) | (bound - LEAST_BOUND),
-                      2);
+    return put_number(at, word, 2);
+}
+
+static uint8_t *write_cap(uint8_t *at, const struct settings *settings, const struct step *steps) {
+    return put_cap(at,
+                   (struct ht_capabilities){.irreversible = !settings->reversible,
+                                            .magnitude_bound = magnitude_bound(settings, steps)});
 }
 
 static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {

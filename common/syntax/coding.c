@@ -170,11 +170,6 @@ static bool read_qcd(struct tile_coding *coding, struct marker_segment qcd, htj2
     return true;
 }
 
-/* A component's number takes two bytes only in a picture that has more than 256. */
-static uint32_t component_number_size(const struct tile_coding *coding) {
-    return coding->components.count > 256 ? 2 : 1;
-}
-
 static uint32_t take_number(const uint8_t **at, uint32_t size) {
     const uint32_t value = size == 2 ? big_16(*at) : **at;
     *at += size;

@@ -38,6 +38,11 @@ struct tile_coding {
     ARRAY_OF(struct progression_volume) volumes; /* There are none without a POC. */
 };
 
+/* A component's number takes two bytes only in a picture that has more than 256. */
+static inline uint32_t component_number_size(const struct tile_coding *coding) {
+    return coding->components.count > 256 ? 2 : 1;
+}
+
 void tile_coding_free(struct tile_coding *coding);
 
 bool tile_coding_copy(struct tile_coding *to, const struct tile_coding *from, htj2k_error *error);

@@ -3,8 +3,6 @@
 
 #include "common/base/error.h"
 
-/* With this bit, Rsiz's low bits are flags (T.801, Table A.2). */
-#define RSIZ_PART_2 0x8000
 /* The first announces CAP, and the others DFS and the two kinds of ATK. The flag of DFS stands for
  * ADS too, which is found by its segment. */
 #define RSIZ_DECODED_FLAGS (0x4000 | 0x0020 | 0x0040 | 0x0080)

@@ -6,6 +6,9 @@
 #include "common/syntax/segments.h"
 #include "htj2k.h"
 
+/* With this bit, Rsiz's low bits are flags (T.801, Table A.2). */
+#define RSIZ_PART_2 0x8000
+
 enum extension {
     EXTENSION_DCO,
     EXTENSION_DEAD_ZONES,

@@ -2,7 +2,6 @@
 #include "common/encode/cpu/packet_writer.h"
 
 #include "common/encode/math/layout.h"
-#include "common/encode/math/packet_header.h"
 
 /* Blocks come in order, so the first to reach a node is its top left one, which sets it afresh. */
 static void enter_in_tree(const struct plan *plan, uint32_t *nodes, uint32_t block,
@@ -27,7 +26,8 @@ static void build_tag_trees(const struct plan *plan, const struct work *work,
     }
 }
 
-void write_packet_header(const struct plan *plan, const struct work *work, uint32_t index) {
+CODEC_FN void write_header(block_header_fn *header_for, const struct plan *plan,
+                           const struct work *work, uint32_t index) {
     const struct packet *packet = &plan->packets[index];
     build_tag_trees(plan, work, packet);
 
@@ -36,7 +36,7 @@ void write_packet_header(const struct plan *plan, const struct work *work, uint3
     uint32_t body = 0;
     put_bits(&writer, 1, 1); /* The packet has a header. */
     for (uint32_t block = packet->first_block; block < packet->end_block; block++) {
-        const struct block_header header = block_header_for(plan, work, block);
+        const struct block_header header = header_for(plan, work, block);
         for (int i = 0; i < HEADER_FIELDS; i++)
             put_bits(&writer, header.fields[i].bits, header.fields[i].length);
         work->blocks[block].offset = body;
@@ -45,6 +45,15 @@ void write_packet_header(const struct plan *plan, const struct work *work, uint3
     flush_bits(&writer);
     work->packets[index].header = (uint32_t)(writer.at - slot);
     work->packets[index].body = body;
+}
+
+void write_packet_header(const struct plan *plan, const struct work *work, uint32_t index) {
+    write_header(block_header_for, plan, work, index);
+}
+
+void write_packet_header_by(block_header_fn *header_for, const struct plan *plan,
+                            const struct work *work, uint32_t index) {
+    write_header(header_for, plan, work, index);
 }
 
 void sum_packet_sizes(const struct plan *plan, const struct work *work) {
