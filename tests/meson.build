@@ -15,6 +15,7 @@ support_sources = files(
   'support/openjpeg.c',
   'support/part_2_case.c',
   'support/pass_case.c',
+  'support/peer_case.c',
   'support/pictures.c',
   'support/random_case.c',
   'support/regions.c',

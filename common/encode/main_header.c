@@ -10,7 +10,6 @@
 #define PCAP_PART_15 0x00020000
 #define CCAP_IRREVERSIBLE 0x20
 #define CCAP_TILES_DIFFER 0x800
-#define CCAP_REGION 0x1000
 #define BLOCK_STYLE_HT 0x40
 #define QUANTISATION_EXPOUNDED 2
 #define LEAST_BOUND 8
@@ -83,7 +82,6 @@ uint8_t *put_cap(uint8_t *at, struct ht_capabilities needs) {
     uint32_t word = min_u32(max_u32(needs.magnitude_bound, LEAST_BOUND), 28) - LEAST_BOUND;
     word |= needs.irreversible ? CCAP_IRREVERSIBLE : 0;
     word |= needs.tiles_differ ? CCAP_TILES_DIFFER : 0;
-    word |= needs.has_region ? CCAP_REGION : 0;
     at = put_number(put_segment_start(at, MARKER_CAP, CAP_SIZE), PCAP_PART_15, 4);
     return put_number(at, word, 2);
 }

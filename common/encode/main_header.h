@@ -13,7 +13,7 @@ void main_header_write(struct frame_params *params, const struct settings *setti
 /* What a decoder needs for a code-stream whose blocks each have one set of HT passes (T.814, A.3).
  */
 struct ht_capabilities {
-    bool irreversible, has_region, tiles_differ;
+    bool irreversible, tiles_differ;
     uint32_t magnitude_bound; /* This is B. */
 };
 

@@ -54,5 +54,10 @@ bool packet_order_build(struct packet_order *order, struct headers *headers,
 
 void packet_order_free(struct packet_order *order);
 
+/* A tile has none if it lies between the samples of every component. */
+static inline bool tile_has_packets(const struct packet_order *order, uint32_t tile) {
+    return order->tiles.at[tile].first_precinct < order->tiles.at[tile].end_precinct;
+}
+
 /* The nodes of a tag tree over so many blocks. */
 uint32_t tag_tree_nodes(struct block_count blocks);

@@ -10,17 +10,16 @@ uint32_t content_largest(const struct block_content *content) {
     return largest;
 }
 
-/* Tells whether some magnitude is from 1 up to, but not including, `end`. */
-static bool has_magnitude_under(const struct block_content *content, uint32_t end) {
+static bool has_magnitude_of_one(const struct block_content *content) {
     for (size_t i = 0; i < content_size(content); i++) {
-        if (content->samples[i] && (uint32_t)abs(content->samples[i]) < end)
+        if (abs(content->samples[i]) == 1)
             return true;
     }
     return false;
 }
 
 void content_drop_idle_pass(struct block_content *content) {
-    if (content->last_pass != PROPAGATION_PASS || has_magnitude_under(content, 2))
+    if (content->last_pass != PROPAGATION_PASS || has_magnitude_of_one(content))
         return;
     for (size_t i = 0; i < content_size(content); i++)
         content->samples[i] /= 2;
@@ -28,32 +27,33 @@ void content_drop_idle_pass(struct block_content *content) {
     content->last_pass = CLEANUP_PASS;
 }
 
-/* The passes have gone below the region's bit-planes, so its samples are whole. Any others must be
- * whole too. Decoders disagree on whether an irreversible sample of that kind gets its half step.
- */
-static bool lower_whole_region(struct block_content *content, uint32_t planes, bool reversible) {
-    const bool all_whole = content->plane == 0 && content->last_pass != PROPAGATION_PASS;
-    if (!reversible || (!all_whole && has_magnitude_under(content, 1U << planes)))
-        return false;
+/* The passes have gone so many bit-planes below the region's, whose samples are therefore whole.
+ * The others become the whole numbers that a decoder makes of them. */
+static void make_whole(struct block_content *content, uint32_t planes_below) {
     for (size_t i = 0; i < content_size(content); i++) {
-        const int32_t lowered = without_planes(content->samples[i], planes);
-        if (lowered)
-            content->samples[i] = lowered;
+        const uint32_t magnitude = abs(content->samples[i]);
+        const bool unrefined = content->last_pass == PROPAGATION_PASS && magnitude > 1;
+        const uint32_t halves = unrefined ? 2 * (magnitude | 1) : 2 * magnitude + 1;
+        uint32_t whole = magnitude >> planes_below;
+        if (magnitude && !whole)
+            whole = halves << content->plane >> 1;
+        content->samples[i] = content->samples[i] < 0 ? -(int32_t)whole : (int32_t)whole;
     }
     content->plane = 0;
     content->last_pass = CLEANUP_PASS;
-    return true;
 }
 
 bool content_remove_region(struct block_content *content, uint32_t shift, bool reversible) {
     const uint32_t largest = content_largest(content);
     if (!largest)
         return true;
-    if (content->plane >= shift)
+    if (content->plane >= shift) {
         content->plane -= shift;
-    else if (largest >> (shift - content->plane) &&
-             !lower_whole_region(content, shift - content->plane, reversible))
-        return false;
+    } else if (bit_length(largest) + content->plane > shift) {
+        if (!reversible)
+            return false;
+        make_whole(content, shift - content->plane);
+    }
     if (bit_length(content_largest(content)) + content->plane + shift > content->band_planes)
         return false;
     content->band_planes -= shift;

@@ -35,5 +35,6 @@ uint32_t content_largest(const struct block_content *content);
 void content_drop_idle_pass(struct block_content *content);
 
 /* Takes the shift of a region of interest (H.1) out of the samples. False if no block without the
- * shift decodes alike; the content is then of no use. */
+ * shift decodes alike. That is so where an irreversible block has passes below the region's
+ * bit-planes: its samples then have several precisions, and decoders differ on the region's. */
 bool content_remove_region(struct block_content *content, uint32_t shift, bool reversible);

@@ -21,6 +21,7 @@ enum { COD_LAYERS_AT = 2, COD_BLOCK_STYLE_AT = 8 };
 struct copier {
     struct header_copy *copy;
     struct headers *headers;
+    const struct packet_order *order;
     struct header_changes changes;
     uint32_t packet_flags; /* These are the main header's SCOD_SOP and SCOD_EPH. */
     struct ht_capabilities capabilities;
@@ -38,7 +39,7 @@ static bool is_kept(const struct copier *copier, uint32_t marker) {
         if (marker == outdated[i])
             return false;
     }
-    return marker != MARKER_RGN || !copier->changes.removes_regions;
+    return marker != MARKER_RGN || copier->changes.classic;
 }
 
 /* A profile limits sizes and layout, so none is claimed. Part 2's flags stay. */
@@ -82,7 +83,6 @@ static bool copy_segment(struct copier *copier, struct marker_segment segment, h
     at = put_segment_start(at, segment.marker, size);
     memcpy(at, segment.body, segment.size);
     change_segment(copier, segment, at);
-    copier->capabilities.has_region |= segment.marker == MARKER_RGN;
     return true;
 }
 
@@ -142,8 +142,11 @@ static bool has_irreversible_component(const struct tile_coding *coding) {
 static bool copy_tiles(struct copier *copier, htj2k_error *error) {
     struct header_copy *copy = copier->copy;
     for (uint32_t tile = 0; tile < copier->headers->tiles.count; tile++) {
-        if (!ARRAY_APPEND(copy->tile_starts, copy->bytes.count, error) ||
-            !copy_tile_headers(copier, tile, error))
+        if (!ARRAY_APPEND(copy->tile_starts, copy->bytes.count, error))
+            return false;
+        if (!tile_has_packets(copier->order, tile))
+            continue;
+        if (!copy_tile_headers(copier, tile, error))
             return false;
         if (!copier->headers->tiles.at[tile].own_coding)
             continue;
@@ -156,10 +159,12 @@ static bool copy_tiles(struct copier *copier, htj2k_error *error) {
 }
 
 bool header_copy_make(struct header_copy *copy, struct headers *headers,
-                      struct header_changes changes, htj2k_error *error) {
+                      const struct packet_order *order, struct header_changes changes,
+                      htj2k_error *error) {
     struct copier copier = {
         .copy = copy,
         .headers = headers,
+        .order = order,
         .changes = changes,
         .capabilities = {.irreversible = has_irreversible_component(&headers->coding),
                          .magnitude_bound = changes.magnitude_bits}};

@@ -3,11 +3,10 @@
  * layers and its layout, and with what names the block coder changed. */
 #pragma once
 
-#include "common/syntax/headers.h"
+#include "common/syntax/packet_order.h"
 
 struct header_changes {
-    bool classic;
-    bool removes_regions;    /* The blocks no longer have the shifts that RGN gives. */
+    bool classic;            /* Otherwise the blocks no longer have the shifts that RGN gives. */
     uint32_t magnitude_bits; /* No block's magnitudes have more. */
 };
 
@@ -26,6 +25,7 @@ struct header_copy {
 };
 
 bool header_copy_make(struct header_copy *copy, struct headers *headers,
-                      struct header_changes changes, htj2k_error *error);
+                      const struct packet_order *order, struct header_changes changes,
+                      htj2k_error *error);
 
 void header_copy_free(struct header_copy *copy);

@@ -108,12 +108,8 @@ bool plan_new_packets(struct plan *plan, struct headers *headers, const struct p
     bool planned = plan->blocks && plan->block_grids && plan->packets && plan->parts &&
                    packet_reader_start(&planner.reader, order, error);
     for (uint32_t tile = 0; planned && tile < headers->tiles.count; tile++)
-        planned = add_tile(&planner, tile, error);
+        planned = !tile_has_packets(order, tile) || add_tile(&planner, tile, error);
     packet_reader_free(&planner.reader);
-    if (!planned)
-        return false;
     plan->node_count *= 2; /* Each grid has two trees. */
-    /* A last part without packets looks at the entry after the last. */
-    plan->packets[plan->packet_count].part = plan->part_count - 1;
-    return true;
+    return planned;
 }

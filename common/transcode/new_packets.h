@@ -9,7 +9,7 @@
 #include "common/syntax/packet_order.h"
 
 /* Fills in the plan's blocks, grids, packets and parts, and their counts and that of the nodes and
- * slots. Blocks keep their numbers, and have no shape. A tile without samples gets a part without
- * packets. plan_free() is due whether this succeeds or not. */
+ * slots. Blocks keep their numbers, and have no shape. A tile without samples gets no part, since
+ * OpenJPEG refuses an empty one. plan_free() is due whether this succeeds or not. */
 bool plan_new_packets(struct plan *plan, struct headers *headers, const struct packet_order *order,
                       htj2k_error *error);

@@ -103,7 +103,7 @@ struct new_stream *new_stream_open(struct headers *headers, const struct packet_
     if (!stream)
         return NULL;
     stream->blocks = blocks;
-    if (!header_copy_make(&stream->headers, headers, changes, error) ||
+    if (!header_copy_make(&stream->headers, headers, order, changes, error) ||
         !plan_new_packets(&stream->plan, headers, order, error) || !check_size(stream, error) ||
         !allocate_work(stream, error)) {
         new_stream_close(stream);
@@ -146,17 +146,6 @@ static void write_packet(const struct new_stream *stream, uint32_t index, uint8_
     }
 }
 
-static void write_part(const struct new_stream *stream, uint32_t index, uint8_t *to) {
-    const struct plan *plan = &stream->plan;
-    const struct tile_part *part = &plan->parts[index];
-    for (uint32_t packet = part->first_packet; packet < part->end_packet; packet++)
-        write_packet(stream, packet, to);
-    if (part->first_packet < part->end_packet)
-        return;
-    write_part_markers(plan, &stream->work, index, to);
-    put_number(to + part_offset(plan, &stream->work, index) + SOT_SIZE, MARKER_SOD, MARKER_SIZE);
-}
-
 /* The encoder's layout has no place for a tile's own segments. So the parts move up, from the last
  * to the first, and those go in after SOT. */
 static void insert_tile_segments(const struct new_stream *stream, uint8_t *to) {
@@ -183,7 +172,7 @@ static void insert_tile_segments(const struct new_stream *stream, uint8_t *to) {
 
 void new_stream_write(const struct new_stream *stream, uint8_t *to) {
     memcpy(to, stream->headers.bytes.at, stream->params.header_size);
-    for (uint32_t part = 0; part < stream->plan.part_count; part++)
-        write_part(stream, part, to);
+    for (uint32_t packet = 0; packet < stream->plan.packet_count; packet++)
+        write_packet(stream, packet, to);
     insert_tile_segments(stream, to);
 }

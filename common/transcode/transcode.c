@@ -17,7 +17,6 @@
 
 struct share {
     ARRAY_OF(uint8_t) bytes;
-    bool needs_region; /* A block cannot do without its region of interest. */
     htj2k_error failure;
 };
 
@@ -39,11 +38,11 @@ static bool transcode_block(const struct transcoder *transcoder, uint32_t number
     if (!source_read_block(transcoder->source, number, &content, &origin))
         return FAIL(&share->failure, HTJ2K_ERROR_DAMAGED,
                     "the code-stream is damaged: code-block %u makes no sense", number);
-    if (transcoder->changes.removes_regions && origin.roi_shift &&
-        !content_remove_region(&content, origin.roi_shift, origin.reversible)) {
-        share->needs_region = true;
-        return false;
-    }
+    if (!transcoder->changes.classic && origin.roi_shift &&
+        !content_remove_region(&content, origin.roi_shift, origin.reversible))
+        return FAIL(&share->failure, HTJ2K_ERROR_UNSUPPORTED,
+                    "the region of interest (RGN) cannot be taken out without changing samples, "
+                    "and common decoders refuse HT that has one");
     uint8_t room[NEW_BLOCK_ROOM];
     struct new_block *block = &transcoder->blocks[number];
     const size_t start = share->bytes.count;
@@ -60,7 +59,6 @@ static void transcode_share(void *context, uint32_t index) {
     struct share *share = &transcoder->shares[index];
     const uint32_t first = index * BLOCKS_IN_SHARE;
     const uint32_t end = min_u32(first + BLOCKS_IN_SHARE, transcoder->block_count);
-    share->bytes.count = 0;
     for (uint32_t number = first; number < end; number++) {
         if (!transcode_block(transcoder, number, share))
             return;
@@ -85,16 +83,6 @@ static bool run_shares(struct transcoder *transcoder, struct pool *pool, htj2k_e
     return true;
 }
 
-static bool needs_region(const struct transcoder *transcoder) {
-    for (uint32_t i = 0; i < transcoder->share_count; i++) {
-        if (transcoder->shares[i].needs_region)
-            return true;
-    }
-    return false;
-}
-
-/* A region of interest does nothing in a single layer, and few decoders take one with HT. So the
- * first attempt at HT is without. */
 static bool transcode_blocks(struct transcoder *transcoder, struct pool *pool, htj2k_error *error) {
     transcoder->block_count = source_order(transcoder->source)->block_count;
     transcoder->share_count = transcoder->block_count / BLOCKS_IN_SHARE + 1;
@@ -102,15 +90,9 @@ static bool transcode_blocks(struct transcoder *transcoder, struct pool *pool, h
     transcoder->blocks =
         allocate((transcoder->block_count + (size_t)1) * sizeof *transcoder->blocks, error);
     transcoder->shares = allocate(transcoder->share_count * sizeof *transcoder->shares, error);
-    transcoder->changes.removes_regions = !transcoder->changes.classic;
     if (!transcoder->recoder || !transcoder->blocks || !transcoder->shares ||
         !run_shares(transcoder, pool, error))
         return false;
-    if (needs_region(transcoder)) {
-        transcoder->changes.removes_regions = false;
-        if (!run_shares(transcoder, pool, error))
-            return false;
-    }
     for (uint32_t i = 0; i < transcoder->block_count; i++)
         transcoder->changes.magnitude_bits =
             max_u32(transcoder->changes.magnitude_bits, transcoder->blocks[i].magnitude_bits);

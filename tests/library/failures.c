@@ -3,6 +3,7 @@
  * threads. Each failure gives one clear error or is got round; nothing leaks, and the next try
  * works. */
 #include "htj2k_stages.h"
+#include "htj2k_transcode.h"
 #include "tests/support/decode.h"
 #include "tests/support/harness.h"
 
@@ -180,6 +181,17 @@ static GBytes *use_decoder(htj2k_device *device, const htj2k_options *options, h
     return last;
 }
 
+static GBytes *use_transcoder(htj2k_device *device, const htj2k_options *options,
+                              htj2k_error *error) {
+    htj2k_transcoding transcoding = HTJ2K_TRANSCODING_INIT;
+    transcoding.data = g_bytes_get_data(coded_picture, &transcoding.size);
+    if (!htj2k_transcode(device, options, &transcoding, error))
+        return NULL;
+    GBytes *output = g_bytes_new(transcoding.output, transcoding.output_size);
+    htj2k_device_free_host(device, transcoding.output);
+    return output;
+}
+
 static GBytes *whole_life(use_fn *use, const htj2k_options *options, htj2k_error *error) {
     g_autoptr(htj2k_device) device = htj2k_device_open(options, NULL, error);
     return device ? use(device, options, error) : NULL;
@@ -225,9 +237,11 @@ static void test_library(gconstpointer data) {
 static void test_decoder(gconstpointer data) {
     const enum fault fault = GPOINTER_TO_INT(data);
     g_autoptr(htj2k_device) cpu = device_open("backend=cpu");
-    coded_picture = encode(cpu, picture, "num-resolutions=3");
+    coded_picture = encode(cpu, picture, "num-resolutions=3 tile-parts=resolutions");
     sweep_library(fault, use_decoder, "");
     sweep_library(fault, use_decoder, "collect-timings=true");
+    if (fault == HOST_REQUEST)
+        sweep_library(fault, use_transcoder, "block-coder=classic");
     g_bytes_unref(coded_picture);
 }
 

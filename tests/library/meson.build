@@ -38,6 +38,7 @@ library_programs = {
   'stage_api': ['cpu', 'cuda', 'internals'],
   'stages': ['cpu', 'internals'],
   'stated_limits': ['cpu'],
+  'transcoding': ['cpu'],
 }
 
 reference = static_library('reference', 'reference/block_coder.c', 'reference/transforms.c', dependencies: support, include_directories: common_includes)

@@ -3,6 +3,7 @@
  * public struct, the value of each constant, and the options, formats and statistics by name. */
 #include "htj2k_decoder.h"
 #include "htj2k_stages.h"
+#include "htj2k_transcode.h"
 
 #include <stdio.h>
 
@@ -218,6 +219,14 @@ static void print_decoder_structs(void) {
     FIELD(htj2k_report, lost_blocks);
 }
 
+static void print_transcoder_structs(void) {
+    FIELD(htj2k_transcoding, struct_size);
+    FIELD(htj2k_transcoding, data);
+    FIELD(htj2k_transcoding, size);
+    FIELD(htj2k_transcoding, output);
+    FIELD(htj2k_transcoding, output_size);
+}
+
 static void print_decoder_constants(void) {
     CONSTANT(HTJ2K_ERROR_UNREADABLE);
     CONSTANT(HTJ2K_ERROR_UNSUPPORTED);
@@ -248,6 +257,7 @@ int main(void) {
     print_constants();
     print_decoder_structs();
     print_decoder_constants();
+    print_transcoder_structs();
     for (size_t i = 0; htj2k_option_at(i); i++)
         print_option("option", htj2k_option_at(i));
     for (size_t i = 0; htj2k_decoder_option_at(i); i++)

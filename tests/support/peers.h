@@ -35,8 +35,9 @@ struct peer_options {
     int tile_left, tile_top, tile_width, tile_height;
     gboolean is_signed, reversible, colour_transform, sop, eph, plt;
     int levels, block_width, block_height;
-    int precinct_side;            /* This is the finest resolution's, or 0. It halves at each. */
-    int layers;                   /* The last has all that the others lack. */
+    int precinct_side; /* This is the finest resolution's, or 0. It halves at each. */
+    int layers;        /* The last has all that the others lack. */
+    int cut; /* Every layer has its bytes halved so many times. Only OpenJPEG cuts a lone one. */
     int progression, block_style; /* These are as in COD. */
     gboolean changes_progression; /* A POC has the coarsest resolution in another order. */
     char tile_parts;              /* This is R(esolutions), L(ayers), C(omponents) or 0. */
@@ -50,7 +51,7 @@ static inline const char *progression_name(int progression) {
 
 /* Gives the ratio of compression that each layer brings the picture to. */
 static inline int layer_ratio(const struct peer_options *options, int layer) {
-    return 1 << (options->layers - 1 - layer);
+    return 1 << (options->layers - 1 - layer + options->cut);
 }
 
 /* The picture is as wide and tall as the image's first component. */
