@@ -9,8 +9,6 @@
 #include "common/transcode/refinement_coder.h"
 #include "htj2k_stages.h"
 
-#include <assert.h>
-
 struct block_recoder {
     struct vlc_tables vlc;
     struct classic_tables classic_tables;
@@ -77,22 +75,19 @@ static bool code_classic(const struct block_recoder *recoder, struct block_conte
     if (lone.coded.passes < passes)
         return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
                     "a code-block takes more bytes than the classic coder has room for");
-    if (coded->magnitude_bits > content->band_planes)
-        return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
-                    "a coefficient has %u bit-planes in a band of %u, which the classic coder "
-                    "cannot express",
-                    coded->magnitude_bits, content->band_planes);
     const uint8_t *codeword = lone.slot + head_offset(&lone.block);
     coded->size = (uint16_t)mq_length_at(pass_of(&lone.work, &lone.block, passes - 1)->mark,
                                          codeword, lone.coded.head);
     coded->passes = (uint8_t)passes;
-    coded->missing_planes = (uint8_t)(content->band_planes - coded->magnitude_bits);
+    coded->missing_planes = (int8_t)(content->band_planes - coded->magnitude_bits);
+    coded->lacking_planes = (uint8_t)max_i32(-coded->missing_planes, 0);
     memcpy(room, codeword, coded->size);
     return true;
 }
 
+/* FFmpeg drops a block that has a magnitude over half of its band's range. */
 static void code_ht(const struct block_recoder *recoder, const struct block_content *content,
-                    uint8_t *room, struct new_block *coded) {
+                    uint32_t largest, uint8_t *room, struct new_block *coded) {
     const uint32_t refined_planes = content->last_pass != CLEANUP_PASS;
     int32_t for_cleanup[MAX_BLOCK_SAMPLES];
     for (size_t i = 0; i < content_size(content); i++)
@@ -106,8 +101,9 @@ static void code_ht(const struct block_recoder *recoder, const struct block_cont
         coded->refinement_size = (uint16_t)code_refinement(content, room + segment_size(cleanup));
     coded->size = (uint16_t)(segment_size(cleanup) + coded->refinement_size);
     coded->passes = (uint8_t)(content->last_pass + 1);
-    assert(content->plane + refined_planes < content->band_planes);
-    coded->missing_planes = (uint8_t)(content->band_planes - 1 - content->plane - refined_planes);
+    coded->missing_planes = (int8_t)(content->band_planes - 1 - content->plane - refined_planes);
+    const int32_t least_missing = (int32_t)bit_length((largest >> refined_planes) - 1);
+    coded->lacking_planes = (uint8_t)max_i32(least_missing - coded->missing_planes, 0);
 }
 
 bool recode_block(const struct block_recoder *recoder, struct block_content *content,
@@ -124,6 +120,6 @@ bool recode_block(const struct block_recoder *recoder, struct block_content *con
     coded->magnitude_bits = (uint8_t)(bit_length(largest) + content->plane);
     if (recoder->plan.classic)
         return code_classic(recoder, content, room, coded, error);
-    code_ht(recoder, content, room, coded);
+    code_ht(recoder, content, largest, room, coded);
     return true;
 }

@@ -14,7 +14,8 @@ struct new_block {
     uint16_t size;
     uint16_t refinement_size; /* So many of the bytes are SigProp's and MagRef's. */
     uint8_t passes;
-    uint8_t missing_planes;
+    int8_t missing_planes;  /* This counts in the old band, and is negative if that has too few. */
+    uint8_t lacking_planes; /* The band needs so many more. */
     uint8_t magnitude_bits; /* The block's magnitudes have so many, down to the lowest plane. */
 };
 

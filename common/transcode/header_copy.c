@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "common/transcode/header_copy.h"
 
+#include "common/base/error.h"
 #include "common/encode/main_header.h"
 #include "common/encode/math/layout.h"
 #include "common/syntax/extensions.h"
@@ -17,6 +18,10 @@ enum { SCOD_SOP = 2, SCOD_EPH = 4 };
 enum { COD_LAYERS_AT = 2, COD_BLOCK_STYLE_AT = 8 };
 /* This one counts from the end of the component's number. */
 #define COC_BLOCK_STYLE_AT 4
+
+/* Sqcd and Sqcc have the guard bits at their top (Table A.28). */
+#define GUARD_BITS_SHIFT 5
+#define MOST_GUARD_BITS 7
 
 struct copier {
     struct header_copy *copy;
@@ -65,6 +70,20 @@ static void change_segment(const struct copier *copier, struct marker_segment ol
     }
 }
 
+static bool add_guard_bits(const struct copier *copier, struct marker_segment old, uint8_t *body,
+                           htj2k_error *error) {
+    const uint32_t at =
+        old.marker == MARKER_QCC ? component_number_size(&copier->headers->coding) : 0;
+    if ((old.marker != MARKER_QCD && old.marker != MARKER_QCC) || old.size <= at)
+        return true;
+    if ((body[at] >> GUARD_BITS_SHIFT) + copier->changes.more_guard_bits > MOST_GUARD_BITS)
+        return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
+                    "the new blocks need more than the %d guard bits that a header can give",
+                    MOST_GUARD_BITS);
+    body[at] += copier->changes.more_guard_bits << GUARD_BITS_SHIFT;
+    return true;
+}
+
 /* Gives the place of so many new bytes, or NULL. */
 static uint8_t *extend(struct header_copy *copy, size_t size, htj2k_error *error) {
     const size_t start = copy->bytes.count;
@@ -83,7 +102,7 @@ static bool copy_segment(struct copier *copier, struct marker_segment segment, h
     at = put_segment_start(at, segment.marker, size);
     memcpy(at, segment.body, segment.size);
     change_segment(copier, segment, at);
-    return true;
+    return add_guard_bits(copier, segment, at, error);
 }
 
 /* SIZ comes first. Room for CAP is left after it, at `cap_at`. */

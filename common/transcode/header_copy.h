@@ -6,8 +6,9 @@
 #include "common/syntax/packet_order.h"
 
 struct header_changes {
-    bool classic;            /* Otherwise the blocks no longer have the shifts that RGN gives. */
-    uint32_t magnitude_bits; /* No block's magnitudes have more. */
+    bool classic;             /* Otherwise the blocks no longer have the shifts that RGN gives. */
+    uint32_t more_guard_bits; /* Every band gets so many more bit-planes, above its others. */
+    uint32_t magnitude_bits;  /* No block's magnitudes have more. */
 };
 
 /* The new code-stream has these markers wherever it can, if the old one's main header or any of its

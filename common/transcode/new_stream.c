@@ -73,7 +73,7 @@ static bool check_size(const struct new_stream *stream, htj2k_error *error) {
     return true;
 }
 
-static void lay_out(struct new_stream *stream) {
+static void lay_out(struct new_stream *stream, uint32_t more_planes) {
     struct plan *plan = &stream->plan;
     const struct kept_markers markers = stream->headers.markers;
     plan->classic = true;
@@ -82,7 +82,7 @@ static void lay_out(struct new_stream *stream) {
     plan->plt = markers.plt && plan->packet_count <= MOST_LISTS * PLT_ENTRIES;
     plan->tlm = markers.tlm && plan->part_count <= MOST_LISTS * MAX_TLM_ENTRIES;
     stream->params.header_size = (uint32_t)stream->headers.tile_starts.at[0];
-    stream->params.steps[0].bit_planes = NOMINAL_PLANES;
+    stream->params.steps[0].bit_planes = (uint16_t)(NOMINAL_PLANES + more_planes);
     for (uint32_t i = 0; i < plan->block_count; i++) {
         const struct new_block block = stream->blocks[i];
         stream->work.blocks[i] =
@@ -109,7 +109,7 @@ struct new_stream *new_stream_open(struct headers *headers, const struct packet_
         new_stream_close(stream);
         return NULL;
     }
-    lay_out(stream);
+    lay_out(stream, changes.more_guard_bits);
     return stream;
 }
 

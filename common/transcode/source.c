@@ -76,6 +76,17 @@ const struct packet_order *source_order(const struct source *source) {
     return &source->script.pictures.at->plan->order;
 }
 
+uint32_t source_spare_planes(const struct source *source) {
+    int32_t spare = MOST_REVERSIBLE_PLANES;
+    for (size_t i = 0; i < source->script.steps.count; i++) {
+        const struct level_steps *steps = &source->script.steps.at[i];
+        const int32_t most = steps->reversible ? MOST_REVERSIBLE_PLANES : MOST_IRREVERSIBLE_PLANES;
+        for (enum orientation band = BAND_LL; band <= BAND_HH; band++)
+            spare = min_i32(spare, most - steps->bit_planes[band]);
+    }
+    return (uint32_t)spare;
+}
+
 /* The tasks are changed to give plain integers, with nothing done about a region of interest. */
 static bool run_tasks(const struct source *source, struct block_task task, struct pass_task passes,
                       struct block_content *content) {

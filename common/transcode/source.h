@@ -17,6 +17,9 @@ void source_close(struct source *source);
 struct headers *source_headers(struct source *source);
 const struct packet_order *source_order(const struct source *source);
 
+/* The decoder would take so many more bit-planes in every band. */
+uint32_t source_spare_planes(const struct source *source);
+
 /* How a block's component is coded in its tile. */
 struct block_origin {
     uint32_t roi_shift;

@@ -38,6 +38,7 @@ static bool transcode_block(const struct transcoder *transcoder, uint32_t number
     if (!source_read_block(transcoder->source, number, &content, &origin))
         return FAIL(&share->failure, HTJ2K_ERROR_DAMAGED,
                     "the code-stream is damaged: code-block %u makes no sense", number);
+    /* A region of interest does nothing in a single layer, and OpenJPEG refuses HT with one. */
     if (!transcoder->changes.classic && origin.roi_shift &&
         !content_remove_region(&content, origin.roi_shift, origin.reversible))
         return FAIL(&share->failure, HTJ2K_ERROR_UNSUPPORTED,
@@ -90,12 +91,21 @@ static bool transcode_blocks(struct transcoder *transcoder, struct pool *pool, h
     transcoder->blocks =
         allocate((transcoder->block_count + (size_t)1) * sizeof *transcoder->blocks, error);
     transcoder->shares = allocate(transcoder->share_count * sizeof *transcoder->shares, error);
-    if (!transcoder->recoder || !transcoder->blocks || !transcoder->shares ||
-        !run_shares(transcoder, pool, error))
-        return false;
-    for (uint32_t i = 0; i < transcoder->block_count; i++)
-        transcoder->changes.magnitude_bits =
-            max_u32(transcoder->changes.magnitude_bits, transcoder->blocks[i].magnitude_bits);
+    return transcoder->recoder && transcoder->blocks && transcoder->shares &&
+           run_shares(transcoder, pool, error);
+}
+
+static bool fit_bands_to_blocks(struct transcoder *transcoder, htj2k_error *error) {
+    struct header_changes *changes = &transcoder->changes;
+    for (uint32_t i = 0; i < transcoder->block_count; i++) {
+        const struct new_block *block = &transcoder->blocks[i];
+        changes->magnitude_bits = max_u32(changes->magnitude_bits, block->magnitude_bits);
+        changes->more_guard_bits = max_u32(changes->more_guard_bits, block->lacking_planes);
+    }
+    if (changes->more_guard_bits > source_spare_planes(transcoder->source))
+        return FAIL(error, HTJ2K_ERROR_UNSUPPORTED,
+                    "the new blocks need another guard bit, and a band would then have more "
+                    "bit-planes than decoders take");
     return true;
 }
 
@@ -143,6 +153,7 @@ static bool transcode(htj2k_device *device, const htj2k_options *options,
                       file_copy_make(&transcoder.file, transcoding->data, transcoding->size,
                                      source_headers(transcoder.source), error) &&
                       transcode_blocks(&transcoder, pool, error) &&
+                      fit_bands_to_blocks(&transcoder, error) &&
                       write_output(&transcoder, device, transcoding, error);
     transcoder_free(&transcoder);
     return done;

@@ -2,6 +2,7 @@
 /* htj2k_transcode() changes no sample, in our decoder or in other people's, or it refuses. */
 #include "htj2k_transcode.h"
 #include "tests/support/decode.h"
+#include "tests/support/made_passes.h"
 #include "tests/support/made_stream.h"
 #include "tests/support/part_2_case.h"
 #include "tests/support/pass_case.h"
@@ -135,21 +136,6 @@ static void check_openjph(GRand *random, const Image *source) {
     assert_near(before, after, 0);
 }
 
-/* Without a wavelet, OpenJPH has too few bit-planes for the least sample. HT gets away with that.
- */
-static void check_overfull_band(void) {
-    g_autoptr(Image) black = g_new0(Image, 1);
-    image_add(black, 4, 4, 8, 0, 0);
-    const struct openjph_layout layout = {
-        .width = 4,
-        .height = 4,
-        .tile_width = 4,
-        .tile_height = 4,
-        .components = {{.dx = 1, .dy = 1, .block_side = 4, .reversible = TRUE}},
-        .progression = "LRCP"};
-    g_autoptr(GBytes) stream = openjph_encode_laid_out(black, &layout);
-    assert_refused(stream, TO_CLASSIC, HTJ2K_ERROR_UNSUPPORTED, "8 bit-planes in a band of 7");
-}
 #endif
 
 static void test_openjph(void) {
@@ -162,7 +148,6 @@ static void test_openjph(void) {
         g_autoptr(Image) source = image_of(picture);
         check_openjph(random, source);
     }
-    check_overfull_band();
 #else
     test_lacks("OpenJPH 0.31");
 #endif
@@ -202,13 +187,59 @@ static void test_part_2(void) {
     }
 }
 
+/* ---- Bit-planes ---- */
+
+/* It has one sample, whose HT block has all the bit-planes of its band. */
+static GBytes *stream_of_one_sample(gint32 sample, guint bit_planes) {
+    g_autoptr(GByteArray) cleanup = made_cleanup(device, (struct made_block){1, 1, &sample}, 0);
+    g_autoptr(GByteArray) packet = g_byte_array_new();
+    struct bit_writer out = {packet, 0, 0};
+    put_bits(&out, 3, 2);          /* The packet has the block. */
+    put_bits(&out, 1, bit_planes); /* These are its zero bit-planes. */
+    put_one_pass(&out, cleanup->len);
+    end_bits(&out);
+    append_number(packet, MARKER_EPH, MARKER_SIZE);
+    g_byte_array_append(packet, cleanup->data, cleanup->len);
+    GByteArray *bytes = made_header_new(
+        (struct made_header){.width = 1, .height = 1, .depth = 16, .bit_planes = bit_planes});
+    append_tile_part(bytes, 0, NULL, packet);
+    return made_stream_finish(bytes);
+}
+
+enum { SQCD_AT = 4, GUARD_BITS_SHIFT = 5 };
+
+static guint guard_bits_after(GBytes *input, const char *options) {
+    g_autoptr(GBytes) output = transcode(input, options);
+    assert_same_samples(input, output, TRUE);
+    const guint8 *data = g_bytes_get_data(output, NULL);
+    return data[find_marker(output, MARKER_QCD) + SQCD_AT] >> GUARD_BITS_SHIFT;
+}
+
+/* HT can hold 2^Mb, which the classic coder cannot. FFmpeg takes no more than half that in HT. */
+static void test_guard_bits(void) {
+    static const struct {
+        gint32 sample;
+        guint for_ht, for_classic;
+    } cases[] = {{128, 1, 1}, {129, 2, 1}, {255, 2, 1}, {-256, 2, 2}};
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GBytes) stream = stream_of_one_sample(cases[i].sample, 8);
+        g_assert_cmpuint(guard_bits_after(stream, TO_HT), ==, cases[i].for_ht);
+        g_assert_cmpuint(guard_bits_after(stream, TO_CLASSIC), ==, cases[i].for_classic);
+    }
+    /* Seven guard bits and an exponent of 2 make as many bit-planes. */
+    g_autoptr(GBytes) full = stream_of_one_sample(-256, 8);
+    g_autoptr(GBytes) with_seven =
+        with_number(full, find_marker(full, MARKER_QCD) + SQCD_AT, 0xE010, 2);
+    assert_refused(with_seven, TO_CLASSIC, HTJ2K_ERROR_UNSUPPORTED, "7 guard bits");
+}
+
 /* ---- What else is kept ---- */
 
 /* So tile-parts, TLM, PLT, SOP and EPH all come through. */
 static void test_same_as_encoding(void) {
     static const char *const layouts[] = {
         "", "tile-width=16 tile-parts=resolutions tlm=true plt=true sop=true eph=true",
-        "tile-height=20 tile-parts=components progression=cprl tlm=true block-width=4"};
+        "tile-height=20 tile-parts=components progression-order=cprl tlm=true block-width=4"};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(Picture) picture = picture_new("I420", 70, 50, CONTENT_NOISE, random);
     for (gsize i = 0; i < G_N_ELEMENTS(layouts); i++) {
@@ -377,6 +408,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/transcoding/openjph", test_openjph);
     g_test_add_func("/transcoding/all-of-ht", test_all_of_ht);
     g_test_add_func("/transcoding/part-2", test_part_2);
+    g_test_add_func("/transcoding/guard-bits", test_guard_bits);
     g_test_add_func("/transcoding/same-as-encoding", test_same_as_encoding);
     g_test_add_func("/transcoding/capabilities", test_capabilities);
     g_test_add_func("/transcoding/tile-headers", test_tile_headers);
