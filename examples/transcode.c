@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* This transcodes from coefficients. A JPEG 2000 decoder that stops before its inverse wavelet has
  * sub-bands like these, and they become HTJ2K with no transform and no loss. Here they are made up:
- * a ramp in the lowest band, and no detail.
+ * a ramp in the lowest band, and no detail. For a whole code-stream, htj2k_transcode() does it all.
  *
  *     cc transcode.c $(pkg-config --cflags --libs cudahtj2k) -o transcode
  *     ./transcode > ramp.j2c

@@ -2,8 +2,7 @@
 #include "common/transcode/source.h"
 
 #include "common/base/error.h"
-#include "common/decode/cpu/block_passes.h"
-#include "common/decode/cpu/ht_block.h"
+#include "common/decode/cpu/cpu_decoder.h"
 #include "common/decode/pass_table_builder.h"
 #include "common/decode/quad_table_builder.h"
 #include "common/decode/script_pictures.h"
@@ -15,8 +14,7 @@
 struct source {
     struct quad_tables quad_tables;
     struct pass_tables pass_tables;
-    decode_block_fn *decode_block;
-    run_passes_fn *run_passes;
+    struct decode_loops loops;
     struct decode_options options;
     struct script script; /* It has this one picture. */
 };
@@ -51,14 +49,7 @@ struct source *source_open(const uint8_t *data, size_t size, const htj2k_options
     }
     quad_tables_build(&source->quad_tables);
     pass_tables_build(&source->pass_tables);
-    source->decode_block = decode_ht_block_baseline;
-    source->run_passes = run_passes_baseline;
-#ifdef __x86_64__
-    if (cpu_has_avx2()) {
-        source->decode_block = decode_ht_block_avx2;
-        source->run_passes = run_passes_avx2;
-    }
-#endif
+    source->loops = cpu_decoder_loops();
     return source;
 }
 
@@ -96,12 +87,12 @@ static bool run_tasks(const struct source *source, struct block_task task, struc
     task.pitch = task.width;
     task.wide = task.reversible = passes.reversible = true;
     uint8_t *samples = (uint8_t *)content->samples;
-    if (!source->decode_block(&source->quad_tables, &task, samples))
+    if (!source->loops.decode_block(&source->quad_tables, &task, samples))
         return false;
     if (!passes.passes)
         return true;
-    if (!source->run_passes(&source->pass_tables, &task, &passes, source->script.pieces.at,
-                            samples))
+    if (!source->loops.run_passes(&source->pass_tables, &task, &passes, source->script.pieces.at,
+                                  samples))
         return false;
     for (size_t i = 0; i < content_size(content); i++)
         content->samples[i] = without_planes(content->samples[i], passes.last_plane);

@@ -3,10 +3,6 @@
 
 #include "common/base/error.h"
 #include "common/codec/lanes.h"
-#include "common/decode/cpu/block_passes.h"
-#include "common/decode/cpu/general_wavelet.h"
-#include "common/decode/cpu/ht_block.h"
-#include "common/decode/cpu/inverse_wavelet.h"
 #include "common/decode/decode_statistics.h"
 #include "common/decode/math/packing.h"
 #include "common/decode/pass_table_builder.h"
@@ -39,10 +35,7 @@ struct cpu_workspace {
 
 struct cpu_decoding {
     struct pool *pool;
-    decode_block_fn *decode_block;
-    run_passes_fn *run_passes;
-    undo_level_fn *undo_level;
-    undo_general_fn *undo_general;
+    struct decode_loops loops;
     struct quad_tables quad_tables;
     struct pass_tables pass_tables;
     uint32_t workspace_count;
@@ -81,10 +74,10 @@ static void decode_blocks(const struct cpu_workspace *workspace, size_t share) {
         const struct block_task *task = &script->blocks.at[i];
         if (i + 1 < script->blocks.count)
             fetch_ahead((uintptr_t)task[1].bytes, task[1].size);
-        bool sound = shared->decode_block(&shared->quad_tables, task, workspace->bands.data);
+        bool sound = shared->loops.decode_block(&shared->quad_tables, task, workspace->bands.data);
         if (sound && i < script->passes.count && script->passes.at[i].passes)
-            sound = shared->run_passes(&shared->pass_tables, task, &script->passes.at[i],
-                                       script->pieces.at, workspace->bands.data);
+            sound = shared->loops.run_passes(&shared->pass_tables, task, &script->passes.at[i],
+                                             script->pieces.at, workspace->bands.data);
         workspace->damaged.data[i] = !sound;
     }
 }
@@ -97,10 +90,10 @@ static void undo_level(const struct cpu_workspace *workspace, uint32_t strip) {
         task_with_strip(&tasks->first_strip, sizeof *tasks, sweep->task_count, strip);
     const enum sweep_kind kind = sweep_kind_of(workspace->sweep);
     if (kind == SWEEP_GENERAL)
-        workspace->shared->undo_general(&tasks[task], &script->kernels.at[tasks[task].kernel],
-                                        workspace->pass, strip);
+        workspace->shared->loops.undo_general(&tasks[task], &script->kernels.at[tasks[task].kernel],
+                                              workspace->pass, strip);
     else
-        workspace->shared->undo_level(&tasks[task], kind, strip);
+        workspace->shared->loops.undo_level(&tasks[task], kind, strip);
 }
 
 static void pack(const struct script *script, uint32_t share) {
@@ -161,6 +154,20 @@ static uint32_t next_phase(void *context) {
 
 /* ---- The back end ---- */
 
+#define LOOPS_OF(isa)                                                                              \
+    ((struct decode_loops){decode_ht_block_##isa, run_passes_##isa, undo_level_##isa,              \
+                           undo_general_##isa})
+
+struct decode_loops cpu_decoder_loops(void) {
+#ifdef __x86_64__
+    if (cpu_has_avx512())
+        return LOOPS_OF(avx512);
+    if (cpu_has_avx2())
+        return LOOPS_OF(avx2);
+#endif
+    return LOOPS_OF(baseline);
+}
+
 static void *open_decoding(htj2k_device *device, const struct decode_options *options,
                            htj2k_error *error) {
     struct pool *pool = lazy_pool_get(&device->cpu_threads, error);
@@ -172,24 +179,7 @@ static void *open_decoding(htj2k_device *device, const struct decode_options *op
         return NULL;
     shared->pool = pool;
     shared->workspace_count = options->async_depth;
-    shared->decode_block = decode_ht_block_baseline;
-    shared->run_passes = run_passes_baseline;
-    shared->undo_level = undo_level_baseline;
-    shared->undo_general = undo_general_baseline;
-#ifdef __x86_64__
-    if (cpu_has_avx2()) {
-        shared->decode_block = decode_ht_block_avx2;
-        shared->run_passes = run_passes_avx2;
-        shared->undo_level = undo_level_avx2;
-        shared->undo_general = undo_general_avx2;
-    }
-    if (cpu_has_avx512()) {
-        shared->decode_block = decode_ht_block_avx512;
-        shared->run_passes = run_passes_avx512;
-        shared->undo_level = undo_level_avx512;
-        shared->undo_general = undo_general_avx512;
-    }
-#endif
+    shared->loops = cpu_decoder_loops();
     quad_tables_build(&shared->quad_tables);
     pass_tables_build(&shared->pass_tables);
     return shared;
