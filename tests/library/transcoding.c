@@ -80,7 +80,7 @@ static GBytes *check_every_way(GBytes *input, gboolean ask_openjpeg) {
     return ht;
 }
 
-/* FFmpeg is asked only of its own pictures, whose layout ffmpeg_decode() knows. */
+/* FFmpeg is asked only of its own pictures, and of those not 4:4:0, which ffmpeg_decode() lacks. */
 static void assert_same_in_ffmpeg(GBytes *input, GBytes *ht, const Image *like) {
     g_autoptr(Image) before = ffmpeg_decode(ffmpeg_program(), input, like);
     g_autoptr(Image) after = ffmpeg_decode(ffmpeg_program(), ht, like);
@@ -96,7 +96,7 @@ static void check_peer(enum peer peer, guint cases) {
     for (guint32 seed = 0; seed < cases; seed++) {
         struct peer_case drawn = peer_case_new(peer, seed, (int)(seed + 1) % 4);
         g_autoptr(GBytes) ht = drawn.stream ? check_every_way(drawn.stream, TRUE) : NULL;
-        if (peer == PEER_FFMPEG)
+        if (peer == PEER_FFMPEG && drawn.source->at[1].sub_x >= drawn.source->at[1].sub_y)
             assert_same_in_ffmpeg(drawn.stream, ht, drawn.source);
         written += drawn.stream != NULL;
         peer_case_clear(&drawn);
