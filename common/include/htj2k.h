@@ -400,7 +400,7 @@ HTJ2K_API bool htj2k_encoder_reserve(htj2k_encoder *encoder, const htj2k_frame *
 HTJ2K_API void htj2k_job_cancel(htj2k_job *job);
 
 /* Tells whether the job's work is done or has failed, so that waiting would at most copy bytes. It
- * is true for a NULL job. */
+ * starts that copy if it can do so without waiting. It is true for a NULL job. */
 HTJ2K_API bool htj2k_job_poll(htj2k_job *job);
 
 /* Sleeps until the job is finished, with every result in its output. Unless every frame succeeded,

@@ -189,6 +189,7 @@ static bool queue_run(struct cuda_encoder *encoder, struct cuda_workspace *works
 static bool start(void *state, uint32_t index, const struct run *run, htj2k_error *error) {
     struct cuda_workspace *workspace = workspace_at(state, index);
     workspace->run = *run;
+    workspace->delivering = false;
     return stream_enter(&workspace->stream, error) &&
            stream_leave(&workspace->stream, queue_run(state, workspace, error));
 }
@@ -205,6 +206,13 @@ static bool go_on(struct cuda_workspace *workspace, htj2k_error *error) {
     return dispatch_late_part(workspace, error) && stream_mark_done(&workspace->stream, 1, error);
 }
 
+/* The queued work must be done. A failed GPU may have left the mailbox as it was. */
+static bool has_code_stream(const struct cuda_workspace *workspace) {
+    const struct mailbox *mailbox = workspace->mailboxes.data;
+    return workspace->run.last == HTJ2K_STAGE_PACKETIZE && mailbox->outcome.size &&
+           !workspace->stream.gpu->hung && !run_is_cancelled(&workspace->run);
+}
+
 /* If going on fails, the wait that follows finds out why. */
 static bool poll_workspace(void *state, uint32_t index) {
     struct cuda_workspace *workspace = workspace_at(state, index);
@@ -213,6 +221,8 @@ static bool poll_workspace(void *state, uint32_t index) {
         return true;
     const bool done =
         stream_is_done(stream) && !(is_unfinished(workspace) && go_on(workspace, NULL));
+    if (done && has_code_stream(workspace))
+        delivery_begin(state, workspace);
     gpu_leave(stream->gpu);
     return done;
 }
@@ -239,7 +249,7 @@ static bool end_run(struct cuda_encoder *encoder, struct cuda_workspace *workspa
     if (!await_run(encoder, workspace, error))
         return false;
     if (run_is_cancelled(run))
-        return true;
+        return !workspace->delivering || stream_finish(&workspace->stream, error);
     const struct mailbox *mailboxes = workspace->mailboxes.data;
     for (size_t i = 0; i < run->count; i++)
         run->pictures[i].outcome = mailboxes[i].outcome;

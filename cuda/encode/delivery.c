@@ -69,16 +69,16 @@ static bool send_deliveries(struct deliveries *list, const struct gpu_stream *st
     return true;
 }
 
-/* A kernel could write to the host without this wait, but would hold up other frames' kernels. */
-bool delivery_complete(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
-                       htj2k_error *error) {
+/* A kernel could write to the host with no wait before, but would hold up other frames' kernels. */
+static bool queue_copies(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
+                         htj2k_error *error) {
     const struct mailbox *mailboxes = workspace->mailboxes.data;
     struct deliveries list;
     list.count = 0;
     uint64_t copied = 0;
     for (size_t i = 0; i < workspace->run.count; i++) {
         const struct output *output = &workspace->run.pictures[i].output;
-        const uint32_t size = workspace->run.pictures[i].outcome.size;
+        const uint32_t size = mailboxes[i].outcome.size;
         if (output->in_cuda)
             continue;
         if (output->size)
@@ -92,9 +92,26 @@ bool delivery_complete(const struct cuda_encoder *encoder, struct cuda_workspace
         if (list.count == DELIVERIES_PER_CALL && !send_deliveries(&list, &workspace->stream, error))
             return false;
     }
-    if (!copied)
-        return true;
+    if (!send_deliveries(&list, &workspace->stream, error))
+        return false;
     counters_add(encoder->counters, STATISTIC_BYTES_FROM_GPU, copied);
-    return send_deliveries(&list, &workspace->stream, error) &&
-           stream_finish(&workspace->stream, error);
+    workspace->delivering = copied > 0;
+    return true;
+}
+
+/* A copy to pageable memory would keep the caller waiting. */
+void delivery_begin(const struct cuda_encoder *encoder, struct cuda_workspace *workspace) {
+    const struct run *run = &workspace->run;
+    enum residence residence = IN_PAGEABLE_MEMORY;
+    if (!workspace->delivering && run->count == 1 &&
+        gpu_locate(encoder->gpu, run->pictures->output.data, &residence, NULL) &&
+        residence == IN_PINNED_MEMORY)
+        queue_copies(encoder, workspace, NULL);
+}
+
+bool delivery_complete(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
+                       htj2k_error *error) {
+    if (!workspace->delivering && !queue_copies(encoder, workspace, error))
+        return false;
+    return !workspace->delivering || stream_finish(&workspace->stream, error);
 }

@@ -17,7 +17,11 @@ size_t delivery_room(const struct cuda_encoder *encoder, const struct run *run,
 bool delivery_prepare(struct cuda_encoder *encoder, struct cuda_workspace *workspace,
                       htj2k_error *error);
 
-/* Once the kernels are done and the outcomes known, copies the code-streams to the host and waits.
+/* Once the kernels are done, starts to copy a lone frame's code-stream if that needs no wait. What
+ * fails here is tried again by delivery_complete(). */
+void delivery_begin(const struct cuda_encoder *encoder, struct cuda_workspace *workspace);
+
+/* Once the kernels are done, copies the code-streams to the host and waits.
  */
 bool delivery_complete(const struct cuda_encoder *encoder, struct cuda_workspace *workspace,
                        htj2k_error *error);

@@ -26,6 +26,7 @@ struct cuda_workspace {
     CUgraphExec graphs[2];            /* A lone frame's are kept, without a budget and with one. */
     CUgraphExec late_graph;           /* It is the second one's late part. */
     bool late_part_held;              /* The run's late part has not been queued. */
+    bool delivering;                  /* The copies of its code-streams have been queued. */
     struct time_marks marks;
 };
 

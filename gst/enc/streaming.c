@@ -249,6 +249,13 @@ static gboolean wait_for_jobs(struct queued_frame *queued) {
     return coded_frame_wait((struct coded_frame *)queued);
 }
 
+/* A job that is polled starts to copy its code-stream. */
+static void poll_jobs(struct queued_frame *queued) {
+    const struct coded_frame *coded = (struct coded_frame *)queued;
+    for (guint i = 0; i < coded->picture_count; i++)
+        htj2k_job_poll(coded->pictures[i].job);
+}
+
 static void cancel_jobs(struct queued_frame *queued) {
     coded_frame_cancel((struct coded_frame *)queued);
 }
@@ -261,6 +268,7 @@ static void release(struct queued_frame *queued) {
 
 void streaming_init(GstCudaHtj2kEnc *self) {
     static const struct frame_queue_calls calls = {.wait = wait_for_jobs,
+                                                   .hasten = poll_jobs,
                                                    .cancel = cancel_jobs,
                                                    .collect = collect,
                                                    .release = release,

@@ -154,6 +154,7 @@ static void finish_oldest(struct frame_queue *queue, GstClockTime took) {
 /* This is called with the queue's lock and without the stream lock, and returns likewise. */
 static void serve_oldest(struct frame_queue *queue) {
     struct queued_frame *queued = g_queue_peek_head(&queue->frames);
+    struct queued_frame *next = g_queue_peek_nth(&queue->frames, 1);
     const guint discards = queue->discards;
     const gboolean wanted = !halted(queue);
     queue->waiting = wanted;
@@ -163,6 +164,8 @@ static void serve_oldest(struct frame_queue *queue) {
     GstClockTime took = 0;
     if (wanted && queue->calls->wait(queued))
         took = queued_frame_age(queued);
+    if (wanted && next && queue->calls->hasten)
+        queue->calls->hasten(next);
     set_flag(queue, &queue->waiting, FALSE);
 
     g_rec_mutex_lock(queue->stream_lock);

@@ -28,6 +28,9 @@ static inline GstClockTime queued_frame_age(const struct queued_frame *queued) {
 struct frame_queue_calls {
     /* Sleeps until the frame's jobs end, with no lock. It is false if they had ended already. */
     gboolean (*wait)(struct queued_frame *queued);
+    /* Lets the next frame's jobs go on while the oldest is pushed. It does not wait, has no lock,
+     * and may be NULL. */
+    void (*hasten)(struct queued_frame *queued);
     /* Asks the frame's jobs to end early, under the stream lock. wait() may be running. */
     void (*cancel)(struct queued_frame *queued);
     /* Gives the frame its output, under the stream lock. `took` is how long its jobs ran, or 0 if
@@ -53,7 +56,7 @@ struct frame_queue {
     GstFlowReturn flow; /* It holds what the pusher met, until upstream is told. */
     guint discards;     /* It counts the times that all frames were discarded. */
     guint pushes;       /* More than one is in progress only if downstream has called back. */
-    gboolean waiting;   /* The pusher is in wait(). */
+    gboolean waiting;   /* The pusher is in wait() or hasten(). */
     gboolean flushing, stopping;
 };
 
