@@ -226,7 +226,7 @@ static void use_fixed_point(struct frame_params *params, uint32_t c, uint32_t ba
     const uint32_t groups = (uint32_t)(MAX_UNITS / (most_steps * GROUP_UNITS));
     assert(groups >= 8);
     const float factor =
-        reciprocal * GROUP_UNITS * (float)(by_rate ? groups : 1U << top_bit(groups));
+        reciprocal * GROUP_UNITS * (float)(by_rate ? groups : 1U << bit_length(groups / 2));
     params->finest.factors[c][band_orientation(band)] = factor;
     rule->range *= factor;
     rule->noise *= factor;

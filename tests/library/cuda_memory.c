@@ -202,6 +202,35 @@ static void test_slow_producer_of_pageable_memory(void) {
     CUDA(cuStreamDestroy, producer);
 }
 
+/* Polling starts the copy to pinned memory, which is then made only once. A job that is cancelled
+ * after that still sees it end. */
+static void test_copy_begun_by_polling(void) {
+    g_autoptr(Picture) picture = small_picture("GRAY8", 1);
+    g_autoptr(GBytes) expected = encode(cpu, picture, "");
+    g_autoptr(htj2k_encoder) encoder =
+        encoder_open(gpu, "GRAY8", picture->info.width, picture->info.height, "");
+    const gsize room = htj2k_encoder_max_size(encoder), size = g_bytes_get_size(expected);
+    g_autofree guint8 *pageable = g_malloc(room);
+    guint8 *pinned = htj2k_device_alloc_host(gpu, room, NULL);
+    for (int i = 0; i < 3; i++) {
+        htj2k_frame frame = frame_of(picture);
+        frame.output = memset(i ? pinned : pageable, 0, room);
+        frame.output_capacity = room;
+        const guint64 before = statistic(gpu, "bytes-from-gpu");
+        htj2k_job *job = submit(encoder, &frame, 1);
+        while (!htj2k_job_poll(job))
+            g_usleep(100);
+        g_assert_true(htj2k_job_poll(job));
+        g_assert_cmpuint(statistic(gpu, "bytes-from-gpu") - before, ==, i ? size : 0);
+        if (i == 2)
+            htj2k_job_cancel(job);
+        htj2k_job_release(job);
+        g_assert_cmpuint(statistic(gpu, "bytes-from-gpu") - before, ==, size);
+        g_assert_cmpmem(frame.output, size, g_bytes_get_data(expected, NULL), size);
+    }
+    htj2k_device_free_host(gpu, pinned);
+}
+
 static void test_host_pointer_as_cuda(void) {
     g_autoptr(Picture) picture = noise("GRAY8", 16, 16);
     htj2k_frame frame = frame_of(picture);
@@ -229,6 +258,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/cuda-memory/slow-producer", test_slow_producer);
     g_test_add_func("/cuda-memory/slow-producer-of-pageable-memory",
                     test_slow_producer_of_pageable_memory);
+    g_test_add_func("/cuda-memory/copy-begun-by-polling", test_copy_begun_by_polling);
     g_test_add_func("/cuda-memory/host-pointer-as-cuda", test_host_pointer_as_cuda);
     const int status = g_test_run();
     htj2k_device_close(gpu);
