@@ -42,6 +42,9 @@ enum marker {
 #define MANTISSA_BITS 11
 #define MANTISSAS (1 << MANTISSA_BITS)
 
+/* In SIZ and in a file's boxes, a depth is stored less one, with this bit for signed samples. */
+#define DEPTH_SIGNED 0x80
+
 /* The markers from 0xFF30 to 0xFF3F have no length after them. */
 #define FIRST_MARKER 0xFF30
 #define FIRST_SEGMENT 0xFF40

@@ -4,6 +4,7 @@
 
 #include "common/codec/portable.h"
 
+/* A pixel format describes at most so many. Any further components are like the last of these. */
 #define MAX_COMPONENTS 4
 #define ALPHA_COMPONENT 3
 
@@ -11,7 +12,8 @@
  * x * step + offset. No sample spans more than two bytes. */
 struct component {
     uint8_t plane;
-    uint8_t step, offset;
+    int32_t step;
+    uint8_t offset;
     uint8_t depth;
     uint8_t sub_x, sub_y; /* These are log2 of the subsampling. */
 };
@@ -65,6 +67,12 @@ CODEC_FN int32_t read_sample(const uint8_t *row, uint32_t bit, uint32_t depth, b
     return level_shift(big_endian ? (first << 8 | second) >> (16 - depth - skip)
                                   : (second << 8 | first) >> skip,
                        depth);
+}
+
+/* Gives the value of a sample in two's complement, which has been level-shifted as if unsigned. */
+CODEC_FN int32_t as_signed(int32_t shifted, uint32_t depth) {
+    const int32_t half = 1 << (depth - 1);
+    return shifted < 0 ? shifted + half : shifted - half;
 }
 
 CODEC_FN coef sample_to_coef(bool reversible, int32_t sample) {

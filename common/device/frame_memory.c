@@ -11,7 +11,7 @@
 static void measure_planes(struct caller_planes *planes, const struct picture_shape *shape,
                            size_t skipped) {
     const enum packing packing = shape->format->packing;
-    for (uint32_t c = 0; c < shape->components; c++) {
+    for (uint32_t c = 0; c < min_u32(shape->components, MAX_COMPONENTS); c++) {
         const struct component component = shape->format->component[c];
         struct caller_plane *plane = &planes->planes[component.plane];
         const uint32_t end =
@@ -37,6 +37,17 @@ static void choose_rows(struct caller_plane *plane, const htj2k_frame *frame, ui
     plane->rows = min_u32(plane->rows, shift_up(frame_rows - odd, 1));
 }
 
+/* They lie under the fourth component's rows, or fill the rest of each pixel. */
+static void add_further_components(struct caller_planes *planes,
+                                   const struct picture_shape *shape) {
+    const struct component fourth = shape->format->component[MAX_COMPONENTS - 1];
+    struct caller_plane *plane = &planes->planes[fourth.plane];
+    if (shape->stacked)
+        plane->rows += (shape->components - MAX_COMPONENTS) * shape->height;
+    else
+        plane->bytes = column_begin(shape->format->packing, fourth, planes->left + shape->width);
+}
+
 static bool check_frame(const struct picture_shape *shape, const htj2k_frame *frame,
                         htj2k_error *error) {
     if ((unsigned)frame->memory > HTJ2K_MEMORY_CUDA_ARRAY || (unsigned)frame->rows > HTJ2K_ROWS_ODD)
@@ -60,12 +71,14 @@ bool caller_planes_measure(struct caller_planes *planes, const struct picture_sh
                                      .cuda_stream = frame->cuda_stream,
                                      .left = frame->left % PACKING_PERIOD};
     measure_planes(planes, shape, frame->left);
-    for (uint32_t c = 0; c < shape->components; c++) {
+    for (uint32_t c = 0; c < min_u32(shape->components, MAX_COMPONENTS); c++) {
         const struct component component = shape->format->component[c];
         choose_rows(&planes->planes[component.plane], frame, component.sub_y);
     }
     for (uint32_t p = 1; shape->stacked && p < planes->plane_count; p++)
         planes->planes[p].y += (size_t)p * shape->height;
+    if (shape->components > MAX_COMPONENTS)
+        add_further_components(planes, shape);
     return true;
 }
 
@@ -90,7 +103,7 @@ bool caller_planes_find(struct caller_planes *planes, const struct picture_shape
                         const htj2k_frame *frame, htj2k_error *error) {
     if (!caller_planes_measure(planes, shape, frame, error))
         return false;
-    for (uint32_t c = 0; c < shape->components; c++) {
+    for (uint32_t c = 0; c < min_u32(shape->components, MAX_COMPONENTS); c++) {
         const uint32_t p = shape->format->component[c].plane;
         const uint32_t given = shape->stacked ? 0 : p;
         planes->planes[p].base = frame->planes[given];

@@ -65,9 +65,6 @@ static bool check_storage(const htj2k_samples *samples, htj2k_error *error) {
         return FAIL(error, HTJ2K_ERROR_INVALID,
                     "a frame has at most %d planes; give %u components with HTJ2K_LAYOUT_STACKED",
                     HTJ2K_MAX_PLANES, samples->components);
-    if (samples->is_signed || samples->components > MAX_COMPONENTS)
-        return FAIL(error, HTJ2K_ERROR_LIMIT,
-                    "signed samples, and more than 4 components, are not coded");
     return true;
 }
 
@@ -99,8 +96,9 @@ static struct format format_of(const htj2k_samples *samples) {
                             .components = samples->components};
     for (uint8_t c = 0; c < min_u32(samples->components, MAX_COMPONENTS); c++) {
         if (samples->layout == HTJ2K_LAYOUT_INTERLEAVED)
-            format.component[c] = (struct component){
-                .step = samples->components * bits, .offset = (uint8_t)(c * bits), .depth = bits};
+            format.component[c] = (struct component){.step = (int32_t)samples->components * bits,
+                                                     .offset = (uint8_t)(c * bits),
+                                                     .depth = bits};
         else
             format.component[c] = (struct component){.plane = c, .step = bits, .depth = bits};
     }

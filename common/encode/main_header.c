@@ -15,14 +15,16 @@
 #define LEAST_BOUND 8
 
 /* These are the sizes of segments before their lists. They count the marker. */
-#define SIZ_START 40
 #define COD_START 14
 #define QCD_START 5
-#define QCC_START 6
+#define LONG_QCC_START 7
 
-_Static_assert(MAX_MAIN_HEADER >= MARKER_SIZE + (SIZ_START + 3 * MAX_COMPONENTS) + CAP_SIZE +
-                                      (COD_START + MAX_LEVELS + 1) +
-                                      MAX_COMPONENTS * (QCC_START + 2 * MAX_BANDS),
+/* With more components than this, QCC takes two bytes to name one. */
+#define MOST_COMPONENTS_IN_BYTE 256
+
+_Static_assert(MAX_MAIN_HEADER >= MARKER_SIZE + (SIZ_START + SIZ_ENTRY * MAX_COMPONENTS) +
+                                      CAP_SIZE + (COD_START + MAX_LEVELS + 1) +
+                                      MAX_COMPONENTS * (LONG_QCC_START + 2 * MAX_BANDS),
                "there is room for SOC, SIZ, CAP, COD, and QCD or QCC for each component");
 
 static bool is_ht(const struct settings *settings) {
@@ -43,16 +45,16 @@ static uint8_t *put_point(uint8_t *at, uint32_t x, uint32_t y) {
 
 static uint8_t *write_siz(uint8_t *at, const struct settings *settings) {
     const struct canvas *canvas = &settings->canvas;
-    at = put_segment_start(at, MARKER_SIZ, SIZ_START + 3 * settings->components);
+    at = put_segment_start(at, MARKER_SIZ, SIZ_START + SIZ_ENTRY * settings->components);
     at = put_number(at, capabilities(settings), 2);
     at = put_point(at, canvas->picture.x1, canvas->picture.y1);
     at = put_point(at, canvas->picture.x0, canvas->picture.y0);
     at = put_point(at, canvas->tile_width, canvas->tile_height);
     at = put_point(at, canvas->tile_x0, canvas->tile_y0);
     at = put_number(at, settings->components, 2);
-    for (uint32_t c = 0; c < settings->components; c++) {
+    for (uint32_t c = 0; c < settings_step_sets(settings); c++) {
         const struct component component = settings->format.component[c];
-        at = put_number(at, component.depth - 1, 1);
+        at = put_number(at, (component.depth - 1) | (settings->is_signed ? DEPTH_SIGNED : 0), 1);
         at = put_number(at, 1U << component.sub_x, 1);
         at = put_number(at, 1U << component.sub_y, 1);
     }
@@ -66,7 +68,7 @@ static uint32_t magnitude_bound(const struct settings *settings, const struct st
     /* A profile's limit leaves no room for the top bit-plane, which is never used. */
     const int32_t unused = limit != 0;
     int32_t bound = LEAST_BOUND;
-    for (uint32_t c = 0; c < settings->components; c++) {
+    for (uint32_t c = 0; c < settings_step_sets(settings); c++) {
         for (uint32_t band = 0; band < band_count(settings->levels); band++) {
             const int32_t bits = steps[c * MAX_BANDS + band].bit_planes - unused;
             bound = max_i32(bound, bits - (int32_t)bits_beyond_bound(settings, band));
@@ -110,11 +112,17 @@ static uint8_t *write_cod(uint8_t *at, const struct settings *settings) {
     return at;
 }
 
-static bool like_first_component(const struct frame_params *params, uint32_t c) {
+/* Gives the component whose steps QCD has. If the fourth's are shared, that saves a QCC for each
+ * further one. */
+static uint32_t usual_component(const struct settings *settings) {
+    return settings->components > MAX_COMPONENTS ? MAX_COMPONENTS - 1 : 0;
+}
+
+static bool has_steps_of(const struct frame_params *params, uint32_t c, uint32_t other) {
     for (uint32_t band = 0; band < MAX_BANDS; band++) {
         const struct step_rule own = params->rules[c * MAX_BANDS + band],
-                               first = params->rules[band];
-        if (own.finest != first.finest || own.unit != first.unit || own.coarsest != first.coarsest)
+                               usual = params->rules[other * MAX_BANDS + band];
+        if (own.finest != usual.finest || own.unit != usual.unit || own.coarsest != usual.coarsest)
             return false;
     }
     return true;
@@ -126,16 +134,18 @@ static uint32_t quantisation_style(bool reversible) {
                       : IRREVERSIBLE_GUARD_BITS << 5 | QUANTISATION_EXPOUNDED;
 }
 
-/* Writes QCD for the first component, and QCC for another. A reversible step is only its exponent.
+/* Writes QCD for the usual component, and QCC for another. A reversible step is only its exponent.
  */
 static uint8_t *write_steps(uint8_t *at, const struct settings *settings,
                             struct frame_params *params, uint32_t c) {
     const uint32_t bands = band_count(settings->levels);
     const int size = settings->reversible ? 1 : 2;
-    if (c == 0)
+    const int name_size = settings->components > MOST_COMPONENTS_IN_BYTE ? 2 : 1;
+    if (c == usual_component(settings))
         at = put_segment_start(at, MARKER_QCD, QCD_START + bands * size);
     else
-        at = put_number(put_segment_start(at, MARKER_QCC, QCC_START + bands * size), c, 1);
+        at = put_number(put_segment_start(at, MARKER_QCC, QCD_START + name_size + bands * size), c,
+                        name_size);
     at = put_number(at, quantisation_style(settings->reversible), 1);
     for (uint32_t i = c * MAX_BANDS; i < c * MAX_BANDS + bands; i++) {
         params->rules[i].header_offset = (uint32_t)(at - params->header);
@@ -150,9 +160,12 @@ void main_header_write(struct frame_params *params, const struct settings *setti
     if (is_ht(settings))
         at = write_cap(at, settings, params->steps);
     at = write_cod(at, settings);
-    for (uint32_t c = 0; c < settings->components; c++) {
-        if (c == 0 || !like_first_component(params, c))
+    const uint32_t usual = usual_component(settings);
+    at = write_steps(at, settings, params, usual);
+    for (uint32_t c = 0; c < settings_step_sets(settings); c++) {
+        if (!has_steps_of(params, c, usual))
             at = write_steps(at, settings, params, c);
     }
-    params->header_size = (uint32_t)(at - params->header);
+    params->header_size =
+        (uint32_t)(at - params->header) + further_entries_size(settings->components);
 }

@@ -16,8 +16,7 @@
 _Static_assert((uint64_t)MAX_BLOCKS *MAX_BLOCK_HEADER_BITS < UINT32_MAX,
                "a packet header's bits are counted in 32");
 _Static_assert(MAX_PACKETS <= 256 * PLT_ENTRIES, "PLT segments are numbered in a byte");
-_Static_assert(MAX_TILES *(MAX_LEVELS + 1) <= 256 * MAX_TLM_ENTRIES,
-               "TLM segments are numbered in a byte");
+_Static_assert(MAX_PACKETS <= 256 * MAX_TLM_ENTRIES, "TLM segments are numbered in a byte");
 
 /* These are the parts of work.coefs, in order. */
 enum coef_region { PLANES, FINEST_BANDS, OTHER_BANDS, PASSING_BANDS, COEF_REGIONS };
@@ -40,7 +39,7 @@ struct builder {
     uint32_t most_symbol_units; /* No one block can have more. */
     /* This is the present tile, with its transforms by component and level index. */
     struct rect tile;
-    struct transform transforms[MAX_COMPONENTS][MAX_LEVELS];
+    struct transform (*transforms)[MAX_LEVELS];
 };
 
 static bool past_limit(const struct settings *settings, const char *what, uint64_t limit,
@@ -81,7 +80,7 @@ static void place_bands(struct builder *builder, struct transform *transform, st
 
 static void add_transforms(struct builder *builder, uint32_t c) {
     struct plan *plan = builder->plan;
-    const struct partition *partition = &builder->partitions[c];
+    const struct partition *partition = &builder->partitions[component_like(c)];
     const struct rect samples = subsampled_rect(builder->tile, partition->dx, partition->dy);
     struct area source = {0, 0};
     for (uint32_t level_index = 0; level_index < plan_transform_levels(plan); level_index++) {
@@ -93,7 +92,8 @@ static void add_transforms(struct builder *builder, uint32_t c) {
                                         .y0 = (int32_t)input.y0,
                                         .x1 = (int32_t)input.x1,
                                         .y1 = (int32_t)input.y1,
-                                        .component = c,
+                                        .component = component_like(c),
+                                        .further = c - component_like(c),
                                         .source = source};
         if (level_index == 0 && (builder->settings->keeps_planes || !plan->levels))
             place_area(builder, PLANES, &transform->source, input, 0, 1);
@@ -182,7 +182,7 @@ static void add_block(struct builder *builder, struct area area, struct rect rec
                           .pitch = area.pitch,
                           .width = (uint16_t)(rect.x1 - rect.x0),
                           .height = (uint16_t)(rect.y1 - rect.y0),
-                          .step = (uint16_t)(c * MAX_BANDS + band),
+                          .step = (uint16_t)(component_like(c) * MAX_BANDS + band),
                           .block_grid = plan->block_grid_count};
     give_slot(builder, &block, builder->finest.steps[block.step].bit_planes);
     if (builder->filling)
@@ -201,8 +201,8 @@ static bool add_block_grid(struct builder *builder, const struct precinct *preci
                            enum orientation orientation) {
     struct plan *plan = builder->plan;
     const uint32_t c = precinct->component, band = band_number(precinct->resolution, orientation);
-    const struct precinct_band part =
-        precinct_band(builder->tile, &builder->partitions[c], precinct, orientation);
+    const struct precinct_band part = precinct_band(
+        builder->tile, &builder->partitions[component_like(c)], precinct, orientation);
     const struct rect cells = part.blocks;
     if (rect_empty(cells))
         return true;
@@ -237,8 +237,9 @@ static bool add_packet(struct builder *builder, const struct precinct *precinct,
     }
     const uint32_t most =
         max_stuffed_size(1 + (plan->block_count - first_block) * MAX_BLOCK_HEADER_BITS);
-    const struct packet packet = {first_block, plan->block_count, take_slot(builder, most + 4),
-                                  plan->part_count, number};
+    const struct packet packet = {
+        first_block, plan->block_count,  take_slot(builder, most + 4), plan->part_count,
+        number,      precinct->component};
     builder->max_size +=
         most + packet_markers_size(plan) + (plan->plt ? PLT_START + MAX_PLT_ENTRY : 0);
     if (builder->filling)
@@ -257,7 +258,7 @@ static bool in_one_part(const struct settings *settings, struct precinct a, stru
 static uint32_t order_precincts(const struct builder *builder) {
     struct precinct *end = builder->precincts;
     for (uint32_t c = 0; c < builder->plan->components; c++)
-        end = list_precincts(builder->tile, &builder->partitions[c], c, end);
+        end = list_precincts(builder->tile, &builder->partitions[component_like(c)], c, end);
     const uint32_t count = (uint32_t)(end - builder->precincts);
     sort_precincts(builder->precincts, count, settings_progression(builder->settings));
     return count;
@@ -300,7 +301,8 @@ static bool add_tiles(struct builder *builder, htj2k_error *error) {
         if (!add_tile(builder, tile))
             return past_limit(settings, "code-blocks", MAX_BLOCKS, error);
     }
-    builder->max_size += MAX_MAIN_HEADER + tlm_size(plan, plan->part_count) +
+    builder->max_size += MAX_MAIN_HEADER + further_entries_size(plan->components) +
+                         tlm_size(plan, plan->part_count) +
                          (uint64_t)plan->part_count * (SOT_SIZE + MARKER_SIZE) + MARKER_SIZE;
     /* Offsets are 32 bits wide. Slots and symbols, counted in units of 16, then fit too. */
     if (builder->max_size > UINT32_MAX || !count_memory(builder))
@@ -309,20 +311,22 @@ static bool add_tiles(struct builder *builder, htj2k_error *error) {
     return true;
 }
 
-static bool allocate_precincts(struct builder *builder, htj2k_error *error) {
+static bool allocate_tile_lists(struct builder *builder, htj2k_error *error) {
     const struct settings *settings = builder->settings;
     uint64_t total = 0, most = 0;
-    for (uint32_t tile = 0; tile < settings_tiles(settings); tile++) {
+    for (uint32_t tile = 0; tile < settings_tiles(settings) && total <= MAX_PACKETS; tile++) {
         uint64_t count = 0;
         for (uint32_t c = 0; c < settings->components; c++)
-            count += count_precincts(tile_rect(&settings->canvas, tile), &builder->partitions[c]);
+            count += count_precincts(tile_rect(&settings->canvas, tile),
+                                     &builder->partitions[component_like(c)]);
         total += count;
         most = count > most ? count : most;
     }
     if (total > MAX_PACKETS)
         return past_limit(settings, "precincts", MAX_PACKETS, error);
     builder->precincts = allocate(most * sizeof *builder->precincts, error);
-    return builder->precincts;
+    builder->transforms = allocate(settings->components * sizeof *builder->transforms, error);
+    return builder->precincts && builder->transforms;
 }
 
 static bool allocate_tables(struct builder *builder, htj2k_error *error) {
@@ -346,6 +350,8 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
     const struct encode_options *options = &settings->options;
     *plan = (struct plan){.packing = settings->format.packing,
                           .components = settings->components,
+                          .is_signed = settings->is_signed,
+                          .unpacks_apart = settings_unpack_apart(settings),
                           .reversible = settings->reversible,
                           .colour_transform = settings->format.model == MODEL_RGB,
                           .classic = options->block_coder == CODER_CLASSIC,
@@ -357,15 +363,20 @@ bool plan_build(struct plan *plan, const struct settings *settings, htj2k_error 
                           .levels = settings->levels,
                           .block_width = options->block_width};
     memcpy(plan->component, settings->format.component, sizeof plan->component);
+    if (settings->stacked)
+        plan->further_rows = settings->height;
+    else
+        plan->further_bytes = plan->component[0].step / settings->format.components / 8;
 
     struct builder builder = {
         .settings = settings, .plan = plan, .always_narrow = quantiser_is_always_narrow(settings)};
-    for (uint32_t c = 0; c < settings->components; c++)
+    for (uint32_t c = 0; c < settings_step_sets(settings); c++)
         builder.partitions[c] = settings_partition(settings, c);
     quantiser_build(&builder.finest, settings, FINEST_QFACTOR, false);
-    const bool built = allocate_precincts(&builder, error) && add_tiles(&builder, error) &&
+    const bool built = allocate_tile_lists(&builder, error) && add_tiles(&builder, error) &&
                        allocate_tables(&builder, error) && add_tiles(&builder, error);
     free(builder.precincts);
+    free(builder.transforms);
     return built && probes_place(plan, error) && build_coder_tables(plan, error);
 }
 

@@ -245,7 +245,7 @@ static void arrange_finest_bands(struct frame_params *params, const struct setti
     finest->fixed_point =
         needs_fractions && settings->format.component[0].depth <= MOST_FIXED_POINT_DEPTH;
     finest->narrow = may_be_narrow(settings) && (finest->fixed_point || !needs_fractions);
-    for (uint32_t c = 0; c < settings->components; c++) {
+    for (uint32_t c = 0; c < settings_step_sets(settings); c++) {
         const uint32_t depth = settings->format.component[c].depth;
         for (enum orientation orientation = BAND_HL; orientation <= BAND_HH; orientation++) {
             const uint32_t band = band_number(settings->levels, orientation);
@@ -263,7 +263,7 @@ static void arrange_finest_bands(struct frame_params *params, const struct setti
 void quantiser_build(struct frame_params *params, const struct settings *settings, double qfactor,
                      bool by_rate) {
     assert(qfactor >= 1 && qfactor <= FINEST_QFACTOR);
-    for (uint32_t c = 0; c < settings->components; c++) {
+    for (uint32_t c = 0; c < settings_step_sets(settings); c++) {
         for (uint32_t band = 0; band < band_count(settings->levels); band++) {
             const uint32_t i = c * MAX_BANDS + band;
             if (settings->reversible) {

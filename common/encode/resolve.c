@@ -44,6 +44,19 @@ static bool check_size(uint32_t width, uint32_t height, htj2k_error *error) {
     return true;
 }
 
+static bool check_components(const struct settings *settings, htj2k_error *error) {
+    if ((uint64_t)settings->width * settings->format.component[0].step / 8 > MAX_ROW_BYTES)
+        return FAIL(error, HTJ2K_ERROR_LIMIT,
+                    "a row of %u pixels of %u components is past the limit of %u bytes",
+                    settings->width, settings->format.components, MAX_ROW_BYTES);
+    if (settings->options.tile_parts == TILE_PARTS_COMPONENTS &&
+        settings->components > MAX_PARTS_OF_TILE)
+        return FAIL(error, HTJ2K_ERROR_LIMIT,
+                    "tile-parts=components takes at most %d components, not %u", MAX_PARTS_OF_TILE,
+                    settings->components);
+    return true;
+}
+
 static bool check_blocks(const struct encode_options *options, htj2k_error *error) {
     const int width = options->block_width, height = options->block_height;
     if ((width & (width - 1)) || (height & (height - 1)) || width * height > MAX_BLOCK_SAMPLES)
@@ -116,9 +129,11 @@ static bool resolve(struct settings *settings, uint32_t width, uint32_t height,
     settings->keeps_planes = first_three != 0 && first_three != FIRST_THREE_STAGES;
     const int first_five = own->cpu_stages & FIRST_FIVE_STAGES;
     settings->keeps_bands = first_five != 0 && first_five != FIRST_FIVE_STAGES;
-    return check_blocks(own, error) && resolve_tiles(settings, error) &&
-           profile_apply(settings, error) && resolve_packets(own, error) &&
-           settings_check_mode(settings, error);
+    if (settings_unpack_apart(settings))
+        settings->keeps_planes = settings->keeps_bands = true;
+    return check_components(settings, error) && check_blocks(own, error) &&
+           resolve_tiles(settings, error) && profile_apply(settings, error) &&
+           resolve_packets(own, error) && settings_check_mode(settings, error);
 }
 
 bool settings_resolve(struct settings *settings, const htj2k_options *options, const char *format,

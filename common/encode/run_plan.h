@@ -30,7 +30,8 @@ static inline enum quantise_mode quantise_mode_of_floats(const struct plan *plan
 
 static inline struct run_plan run_plan_for(const struct plan *plan, const struct run *run) {
     const uint32_t levels = run_has(run, HTJ2K_STAGE_WAVELET) ? plan->levels : 0;
-    const bool from_pixels = levels && run_has(run, HTJ2K_STAGE_DEINTERLEAVE);
+    const bool from_pixels =
+        levels && run_has(run, HTJ2K_STAGE_DEINTERLEAVE) && !plan->unpacks_apart;
     const bool quantises = run_has(run, HTJ2K_STAGE_QUANTISE) && !plan->reversible;
     const bool search = quantises && run->params->budget.bytes;
     const struct finest_bands *finest = &run->params->finest;

@@ -9,6 +9,10 @@
 
 #define MAX_PIXELS (1U << 28)
 #define MAX_TILES 65535U
+#define MAX_PARTS_OF_TILE 255
+
+/* A sample's place in its row is counted in bits, in 32. */
+#define MAX_ROW_BYTES (1U << 28)
 
 struct settings {
     struct encode_options options;
@@ -28,8 +32,24 @@ struct settings {
     bool keeps_bands;  /* A run may stop or start anywhere before the block coder. */
 };
 
+/* Gives the one of the first four components whose layout and steps component `c` has. */
+static inline uint32_t component_like(uint32_t c) {
+    return min_u32(c, MAX_COMPONENTS - 1);
+}
+
+/* So many components have steps of their own. */
+static inline uint32_t settings_step_sets(const struct settings *settings) {
+    return min_u32(settings->components, MAX_COMPONENTS);
+}
+
 static inline struct component settings_component(const struct settings *settings, uint32_t c) {
-    return settings->format.component[min_u32(c, MAX_COMPONENTS - 1)];
+    return settings->format.component[component_like(c)];
+}
+
+/* The GPU's first wavelet level has no register to spare for other samples than pixel formats have.
+ */
+static inline bool settings_unpack_apart(const struct settings *settings) {
+    return settings->is_signed || settings->format.components > MAX_COMPONENTS;
 }
 
 static inline bool settings_keep_alpha(const struct settings *settings) {

@@ -27,7 +27,7 @@ struct band {
 struct htj2k_stages {
     htj2k_encoder *encoder;
     const struct work *work;
-    htj2k_plane_info planes[MAX_COMPONENTS];
+    htj2k_plane_info *planes;
     struct band *bands;
     size_t band_count;
     htj2k_block_info *blocks;
@@ -36,51 +36,68 @@ struct htj2k_stages {
 /* ---- What there is ---- */
 
 /* Describes the band whose first block this is. */
-static struct band describe_band(const htj2k_encoder *encoder, uint32_t tile,
+static struct band describe_band(const htj2k_encoder *encoder, uint32_t tile, uint32_t c,
                                  const struct block *block) {
     const struct settings *settings = &encoder->settings;
-    const uint32_t c = block->step / MAX_BANDS, band = block->step % MAX_BANDS,
-                   level = band_level(settings->levels, band);
+    const uint32_t band = block->step % MAX_BANDS, level = band_level(settings->levels, band);
     const struct rect rect = settings_band_rect(settings, tile, c, band);
     const struct step step = encoder->params.steps[block->step];
     const float size =
-        settings->reversible ? 1 : step_size(step.code, quantiser_range(settings, c, band));
+        settings->reversible
+            ? 1
+            : step_size(step.code, quantiser_range(settings, component_like(c), band));
     return (struct band){{tile, c, level, (htj2k_orientation)band_orientation(band),
                           rect.x1 - rect.x0, rect.y1 - rect.y0, size, step.bit_planes},
                          block->samples,
                          block->pitch};
 }
 
+static const struct packet *packet_of(const struct plan *plan, uint32_t block) {
+    return &plan->packets[plan->block_grids[plan->blocks[block].block_grid].packet];
+}
+
 static uint32_t tile_of(const struct plan *plan, uint32_t block) {
-    return plan->parts[plan->packets[plan->block_grids[plan->blocks[block].block_grid].packet].part]
-        .tile;
+    return plan->parts[packet_of(plan, block)->part].tile;
+}
+
+/* This is what is known of one band of the present tile. A tile has MAX_BANDS for each component.
+ */
+struct tile_band {
+    const struct block *first;
+    size_t index; /* This is its place in `stages->bands`. */
+};
+
+static uint32_t tile_band_of(const struct plan *plan, uint32_t block) {
+    return packet_of(plan, block)->component * MAX_BANDS + plan->blocks[block].step % MAX_BANDS;
 }
 
 /* A tile's blocks are together in the plan, and a band's first block lies first in its memory.
  * Gives the block after the tile's last. While `stages->bands` is NULL, it only counts. */
-static uint32_t describe_tile(htj2k_stages *stages, uint32_t begin) {
+static uint32_t describe_tile(htj2k_stages *stages, struct tile_band *bands, uint32_t begin) {
     const struct plan *plan = &stages->encoder->plan;
-    const uint32_t tile = tile_of(plan, begin);
-    const struct block *firsts[MAX_STEPS] = {NULL};
-    size_t bands[MAX_STEPS];
+    const uint32_t tile = tile_of(plan, begin), count = plan->components * MAX_BANDS;
+    memset(bands, 0, count * sizeof *bands);
     uint32_t end = begin;
     for (; end < plan->block_count && tile_of(plan, end) == tile; end++) {
         const struct block *block = &plan->blocks[end];
-        if (!firsts[block->step] || block->samples < firsts[block->step]->samples)
-            firsts[block->step] = block;
+        struct tile_band *band = &bands[tile_band_of(plan, end)];
+        if (!band->first || block->samples < band->first->samples)
+            band->first = block;
     }
-    for (uint32_t step = 0; step < MAX_STEPS; step++) {
-        bands[step] = stages->band_count;
-        if (firsts[step] && stages->bands)
-            stages->bands[stages->band_count] = describe_band(stages->encoder, tile, firsts[step]);
-        stages->band_count += firsts[step] != NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        bands[i].index = stages->band_count;
+        if (bands[i].first && stages->bands)
+            stages->bands[stages->band_count] =
+                describe_band(stages->encoder, tile, i / MAX_BANDS, bands[i].first);
+        stages->band_count += bands[i].first != NULL;
     }
     for (uint32_t i = begin; stages->bands && i < end; i++) {
         const struct block *block = &plan->blocks[i];
-        const struct band *band = &stages->bands[bands[block->step]];
+        const size_t index = bands[tile_band_of(plan, i)].index;
+        const struct band *band = &stages->bands[index];
         const uint32_t offset = block->samples - band->first;
         stages->blocks[i] = (htj2k_block_info){
-            bands[block->step],
+            index,
             offset % band->pitch,
             offset / band->pitch,
             block->width,
@@ -90,27 +107,30 @@ static uint32_t describe_tile(htj2k_stages *stages, uint32_t begin) {
     return end;
 }
 
-static void describe_tiles(htj2k_stages *stages) {
+static bool describe_tiles(htj2k_stages *stages, htj2k_error *error) {
+    const struct plan *plan = &stages->encoder->plan;
+    struct tile_band *bands = allocate(sizeof *bands * plan->components * MAX_BANDS, error);
+    if (!bands)
+        return false;
     stages->band_count = 0;
-    for (uint32_t block = 0; block < stages->encoder->plan.block_count;)
-        block = describe_tile(stages, block);
+    for (uint32_t block = 0; block < plan->block_count;)
+        block = describe_tile(stages, bands, block);
+    free(bands);
+    return true;
 }
 
 static bool describe(htj2k_stages *stages, htj2k_error *error) {
     const struct settings *settings = &stages->encoder->settings;
+    stages->planes = allocate(settings->components * sizeof *stages->planes, error);
+    if (!stages->planes || !describe_tiles(stages, error))
+        return false;
     for (uint32_t c = 0; c < settings->components; c++) {
-        const struct component component = settings->format.component[c];
-        stages->planes[c] =
-            (htj2k_plane_info){shift_up(settings->width, component.sub_x),
-                               shift_up(settings->height, component.sub_y), component.depth};
+        const htj2k_component_info info = settings_component_info(settings, c);
+        stages->planes[c] = (htj2k_plane_info){info.width, info.height, info.depth};
     }
-    describe_tiles(stages);
     stages->blocks = allocate(stages->encoder->plan.block_count * sizeof *stages->blocks, error);
     stages->bands = allocate(stages->band_count * sizeof *stages->bands, error);
-    if (!stages->blocks || !stages->bands)
-        return false;
-    describe_tiles(stages);
-    return true;
+    return stages->blocks && stages->bands && describe_tiles(stages, error);
 }
 
 static bool open_encoder(htj2k_encoder *encoder, const struct settings *resolved,
@@ -163,6 +183,7 @@ void htj2k_stages_close(htj2k_stages *stages) {
     if (!stages)
         return;
     htj2k_encoder_close(stages->encoder);
+    free(stages->planes);
     free(stages->bands);
     free(stages->blocks);
     free(stages);
@@ -264,7 +285,8 @@ static struct region tile_region(const htj2k_stages *stages, const struct transf
 
 static htj2k_array tile_array(const htj2k_stages *stages, const htj2k_array *planes,
                               const struct transform *t) {
-    return array_from(planes[t->component], stages->planes[t->component].width, t->x0, t->y0);
+    return array_from(planes[component_number(t)], stages->planes[component_number(t)].width, t->x0,
+                      t->y0);
 }
 
 static struct region band_region(const htj2k_stages *stages, const struct band *band) {
@@ -284,11 +306,11 @@ static bool load_planes(const htj2k_stages *stages, htj2k_stage stage, const htj
     const struct plan *plan = &stages->encoder->plan;
     for (uint32_t i = 0; i < plan->level_transforms[1]; i++) {
         const struct transform *t = &plan->transforms[i];
-        const uint32_t depth = stages->planes[t->component].depth;
+        const uint32_t depth = stages->planes[component_number(t)].depth;
         const uint32_t bits = stage == HTJ2K_STAGE_COLOUR ? depth - 1 : depth;
         const struct value_range range = {reads_floats(stages, stage), 1 << bits};
         if (!load_array(tile_region(stages, t), tile_array(stages, planes, t), range, error))
-            return error_prefix(error, "plane", t->component);
+            return error_prefix(error, "plane", component_number(t));
     }
     return true;
 }

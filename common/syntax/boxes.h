@@ -22,9 +22,6 @@
 enum { METHOD_ENUMERATED = 1, METHOD_RESTRICTED_ICC = 2, METHOD_ANY_ICC = 3, METHOD_H273 = 5 };
 #define H273_FULL_RANGE 0x80
 
-/* A depth is stored less one, with this bit for signed samples. */
-#define DEPTH_SIGNED 0x80
-
 /* A resolution is two fractions of 16-bit terms, vertical first, and their powers of ten. */
 #define RESOLUTION_SIZE 10
 

@@ -1,5 +1,6 @@
 # tests/meson.build explains the words.
 library_programs = {
+  'any_samples': ['cpu', 'cuda'],
   'api': ['cpu', 'cuda', 'clang'],
   'base': ['cpu', 'internals'],
   'batches': ['cpu', 'cuda'],

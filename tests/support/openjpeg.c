@@ -82,6 +82,25 @@ Image *openjpeg_decode_layers(GBytes *stream, guint reduce, guint layers) {
     return image;
 }
 
+Image *openjpeg_decode_stacked(GBytes *stream, struct stack *stack) {
+    opj_image_t *decoded = run_decoder(stream, 0, 0);
+    if (!decoded)
+        return NULL;
+    const opj_image_comp_t *in = decoded->comps;
+    const size_t area = (size_t)in->w * in->h;
+    *stack = (struct stack){(int)decoded->numcomps, in->sgnd != 0};
+    Image *image = g_new0(Image, 1);
+    gint32 *out =
+        image_add(image, (int)in->w, (int)in->h * stack->components, (int)in->prec, 0, 0)->samples;
+    for (int c = 0; c < stack->components; c++) {
+        g_assert_true(in[c].w == in->w && in[c].h == in->h);
+        g_assert_true(in[c].prec == in->prec && in[c].sgnd == in->sgnd);
+        memcpy(out + c * area, in[c].data, area * sizeof *out);
+    }
+    opj_image_destroy(decoded);
+    return image;
+}
+
 Image *openjpeg_decode_reduced(GBytes *stream, guint reduce) {
     return openjpeg_decode_layers(stream, reduce, 0);
 }

@@ -59,6 +59,39 @@ Image *openjph_decode_reduced(GBytes *stream, guint reduce) {
     }
 }
 
+static void read_stacked(GBytes *stream, Image *image, struct stack *stack) {
+    ojph::mem_infile file;
+    ojph::codestream codec;
+    read_headers(codec, file, stream);
+    const ojph::param_siz siz = codec.access_siz();
+    *stack = {static_cast<int>(siz.get_num_components()), siz.is_signed(0)};
+    const int height = static_cast<int>(siz.get_recon_height(0));
+    const image_component &out =
+        *image_add(image, static_cast<int>(siz.get_recon_width(0)), height * stack->components,
+                   static_cast<int>(siz.get_bit_depth(0)), 0, 0);
+    const int least = stack->is_signed ? -(1 << (out.depth - 1)) : 0;
+    std::vector<size_t> next_row(stack->components);
+    for (int row = 0; row < out.height; row++) {
+        ojph::ui32 c = 0;
+        const ojph::line_buf *line = codec.pull(c);
+        std::transform(
+            line->i32, line->i32 + out.width,
+            out.samples + (size_t{c} * height + next_row[c]++) * out.width,
+            [&](int sample) { return std::clamp(sample, least, least + (1 << out.depth) - 1); });
+    }
+}
+
+Image *openjph_decode_stacked(GBytes *stream, struct stack *stack) {
+    Image *image = g_new0(Image, 1);
+    try {
+        read_stacked(stream, image, stack);
+        return image;
+    } catch (const std::runtime_error &) {
+        image_free(image);
+        return nullptr;
+    }
+}
+
 struct openjph_decoder {
     ojph::codestream codec;
 };

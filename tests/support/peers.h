@@ -11,6 +11,15 @@ Image *openjpeg_decode(GBytes *stream);
 /* Halves each side so many times. */
 Image *openjpeg_decode_reduced(GBytes *stream, guint reduce);
 
+/* Says what the components of a picture are, which all have one size and depth. */
+struct stack {
+    int components;
+    gboolean is_signed;
+};
+
+/* Gives any number of such components as one, with each under the one before. */
+Image *openjpeg_decode_stacked(GBytes *stream, struct stack *stack);
+
 /* Decodes, and keeps nothing. */
 gboolean openjpeg_decodes(GBytes *stream);
 
@@ -78,6 +87,7 @@ Image *grok_decode(GBytes *stream);
 #ifdef HAVE_OPENJPH
 Image *openjph_decode(GBytes *stream);
 Image *openjph_decode_reduced(GBytes *stream, guint reduce);
+Image *openjph_decode_stacked(GBytes *stream, struct stack *stack);
 
 /* A decoder keeps its memory from one picture to the next. `into` is planar, of over 8 bits. */
 typedef struct openjph_decoder OpenjphDecoder;

@@ -60,8 +60,7 @@ CODEC_FN void read_rows(bool reversible, const struct plan *plan, const struct w
     for (uint32_t c = 0; c < strip->components; c++) {
         coef *row = sliding[c].input[which];
         if (from_pixels) {
-            unpack(reversible, plan, work->params, t[c].component, span.begin, y, count,
-                   row + skip);
+            unpack(reversible, plan, work->params, &t[c], span.begin, y, count, row + skip);
         } else {
             const coef *from = work->coefs + area_index(t[c].source, span.begin, y);
             fetch_ahead((uintptr_t)from + sizeof *from * STRIP_ROWS_AHEAD * t[c].source.pitch,
@@ -207,8 +206,8 @@ static void fill_planes(const struct plan *plan, const struct work *work, enum s
         coef *rows[3];
         for (uint32_t c = 0; c < strip->components; c++) {
             rows[c] = work->coefs + area_index(t[c].source, x, y);
-            unpack(task == STRIP_UNPACK || plan->reversible, plan, work->params, t[c].component, x,
-                   y, count, rows[c]);
+            unpack(task == STRIP_UNPACK || plan->reversible, plan, work->params, &t[c], x, y, count,
+                   rows[c]);
         }
         if (task == STRIP_UNPACK_AND_COLOUR && strip->components == 3)
             transform_colour(plan->reversible, rows[0], rows[1], rows[2], count);

@@ -71,7 +71,8 @@ static void move_piece(uint8_t *stream, struct piece piece) {
 
 static void write_main_header(const struct plan *plan, const struct work *work, uint8_t *stream) {
     const uint32_t size = work->params->header_size, padding = padding_size(plan, work);
-    memcpy(stream, work->params->header, size);
+    for (uint32_t at = 0; at < size; at++)
+        stream[at] = main_header_byte(plan, work->params, at);
     for (size_t at = 0; at < padding; at++)
         stream[size + at] = padding_byte(padding, (uint32_t)at);
 }

@@ -4,6 +4,7 @@
 
 #include "common/codec/lanes.h"
 #include "common/encode/cpu/strips.h"
+#include "common/encode/math/planes.h"
 
 /* A strip's rows lie too far apart for the processor to see them coming. */
 #define STRIP_ROWS_AHEAD 4
@@ -23,11 +24,20 @@ CODEC_FN void unpack_words(bool integers, coef *restrict out, const uint8_t *res
     }
 }
 
+CODEC_FN void unpack_big_words(bool integers, coef *restrict out, const uint8_t *restrict in,
+                               ptrdiff_t count, size_t step, uint32_t depth) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        uint16_t word;
+        memcpy(&word, in + i * step, sizeof word);
+        out[i] = bits_to_coef(integers, __builtin_bswap16(word), depth);
+    }
+}
+
 /* Each word of v210 has three fields. Luma has every second field, and chroma every fourth, so a
  * component's places repeat after three samples. */
 CODEC_FN void unpack_v210(bool integers, coef *restrict out, const uint8_t *restrict in,
                           ptrdiff_t threes, uint32_t step, uint32_t offset) {
-    const struct component c = {.step = step, .offset = offset};
+    const struct component c = {.step = (int32_t)step, .offset = offset};
     for (ptrdiff_t i = 0; i < threes; i++) {
         UNROLLED
         for (uint32_t n = 0; n < 3; n++) {
@@ -64,16 +74,19 @@ CODEC_FN void unpack_v210_row(bool integers, coef *restrict out, const uint8_t *
 /* Gives level-shifted samples, as integers or floats. The usual layouts get loops of their own,
  * with constant steps. */
 CODEC_FN void unpack_as(bool integers, const struct plan *plan, const struct frame_params *params,
-                        uint32_t component, int32_t x, int32_t y, int32_t count,
+                        const struct transform *t, int32_t x, int32_t y, int32_t count,
                         coef *restrict out) {
-    const struct component c = plan->component[component];
-    const struct plane plane = params->planes[c.plane];
+    const struct component c = plan->component[t->component];
+    const struct plane plane = plane_of_component(plan, params, t->component, t->further);
     const uint8_t *row = plane_row(plane, y);
     const uint32_t first = x + (params->left >> c.sub_x);
     const uint8_t *in = row + sample_bit(plan->packing, c, first) / 8;
     const uint32_t step = plan->packing == PACKING_LITTLE ? c.step : 0;
-    fetch_ahead((uintptr_t)in + (ptrdiff_t)STRIP_ROWS_AHEAD * plane.stride,
-                column_begin(plan->packing, c, count));
+    const bool ends_word = c.depth > 8 && (c.offset + c.depth) % 16 == 0;
+    const uint32_t big_step = plan->packing == PACKING_BIG && ends_word ? c.step : 0;
+    if (plan->components <= MAX_COMPONENTS)
+        fetch_ahead((uintptr_t)in + (ptrdiff_t)STRIP_ROWS_AHEAD * plane.stride,
+                    column_begin(plan->packing, c, count));
     if (c.depth == 8 && step == 8)
         unpack_bytes(integers, out, in, count, 1);
     else if (c.depth == 8 && step == 16)
@@ -86,8 +99,16 @@ CODEC_FN void unpack_as(bool integers, const struct plan *plan, const struct fra
         unpack_words(integers, out, in, count, 2, c);
     else if (c.depth > 8 && step == 32)
         unpack_words(integers, out, in, count, 4, c);
+    else if (c.depth > 8 && step == 48)
+        unpack_words(integers, out, in, count, 6, c);
     else if (c.depth > 8 && step == 64)
         unpack_words(integers, out, in, count, 8, c);
+    else if (big_step == 16)
+        unpack_big_words(integers, out, in, count, 2, c.depth);
+    else if (big_step == 48)
+        unpack_big_words(integers, out, in, count, 6, c.depth);
+    else if (big_step == 64)
+        unpack_big_words(integers, out, in, count, 8, c.depth);
     else if (plan->packing == PACKING_V210)
         unpack_v210_row(integers, out, row, first, count, c);
     else
@@ -95,11 +116,15 @@ CODEC_FN void unpack_as(bool integers, const struct plan *plan, const struct fra
 }
 
 static inline void unpack(bool integers, const struct plan *plan, const struct frame_params *params,
-                          uint32_t component, int32_t x, int32_t y, int32_t count, coef *out) {
-    if (integers)
-        unpack_as(true, plan, params, component, x, y, count, out);
+                          const struct transform *t, int32_t x, int32_t y, int32_t count,
+                          coef *out) {
+    if (integers || plan->is_signed)
+        unpack_as(true, plan, params, t, x, y, count, out);
     else
-        unpack_as(false, plan, params, component, x, y, count, out);
+        unpack_as(false, plan, params, t, x, y, count, out);
+    const uint32_t depth = plan->component[t->component].depth;
+    for (int32_t i = 0; plan->is_signed && i < count; i++)
+        out[i] = sample_to_coef(integers, as_signed(out[i], depth));
 }
 
 CODEC_FN void transform_colour(bool reversible, coef *restrict first, coef *restrict second,

@@ -15,7 +15,7 @@ struct step {
 struct step_rule {
     float finest, unit, coarsest, range;
     float noise; /* This is the finest step of all, which is about what rounding samples adds. */
-    /* The step's code lies here in the main header. It is 0 if another band's stands for it. */
+    /* The step's code lies here in `header`. It is 0 if another band's stands for it. */
     uint32_t header_offset;
 };
 
@@ -66,6 +66,8 @@ struct frame_params {
     struct finest_bands finest;
     struct step_rule rules[MAX_STEPS];
     struct step steps[MAX_STEPS];
+    /* The size counts SIZ's entries for any components after the fourth, which the array leaves
+     * out; see main_header_byte(). */
     uint32_t header_size;
     uint8_t header[MAX_MAIN_HEADER];
 };

@@ -27,6 +27,27 @@ CODEC_FN uint8_t *put_segment_start(uint8_t *at, enum marker marker, uint32_t si
     return put_number(put_number(at, marker, 2), size - MARKER_SIZE, 2);
 }
 
+/* SIZ has so many bytes before its list, counting the marker, and then an entry for each component.
+ */
+#define SIZ_START 40
+#define SIZ_ENTRY 3
+
+CODEC_FN uint32_t further_entries_size(uint32_t components) {
+    return SIZ_ENTRY * (max_u32(components, MAX_COMPONENTS) - MAX_COMPONENTS);
+}
+
+/* Gives byte `at` of the main header, in which the fourth component's entry repeats for any further
+ * ones. */
+CODEC_FN uint8_t main_header_byte(const struct plan *plan, const struct frame_params *params,
+                                  uint32_t at) {
+    const uint32_t fourth = MARKER_SIZE + SIZ_START + (MAX_COMPONENTS - 1) * SIZ_ENTRY,
+                   further = further_entries_size(plan->components);
+    if (at < fourth)
+        return params->header[at];
+    return params
+        ->header[at < fourth + further ? fourth + (at - fourth) % SIZ_ENTRY : at - further];
+}
+
 /* FFmpeg reads at most 255 from a segment. There can be 256 segments; past that, they are made
  * full. */
 CODEC_FN uint32_t tlm_entries(const struct plan *plan) {

@@ -26,13 +26,20 @@ CODEC_FN uint32_t area_index(struct area area, uint32_t x, uint32_t y) {
 /* A transform is one wavelet level of one tile-component. With no levels, `low` is `source`. */
 struct transform {
     int32_t x0, y0, x1, y1; /* This is the input's extent. */
-    uint32_t component;
+    uint32_t component;     /* This is under MAX_COMPONENTS; see `further`. */
     /* The input is the previous level's LL, or the component's plane if the plan stores planes. */
     struct area source;
     /* These are LL and HL, which have one shape. LH and HH follow HL, each `band_size` further. */
     struct area low, details;
     uint32_t band_size;
+    /* The components after the fourth share its layout and its steps. This one is so many past it.
+     */
+    uint32_t further;
 };
+
+CODEC_FN uint32_t component_number(const struct transform *t) {
+    return t->component + t->further;
+}
 
 CODEC_FN struct area band_area(const struct transform *t, enum orientation orientation) {
     const struct area detail = {t->details.origin + (orientation - BAND_HL) * t->band_size,
@@ -54,7 +61,7 @@ struct strip {
 struct block {
     uint32_t samples, pitch; /* These place it in work.coefs. */
     uint16_t width, height;
-    uint16_t step; /* This is component * MAX_BANDS + band, which indexes frame_params.steps. */
+    uint16_t step; /* transform.component * MAX_BANDS + band indexes frame_params.steps. */
     uint16_t slot_size;
     uint32_t slot;
     uint32_t block_grid; /* This indexes plan.block_grids. */
@@ -71,7 +78,8 @@ struct packet {
     uint32_t first_block, end_block;
     uint32_t slot; /* The header is built here. */
     uint32_t part;
-    uint32_t number; /* Packets are numbered within their tile. */
+    uint32_t number;    /* Packets are numbered within their tile. */
+    uint32_t component; /* This is its number, even past the fourth. */
 };
 
 struct tile_part {
@@ -99,6 +107,10 @@ struct plan {
     enum packing packing;
     struct component component[MAX_COMPONENTS];
     uint32_t components;
+    /* Each component after the fourth lies so many rows and bytes past the one before. */
+    uint32_t further_rows, further_bytes;
+    bool is_signed;
+    bool unpacks_apart; /* The first wavelet level cannot read these samples itself. */
     bool reversible, colour_transform;
     bool classic, best_effort;
     bool sop, eph, plt, tlm;

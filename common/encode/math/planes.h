@@ -1,8 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The colour transform as a stage of its own, on planes that are stored. */
+/* The first two stages on their own, with planes that are stored. */
 #pragma once
 
 #include "common/encode/math/work.h"
+
+/* Gives the rows that hold component `c` of plan.component, or the one that is `further` past it.
+ */
+CODEC_FN struct plane plane_of_component(const struct plan *plan, const struct frame_params *params,
+                                         uint32_t c, uint32_t further) {
+    struct plane plane = params->planes[plan->component[c].plane];
+    plane.data += further * ((ptrdiff_t)plan->further_rows * plane.stride + plan->further_bytes);
+    return plane;
+}
 
 /* Turns a level-shifted sample into the wavelet's input. `t` is one of the first transforms; under
  * a colour transform, the first component's does the work of all three, whose transforms follow it.

@@ -20,7 +20,7 @@
 
 /* The rungs that are tried go up to a step of about a third of the samples' range. */
 CODEC_FN uint32_t rung_count(const struct plan *plan) {
-    return (plan->component[0].depth - 1) * RUNGS_IN_OCTAVE;
+    return max_u32(plan->component[0].depth - 1, 1) * RUNGS_IN_OCTAVE;
 }
 
 CODEC_FN float reciprocal_at_rung(struct step_rule rule, uint32_t rung) {

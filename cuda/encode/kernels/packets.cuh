@@ -194,6 +194,17 @@ DEVICE_FN void write_padding(const frame_args &args, uint8_t *stream) {
         stream[args.work.params->header_size + at] = padding_byte(size, at);
 }
 
+DEVICE_FN void write_main_header(const frame_args &args, uint8_t *stream) {
+    const frame_params *params = args.work.params;
+    if (args.plan.components <= MAX_COMPONENTS) {
+        move_piece(stream, {params->header, 0, params->header_size});
+        return;
+    }
+#pragma unroll 1
+    for (uint32_t at = lane_index(); at < params->header_size; at += WARP_SIZE)
+        stream[at] = main_header_byte(&args.plan, params, at);
+}
+
 /* The first warps take a block each, and the rest a packet each. All share the padding. */
 DEVICE_FN void gather_stream(const frame_args &args) {
     const uint32_t index = warp_index(args), size = stream_size(&args.plan, &args.work);
@@ -212,7 +223,7 @@ DEVICE_FN void gather_stream(const frame_args &args) {
     }
     const uint32_t p = index - args.plan.block_count;
     if (p == 0)
-        move_piece(stream, {args.work.params->header, 0, args.work.params->header_size});
+        write_main_header(args, stream);
 
     if (lane_index() == 0)
         write_packet_markers(&args.plan, &args.work, p, stream);

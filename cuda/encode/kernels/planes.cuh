@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The first two stages without the wavelet: for routes that split them, and for pictures with no
- * levels. A warp takes a strip, and a lane a sample. */
+/* The first two stages without the wavelet: for routes that split them, for pictures with no
+ * levels, and for signed samples or more than four components. A warp takes a strip, and a lane a
+ * sample. */
 #pragma once
 
 #include "common/encode/math/planes.h"
@@ -22,17 +23,21 @@ DEVICE_FN void for_each_sample(const frame_args &args, Visit visit) {
     }
 }
 
-DEVICE_FN int32_t picture_sample(const frame_args &args, uint32_t index, int32_t x, int32_t y) {
+DEVICE_FN int32_t picture_sample(const frame_args &args, uint32_t index, uint32_t further,
+                                 int32_t x, int32_t y) {
     const component c = args.plan.component[index];
-    const frame_params &params = *args.work.params;
-    return read_sample(plane_row(params.planes[c.plane], y),
-                       sample_bit(args.plan.packing, c, x + (params.left >> c.sub_x)), c.depth,
-                       args.plan.packing == PACKING_BIG);
+    const frame_params *params = args.work.params;
+    const int32_t sample =
+        read_sample(plane_row(plane_of_component(&args.plan, params, index, further), y),
+                    sample_bit(args.plan.packing, c, x + (params->left >> c.sub_x)), c.depth,
+                    args.plan.packing == PACKING_BIG);
+    return args.plan.is_signed ? as_signed(sample, c.depth) : sample;
 }
 
 KERNEL(unpack_planes) {
     for_each_sample(args, [&](const transform *t, int32_t x, int32_t y) {
-        args.work.coefs[area_index(t->source, x, y)] = picture_sample(args, t->component, x, y);
+        args.work.coefs[area_index(t->source, x, y)] =
+            picture_sample(args, t->component, t->further, x, y);
     });
 }
 
@@ -46,7 +51,7 @@ KERNEL(unpack_and_colour) {
     const bool reversible = args.plan.reversible;
     for_each_sample(args, [&](const transform *t, int32_t x, int32_t y) {
         const auto input = [&](uint32_t c) {
-            return sample_to_coef(reversible, picture_sample(args, c, x, y));
+            return sample_to_coef(reversible, picture_sample(args, c, t->further, x, y));
         };
         args.work.coefs[area_index(t->source, x, y)] =
             args.plan.colour_transform && t->component < ALPHA_COMPONENT
