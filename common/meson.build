@@ -81,7 +81,8 @@ system_prefix = get_option('prefix') in ['/usr', '/usr/local']
 import('pkgconfig').generate(
   library,
   name: 'cudahtj2k',
-  description: 'High-Throughput and classic JPEG 2000 encoder for CUDA GPUs and CPUs',
+  description: 'High-Throughput and classic JPEG 2000 codec for CUDA GPUs and CPUs',
   subdirs: 'cudahtj2k',
   libraries: system_prefix ? [] : '-Wl,-rpath,${libdir}',
 )
+subdir('cmake')

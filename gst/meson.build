@@ -36,7 +36,7 @@ plugin = shared_module(
   dependencies: plugin_dependencies,
   gnu_symbol_visibility: 'hidden',
   install: true,
-  install_rpath: '$ORIGIN/..',
+  install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN/..',
   install_dir: get_option('libdir') / 'gstreamer-1.0',
 )
 summary({'CUDAMemory': gst_cuda.found(), 'GLMemory': gst_gl.found()}, bool_yn: true)

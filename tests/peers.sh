@@ -7,6 +7,7 @@
 # shellcheck source=examples/packages.sh
 . examples/packages.sh
 install_packages "${build_packages[@]}" g++ clang libclang-rt-dev libopenjp2-7-dev python3-venv \
+    cmake build-essential debhelper lintian \
     gstreamer1.0-gl libegl1 libegl-mesa0 libgl1-mesa-dri git xz-utils ffmpeg gstreamer1.0-libav \
     grokj2k-tools mediainfo libxml2-utils python3-gi gir1.2-gstreamer-1.0
 [[ $(uname -m) != x86_64 ]] || install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
