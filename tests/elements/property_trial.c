@@ -306,9 +306,10 @@ static void test_host_memory(void) {
     g_test_skip("a sanitizer does not survive a limit on memory");
     return;
 #endif
-    static const char *const cases[][2] = {{"bitrate=500 rate-control=cbr", "bitrate=3000000"},
-                                           {"bitrate=500", "async-depth=64"},
-                                           {"bitrate=500 async-depth=32", "bitrate=0"}};
+    static const char *const cases[][2] = {
+        {"bitrate=500 rate-control=cbr", "bitrate=3000000"},
+        {"bitrate=500", "async-depth=64"},
+        {"bitrate=500 async-depth=32", "bitrate=0 async-depth=64"}};
     g_autoptr(GRand) random = g_rand_new_with_seed(0);
     g_autoptr(Picture) picture = picture_new("Y444", 640, 480, CONTENT_SMOOTH, random);
     struct rlimit usual;
