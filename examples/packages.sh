@@ -4,7 +4,7 @@
 
 # shellcheck disable=SC2034 # the scripts that source this use it
 build_packages=(
-    gcc libc6-dev meson ninja-build pkg-config
+    gcc libc6-dev meson ninja-build pkg-config libpng-dev libtiff-dev
     libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
     gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
 )

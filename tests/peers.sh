@@ -9,6 +9,7 @@
 install_packages "${build_packages[@]}" g++ clang libclang-rt-dev libopenjp2-7-dev python3-venv \
     cmake build-essential debhelper lintian \
     gstreamer1.0-gl libegl1 libegl-mesa0 libgl1-mesa-dri git xz-utils ffmpeg gstreamer1.0-libav \
+    imagemagick libtiff-tools libopenjp2-tools parallel man-db \
     grokj2k-tools mediainfo libxml2-utils python3-gi gir1.2-gstreamer-1.0
 [[ $(uname -m) != x86_64 ]] || install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 
@@ -37,6 +38,7 @@ pypi_peer() {
 mkdir -p "$peers/pkgconfig"
 if conda_peer openjph openjph=0.31; then
     cp -u "$peers/openjph/lib/pkgconfig/openjph.pc" "$peers/pkgconfig/"
+    export HTJ2K_OJPH_EXPAND=$peers/openjph/bin/ojph_expand
 fi
 if conda_peer ffmpeg ffmpeg=9; then
     export HTJ2K_FFMPEG=$peers/ffmpeg/bin/ffmpeg

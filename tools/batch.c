@@ -200,6 +200,10 @@ FILE *task_open_input(Task *task, GError **error) {
     return task->input;
 }
 
+gboolean task_shares_input(const Task *task) {
+    return task->batch->input_stream != NULL;
+}
+
 gboolean task_continues_input(const Task *task) {
     return task->batch->input_stream && task->index > 0;
 }
@@ -243,6 +247,10 @@ void task_claim_memory(Task *task, guint64 bytes) {
 
 const char *task_output_path(const Task *task) {
     return task->output_path;
+}
+
+gboolean task_shares_output(const Task *task) {
+    return task->batch->output_stream != NULL;
 }
 
 gboolean task_continues_output(const Task *task) {

@@ -54,7 +54,8 @@ const char *task_output_path(const Task *task);
 /* The task owns the file. */
 FILE *task_open_input(Task *task, GError **error);
 
-/* Tells whether earlier tasks have read from this task's input. */
+/* These tell whether the input is a stream, and whether earlier tasks have read from it. */
+gboolean task_shares_input(const Task *task);
 gboolean task_continues_input(const Task *task);
 
 /* Lets the next task read. `may_go_on` says that any bytes that are left are another picture's.
@@ -67,7 +68,8 @@ void task_claim_memory(Task *task, guint64 bytes);
 /* The task owns the file, and checks that writing it has succeeded. */
 FILE *task_open_output(Task *task, GError **error);
 
-/* Tells whether earlier tasks have written to this task's output. */
+/* These tell whether the output is a stream, and whether earlier tasks have written to it. */
+gboolean task_shares_output(const Task *task);
 gboolean task_continues_output(const Task *task);
 
 /* Opens one of several files that make up the output, and closes the one before. The first appears

@@ -6,22 +6,50 @@
 /* So many pictures keep a GPU's copies and kernels busy together. */
 enum { IN_FLIGHT_ON_GPU = 4 };
 
+enum { MOST_BIT_DEPTH = 16 };
+
+gboolean library_flags_set(LibraryFlags *flags, const char *name, const char *value,
+                           GError **error) {
+    htj2k_error cause;
+    if (!htj2k_options_set(flags->options, name, value, &cause))
+        return FAIL_AS(error, cause);
+    g_hash_table_insert(flags->values, g_strdup(name), g_strstrip(g_ascii_strdown(value, -1)));
+    return TRUE;
+}
+
+const char *library_flags_value(const LibraryFlags *flags, const char *name) {
+    return g_hash_table_lookup(flags->values, name);
+}
+
+htj2k_options *library_flags_copy_options(const LibraryFlags *flags) {
+    htj2k_error error;
+    htj2k_options *options = htj2k_options_new(&error);
+    if (!options)
+        g_error("%s", error.message);
+    htj2k_options_set(options, "async-depth", "1", NULL);
+    GHashTableIter values;
+    g_hash_table_iter_init(&values, flags->values);
+    for (gpointer name, value; g_hash_table_iter_next(&values, &name, &value);)
+        htj2k_options_set(options, name, value, NULL);
+    return options;
+}
+
 /* A flag for true or false has no value of its own. */
 static gboolean set_option(const char *flag, const char *value, gpointer data, GError **error) {
     LibraryFlags *flags = data;
-    const char *name = flag + strlen("--");
-    if (g_str_equal(name, "async-depth"))
+    if (g_str_equal(flag, "--async-depth"))
         return flag_read_number(flag, value, 1, G_MAXUINT16, &flags->async_depth, error);
-    flags->collect_timings |= g_str_equal(name, "collect-timings");
-    htj2k_error cause;
-    return htj2k_options_set(flags->options, name, value ? value : "true", &cause) ||
-           FAIL_AS(error, cause);
+    if (g_str_equal(flag, "--bit-depth"))
+        return flag_read_number(flag, value, 0, MOST_BIT_DEPTH, &flags->bit_depth, error);
+    return library_flags_set(flags, flag + strlen("--"), value ? value : "true", error);
 }
 
 /* The text lasts as long as the program. */
 static const char *help_of(const htj2k_option_info *option) {
     if (g_str_equal(option->name, "async-depth"))
         return "The most pictures that are coded at once (default: 4 on a GPU, else as --jobs)";
+    if (g_str_equal(option->name, "bit-depth"))
+        return "The samples use only so many low bits, as 12 in a 16-bit file (0: all)";
     g_autoptr(GString) help = g_string_new(option->help);
     for (const htj2k_choice *choice = option->choices; choice && choice->name; choice++) {
         g_string_append(help, choice == option->choices ? ": " : ", ");
@@ -51,10 +79,9 @@ static void add_flag(GOptionGroup *group, const htj2k_option_info *option) {
 
 void library_flags_add(LibraryFlags *flags, GOptionContext *context,
                        const htj2k_option_info *(*option_at)(size_t index)) {
-    htj2k_error error;
-    *flags = (LibraryFlags){.options = htj2k_options_new(&error)};
-    if (!flags->options || !htj2k_options_set(flags->options, "async-depth", "1", &error))
-        g_error("%s", error.message);
+    *flags =
+        (LibraryFlags){.values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    flags->options = library_flags_copy_options(flags);
     GOptionGroup *group = g_option_group_new("codec", "Flags:", "Show these flags", flags, NULL);
     for (gsize i = 0; option_at(i); i++)
         add_flag(group, option_at(i));
@@ -79,7 +106,7 @@ guint library_flags_in_flight(const LibraryFlags *flags, const htj2k_device *dev
 
 void library_flags_print_timings(const LibraryFlags *flags, const htj2k_device *device,
                                  const char *(*statistic_at)(size_t index)) {
-    for (gsize i = 0; flags->collect_timings && statistic_at(i); i++) {
+    for (gsize i = 0; library_flags_value(flags, "collect-timings") && statistic_at(i); i++) {
         guint64 value;
         if (g_str_has_suffix(statistic_at(i), "-ns") &&
             htj2k_device_statistic(device, statistic_at(i), &value))
@@ -89,4 +116,5 @@ void library_flags_print_timings(const LibraryFlags *flags, const htj2k_device *
 
 void library_flags_clear(LibraryFlags *flags) {
     htj2k_options_free(flags->options);
+    g_clear_pointer(&flags->values, g_hash_table_unref);
 }

@@ -10,14 +10,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(htj2k_device, htj2k_device_close)
 typedef struct {
     /* These have `async-depth=1`, since each picture in flight has an encoder or decoder. */
     htj2k_options *options;
-    guint32 async_depth; /* This is the flag's value, or 0. */
-    gboolean collect_timings;
+    /* The program itself acts on these two flags. Each is 0 unless it was given. */
+    guint32 async_depth, bit_depth;
+    GHashTable *values; /* It has the text of each option that was set. */
 } LibraryFlags;
 
 /* Adds a flag for each option that `option_at` lists, and makes them the context's main group.
  * Parsing sets them in `flags`. */
 void library_flags_add(LibraryFlags *flags, GOptionContext *context,
                        const htj2k_option_info *(*option_at)(size_t index));
+
+/* Does what the flag of this name does. */
+gboolean library_flags_set(LibraryFlags *flags, const char *name, const char *value,
+                           GError **error);
+
+/* Gives NULL if the flag was not given. The text is in lower case. */
+const char *library_flags_value(const LibraryFlags *flags, const char *name);
+
+htj2k_options *library_flags_copy_options(const LibraryFlags *flags);
 
 /* Complains if it fails, or if it does without a GPU that is there. */
 htj2k_device *library_flags_open_device(const LibraryFlags *flags);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The program cudahtj2k. It finds the command that its first argument names, and runs that. */
 #include "tools/decode_command.h"
+#include "tools/devices_command.h"
+#include "tools/encode_command.h"
 #include "tools/info_command.h"
 #include "tools/whole_file.h"
 
@@ -8,13 +10,15 @@
 #include <locale.h>
 #include <stdio.h>
 
-static const struct command *const commands[] = {&decode_command, &info_command};
+static const struct command *const commands[] = {&encode_command, &decode_command, &info_command,
+                                                 &devices_command};
 
 static void print_usage(FILE *to) {
     fputs("Usage:\n", to);
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(to, "  cudahtj2k %s [OPTION...] %s\n      %s\n", commands[i]->name,
-                commands[i]->operands, commands[i]->summary);
+        fprintf(to, "  cudahtj2k %s%s%s\n      %s\n", commands[i]->name,
+                *commands[i]->operands ? " [OPTION...] " : "", commands[i]->operands,
+                commands[i]->summary);
     fputs("  cudahtj2k COMMAND --help\n  cudahtj2k --version\n", to);
 }
 

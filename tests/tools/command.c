@@ -113,7 +113,7 @@ static void test_refusals(void) {
     expect("", MISUSED, "Usage");
     expect("paint", MISUSED, "no command \"paint\"");
     expect("decode in.j2c", MISUSED, "IN... OUT");
-    expect("decode in.j2c out.png", MISUSED, ".pgx");
+    expect("decode in.j2c out.gif", MISUSED, ".pgx");
     expect("decode --backend abacus in.j2c out.pgx", MISUSED, "abacus");
     expect("decode in.j2c nowhere/out.pgx", FAILED, "nowhere/out_0.pgx");
     expect("info -- -missing", FAILED, "-missing");
