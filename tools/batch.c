@@ -151,7 +151,10 @@ static char *output_path_of(const Batch *batch, const ListedFile *file, guint64 
         return name_with_number(batch->output, number);
     if (batch->destination != TO_FOLDER)
         return g_strdup(batch->output);
-    g_autofree char *name = name_with_suffix(file->name, batch->format);
+    const char *suffix = batch->format;
+    if (batch->work->folder_suffix_for && !batch->flags->format)
+        suffix = batch->work->folder_suffix_for(file->name, batch->data);
+    g_autofree char *name = name_with_suffix(file->name, suffix);
     return g_build_filename(batch->output, name, NULL);
 }
 

@@ -23,6 +23,8 @@ typedef struct {
     const char *const *stream_suffixes;
     /* These are written into a folder and into a pipe, unless --format is given. */
     const char *folder_suffix, *pipe_suffix;
+    /* Unless this is NULL, it stands in for `folder_suffix`, and chooses by each input's name. */
+    const char *(*folder_suffix_for)(const char *input, gpointer data);
     /* If an output can be several files, this names the one whose presence stands for all. */
     char *(*first_output)(const char *output);
     /* Opens the task's input, reads a picture, closes the input, and then writes the output. The

@@ -4,14 +4,15 @@
 #include "tools/devices_command.h"
 #include "tools/encode_command.h"
 #include "tools/info_command.h"
+#include "tools/transcode_command.h"
 #include "tools/whole_file.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 
-static const struct command *const commands[] = {&encode_command, &decode_command, &info_command,
-                                                 &devices_command};
+static const struct command *const commands[] = {
+    &encode_command, &decode_command, &transcode_command, &info_command, &devices_command};
 
 static void print_usage(FILE *to) {
     fputs("Usage:\n", to);

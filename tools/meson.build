@@ -27,6 +27,7 @@ command_sources = files(
   'reading.c',
   'sample_flags.c',
   'scratch.c',
+  'transcode_command.c',
   'verification.c',
   'whole_file.c',
 )
