@@ -194,14 +194,13 @@ DEVICE_FN void write_padding(const frame_args &args, uint8_t *stream) {
         stream[args.work.params->header_size + at] = padding_byte(size, at);
 }
 
+/* The parameters hold all of the header unless there are more than four components. */
 DEVICE_FN void write_main_header(const frame_args &args, uint8_t *stream) {
     const frame_params *params = args.work.params;
-    if (args.plan.components <= MAX_COMPONENTS) {
-        move_piece(stream, {params->header, 0, params->header_size});
-        return;
-    }
+    const bool whole = args.plan.components <= MAX_COMPONENTS;
+    move_piece(stream, {params->header, 0, whole ? params->header_size : 0});
 #pragma unroll 1
-    for (uint32_t at = lane_index(); at < params->header_size; at += WARP_SIZE)
+    for (uint32_t at = lane_index(); !whole && at < params->header_size; at += WARP_SIZE)
         stream[at] = main_header_byte(&args.plan, params, at);
 }
 
