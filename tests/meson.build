@@ -9,6 +9,7 @@ support_sources = files(
   'support/harness.c',
   'support/host_habits.c',
   'support/image.c',
+  'support/jpylyzer.c',
   'support/made_passes.c',
   'support/made_stream.c',
   'support/made_wavelets.c',

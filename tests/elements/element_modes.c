@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The element's properties, caps and negotiation. */
 #include "tests/support/harness.h"
+#include "tests/support/peers.h"
 
 /* In COD, which follows SOC, SIZ and CAP. */
 static gboolean uses_5_3(GBytes *stream) {
@@ -365,6 +366,30 @@ static void test_sparse_caps(void) {
     harness_expect_caps(harness, "image/x-jpc-htj2k, framerate=0/1");
 }
 
+/* The samples are 12 bits deep. Taken as 16, they would look almost black, and be coded as such. */
+static void test_bit_depth(void) {
+    g_autoptr(Picture) source = small_picture("GRAY16_LE", 0);
+    g_autoptr(Image) image = image_of(source);
+    struct image_component *grey = &image->at[0];
+    for (int i = 0; i < grey->width * grey->height; i++)
+        grey->samples[i] >>= 4;
+    g_autoptr(Picture) picture = picture_of_image(image, "GRAY16_LE");
+    grey->depth = 12;
+
+    g_autoptr(Harness) harness = harness_new_encoder("bit-depth=12", "image/jph");
+    harness_set_picture_caps(harness, picture, "");
+    harness_push_picture(harness, picture);
+    g_autoptr(GBytes) exact = harness_pull_bytes(harness);
+    assert_exact(exact, image);
+    const guint8 *shape = memmem(g_bytes_get_data(exact, NULL), g_bytes_get_size(exact), "ihdr", 4);
+    g_assert_cmpuint(shape[14] + 1, ==, 12);
+
+    g_object_set(harness->element, "quality", 85.0, NULL);
+    harness_push_picture(harness, picture);
+    g_autoptr(GBytes) lossy = harness_pull_bytes(harness);
+    g_assert_cmpfloat(psnr_of(lossy, image), >, 38);
+}
+
 int main(int argc, char **argv) {
     /* Presets are saved beside this program, not among the user's own. */
     g_autofree char *folder = g_path_get_dirname(argv[0]),
@@ -387,6 +412,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/modes/routes-and-stats", test_routes_and_stats);
     g_test_add_func("/modes/presets", test_presets);
     g_test_add_func("/modes/alpha", test_alpha);
+    g_test_add_func("/modes/bit-depth", test_bit_depth);
     g_test_add_func("/modes/sink-caps", test_sink_caps);
     g_test_add_func("/modes/video-fields-reach-output", test_video_fields_reach_output);
     g_test_add_func("/modes/sparse-caps", test_sparse_caps);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The markers, recomputed from the stream; the profiles; and JPH and JP2 files. */
 #include "tests/support/harness.h"
+#include "tests/support/jpylyzer.h"
 
 #include <gio/gio.h>
-#include <glib/gstdio.h>
 
 enum {
     SIZ = 0xFF51,
@@ -204,21 +204,6 @@ static void test_dicom_levels(void) {
     g_assert_nonnull(find_segment(stream, TLM));
 }
 
-static char *jpylyzer_report(GBytes *stream, const char *format) {
-    g_autofree char *path = NULL;
-    g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
-    g_assert_true(g_file_set_contents(path, g_bytes_get_data(stream, NULL),
-                                      (gssize)g_bytes_get_size(stream), NULL));
-    const char *command[] = {g_getenv("HTJ2K_JPYLYZER"), "--format", format,
-                             "--packetmarkers",          path,       NULL};
-    char *report = NULL;
-    g_assert_true(g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
-                               &report, NULL, NULL, NULL));
-    g_remove(path);
-    ASSERT_CONTAINS(report, ">True</isValid>");
-    return report;
-}
-
 static void test_jpylyzer_profiles(void) {
     static const char *const cases[][2] = {
         {"GBR_12LE", "profile=imf"},
@@ -229,10 +214,8 @@ static void test_jpylyzer_profiles(void) {
         {"v210", BROADCAST},
         {"RGB", "block-coder=classic" ALL_MARKERS},
     };
-    if (!g_getenv("HTJ2K_JPYLYZER")) {
-        test_lacks("jpylyzer 2.2, named by HTJ2K_JPYLYZER");
+    if (!have_jpylyzer())
         return;
-    }
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Picture) picture = small_picture(cases[i][0], 0);
         g_autoptr(GBytes) stream = encode(device, picture, cases[i][1]);
@@ -250,10 +233,8 @@ static void test_files(void) {
         {"RGB10A2_LE", "", "<cTyp>opacity</cTyp>"},
         {"P010_10LE", "colorimetry=bt2100-pq", "<transfC>16</transfC>"},
     };
-    if (!g_getenv("HTJ2K_JPYLYZER")) {
-        test_lacks("jpylyzer 2.2, named by HTJ2K_JPYLYZER");
+    if (!have_jpylyzer())
         return;
-    }
     for (gsize n = 0; n < 2 * G_N_ELEMENTS(cases); n++) {
         const gsize i = n / 2, classic = n % 2;
         g_autoptr(Picture) picture = small_picture(cases[i][0], 0);

@@ -29,6 +29,7 @@ library_programs = {
   'decode_writers': ['cpu', 'cuda'],
   'decoding': ['cpu', 'cuda', 'long'],
   'failures': ['cpu', 'cuda'],
+  'file_writing': ['cpu', 'real-gpu'],
   'generations': ['cpu', 'cuda'],
   'guest': ['cpu', 'cuda'],
   'known_faults': ['cpu', 'cuda', 'threads-cpu'],

@@ -187,6 +187,8 @@ static void print_decoder_structs(void) {
     FIELD(htj2k_header, full_range);
     FIELD(htj2k_header, icc_profile);
     FIELD(htj2k_header, icc_size);
+    FIELD(htj2k_header, x_resolution);
+    FIELD(htj2k_header, y_resolution);
     SIZE(htj2k_component_plane);
     FIELD(htj2k_component_plane, data);
     FIELD(htj2k_component_plane, stride);
@@ -217,6 +219,41 @@ static void print_decoder_structs(void) {
     FIELD(htj2k_report, height);
     FIELD(htj2k_report, lost_packets);
     FIELD(htj2k_report, lost_blocks);
+}
+
+static void print_samples_and_files(void) {
+    FIELD(htj2k_samples, struct_size);
+    FIELD(htj2k_samples, components);
+    FIELD(htj2k_samples, depth);
+    FIELD(htj2k_samples, sample_bytes);
+    FIELD(htj2k_samples, layout);
+    FIELD(htj2k_samples, colour_space);
+    FIELD(htj2k_samples, alpha);
+    FIELD(htj2k_samples, is_signed);
+    FIELD(htj2k_samples, big_endian);
+    FIELD(htj2k_file, struct_size);
+    FIELD(htj2k_file, type);
+    FIELD(htj2k_file, width);
+    FIELD(htj2k_file, height);
+    FIELD(htj2k_file, components);
+    FIELD(htj2k_file, component);
+    FIELD(htj2k_file, colour_space);
+    FIELD(htj2k_file, alpha);
+    FIELD(htj2k_file, icc_profile);
+    FIELD(htj2k_file, icc_size);
+    FIELD(htj2k_file, x_resolution);
+    FIELD(htj2k_file, y_resolution);
+    FIELD(htj2k_file, has_code_points);
+    FIELD(htj2k_file, full_range);
+    FIELD(htj2k_file, primaries);
+    FIELD(htj2k_file, transfer);
+    FIELD(htj2k_file, matrix);
+    CONSTANT(HTJ2K_MAX_COMPONENTS);
+    CONSTANT(HTJ2K_LAYOUT_INTERLEAVED);
+    CONSTANT(HTJ2K_LAYOUT_PLANAR);
+    CONSTANT(HTJ2K_LAYOUT_STACKED);
+    CONSTANT(HTJ2K_FILE_JPH);
+    CONSTANT(HTJ2K_FILE_JP2);
 }
 
 static void print_transcoder_structs(void) {
@@ -257,6 +294,7 @@ int main(void) {
     print_constants();
     print_decoder_structs();
     print_decoder_constants();
+    print_samples_and_files();
     print_transcoder_structs();
     for (size_t i = 0; htj2k_option_at(i); i++)
         print_option("option", htj2k_option_at(i));
