@@ -159,8 +159,8 @@ static enum exit_status run_with(struct transcoder *transcoder, const struct com
         library_flags_open_device(&transcoder->library);
     if (!device)
         return EXIT_FAILED;
-    g_autoptr(Decoders) decoders = transcoder->decoders =
-        decoders_new(device, transcoder->library.options, flags.jobs);
+    g_autoptr(Decoders) decoders = decoders_new(device, transcoder->library.options, flags.jobs);
+    transcoder->decoders = decoders;
     return batch_run(batch, transcoder);
 }
 
