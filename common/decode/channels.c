@@ -156,7 +156,7 @@ static htj2k_colour_space stated_space(const struct file_colour *colour) {
     if (colour->method == COLOUR_ICC)
         return HTJ2K_COLOUR_RGB;
     if (colour->method == COLOUR_UNSTATED || colour->h273.matrix == H273_UNSPECIFIED)
-        return HTJ2K_COLOUR_UNKNOWN;
+        return colour->names_sycc ? HTJ2K_COLOUR_YCBCR : HTJ2K_COLOUR_UNKNOWN;
     if (colour->h273.matrix != H273_MATRIX_RGB)
         return HTJ2K_COLOUR_YCBCR;
     return colour->h273.primaries == H273_PRIMARIES_XYZ ? HTJ2K_COLOUR_XYZ : HTJ2K_COLOUR_RGB;

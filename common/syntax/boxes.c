@@ -106,6 +106,8 @@ static void read_colour(struct file_colour *colour, struct contents box) {
         colour->icc_profile = values;
         colour->icc_size = size;
     }
+    if (method == METHOD_ENUMERATED && size >= SPACE_SIZE)
+        colour->names_sycc |= big_32(values) == COLOUR_SPACE_SYCC;
     if (method == METHOD_H273 && size >= H273_SIZE && colour->method != COLOUR_H273) {
         colour->method = COLOUR_H273;
         colour->h273 = (struct h273){big_16(values), big_16(values + 2), big_16(values + 4),

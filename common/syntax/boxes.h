@@ -80,6 +80,7 @@ struct file_colour {
     enum colour_method method;
     uint32_t space;             /* With COLOUR_ENUMERATED, this may be any number. */
     struct h273 h273;           /* This is for COLOUR_H273. */
+    bool names_sycc;            /* Some box does, whatever the method. */
     const uint8_t *icc_profile; /* This is the first that the file has, whatever the method. */
     size_t icc_size;
 };
