@@ -103,6 +103,8 @@ static gboolean check_operands(const Batch *batch, GError **error) {
     if (batch->destination == TO_FOLDER && g_strv_contains((const char **)batch->inputs, "-"))
         return FAIL(error, "pictures from a pipe have no names; give one such as out-%%04d.%s",
                     batch->format);
+    if (batch->destination == TO_FOLDER && g_file_test(batch->output, G_FILE_TEST_IS_REGULAR))
+        return FAIL(error, "%s: many pictures need a folder, and this is a file", batch->output);
     if (batch->destination == TO_STREAM && batch->flags->shards > 1)
         return FAIL(error, "--shard needs a file for each picture");
     if (g_str_equal(batch->output, "-") && isatty(STDOUT_FILENO))
@@ -292,9 +294,9 @@ FILE *task_open_output_part(Task *task, const char *path, GError **error) {
 }
 
 gboolean task_read_back(Task *task, void *data, gsize size, GError **error) {
-    if (task->outputs->len != 1)
+    WholeFile *file = task->outputs->len == 1 ? task->outputs->pdata[0] : NULL;
+    if (!file || !file->hidden_path)
         return TRUE;
-    WholeFile *file = task->outputs->pdata[0];
     if (!whole_file_close(file, error))
         return FALSE;
     FILE *written = open_for_reading(file->hidden_path, error);

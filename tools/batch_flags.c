@@ -66,8 +66,7 @@ void batch_flags_add(BatchFlags *flags, GOptionContext *context) {
          "Work on fewer files at once if they would need more (default: a quarter of the RAM, up "
          "to 8192)",
          "MIB"},
-        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &flags->quiet, "Show no progress and no summary",
-         NULL},
+        {"quiet", 0, 0, G_OPTION_ARG_NONE, &flags->quiet, "Show no progress and no summary", NULL},
         {0},
     };
     GOptionGroup *group =

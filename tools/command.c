@@ -3,14 +3,27 @@
 
 #include "tools/progress.h"
 
+/* GLib would read --force=no as --force. */
+static gboolean has_needless_value(const char *word, const char *help) {
+    const char *equals = strchr(word, '=');
+    if (!equals || !g_str_has_prefix(word, "--"))
+        return FALSE;
+    g_autofree char *plain = g_strdup_printf(" %.*s  ", (int)(equals - word), word);
+    return strstr(help, plain) != NULL;
+}
+
 gboolean command_parse(const struct command *command, GOptionContext *context, char ***words) {
     g_autoptr(GError) error = NULL;
     /* GLib's own --help would leave out every group but the main one. */
+    g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
     for (char **word = *words; *word && !g_str_equal(*word, "--"); word++) {
         if (g_str_equal(*word, "--help") || g_str_equal(*word, "-h")) {
-            g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
             fputs(help, stdout);
             exit(EXIT_DONE);
+        }
+        if (has_needless_value(*word, help)) {
+            complain("%s: that flag takes no value", *word);
+            return FALSE;
         }
     }
     if (!g_option_context_parse_strv(context, words, &error)) {

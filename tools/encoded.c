@@ -92,17 +92,26 @@ static gboolean check_subsampled(const Shape *shape, GError **error) {
            FAIL(error, "subsampled chroma is taken only unsigned, and with 8 bits or more");
 }
 
+/* The flag overrides the file's own rate. */
+static gboolean set_frame_rate(const LibraryFlags *flags, FrameRate rate, htj2k_options *options,
+                               GError **error) {
+    const char *bitrate = library_flags_value(flags, "bitrate");
+    if (!bitrate || g_str_equal(bitrate, "0") || library_flags_value(flags, "frame-rate"))
+        return TRUE;
+    g_autofree char *text = g_strdup_printf("%u/%u", rate.numerator, rate.denominator);
+    return htj2k_options_set(options, "frame-rate", text, NULL) ||
+           FAIL(error,
+                "it has no frame rate for --bitrate; give --frame-rate, or use --bits-per-pixel");
+}
+
 static struct shaped_encoder *open_encoder(const Encoders *encoders, const Raster *raster,
                                            GError **error) {
     const Shape *shape = &raster->shape;
     if (shape->half_width_chroma && !check_subsampled(shape, error))
         return NULL;
     g_autoptr(htj2k_options) options = library_flags_copy_options(encoders->flags);
-    if (raster->rate.denominator && !library_flags_value(encoders->flags, "frame-rate")) {
-        g_autofree char *rate =
-            g_strdup_printf("%u/%u", raster->rate.numerator, raster->rate.denominator);
-        htj2k_options_set(options, "frame-rate", rate, NULL);
-    }
+    if (!set_frame_rate(encoders->flags, raster->rate, options, error))
+        return NULL;
     htj2k_error cause;
     const struct shaped_encoder shaped = {
         shape->half_width_chroma ? open_subsampled(encoders->device, shape, options, &cause)
@@ -137,8 +146,9 @@ static gboolean describe_file(const Encoders *encoders, const htj2k_encoder *enc
         file->icc_profile = g_bytes_get_data(raster->icc_profile, &file->icc_size);
     file->x_resolution = raster->x_resolution;
     file->y_resolution = raster->y_resolution;
-    file->has_code_points = raster->range != RANGE_UNSTATED;
-    file->full_range = raster->range == RANGE_FULL;
+    /* Without code points, the file would claim that YCbCr is sYCC, which has the full range. */
+    file->has_code_points = raster->shape.colour_space == HTJ2K_COLOUR_YCBCR;
+    file->full_range = raster->full_range;
     file->primaries = file->transfer = file->matrix = H273_UNSPECIFIED;
     return TRUE;
 }

@@ -31,7 +31,7 @@ static const char *alpha_of(const htj2k_header *header) {
 static gboolean has_code_points(const htj2k_header *header) {
     enum { UNSPECIFIED = 2 };
     return header->primaries != UNSPECIFIED || header->transfer != UNSPECIFIED ||
-           header->matrix != UNSPECIFIED;
+           header->matrix != UNSPECIFIED || header->full_range;
 }
 
 /* ---- For people ---- */

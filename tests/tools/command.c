@@ -125,6 +125,46 @@ static void test_refusals(void) {
     g_assert_false(g_file_test("out_0.pgx", G_FILE_TEST_EXISTS));
 }
 
+/* The pictures of one shape share an encoder and its buffers. */
+static void test_encoding(void) {
+    enum { PICTURES = 6, WIDTH = 67 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GPtrArray) sources =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
+    for (guint i = 0; i < PICTURES; i++) {
+        const guint height = i % 3 ? 45 : 20;
+        g_autofree char *header = g_strdup_printf("P6\n%d %u\n65535\n", WIDTH, height);
+        GByteArray *source = bytes_of_text(header);
+        for (guint sample = 0; sample < WIDTH * height * 3; sample++)
+            append_number(source, g_rand_int_range(random, 0, 1 << 16), 2);
+        g_autofree char *name = g_strdup_printf("in-%u.ppm", i);
+        g_assert_true(g_file_set_contents(name, (char *)source->data, source->len, NULL));
+        g_ptr_array_add(sources, source);
+    }
+    g_autofree char *encoding = g_strdup_printf(
+        "encode --backend %s --jobs 4 --async-depth 2 --verify in-%%d.ppm %%d.jph", test_backend());
+    expect(encoding, DONE, "5.jph: exact");
+    expect("decode --backend cpu --jobs 4 %d.jph out-%d.ppm", DONE, "");
+    for (guint i = 0; i < PICTURES; i++) {
+        g_autofree char *name = g_strdup_printf("out-%u.ppm", i);
+        assert_file(name, sources->pdata[i]);
+    }
+}
+
+static void test_devices(void) {
+    if (g_str_equal(test_backend(), "cuda"))
+        expect("devices", DONE, "GPU 0: usable, CUDA (");
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "CUDA_VISIBLE_DEVICES", "", TRUE);
+    g_autofree char *output = NULL;
+    int ending;
+    g_assert_true(g_spawn_sync(NULL, (char *[]){program, "devices", NULL}, environment,
+                               G_SPAWN_DEFAULT, NULL, NULL, &output, NULL, &ending, NULL));
+    g_assert_cmpint(ending, ==, 0);
+    ASSERT_CONTAINS(output, "No GPU is usable, because ");
+    if (g_str_equal(test_backend(), "cuda"))
+        ASSERT_CONTAINS(output, "CUDA_VISIBLE_DEVICES");
+}
+
 static void run_in_folder(gconstpointer test) {
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_assert_cmpint(g_chdir(folder), ==, 0);
@@ -146,5 +186,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/command/info", test_info, run_in_folder);
     g_test_add_data_func("/command/cut-short", test_cut_short, run_in_folder);
     g_test_add_data_func("/command/refusals", test_refusals, run_in_folder);
+    g_test_add_data_func("/command/encoding", test_encoding, run_in_folder);
+    g_test_add_func("/command/devices", test_devices);
     return g_test_run();
 }

@@ -1,6 +1,6 @@
 # tests/meson.build explains the words.
 if glib.found()
-  folders += {'tools': {'programs': {'command': ['cpu', 'cuda', 'clang', 'command']}}}
+  folders += {'tools': {'programs': {'command': ['cpu', 'cuda', 'clang', 'threads-cpu', 'command']}}}
 endif
 
 # The scripts run on the CPU, with the program that this build has.

@@ -13,7 +13,7 @@ typedef struct {
     struct stream_facts {
         Shape shape;
         gboolean green_first; /* Planes come as G, B and R. */
-        Range range;
+        gboolean full_range;
         FrameRate rate;
     } * facts;
     gboolean continues;    /* Earlier pictures have been read from the file. */

@@ -26,8 +26,6 @@ typedef struct {
     guint32 numerator, denominator;
 } FrameRate;
 
-typedef enum { RANGE_UNSTATED, RANGE_LIMITED, RANGE_FULL } Range;
-
 typedef struct {
     /* The owner sets these two. It gives memory for the samples, and later takes that back. */
     guint8 *(*allocate)(gpointer owner, gsize size, GError **error);
@@ -37,7 +35,7 @@ typedef struct {
     guint8 *data; /* There are no gaps between rows or planes. */
     GBytes *icc_profile;
     double x_resolution, y_resolution; /* These count pixels in a metre, or are 0. */
-    Range range;
+    gboolean full_range;               /* YCbCr is otherwise taken to have video's limited range. */
     FrameRate rate;
 } Raster;
 

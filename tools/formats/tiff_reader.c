@@ -326,11 +326,32 @@ static gboolean turn_upright(TIFF *tiff, Raster *raster, GError **error) {
     return raster_turn(raster, way >= ORIENTATION_LEFTTOP, from_right, from_bottom, error);
 }
 
+/* Nothing says where a TIFF file ends, so a pipe must not bring another. That shows as a signature
+ * with samples after it, behind this one's samples. */
+static gboolean check_alone_in_pipe(const TiffHandle *handle, GError **error) {
+    if (!handle->copy)
+        return TRUE;
+    TIFF *tiff = handle->tiff;
+    const guint32 pieces = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    guint64 end = 0;
+    for (guint32 i = 0; i < pieces; i++)
+        end = MAX(end, TIFFGetStrileOffset(tiff, i) + TIFFGetStrileByteCount(tiff, i));
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fileno(handle->copy), FALSE, error);
+    if (!mapped)
+        return FALSE;
+    const char *bytes = g_mapped_file_get_contents(mapped);
+    const gsize size = g_mapped_file_get_length(mapped);
+    const char *next = end < size ? memmem(bytes + end, size - end, bytes, 4) : NULL;
+    return !next || (gsize)(bytes + size - next) < end / 4 ||
+           FAIL(error,
+                "a pipe can bring only one TIFF file; PAM, PNG and DPX may follow one another");
+}
+
 gboolean tiff_read(const Source *source, Raster *raster, GError **error) {
     g_auto(TiffHandle) handle = {0};
     struct layout layout = {0};
     return tiff_open_input(&handle, source->file, error) && find_page(&handle, error) &&
-           describe(handle.tiff, &layout, raster, error) && raster_allocate(raster, error) &&
-           read_samples(&handle, &layout, raster, error) &&
+           check_alone_in_pipe(&handle, error) && describe(handle.tiff, &layout, raster, error) &&
+           raster_allocate(raster, error) && read_samples(&handle, &layout, raster, error) &&
            turn_upright(handle.tiff, raster, error);
 }

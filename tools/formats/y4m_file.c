@@ -40,8 +40,7 @@ static gboolean parse_header(const char *line, struct stream_facts *facts, GErro
         sscanf(*word, "F%9u:%9u", &facts->rate.numerator, &facts->rate.denominator);
         if (**word == 'C')
             chroma = *word + 1;
-        if (g_str_has_prefix(*word, "XCOLORRANGE="))
-            facts->range = g_str_has_suffix(*word, "=FULL") ? RANGE_FULL : RANGE_LIMITED;
+        facts->full_range |= g_str_equal(*word, "XCOLORRANGE=FULL");
     }
     return parse_chroma(chroma, &facts->shape, error);
 }
@@ -57,7 +56,7 @@ static gboolean read_y4m(const Source *source, Raster *raster, GError **error) {
     if (!g_str_has_prefix(line, "FRAME") || !source->facts->shape.components)
         return FAIL(error, "its Y4M header is broken");
     raster->shape = source->facts->shape;
-    raster->range = source->facts->range;
+    raster->full_range = source->facts->full_range;
     raster->rate = source->facts->rate;
     return read_rows(source->file, raster, error);
 }
