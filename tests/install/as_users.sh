@@ -36,11 +36,20 @@ plugin_works() {
     cmp before.yuv after.yuv
 }
 
-# program_works BINDIR: the program there gives back the samples of plugin_works.
+# program_works BINDIR: a picture comes back from the program there, by way of PNG and TIFF.
 program_works() {
-    rm -f program*
-    "$1/cudahtj2k" decode element.j2c program.pgx
-    cmp <(tail -c 3072 program_0.pgx) <(head -c 3072 before.yuv)
+    local kind
+    rm -f program.*
+    head -c 3072 "$project/COPYING" >program.samples
+    printf 'P5 64 48 255\n' | cat - program.samples >program.pgm
+    "$1/cudahtj2k" encode program.pgm program.j2c
+    is_code_stream program.j2c
+    for kind in png tif; do
+        "$1/cudahtj2k" decode program.j2c "program.$kind"
+        "$1/cudahtj2k" encode --force "program.$kind" program.j2c
+    done
+    "$1/cudahtj2k" decode program.j2c program.after.pgm
+    tail -c 3072 program.after.pgm | cmp - program.samples
 }
 
 # encodes_with_cmake PREFIX: builds an example as the manual says, and runs it.
