@@ -94,13 +94,14 @@ static struct format format_of(const htj2k_samples *samples) {
                             .packing =
                                 samples->big_endian && bits > 8 ? PACKING_BIG : PACKING_LITTLE,
                             .components = samples->components};
-    for (uint8_t c = 0; c < min_u32(samples->components, MAX_COMPONENTS); c++) {
+    for (uint32_t c = 0; c < min_u32(samples->components, MAX_COMPONENTS); c++) {
         if (samples->layout == HTJ2K_LAYOUT_INTERLEAVED)
             format.component[c] = (struct component){.step = (int32_t)samples->components * bits,
                                                      .offset = (uint8_t)(c * bits),
                                                      .depth = bits};
         else
-            format.component[c] = (struct component){.plane = c, .step = bits, .depth = bits};
+            format.component[c] =
+                (struct component){.plane = (uint8_t)c, .step = bits, .depth = bits};
     }
     keep_low_bits(&format, samples->depth);
     return format;

@@ -319,6 +319,26 @@ static void test_alpha(void) {
     }
 }
 
+/* The odd field of 9 rows comes short, and repeats its last row. */
+static void test_field(void) {
+    enum { COMPONENTS = 5, WIDTH = 12, HEIGHT = 9, FIELD_HEIGHT = 5 };
+    g_autoptr(Cube) cube =
+        cube_new(samples_of(COMPONENTS, 9, TRUE, HTJ2K_LAYOUT_INTERLEAVED), WIDTH, HEIGHT, FALSE);
+    cube->frame.rows = HTJ2K_ROWS_ODD;
+    cube->frame.frame_height = HEIGHT;
+    cube->height = FIELD_HEIGHT;
+    struct image_component *values = &cube->values->at[0];
+    values->height = COMPONENTS * FIELD_HEIGHT;
+    for (gsize row = 0; row < (gsize)values->height; row++) {
+        const gsize from =
+            row / FIELD_HEIGHT * HEIGHT + MIN(2 * (row % FIELD_HEIGHT) + 1, HEIGHT - 2);
+        memcpy(values->samples + row * WIDTH, values->samples + from * WIDTH,
+               WIDTH * sizeof(gint32));
+    }
+    g_autoptr(GBytes) stream = encode_cube(cube, "num-resolutions=2");
+    image_free(judge(stream, cube));
+}
+
 static void test_routes(void) {
     static const char *const routes[] = {"deinterleave", "colour", "wavelet+packetize"};
     htj2k_samples samples = samples_of(6, 10, TRUE, HTJ2K_LAYOUT_STACKED);
@@ -431,6 +451,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/any-samples/rate", test_rate);
     g_test_add_func("/any-samples/true-depth", test_true_depth);
     g_test_add_func("/any-samples/alpha", test_alpha);
+    g_test_add_func("/any-samples/field", test_field);
     g_test_add_func("/any-samples/routes", test_routes);
     g_test_add_func("/any-samples/stages", test_stages);
     g_test_add_func("/any-samples/refusals", test_refusals);
