@@ -18,19 +18,26 @@ struct reader {
     gboolean out_of_memory;
 };
 
+static gboolean make_room(struct reader *reader, gsize count) {
+    CodedFile *file = reader->file;
+    if (file->size + count <= file->room)
+        return TRUE;
+    guint8 *larger = g_try_realloc(file->data, 2 * file->size + count);
+    reader->out_of_memory |= !larger;
+    if (!larger)
+        return FALSE;
+    file->data = larger;
+    file->room = 2 * file->size + count;
+    return TRUE;
+}
+
 /* Appends so many bytes, and tells whether they were all there. */
 static gboolean take(struct reader *reader, guint64 count) {
     CodedFile *file = reader->file;
     for (gsize step; count > 0; count -= step) {
         step = MIN(count, STEP);
-        if (file->size + step > file->room) {
-            guint8 *larger = g_try_realloc(file->data, 2 * file->size + step);
-            reader->out_of_memory |= !larger;
-            if (!larger)
-                return FALSE;
-            file->data = larger;
-            file->room = 2 * file->size + step;
-        }
+        if (!make_room(reader, step))
+            return FALSE;
         const gsize got = fread(file->data + file->size, 1, step, reader->input);
         file->size += got;
         if (got < step)
@@ -47,49 +54,83 @@ static guint32 number_at(const struct reader *reader, gsize back, gsize bytes) {
     return number;
 }
 
-/* Follows the lengths of segments and tile-parts, and tells whether they lead to EOC. */
-static gboolean take_code_stream(struct reader *reader) {
-    gboolean sound = take(reader, 2);
-    while (sound && take(reader, 2)) {
-        const guint32 marker = number_at(reader, 2, 2);
-        if (marker == EOC)
-            return TRUE;
-        if (marker == SOT)
-            sound = take(reader, SOT_BYTES - 2) && number_at(reader, 6, 4) >= SOT_BYTES &&
-                    take(reader, number_at(reader, 6, 4) - SOT_BYTES);
-        else
-            sound = marker >> 8 == 0xFF && take(reader, 2) && number_at(reader, 2, 2) >= 2 &&
-                    take(reader, number_at(reader, 2, 2) - 2);
-    }
-    return FALSE;
-}
-
-/* Tells whether the box was whole, and had a length of the usual kind. */
-static gboolean take_box(struct reader *reader) {
-    return take(reader, BOX_HEADER_BYTES) && number_at(reader, 8, 4) >= BOX_HEADER_BYTES &&
-           take(reader, number_at(reader, 8, 4) - BOX_HEADER_BYTES);
-}
-
 static gboolean starts_code_stream(FILE *input) {
     return next_bytes_are(input, CODE_STREAM_START, sizeof CODE_STREAM_START - 1);
 }
 
-static gboolean starts_file(FILE *input) {
-    return next_bytes_are(input, FILE_START, sizeof FILE_START - 1);
+static gboolean starts_picture(FILE *input) {
+    return starts_code_stream(input) || next_bytes_are(input, FILE_START, sizeof FILE_START - 1);
 }
 
-/* Whatever is not plainly followed by another picture goes to the decoder whole. */
-static void take_picture(struct reader *reader) {
-    if (starts_code_stream(reader->input)) {
-        if (take_code_stream(reader) && starts_code_stream(reader->input))
-            return;
-    } else {
-        while (take_box(reader)) {
-            if (starts_file(reader->input))
-                return;
+/* The lengths in a picture's headers lead to one of these. */
+enum ending {
+    AT_END,
+    AT_OPEN_PART, /* The last tile-part or box may have the length 0, for all that is left. */
+    AT_DAMAGE,
+};
+
+/* Follows the lengths of segments and tile-parts. */
+static enum ending take_code_stream(struct reader *reader) {
+    gboolean sound = take(reader, 2);
+    while (sound && take(reader, 2)) {
+        const guint32 marker = number_at(reader, 2, 2);
+        if (marker == EOC)
+            return AT_END;
+        if (marker != SOT) {
+            sound = marker >> 8 == 0xFF && take(reader, 2) && number_at(reader, 2, 2) >= 2 &&
+                    take(reader, number_at(reader, 2, 2) - 2);
+            continue;
         }
+        if (!take(reader, SOT_BYTES - 2))
+            break;
+        const guint32 length = number_at(reader, 6, 4);
+        if (length == 0)
+            return AT_OPEN_PART;
+        sound = length >= SOT_BYTES && take(reader, length - SOT_BYTES);
     }
-    take(reader, G_MAXUINT64);
+    return AT_DAMAGE;
+}
+
+/* Follows the lengths of boxes. The length 1 says that one of 64 bits comes next. */
+static enum ending take_boxes(struct reader *reader) {
+    do {
+        const gsize start = reader->file->size;
+        if (!take(reader, BOX_HEADER_BYTES))
+            return AT_DAMAGE;
+        guint64 length = number_at(reader, BOX_HEADER_BYTES, 4);
+        if (length == 0)
+            return AT_OPEN_PART;
+        if (length == 1 && take(reader, 8))
+            length = (guint64)number_at(reader, 8, 4) << 32 | number_at(reader, 4, 4);
+        const gsize taken = reader->file->size - start;
+        if (length < taken || !take(reader, length - taken))
+            return AT_DAMAGE;
+    } while (!starts_picture(reader->input) && !is_at_end(reader->input));
+    return AT_END;
+}
+
+/* Takes any padding after a picture's end, or an open part, which ends with EOC. */
+static void take_up_to_next_picture(struct reader *reader, enum ending ending) {
+    CodedFile *file = reader->file;
+    while (make_room(reader, 1)) {
+        const gboolean may_end = ending == AT_END || number_at(reader, 2, 2) == EOC;
+        if (may_end && starts_picture(reader->input))
+            return;
+        const int byte = getc_unlocked(reader->input);
+        if (byte == EOF)
+            return;
+        file->data[file->size++] = (guint8)byte;
+    }
+}
+
+/* Nothing tells where a picture with a wrong length ends, so it gets all that is left. */
+static void take_picture(struct reader *reader) {
+    const enum ending ending =
+        starts_code_stream(reader->input) ? take_code_stream(reader) : take_boxes(reader);
+    if (ending == AT_DAMAGE)
+        take(reader, G_MAXUINT64);
+    else
+        take_up_to_next_picture(reader, ending);
 }
 
 static gboolean probe(CodedFile *file, GError **error) {
