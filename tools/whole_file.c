@@ -61,6 +61,8 @@ gboolean whole_file_exists(const char *path) {
 }
 
 static int open_hidden(WholeFile *file) {
+    /* A reader of the messages that goes away, as `head` does, must not leave the file behind. */
+    signal(SIGPIPE, SIG_IGN);
     g_autofree char *folder = g_path_get_dirname(file->path);
     g_autofree char *hidden = g_build_filename(folder, ".cudahtj2k-XXXXXX", NULL);
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
