@@ -36,7 +36,8 @@ static gboolean find_place(const char *path, struct place *place) {
             place->digits = g_ascii_digit_value(at[2]);
             letter = at + 3;
         }
-        if (*letter == 'd') {
+        /* Such names as 50%done and %d0%b0, from a URL, are no sequences. */
+        if (*letter == 'd' && (place->digits || !g_ascii_isalnum(letter[1]))) {
             place->after = letter + 1;
             return TRUE;
         }

@@ -12,7 +12,7 @@ gboolean name_has_suffix(const char *path, const char *const *suffixes);
 
 char *name_with_suffix(const char *path, const char *suffix);
 
-/* Tells whether the path's last part has %d, or such as %04d. */
+/* Tells whether the path's last part has such as %04d, or %d before no letter or digit. */
 gboolean name_is_numbered(const char *path);
 
 char *name_with_number(const char *numbered, guint64 number);
