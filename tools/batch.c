@@ -460,10 +460,13 @@ static void note_writers(Batch *batch) {
 static gboolean open_streams(Batch *batch, GError **error) {
     const gboolean takes_many =
         batch->destination == TO_STREAM || batch->destination == TO_NUMBERED_FILES;
-    if (takes_many && has_one_input(batch)) {
-        batch->input_stream = open_for_reading(batch->inputs[0], error);
+    /* A name that no file has may stand for several, as with PGX. That is left to the task. */
+    const char *input = batch->inputs[0];
+    const gboolean is_there = g_str_equal(input, "-") || g_file_test(input, G_FILE_TEST_EXISTS);
+    if (takes_many && has_one_input(batch) && is_there) {
+        batch->input_stream = open_for_reading(input, error);
         if (!batch->input_stream) {
-            g_prefix_error(error, "%s: ", batch->inputs[0]);
+            g_prefix_error(error, "%s: ", input);
             return FALSE;
         }
     }

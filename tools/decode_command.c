@@ -17,7 +17,16 @@ struct decoding {
 
 /* ---- Writing ---- */
 
+/* An earlier picture of this name may have had more components. */
+static gboolean check_no_further_component(const Task *task, guint components, GError **error) {
+    g_autofree char *path = pgx_component_path(task_output_path(task), components);
+    return task_shares_output(task) || !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           FAIL(error, "%s exists, and would be read as one more component; remove it first", path);
+}
+
 static gboolean write_components(Task *task, const Decoded *picture, GError **error) {
+    if (!check_no_further_component(task, picture->header->components, error))
+        return FALSE;
     for (guint c = 0; c < picture->header->components; c++) {
         g_autofree char *path = pgx_component_path(task_output_path(task), c);
         FILE *output = task_shares_output(task) ? task_open_output(task, error)
