@@ -29,10 +29,14 @@ static guint32 long_tag(TIFF *tiff, guint32 tag, guint32 otherwise) {
 static gboolean find_page(TiffHandle *handle, GError **error) {
     guint pages = 0;
     tdir_t page = 0;
-    do {
+    for (;;) {
         if (!(long_tag(handle->tiff, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) && !pages++)
             page = TIFFCurrentDirectory(handle->tiff);
-    } while (pages < 2 && !TIFFLastDirectory(handle->tiff) && TIFFReadDirectory(handle->tiff));
+        if (pages > 1 || TIFFLastDirectory(handle->tiff))
+            break;
+        if (!TIFFReadDirectory(handle->tiff))
+            return FAIL(error, "it names a further page, which is cut off or broken");
+    }
     if (pages > 1)
         return FAIL(error, "it has several pages; tiffsplit makes a file of each");
     if (pages == 0)
@@ -41,6 +45,25 @@ static gboolean find_page(TiffHandle *handle, GError **error) {
         return tiff_fail(handle, error);
     g_clear_pointer(&handle->complaint, g_free);
     return TRUE;
+}
+
+/* A volume has its slices in one page. So has a stack of ImageJ's that passes 4 GB, and only its
+ * description tells. */
+static gboolean check_no_stack(TIFF *tiff, GError **error) {
+    guint64 slices = long_tag(tiff, TIFFTAG_IMAGEDEPTH, 1);
+    const char *text;
+    if (TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) && g_str_has_prefix(text, "ImageJ=")) {
+        /* The first page that tiffsplit makes of a stack has its description too. */
+        const guint64 after =
+            TIFFGetSizeProc(tiff)(TIFFClientdata(tiff)) - TIFFGetStrileOffset(tiff, 0);
+        const guint64 page = TIFFScanlineSize64(tiff) * long_tag(tiff, TIFFTAG_IMAGELENGTH, 0);
+        const char *line = strstr(text, "\nimages=");
+        if (line && after / 2 >= page)
+            slices = g_ascii_strtoull(line + strlen("\nimages="), NULL, 10);
+    }
+    return slices <= 1 ||
+           FAIL(error, "it is a stack of %" G_GUINT64_FORMAT " pictures; save each as a file",
+                slices);
 }
 
 static void read_profile_and_resolution(TIFF *tiff, Raster *raster) {
@@ -351,7 +374,8 @@ gboolean tiff_read(const Source *source, Raster *raster, GError **error) {
     g_auto(TiffHandle) handle = {0};
     struct layout layout = {0};
     return tiff_open_input(&handle, source->file, error) && find_page(&handle, error) &&
-           check_alone_in_pipe(&handle, error) && describe(handle.tiff, &layout, raster, error) &&
-           raster_allocate(raster, error) && read_samples(&handle, &layout, raster, error) &&
+           check_no_stack(handle.tiff, error) && check_alone_in_pipe(&handle, error) &&
+           describe(handle.tiff, &layout, raster, error) && raster_allocate(raster, error) &&
+           read_samples(&handle, &layout, raster, error) &&
            turn_upright(handle.tiff, raster, error);
 }
