@@ -95,7 +95,7 @@ static gboolean describe_palette(TIFF *tiff, struct layout *layout, Shape *shape
         shifted &= (entry & 0xFF) == 0;
         small &= entry >> 8 == 0;
     }
-    shape->depth = repeated || shifted || small || shape->components == 2 ? 8 : 16;
+    shape->depth = repeated || shifted || small ? 8 : 16;
     layout->palette_shift = small ? 0 : 16 - shape->depth;
     shape->components += 2;
     shape->colour_space = HTJ2K_COLOUR_RGB;
@@ -279,8 +279,12 @@ static void put_row(const struct layout *layout, Raster *raster, struct place pl
             colours[x] = layout->palette[c][samples[x * step]] >> layout->palette_shift;
         raster_put(raster, c, place.x, place.y, colours, 1, count);
     }
-    if (step > 1)
-        raster_put(raster, 3, place.x, place.y, samples + 1, step, count);
+    if (step == 1)
+        return;
+    /* Alpha has 8 bits, and must be as deep as the colours. */
+    for (gsize x = 0; raster->shape.depth == 16 && x < count; x++)
+        samples[x * step + 1] *= G_MAXUINT16 / G_MAXUINT8;
+    raster_put(raster, 3, place.x, place.y, samples + 1, step, count);
 }
 
 static gsize piece_stride(const struct layout *layout) {
