@@ -170,6 +170,13 @@ gboolean raster_turn(Raster *raster, gboolean transpose, gboolean mirror_across,
     return TRUE;
 }
 
+gboolean raster_has_profile_for(const Raster *raster, const char *space) {
+    enum { SPACE_AT = 16, SPACE_BYTES = 4 };
+    gsize size = 0;
+    const char *bytes = raster->icc_profile ? g_bytes_get_data(raster->icc_profile, &size) : NULL;
+    return size >= SPACE_AT + SPACE_BYTES && memcmp(bytes + SPACE_AT, space, SPACE_BYTES) == 0;
+}
+
 void raster_clear(Raster *raster) {
     g_clear_pointer(&raster->icc_profile, g_bytes_unref);
 }

@@ -71,6 +71,9 @@ void raster_make_little_endian(Raster *raster);
 gboolean raster_turn(Raster *raster, gboolean transpose, gboolean mirror_across,
                      gboolean mirror_down, GError **error);
 
+/* `space` is an ICC profile's name for its colours, which has four characters. */
+gboolean raster_has_profile_for(const Raster *raster, const char *space);
+
 void raster_clear(Raster *raster);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Raster, raster_clear)

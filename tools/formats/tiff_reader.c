@@ -122,8 +122,8 @@ static gboolean describe_colours(TIFF *tiff, struct layout *layout, Raster *rast
         shape->colour_space = HTJ2K_COLOUR_RGB;
         return shape->components >= 3 || FAIL(error, "it is RGB with fewer than three samples");
     case PHOTOMETRIC_SEPARATED:
-        return raster->icc_profile ||
-               FAIL(error, "its colours are CMYK, which needs an ICC profile to be kept");
+        return raster_has_profile_for(raster, "CMYK") ||
+               FAIL(error, "its colours are CMYK, which needs an ICC profile for CMYK to be kept");
     case PHOTOMETRIC_CIELAB:
     case PHOTOMETRIC_ICCLAB:
     case PHOTOMETRIC_ITULAB:
