@@ -346,9 +346,16 @@ static void print_remark(const Task *task) {
         progress_print(stdout, "%s: %s", task->output_path, task->remark);
 }
 
-void task_report_damage(Task *task, const char *cause) {
-    g_autofree char *text = g_strconcat(cause, "; what could be decoded is written", NULL);
+void task_warn(const Task *task, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     complain_of(task, text);
+}
+
+void task_report_damage(Task *task, const char *cause) {
+    task_warn(task, "%s; what could be decoded is written", cause);
     LOCKED(task->batch);
     task->batch->damaged = TRUE;
 }

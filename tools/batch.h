@@ -84,5 +84,8 @@ gboolean task_read_back(Task *task, void *data, gsize size, GError **error);
 /* Has a line printed after the output's name, once the output has appeared. */
 void task_set_remark(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Complains of the input, and leaves the status alone. */
+void task_warn(const Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Complains that the input is damaged, though it gives an output, and makes the status say so. */
 void task_report_damage(Task *task, const char *cause);

@@ -75,6 +75,8 @@ static gboolean read_input(Input *input, GError **error) {
     const char *path = task_input_path(input->task);
     if (!(pgx_is_set(path) ? pgx_read_set(path, raster, error) : read_file(input, error)))
         return FALSE;
+    if (raster->profile_fault && !raster->icc_profile)
+        task_warn(input->task, "its ICC profile is left out, since %s", raster->profile_fault);
     const guint32 depth = input->encoding->library.bit_depth;
     if (depth && depth != raster->shape.depth && !raster_set_depth(raster, depth, error))
         return FALSE;

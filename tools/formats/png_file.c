@@ -9,6 +9,9 @@
 /* This writes a photograph three times as fast as zlib's usual level, and a few percent larger. */
 enum { COMPRESSION_LEVEL = 3 };
 
+/* libpng's own limit on a chunk is 8 MB, which a profile with look-up tables may pass. */
+enum { MOST_CHUNK_BYTES = 1 << 28 };
+
 /* libpng jumps out of a call that fails. So the callers of setjmp() own all the memory. */
 static void on_error(png_structp png, const char *message) {
     GError **error = png_get_error_ptr(png);
@@ -32,9 +35,24 @@ static gboolean starts(FILE *file) {
     return next_bytes_are(file, "\x89PNG", 4);
 }
 
+struct reading {
+    FILE *file;
+    Raster *raster;
+};
+
 static void read_bytes(png_structp png, png_bytep data, size_t size) {
-    if (!read_exactly(png_get_io_ptr(png), data, size, png_get_error_ptr(png)))
+    const struct reading *reading = png_get_io_ptr(png);
+    if (!read_exactly(reading->file, data, size, png_get_error_ptr(png)))
         png_longjmp(png, 1);
+}
+
+/* libpng drops a profile that it dislikes, with no more than a warning. */
+static void on_reading_warning(png_structp png, const char *message) {
+    const struct reading *reading = png_get_io_ptr(png);
+    if (!reading || !g_str_has_prefix(message, "iCCP: "))
+        return;
+    g_free(reading->raster->profile_fault);
+    reading->raster->profile_fault = g_strconcat("libpng says: ", message, NULL);
 }
 
 static void read_profile_and_resolution(png_structp png, png_infop info, Raster *raster) {
@@ -127,9 +145,12 @@ static void undo_scaling(png_structp png, png_infop info, Raster *raster) {
 }
 
 static gboolean read_png(const Source *source, Raster *raster, GError **error) {
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_structp png =
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_reading_warning);
     png_infop info = png_create_info_struct(png);
-    png_set_read_fn(png, source->file, read_bytes);
+    struct reading reading = {source->file, raster};
+    png_set_read_fn(png, &reading, read_bytes);
+    png_set_chunk_malloc_max(png, MOST_CHUNK_BYTES);
     const gboolean done =
         info ? read_all(png, info, raster, error) : FAIL(error, "libpng does not start");
     if (done && !source->depth_is_set)

@@ -179,4 +179,5 @@ gboolean raster_has_profile_for(const Raster *raster, const char *space) {
 
 void raster_clear(Raster *raster) {
     g_clear_pointer(&raster->icc_profile, g_bytes_unref);
+    g_clear_pointer(&raster->profile_fault, g_free);
 }

@@ -34,6 +34,7 @@ typedef struct {
     Shape shape;
     guint8 *data; /* There are no gaps between rows or planes. */
     GBytes *icc_profile;
+    char *profile_fault; /* If the file has a profile that cannot be used, this says why. */
     double x_resolution, y_resolution; /* These count pixels in a metre, or are 0. */
     gboolean full_range;               /* YCbCr is otherwise taken to have video's limited range. */
     FrameRate rate;

@@ -110,6 +110,11 @@ static gboolean describe_colours(TIFF *tiff, struct layout *layout, Raster *rast
     case PHOTOMETRIC_MINISBLACK:
     case PHOTOMETRIC_MINISWHITE:
         shape->colour_space = HTJ2K_COLOUR_GREY;
+        /* Programs that make a picture grey often leave its old profile in. */
+        if (shape->components < 3 && raster_has_profile_for(raster, "RGB ")) {
+            g_clear_pointer(&raster->icc_profile, g_bytes_unref);
+            raster->profile_fault = g_strdup("it is for RGB and the picture is grey");
+        }
         return TRUE;
     case PHOTOMETRIC_PALETTE:
         return describe_palette(tiff, layout, shape, error);
