@@ -39,10 +39,17 @@ gboolean check_holding(const htj2k_header *header, const char *name, enum holdin
         return FAIL(error, "%s cannot hold colours such as CMYK or Lab; PGX and raw can", name);
     if (!(holding & HOLDS_PREMULTIPLIED) && header->alpha == HTJ2K_ALPHA_PREMULTIPLIED)
         return FAIL(error, "%s cannot hold premultiplied alpha; TIFF can", name);
-    const guint most = header->colour_space == HTJ2K_COLOUR_GREY ? 2 : 4;
-    if (!(holding & HOLDS_MORE_COMPONENTS) && header->components > most)
+    if (holding & HOLDS_MORE_COMPONENTS)
+        return TRUE;
+    if (header->components > (header->colour_space == HTJ2K_COLOUR_GREY ? 2 : 4))
         return FAIL(error, "%s cannot hold its %u components; TIFF, PGX and raw can", name,
                     header->components);
+    const gboolean would_get_alpha = header->colours % 2 && header->components > header->colours;
+    if (would_get_alpha && header->alpha == HTJ2K_ALPHA_NONE)
+        return FAIL(
+            error,
+            "%s cannot hold a channel that is neither colour nor alpha; TIFF, PGX and raw can",
+            name);
     return TRUE;
 }
 
