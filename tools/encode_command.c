@@ -90,8 +90,7 @@ static gboolean read_input(Input *input, GError **error) {
 
 static gboolean verify(const Input *input, const Encoded *encoded, GError **error) {
     const LibraryFlags *flags = &input->encoding->library;
-    const gboolean alpha_is_optional =
-        library_flags_value(flags, "alpha") || library_flags_value(flags, "profile");
+    const gboolean alpha_is_optional = g_strcmp0(library_flags_value(flags, "alpha"), "keep") != 0;
     double psnr;
     if (!task_read_back(input->task, encoded->data, encoded->size, error) ||
         !verify_samples(input->encoding->decoders, encoded->data, encoded->size, &input->raster,
@@ -173,6 +172,8 @@ static enum exit_status run_with(struct encoding *encoding, const struct command
     g_option_context_add_main_entries(context, entries, NULL);
     batch_flags_add(&flags, context);
     sample_flags_add_for_reading(&encoding->samples, context);
+    /* Left to itself, the library drops an alpha that the profile forbids. */
+    library_flags_set(&encoding->library, "alpha", "keep", NULL);
     if (!command_parse(command, context, words))
         return EXIT_MISUSED;
     g_autoptr(GError) error = NULL;

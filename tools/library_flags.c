@@ -48,6 +48,9 @@ static gboolean set_option(const char *flag, const char *value, gpointer data, G
 static const char *help_of(const htj2k_option_info *option) {
     if (g_str_equal(option->name, "async-depth"))
         return "The most pictures that are coded at once (default: 4 on a GPU, else as --jobs)";
+    if (g_str_equal(option->name, "alpha"))
+        return "What to do with alpha: keep (default), drop, auto (drop it if the profile forbids "
+               "it)";
     if (g_str_equal(option->name, "bit-depth"))
         return "The samples use only so many low bits, as 12 in a 16-bit file (0: all)";
     g_autoptr(GString) help = g_string_new(option->help);
