@@ -155,7 +155,7 @@ static char *output_path_of(const Batch *batch, const ListedFile *file, guint64 
         return g_strdup(batch->output);
     const char *suffix = batch->format;
     if (batch->work->folder_suffix_for && !batch->flags->format)
-        suffix = batch->work->folder_suffix_for(file->name, batch->data);
+        suffix = batch->work->folder_suffix_for(file->path, batch->data);
     g_autofree char *name = name_with_suffix(file->name, suffix);
     return g_build_filename(batch->output, name, NULL);
 }

@@ -23,7 +23,7 @@ typedef struct {
     const char *const *stream_suffixes;
     /* These are written into a folder and into a pipe, unless --format is given. */
     const char *folder_suffix, *pipe_suffix;
-    /* Unless this is NULL, it stands in for `folder_suffix`, and chooses by each input's name. */
+    /* Unless this is NULL, it stands in for `folder_suffix`, and chooses for each input's path. */
     const char *(*folder_suffix_for)(const char *input, gpointer data);
     /* If an output can be several files, this names the one whose presence stands for all. */
     char *(*first_output)(const char *output);

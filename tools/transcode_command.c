@@ -5,6 +5,7 @@
 #include "tools/decoded.h"
 #include "tools/file_names.h"
 #include "tools/library_flags.h"
+#include "tools/reading.h"
 
 #include <htj2k_transcode.h>
 
@@ -24,14 +25,21 @@ static const char *file_suffix(const struct transcoder *transcoder) {
     return transcoder->classic ? "jp2" : "jph";
 }
 
+/* A code-stream starts with a marker, and a file with the length of a box. */
+enum { MARKER_START = 0xFF };
+
+/* FFmpeg writes JP2 files under the name .j2k, so the name counts only for what is no plain file.
+ */
 static const char *suffix_for(const char *input, gpointer data) {
-    return name_has_suffix(input, stream_suffixes) ? "j2c" : file_suffix(data);
+    g_autoptr(FILE) file = g_file_test(input, G_FILE_TEST_IS_REGULAR) ? fopen(input, "rb") : NULL;
+    const gboolean is_bare =
+        file ? getc(file) == MARKER_START : name_has_suffix(input, stream_suffixes);
+    return is_bare ? "j2c" : file_suffix(data);
 }
 
-/* A code-stream starts with a marker, and a file with the length of a box. */
 static gboolean check_output_name(const Task *task, const struct transcoder *transcoder,
                                   const CodedFile *input, GError **error) {
-    const gboolean is_bare = input->data[0] == 0xFF;
+    const gboolean is_bare = input->data[0] == MARKER_START;
     if (is_bare && name_has_suffix(task_output_path(task), file_suffixes))
         return FAIL(error, "it is a bare code-stream, so the output must be a .j2c too");
     if (!is_bare && name_has_suffix(task_output_path(task), stream_suffixes))
