@@ -67,7 +67,9 @@ static void add_folder(struct search *search, const char *folder, const char *wi
             continue;
         if (is_folder && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
             add_folder(search, path, name);
-        else if (!is_folder && name_has_suffix(entry, search->suffixes))
+        else if (is_folder)
+            complain("%s is left out, since it is a link to a folder", path);
+        else if (name_has_suffix(entry, search->suffixes))
             add(search, path, name, search->files->len);
         else if (search->others++ == 0)
             search->first_other = g_strdup(path);
