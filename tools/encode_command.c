@@ -62,6 +62,9 @@ static gboolean read_file(Input *input, GError **error) {
         return FALSE;
     if (task_shares_input(input->task))
         encoding->stream_facts = facts;
+    else if (format->holds_many && format->starts && !is_at_end(source.file) &&
+             !format->starts(source.file))
+        return FAIL(error, "it has more bytes than its header says");
     /* A pipe may bring many files of any kind, but a file may merely have padding at its end. */
     const gboolean may_go_on =
         format->holds_many || bytes_left(source.file) == G_MAXUINT64 || format->starts(source.file);
