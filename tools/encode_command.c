@@ -53,7 +53,7 @@ static gboolean read_file(Input *input, GError **error) {
     const gboolean continues = task_continues_input(input->task);
     struct stream_facts facts = continues ? encoding->stream_facts : encoding->samples.raw;
     const Source source = {task_open_input(input->task, error), &facts, continues,
-                           encoding->library.bit_depth != 0};
+                           encoding->library.bit_depth};
     if (!source.file)
         return FALSE;
     const FileFormat *format =

@@ -16,8 +16,8 @@ typedef struct {
         gboolean full_range;
         FrameRate rate;
     } * facts;
-    gboolean continues;    /* Earlier pictures have been read from the file. */
-    gboolean depth_is_set; /* The user has said how many bits the samples have. */
+    gboolean continues; /* Earlier pictures have been read from the file. */
+    guint32 depth; /* The user has said that the samples have so many bits, unless this is 0. */
 } Source;
 
 typedef enum { ORDER_USUAL, ORDER_LITTLE, ORDER_BIG } ByteOrder;

@@ -126,12 +126,14 @@ static gboolean is_scaled_from(const Raster *raster, guint depth) {
 }
 
 /* sBIT is believed only if the samples bear it out, so that nothing is lost. */
-static void undo_scaling(png_structp png, png_infop info, Raster *raster) {
+static void undo_scaling(png_structp png, png_infop info, guint asked_depth, Raster *raster) {
     Shape *shape = &raster->shape;
     png_color_8p bits;
     if (!png_get_sBIT(png, info, &bits))
         return;
     const guint depth = shape->components < 3 ? bits->gray : bits->red;
+    if (asked_depth && asked_depth != depth)
+        return;
     if (depth == 0 || depth >= shape->depth || !is_scaled_from(raster, depth))
         return;
     const guint shift = shape->depth - depth;
@@ -153,8 +155,8 @@ static gboolean read_png(const Source *source, Raster *raster, GError **error) {
     png_set_chunk_malloc_max(png, MOST_CHUNK_BYTES);
     const gboolean done =
         info ? read_all(png, info, raster, error) : FAIL(error, "libpng does not start");
-    if (done && !source->depth_is_set)
-        undo_scaling(png, info, raster);
+    if (done)
+        undo_scaling(png, info, source->depth, raster);
     png_destroy_read_struct(&png, &info, NULL);
     return done;
 }

@@ -128,7 +128,7 @@ static gboolean read_pnm(const Source *source, Raster *raster, GError **error) {
     guint32 white = 1;
     if (!read_header(file, kind, &raster->shape, &white, error))
         return FALSE;
-    if (white & (white + 1) && !source->depth_is_set)
+    if (white & (white + 1) && !source->depth)
         return FAIL(
             error,
             "its white is %u, and JPEG 2000's is 1 below a power of two; --bit-depth %u keeps "
