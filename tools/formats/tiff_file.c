@@ -101,7 +101,7 @@ static gboolean write_tiff(const Sink *sink, const Decoded *picture, GError **er
         if (header->depth < 16)
             pack(row, count, header->depth);
         if (TIFFWriteScanline(handle.tiff, row, y, 0) < 0)
-            return FAIL(error, "its TIFF file cannot be written: %s", g_strerror(errno));
+            return tiff_fail_to_write(error);
     }
     return tiff_finish_output(&handle, sink->file, error);
 }

@@ -50,20 +50,23 @@ static gboolean make_copy(TiffHandle *handle, GError **error) {
     return handle->copy || FAIL(error, "%s", g_strerror(errno));
 }
 
-static gboolean copy_rest(FILE *from, FILE *to, GError **error) {
+/* If this fails, errno says why. */
+static gboolean copy_rest(FILE *from, FILE *to) {
     char bytes[65536];
     for (gsize size; (size = fread(bytes, 1, sizeof bytes, from));)
         fwrite(bytes, 1, size, to);
-    return (!ferror(from) && fflush(to) == 0 && !ferror(to)) ||
-           FAIL(error, "%s", g_strerror(errno));
+    return !ferror(from) && fflush(to) == 0 && !ferror(to);
 }
 
 /* The mode's "m" has strips read rather than mapped, and its "c" leaves large ones whole. */
 gboolean tiff_open_input(TiffHandle *handle, FILE *file, GError **error) {
     if (bytes_left(file) != G_MAXUINT64 && ftello(file) == 0 && !fseeko(file, 0, SEEK_END))
         return open_tiff(handle, file, "rmc", error);
-    return make_copy(handle, error) && copy_rest(file, handle->copy, error) &&
-           open_tiff(handle, handle->copy, "rmc", error);
+    if (!make_copy(handle, error))
+        return FALSE;
+    if (!copy_rest(file, handle->copy))
+        return FAIL(error, "%s", g_strerror(errno));
+    return open_tiff(handle, handle->copy, "rmc", error);
 }
 
 gboolean tiff_open_output(TiffHandle *handle, FILE *file, gboolean big_tiff, GError **error) {
@@ -74,13 +77,18 @@ gboolean tiff_open_output(TiffHandle *handle, FILE *file, gboolean big_tiff, GEr
     return make_copy(handle, error) && open_tiff(handle, handle->copy, mode, error);
 }
 
+gboolean tiff_fail_to_write(GError **error) {
+    return FAIL(error, "its TIFF file cannot be written: %s", g_strerror(errno));
+}
+
 gboolean tiff_finish_output(TiffHandle *handle, FILE *file, GError **error) {
     if (!TIFFFlush(handle->tiff))
-        return tiff_fail(handle, error);
+        return tiff_fail_to_write(error);
     g_clear_pointer(&handle->tiff, TIFFClose);
-    return !handle->copy ||
-           (fseeko(handle->copy, 0, SEEK_SET) == 0 ? copy_rest(handle->copy, file, error)
-                                                   : FAIL(error, "%s", g_strerror(errno)));
+    if (!handle->copy)
+        return TRUE;
+    return (fseeko(handle->copy, 0, SEEK_SET) == 0 && copy_rest(handle->copy, file)) ||
+           tiff_fail_to_write(error);
 }
 
 void tiff_handle_clear(TiffHandle *handle) {

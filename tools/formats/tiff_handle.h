@@ -23,6 +23,9 @@ gboolean tiff_finish_output(TiffHandle *handle, FILE *file, GError **error);
 /* Fails with libtiff's error. */
 gboolean tiff_fail(const TiffHandle *handle, GError **error);
 
+/* Fails with the system's error, which libtiff's leaves out. */
+gboolean tiff_fail_to_write(GError **error);
+
 void tiff_handle_clear(TiffHandle *handle);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TiffHandle, tiff_handle_clear)
