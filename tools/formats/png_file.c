@@ -46,8 +46,10 @@ static void read_bytes(png_structp png, png_bytep data, size_t size) {
         png_longjmp(png, 1);
 }
 
-/* libpng drops a profile that it dislikes, with no more than a warning. */
+/* libpng drops damaged transparency, and a profile that it dislikes, with a mere warning. */
 static void on_reading_warning(png_structp png, const char *message) {
+    if (g_str_equal(message, "tRNS: CRC error"))
+        png_error(png, message);
     const struct reading *reading = png_get_io_ptr(png);
     if (!reading || !g_str_has_prefix(message, "iCCP: "))
         return;
