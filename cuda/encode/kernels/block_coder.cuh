@@ -57,6 +57,8 @@ DEVICE_FN pair_neighbours exchange_traces(pair_trace *table, const pair_place &a
     const auto ones = [](uint32_t a, uint32_t b) { return (1U << max_u32(a, b)) - 1; };
     pair_trace *own = table + at.trace;
     const pair_trace *above = own - at.row;
+    /* In the turn before, an absent pair may have looked at this entry. */
+    __syncwarp();
     /* One store does it, since a trace is a little-endian word. */
     *reinterpret_cast<uint32_t *>(own) = bit_length(q[1]) + (bit_length(q[3] | q[5]) << 8) +
                                          (bit_length(q[7]) << 16) +

@@ -125,10 +125,12 @@ DEVICE_FN void scale_steps(frame_params *params) {
         scale_step(params, i, scale_at(params->round.log_scale));
 }
 
+/* Copies all but the estimates, which are yet to be made. */
 DEVICE_FN void copy_survey(survey *to, const survey *from) {
+    constexpr uint32_t WORDS = offsetof(survey, bytes) / sizeof(uint32_t);
 #pragma unroll
-    for (uint32_t first = 0; first < sizeof(survey) / sizeof(uint32_t); first += WARP_SIZE) {
-        if (const uint32_t i = first + lane_index(); i < sizeof(survey) / sizeof(uint32_t))
+    for (uint32_t first = 0; first < WORDS; first += WARP_SIZE) {
+        if (const uint32_t i = first + lane_index(); i < WORDS)
             reinterpret_cast<uint32_t *>(to)[i] =
                 __ldg(reinterpret_cast<const uint32_t *>(from) + i);
     }
