@@ -53,9 +53,9 @@ static void inputs_to_pool(struct inputs *inputs, const struct chain *chain) {
     gst_buffer_pool_set_active(pool, FALSE);
 }
 
-static double pipeline_rate(struct inputs *inputs, gboolean pooled, double quality, int depth,
+static double pipeline_rate(struct inputs *inputs, gboolean pooled, const char *setting, int depth,
                             guint frames) {
-    g_autofree char *encoder = g_strdup_printf(ENCODER "quality=%f async-depth=%d", quality, depth);
+    g_autofree char *encoder = g_strdup_printf(ENCODER "%s async-depth=%d", setting, depth);
     struct chain chain;
     chain_open(&chain, inputs, encoder);
     chain_push(&chain);
@@ -67,10 +67,10 @@ static double pipeline_rate(struct inputs *inputs, gboolean pooled, double quali
     return rate;
 }
 
-static void report_from_host(const Picture *picture, gboolean pooled, double quality) {
+static void report_from_host(const Picture *picture, gboolean pooled, const char *setting) {
     struct inputs inputs;
     inputs_in_pageable_memory(&inputs, picture);
-    const double rate = pipeline_rate(&inputs, pooled, quality, 4, 500),
+    const double rate = pipeline_rate(&inputs, pooled, setting, 4, 500),
                  bytes = rate * (double)picture->info.size;
     const double plain = upload_bytes_per_second(pooled);
     g_print("%-10s from %-9s %7.0f frames/s, %.1f GB/s: %.2f times a plain copy's %.1f GB/s\n",
@@ -93,13 +93,17 @@ void report_pipelines(const Picture *planar, const Picture *v210, double quality
             (double)(chain_await(&chain, 1) - start) / 1e3);
     chain_close(&chain);
 
-    for (int depth = 4; depth <= 16; depth *= 2)
-        g_print("from CUDAMemory, async-depth=%d: %.0f frames/s\n", depth,
-                pipeline_rate(&inputs, FALSE, quality, depth, 5000));
+    g_autofree char *fixed_step = g_strdup_printf("quality=%f", quality);
+    for (int depth = 4; depth <= 16; depth *= 2) {
+        const double fixed = pipeline_rate(&inputs, FALSE, fixed_step, depth, 5000);
+        const double capped = pipeline_rate(&inputs, FALSE, "bits-per-pixel=2", depth, 5000);
+        g_print("from CUDAMemory, async-depth=%d: %.0f frames/s, or %.0f capped\n", depth, fixed,
+                capped);
+    }
     inputs_clear(&inputs);
-    report_from_host(planar, TRUE, quality);
-    report_from_host(v210, TRUE, quality);
-    report_from_host(planar, FALSE, quality);
+    report_from_host(planar, TRUE, fixed_step);
+    report_from_host(v210, TRUE, fixed_step);
+    report_from_host(planar, FALSE, fixed_step);
 }
 
 void report_live(const Picture *picture, int seconds) {
