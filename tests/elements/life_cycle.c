@@ -61,7 +61,8 @@ static void test_starts_and_stops(void) {
         SOURCE " ! " CAPS " ! " ENCODER " backend=%s ! queue ! fakesink name=out", test_backend());
     int objects = 0;
     guint threads = 0;
-    for (int i = 0; i < 200; i++) {
+    const int starts = on_real_gpu() ? 25 : 200; /* Each makes a context, which is slow there. */
+    for (int i = 0; i < starts; i++) {
         harness_clear(harness);
         harness_play(harness);
         harness_wait(harness, i ? g_rand_int_range(random, 0, 4) : 1);

@@ -302,9 +302,8 @@ int main(int argc, char **argv) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     picture = picture_new("RGB", SIDE, SIDE, CONTENT_NOISE, random);
     /* A real GPU would take minutes to make a context for every try. */
-    const gboolean on_real_gpu = g_str_equal(test_backend(), "cuda") && !on_emulator();
     g_autoptr(htj2k_device) keeps_context G_GNUC_UNUSED =
-        on_real_gpu ? device_open("backend=cuda") : NULL;
+        on_real_gpu() ? device_open("backend=cuda") : NULL;
     static const char *const faults[] = {"host", "driver", "driver-for-good"};
     static const struct {
         const char *name;

@@ -23,6 +23,10 @@ gboolean on_emulator(void) {
     return g_str_equal(test_backend(), "cuda") && cuda_is_emulated();
 }
 
+gboolean on_real_gpu(void) {
+    return g_str_equal(test_backend(), "cuda") && !cuda_is_emulated();
+}
+
 int emulator_fail_call(int nth, gboolean sticks) {
     return ((__typeof__(emulator_fail_call) *)cuda_symbol("emulator_fail_call"))(nth, sticks);
 }

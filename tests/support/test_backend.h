@@ -15,6 +15,7 @@ gboolean cuda_is_emulated(void);
 
 /* Tells whether the back end under test is CUDA on the emulator. */
 gboolean on_emulator(void);
+gboolean on_real_gpu(void);
 
 /* See tests/emulator/driver.cpp. The second gives 0 with no emulator. */
 int emulator_fail_call(int nth, gboolean sticks);
