@@ -2,6 +2,7 @@
 #include "cuda/encode/dispatch.h"
 
 #include "common/encode/statistics.h"
+#include "cuda/encode/tuning.h"
 #include "cuda/runtime/launch.h"
 #include "cuda/runtime/module.h"
 
@@ -38,13 +39,22 @@ static struct kernel_args arguments_for(const struct dispatch *dispatch,
         .span_bytes = launch->span_bytes};
 }
 
+static bool find_kernel(struct gpu *gpu, const char *name, CUfunction *kernel, htj2k_error *error) {
+    CUfunction found;
+    if (!module_find_kernel(gpu, encode_fatbin, name, MAX_SHARED_PER_CTA, &found, error) ||
+        !CU(&gpu->cu, error, cuFuncSetAttribute, found,
+            CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, SHARED_PERCENT))
+        return false;
+    *kernel = found;
+    return true;
+}
+
 static bool start_launch(void *context, const struct launch *launch) {
     const struct dispatch *dispatch = context;
     struct cuda_workspace *workspace = dispatch->workspace;
     CUfunction *kernel = &workspace->kernels[launch->kernel];
     if (!*kernel &&
-        !module_find_kernel(dispatch->encoder->gpu, encode_fatbin, kernel_name(launch->kernel),
-                            MAX_SHARED_PER_CTA, kernel, dispatch->error))
+        !find_kernel(dispatch->encoder->gpu, kernel_name(launch->kernel), kernel, dispatch->error))
         return false;
     struct kernel_args args = arguments_for(dispatch, launch);
     const struct kernel_call call = {.kernel = *kernel,

@@ -20,6 +20,11 @@
 /* With no other frame to fill the GPU, a frame must do so itself. */
 #define STRIPS_WANTED_ALONE 1000
 
+/* Every kernel asks for this part of a multiprocessor's memory to be shared memory, which leaves
+ * the rest as its L1 cache. Kernels that differ in that cannot run on one multiprocessor together.
+ */
+#define SHARED_PERCENT 75
+
 /* A wave takes small frames until it has so many coefficients, which is enough to fill the GPU. */
 #define WAVE_COEFS (32U << 20)
 #define MAX_WAVE_FRAMES 1024

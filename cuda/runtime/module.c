@@ -7,10 +7,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-/* All kernels ask for this part of a multiprocessor's memory to be shared memory. Kernels that
- * differ in that cannot run on one multiprocessor together. */
-#define SHARED_PERCENT 75
-
 struct gpu_module {
     const void *image;
     CUmodule handle;
@@ -78,9 +74,7 @@ bool module_find_kernel(struct gpu *gpu, const void *image, const char *name, in
     const CUresult result = gpu->cu.cuModuleGetFunction(&found, module, name);
     if (!check_loading(gpu, result, "cuModuleGetFunction", error) ||
         !CU(&gpu->cu, error, cuFuncSetAttribute, found,
-            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes) ||
-        !CU(&gpu->cu, error, cuFuncSetAttribute, found,
-            CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, SHARED_PERCENT))
+            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes))
         return false;
     *kernel = found;
     return true;
