@@ -40,11 +40,6 @@ static const struct decode_workload workloads[] = {
     {.coded = {"C1-32", "I422_10LE", UHD, 2, NULL, FALSE, 32}},
     {.coded = {"C2", "I422_10LE", UHD, 0, NULL, FALSE, 64}},
 };
-
-/* A field at 200 Mbit/s and a frame at 830, each 50 times a second. */
-#define BROADCAST "profile=broadcast frame-rate=50/1 "
-static const struct workload broadcast_field = {"", "I422_10LE", 1920, 540, 3.858, BROADCAST "profile-level=3 bits-per-pixel=3.858", FALSE, 32},
-                             broadcast_frame = {"", "I422_10LE", UHD, 2, BROADCAST "profile-level=6 bits-per-pixel=2", FALSE, 32};
 // clang-format on
 
 static const struct decode_contender *const contenders[] = {
@@ -248,6 +243,13 @@ static void run_file(const char *path) {
 }
 
 #ifdef HAVE_CUDA
+/* A field at 200 Mbit/s and a frame at 830, each 50 times a second. */
+#define BROADCAST "profile=broadcast frame-rate=50/1 "
+static const struct workload broadcast_field = {
+    "", "I422_10LE", 1920, 540, 3.858, BROADCAST "profile-level=3 bits-per-pixel=3.858", FALSE, 32};
+static const struct workload broadcast_frame = {
+    "", "I422_10LE", UHD, 2, BROADCAST "profile-level=6 bits-per-pixel=2", FALSE, 32};
+
 static GBytes *one_stream(const struct workload *coded, const Picture *mosaic) {
     g_autoptr(Picture) picture = frame_for(mosaic, coded, CENTRE);
     return encode_at(picture, coded, quality_for(picture, coded));
