@@ -16,10 +16,51 @@ GstPad *muxer_get_audio_pad(gpointer muxer) {
     return gst_element_get_static_pad(muxer, "audio");
 }
 
+/* Gives the size of a sample in all channels, or 0 unless the pad has raw sound. */
+static gssize stride_on(GstPad *pad) {
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+    const GstStructure *sound = caps ? gst_caps_get_structure(caps, 0) : NULL;
+    const char *format = sound ? gst_structure_get_string(sound, "format") : NULL;
+    int channels;
+    if (!format || !gst_structure_get_int(sound, "channels", &channels))
+        return 0;
+    return (gssize)channels *
+           gst_audio_format_get_info(gst_audio_format_from_string(format))->width / 8;
+}
+
+/* A source of plain bytes, such as filesrc, may end a buffer within a sample. The pad keeps those
+ * bytes for the next buffer. This is a probe, because an aggregator's `clip` may add no bytes. */
+static GstPadProbeReturn keep_samples_whole(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+    static const char key[] = "htj2k-split-sample";
+    const gssize stride = stride_on(pad);
+    if (!stride || gst_buffer_get_size(info->data) == 0)
+        return GST_PAD_PROBE_OK;
+    g_autoptr(GstMemory) start = g_object_steal_data(G_OBJECT(pad), key);
+    if (start && !GST_BUFFER_IS_DISCONT(info->data)) {
+        info->data = gst_buffer_make_writable(info->data);
+        gst_buffer_prepend_memory(info->data, g_steal_pointer(&start));
+    }
+    const gssize size = (gssize)gst_buffer_get_size(info->data), whole = size - size % stride;
+    if (whole == size)
+        return GST_PAD_PROBE_OK;
+    g_autoptr(GstMemory) bytes = gst_buffer_get_all_memory(info->data);
+    g_object_set_data_full(G_OBJECT(pad), key, gst_memory_copy(bytes, whole, size - whole),
+                           (GDestroyNotify)gst_memory_unref);
+    if (whole == 0)
+        return GST_PAD_PROBE_DROP;
+    g_autoptr(GstBuffer) all = info->data;
+    info->data = gst_buffer_copy_region(all, GST_BUFFER_COPY_ALL, 0, whole);
+    return GST_PAD_PROBE_OK;
+}
+
 GstAggregatorPad *muxer_new_audio_pad(GstAggregator *muxer, GstPadTemplate *template,
                                       const char *name, const GstCaps *caps) {
     g_autoptr(GstPad) existing = muxer_get_audio_pad(muxer);
-    return existing || template->presence != GST_PAD_REQUEST ? NULL : new_pad(template);
+    if (existing || template->presence != GST_PAD_REQUEST)
+        return NULL;
+    GstAggregatorPad *pad = new_pad(template);
+    gst_pad_add_probe(GST_PAD(pad), GST_PAD_PROBE_TYPE_BUFFER, keep_samples_whole, NULL, NULL);
+    return pad;
 }
 
 /* Places in the output are not places in the inputs. */
@@ -94,25 +135,6 @@ gboolean muxer_lacks_caps(GstPad *pad) {
     return TRUE;
 }
 
-/* A source of plain bytes, such as filesrc, may end a buffer within a sample. The pad keeps those
- * bytes for the next buffer. This gives NULL if there is no whole sample yet. */
-static GstBuffer *whole_samples(GstAggregatorPad *pad, GstBuffer *buffer, int stride) {
-    static const char key[] = "htj2k-split-sample";
-    g_autoptr(GstMemory) start = g_object_steal_data(G_OBJECT(pad), key);
-    if (start && !GST_BUFFER_IS_DISCONT(buffer)) {
-        buffer = gst_buffer_make_writable(buffer);
-        gst_buffer_prepend_memory(buffer, g_steal_pointer(&start));
-    }
-    const gssize size = (gssize)gst_buffer_get_size(buffer), whole = size - size % stride;
-    if (whole == size)
-        return buffer;
-    g_autoptr(GstBuffer) all = buffer;
-    g_autoptr(GstMemory) bytes = gst_buffer_get_all_memory(all);
-    g_object_set_data_full(G_OBJECT(pad), key, gst_memory_copy(bytes, whole, size - whole),
-                           (GDestroyNotify)gst_memory_unref);
-    return whole ? gst_buffer_copy_region(all, GST_BUFFER_COPY_ALL, 0, whole) : NULL;
-}
-
 GstBuffer *muxer_clip(struct frame_input *video, GstAggregatorPad *pad, GstBuffer *buffer, int rate,
                       int stride) {
     if (gst_buffer_get_size(buffer) == 0)
@@ -122,10 +144,7 @@ GstBuffer *muxer_clip(struct frame_input *video, GstAggregatorPad *pad, GstBuffe
             gst_clear_buffer(&buffer);
         return buffer;
     }
-    if (!stride)
-        return buffer;
-    buffer = whole_samples(pad, buffer, stride);
-    if (!buffer || pad->segment.format != GST_FORMAT_TIME)
+    if (pad->segment.format != GST_FORMAT_TIME || !stride)
         return buffer;
     return gst_audio_buffer_clip(buffer, &pad->segment, rate, stride);
 }

@@ -13,7 +13,7 @@ void muxer_class_init(GstAggregatorClass *klass, const char *sound_caps, const c
 /* Adds the video pad to a new muxer, which owns it. */
 GstAggregatorPad *muxer_add_video_pad(GstAggregator *muxer);
 
-/* Is an aggregator's `create_new_pad`. */
+/* Is an aggregator's `create_new_pad`. The pad queues only whole samples. */
 GstAggregatorPad *muxer_new_audio_pad(GstAggregator *muxer, GstPadTemplate *template,
                                       const char *name, const GstCaps *caps);
 
@@ -26,7 +26,6 @@ GstCaps *muxer_guess_sound_caps(GstPad *pad);
 /* Is true, and posts an error, if a buffer has come with no caps. `pad` may be NULL. */
 gboolean muxer_lacks_caps(GstPad *pad);
 
-/* Is an aggregator's `clip`. `stride` is a sample's size in all channels, or 0 if not yet known.
- * The sound that it gives is whole samples. */
+/* Is an aggregator's `clip`. `stride` is a sample's size in all channels, or 0 if not yet known. */
 GstBuffer *muxer_clip(struct frame_input *video, GstAggregatorPad *pad, GstBuffer *buffer, int rate,
                       int stride);
