@@ -39,7 +39,8 @@ static char *next_value(struct bytes *bytes, const htj2k_option_info *option) {
                            2U << b / 8 % 8);
 }
 
-static htj2k_options *next_options(struct bytes *bytes) {
+/* `bit_depth` gets that option's value, if it is set. */
+static htj2k_options *next_options(struct bytes *bytes, int *bit_depth) {
     htj2k_options *options = options_from("frame-rate=1");
     for (guint count = next_byte(bytes) % 10; count--;) {
         const htj2k_option_info *option = next_option(bytes);
@@ -47,9 +48,21 @@ static htj2k_options *next_options(struct bytes *bytes) {
         htj2k_error error;
         if (!htj2k_options_set(options, option->name, value, &error))
             assert_clean_refusal(&error);
+        else if (g_str_equal(option->name, "bit-depth"))
+            *bit_depth = (int)g_ascii_strtoll(value, NULL, 10);
     }
     htj2k_options_set(options, "async-depth", "1", NULL);
     return options;
+}
+
+/* This is what `bit-depth` does to a picture of 16 bits. */
+static void keep_low_bits(Image *image, int depth) {
+    for (int c = 0; c < image->components; c++) {
+        struct image_component *component = &image->at[c];
+        component->depth = depth;
+        for (int i = 0; i < component->width * component->height; i++)
+            component->samples[i] &= (1 << depth) - 1;
+    }
 }
 
 /* The rest of the input, over and over, is the pixels. */
@@ -110,7 +123,8 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     frame.top = next_byte(&bytes) % 4;
     frame.rows = next_rows(&bytes);
     frame.frame_height = height;
-    g_autoptr(htj2k_options) options = next_options(&bytes);
+    int bit_depth = 0;
+    g_autoptr(htj2k_options) options = next_options(&bytes, &bit_depth);
     htj2k_error error;
     g_autoptr(htj2k_encoder) encoder = htj2k_encoder_open(
         device, format, width, frame.rows ? (height + 1) / 2 : height, options, &error);
@@ -136,6 +150,8 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
         return 0;
 
     g_autoptr(Image) whole = image_of(picture);
+    if (bit_depth && whole->at[0].depth == 16)
+        keep_low_bits(whole, bit_depth);
     g_autoptr(Image) cropped = image_crop(whole, (int)frame.left, (int)frame.top, width, height);
     g_autoptr(Image) field = image_field(cropped, frame.rows == HTJ2K_ROWS_ODD);
     assert_decodes_to(stream, frame.rows ? field : cropped);
