@@ -45,12 +45,13 @@ if libtiff.found()
 endif
 summary({'PNG files': libpng.found(), 'TIFF files': libtiff.found()}, bool_yn: true)
 
+command_dependencies = [htj2k, glib, libpng, libtiff, dependency('threads'), cc.find_library('m')]
 command_program = executable(
   'cudahtj2k',
   command_sources,
   c_args: command_args,
   include_directories: root_includes,
-  dependencies: [htj2k, glib, libpng, libtiff, dependency('threads'), cc.find_library('m')],
+  dependencies: command_dependencies,
   install: true,
   install_rpath: system_prefix ? '' : get_option('prefix') / get_option('libdir'),
 )

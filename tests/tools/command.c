@@ -7,6 +7,13 @@
 #include <glib/gstdio.h>
 #include <sys/wait.h>
 
+/* The path starts at this test's folder. meson.build says why TSan has a copy of its own. */
+#ifdef __SANITIZE_THREAD__
+#define PROGRAM_PATH "tools/cudahtj2k"
+#else
+#define PROGRAM_PATH "../tools/cudahtj2k"
+#endif
+
 enum { DONE, FAILED, MISUSED, DAMAGED };
 
 static char *program;
@@ -177,7 +184,7 @@ static void run_in_folder(gconstpointer test) {
 
 int main(int argc, char **argv) {
     g_autofree char *folder = g_path_get_dirname(argv[0]);
-    g_autofree char *path = g_build_filename(folder, "..", "tools", "cudahtj2k", NULL);
+    g_autofree char *path = g_build_filename(folder, PROGRAM_PATH, NULL);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     program = absolute;
     test_init(&argc, &argv);

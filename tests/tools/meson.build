@@ -1,3 +1,13 @@
+# Under TSan, the tests run a copy of the program in which TSan can see GLib's locks.
+if glib.found() and under_tsan
+  command_program = executable(
+    'cudahtj2k',
+    objects: command_program.extract_all_objects(recursive: false),
+    link_whole: glib_for_tsan,
+    dependencies: command_dependencies,
+  )
+endif
+
 # tests/meson.build explains the words.
 if glib.found()
   folders += {'tools': {'programs': {'command': ['cpu', 'cuda', 'clang', 'threads-cpu', 'command']}}}
