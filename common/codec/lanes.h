@@ -81,12 +81,54 @@ CODEC_FN void running_sums(const uint32_t lanes[LANES], uint32_t sums[LANES]) {
     sum = _mm512_add_epi32(sum, _mm512_alignr_epi32(sum, zeros, LANES - 2));
     sum = _mm512_add_epi32(sum, _mm512_alignr_epi32(sum, zeros, LANES - 4));
     _mm512_storeu_si512(sums, _mm512_add_epi32(sum, _mm512_alignr_epi32(sum, zeros, LANES - 8)));
+#elif defined(__AVX2__)
+    __m256i before = _mm256_setzero_si256();
+    UNROLLED
+    for (int i = 0; i < LANES; i += 8) {
+        /* Bytes shift only within each half of a vector, so the lower half's sum is added apart. */
+        __m256i sum = _mm256_loadu_si256((const void *)(lanes + i));
+        sum = _mm256_add_epi32(sum, _mm256_slli_si256(sum, 4));
+        sum = _mm256_add_epi32(sum, _mm256_slli_si256(sum, 8));
+        const __m128i lower = _mm_shuffle_epi32(_mm256_castsi256_si128(sum), 0xFF);
+        sum = _mm256_add_epi32(sum, _mm256_set_m128i(lower, _mm_setzero_si128()));
+        sum = _mm256_add_epi32(sum, before);
+        _mm256_storeu_si256((void *)(sums + i), sum);
+        before = _mm256_permutevar8x32_epi32(sum, _mm256_set1_epi32(7));
+    }
 #else
     uint32_t sum = 0;
     for (int i = 0; i < LANES; i++)
         sums[i] = sum += lanes[i];
 #endif
 }
+
+#ifdef __AVX2__
+
+/* A vector has so many lanes, and pick_words() chooses among twice as many words. */
+#ifdef __AVX512F__
+#define VECTOR_LANES 16
+#else
+#define VECTOR_LANES 8
+#endif
+
+/* Gives each lane of one vector the word at its place, counted from `words`. */
+CODEC_FN void pick_words(const uint8_t *words, const uint32_t places[VECTOR_LANES],
+                         uint32_t picked[VECTOR_LANES]) {
+    const uint8_t *later = words + sizeof(uint32_t[VECTOR_LANES]);
+#ifdef __AVX512F__
+    _mm512_storeu_si512(picked, _mm512_permutex2var_epi32(_mm512_loadu_si512(words),
+                                                          _mm512_loadu_si512(places),
+                                                          _mm512_loadu_si512(later)));
+#else
+    const __m256i at = _mm256_loadu_si256((const void *)places);
+    const __m256 near = _mm256_permutevar8x32_ps(_mm256_loadu_ps((const void *)words), at),
+                 far = _mm256_permutevar8x32_ps(_mm256_loadu_ps((const void *)later), at);
+    _mm256_storeu_ps((void *)picked,
+                     _mm256_blendv_ps(near, far, (__m256)_mm256_slli_epi32(at, 28)));
+#endif
+}
+
+#endif
 
 /* Packs together those of `bits` that are under the ones of `mask`. */
 CODEC_FN uint32_t picked_bits(uint32_t bits, uint32_t mask) {

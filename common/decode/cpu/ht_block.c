@@ -88,29 +88,40 @@ struct group_samples {
 
 _Static_assert(GROUP_QUADS == LANES, "a lane has a quad");
 
+#ifdef __AVX2__
+/* Is read_windows() for one vector. It is false unless the bits lie as close as they mostly do. */
+CODEC_FN bool pick_windows(const uint8_t *plain, const uint32_t *restrict positions,
+                           uint32_t *restrict low, uint32_t *restrict high) {
+    const uint32_t first = positions[0] / 32;
+    if (positions[VECTOR_LANES - 1] / 32 + 2 >= first + 2 * VECTOR_LANES)
+        return false;
+    uint32_t places[VECTOR_LANES], words[3][VECTOR_LANES];
+    UNROLLED
+    for (uint32_t n = 0; n < 3; n++) {
+        UNROLLED_OR_VECTORISED
+        for (size_t q = 0; q < VECTOR_LANES; q++)
+            places[q] = positions[q] / 32 - first + n;
+        pick_words(plain + 4 * (size_t)first, places, words[n]);
+    }
+    UNROLLED_OR_VECTORISED
+    for (size_t q = 0; q < VECTOR_LANES; q++) {
+        low[q] = shift_pairs_down(words[0][q], words[1][q], positions[q]);
+        high[q] = shift_pairs_down(words[1][q], words[2][q], positions[q]);
+    }
+    return true;
+}
+#endif
+
 /* Gives each lane the 64 bits from its position on. Positions do not fall from lane to lane. */
 CODEC_FN void read_windows(const uint8_t *plain, const uint32_t *restrict positions,
                            uint32_t *restrict low, uint32_t *restrict high) {
-#ifdef __AVX512F__
-    /* Mostly they all lie within two vectors. */
-    const uint32_t first = positions[0] / 32;
-    if (positions[LANES - 1] / 32 + 2 < first + 2 * LANES) {
-        const __m512i near = _mm512_loadu_si512(plain + 4 * (size_t)first),
-                      far = _mm512_loadu_si512(plain + 4 * ((size_t)first + LANES));
-        uint32_t places[LANES], words[3][LANES];
-        UNROLLED
-        for (uint32_t n = 0; n < 3; n++) {
-            FOR_LANES (q)
-                places[q] = positions[q] / 32 - first + n;
-            _mm512_storeu_si512(words[n],
-                                _mm512_permutex2var_epi32(near, _mm512_loadu_si512(places), far));
-        }
-        FOR_LANES (q) {
-            low[q] = shift_pairs_down(words[0][q], words[1][q], positions[q]);
-            high[q] = shift_pairs_down(words[1][q], words[2][q], positions[q]);
-        }
+#ifdef __AVX2__
+    bool picked = true;
+    UNROLLED
+    for (size_t q = 0; q < LANES; q += VECTOR_LANES)
+        picked = picked && pick_windows(plain, positions + q, low + q, high + q);
+    if (picked)
         return;
-    }
 #endif
     for (size_t q = 0; q < LANES; q++) {
         low[q] = bits_from(plain, positions[q]);
