@@ -216,12 +216,13 @@ static void tell_of_short_sound(struct recording *self, struct sound_supply supp
 static GstFlowReturn pass_frame(struct recording *self, const struct frame_time *time,
                                 struct sound_supply supply) {
     const gboolean is_timed = GST_CLOCK_TIME_IS_VALID(time->start);
+    const gint64 start = (gint64)(time->start - time->cut);
     if (!self->rate.numerator) {
         if (!choose_rate(self, time))
             return GST_FLOW_ERROR;
-        self->origin = is_timed ? (gint64)time->start : 0;
+        self->origin = is_timed ? start : 0;
     }
-    gint64 lateness = is_timed ? (gint64)time->start - due_time(self) : 0;
+    gint64 lateness = is_timed ? start - due_time(self) : 0;
     if (self->length && leaves_gap(self, lateness))
         return repeat_frame(self, supply, "the video has a gap");
     if (ABS(lateness) > duration_of(self, 1)) {

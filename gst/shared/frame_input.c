@@ -66,6 +66,22 @@ GstClockTime frame_input_next_time(const struct frame_input *self) {
     return GST_CLOCK_TIME_IS_VALID(time) ? time : 0;
 }
 
+/* An encoder or a decoder moves the start of a frame that the segment's start cuts, but not its
+ * end. A smaller cut is taken for the rounding of a file's times. */
+static GstClockTime cut_of(const struct frame_input *self, const GstBuffer *last,
+                           GstClockTime period) {
+    enum { SMALLEST_CUT = 2 * GST_MSECOND };
+    const GstSegment *segment = &self->pad->segment;
+    const GstBuffer *first = self->first_field ? self->first_field : last;
+    if (segment->format != GST_FORMAT_TIME || segment->start == 0 ||
+        GST_BUFFER_PTS(first) > segment->start || !GST_BUFFER_PTS_IS_VALID(last) ||
+        !GST_BUFFER_DURATION_IS_VALID(last))
+        return 0;
+    const GstClockTime end = GST_BUFFER_PTS(last) + GST_BUFFER_DURATION(last);
+    const GstClockTimeDiff cut = GST_CLOCK_DIFF(end, segment->start + period);
+    return cut >= SMALLEST_CUT && end > segment->start ? (GstClockTime)cut : 0;
+}
+
 static struct frame_time time_frame(const struct frame_input *self, GstBuffer *last) {
     struct frame_time time = {.start = self->first_field ? self->first_field_time
                                                          : running_time_of(self, last),
@@ -79,6 +95,7 @@ static struct frame_time time_frame(const struct frame_input *self, GstBuffer *l
         time.duration = MAX(gst_util_uint64_scale_int_round(GST_SECOND, seconds, frames), 1);
     else if (GST_BUFFER_DURATION_IS_VALID(last) && GST_BUFFER_DURATION(last) > 0)
         time.duration = GST_BUFFER_DURATION(last) * (self->first_field ? 2 : 1);
+    time.cut = cut_of(self, last, time.duration);
     return time;
 }
 

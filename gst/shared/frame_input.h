@@ -30,6 +30,7 @@ gboolean frame_input_admit(struct frame_input *self, const GstBuffer *buffer);
 struct frame_time {
     GstClockTime start; /* This is running time, or GST_CLOCK_TIME_NONE. */
     GstClockTime duration;
+    GstClockTime cut;    /* So much of the frame lies before `start`, outside the segment. */
     gboolean is_regular; /* The duration comes from the frame rate. */
     gboolean is_gap;     /* There is no picture. */
 };

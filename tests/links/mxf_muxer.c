@@ -244,6 +244,27 @@ static void test_timing(gconstpointer data) {
     assert_same_bytes(heard, to_hear);
 }
 
+/* A seek, like the edit list of a trimmed MOV, leaves only the last 5 ms of the first frame. */
+static void test_first_frame_is_cut(gconstpointer video) {
+    enum { FRAMES = 30, CUT_SIZE = TONE_SIZE * 35 / 40 };
+    if (!have_ffmpeg())
+        return;
+    g_ptr_array_unref(
+        run_pipeline(SOURCE GREY " ! " ENCODER MUXER TONE MONO " ! tested.", FRAMES, FRAMES));
+    g_autoptr(GByteArray) tone = g_bytes_unref_to_array(ffmpeg_output(SAMPLES));
+    g_bytes_unref(ffmpeg_output("-y -i clip.mxf -c copy whole.mov"));
+    g_bytes_unref(ffmpeg_output("-y -ss 0.035 -i whole.mov -c copy trimmed.mov"));
+    g_autoptr(Harness) writer =
+        harness_new_pipeline("filesrc location=trimmed.mov ! qtdemux name=demux demux.video_0 ! "
+                             "queue ! htj2kparse %s" MUXER "demux.audio_0 ! queue ! tested.",
+                             (const char *)video);
+    run_cleanly(writer);
+    harness_expect_no_warning(writer);
+    memset(tone->data, 0, CUT_SIZE);
+    g_autoptr(GBytes) expected = g_bytes_new(tone->data, tone->len), heard = ffmpeg_output(SAMPLES);
+    assert_same_bytes(heard, expected);
+}
+
 static void test_live_sound_never_comes(void) {
     g_autoptr(Harness) writer = harness_new_pipeline(
         "videotestsrc is-live=true num-buffers=3 ! video/x-raw," GREY " ! " ENCODER
@@ -470,6 +491,12 @@ int main(int argc, char **argv) {
         add_case("timing", timings[i].name, &timings[i], test_timing);
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
         add_case("change", changes[i].name, &changes[i], test_change);
+    add_case("cut", "remuxed", "", test_first_frame_is_cut);
+    add_case("cut", "coded", "! cudahtj2kdec backend=cpu ! " ENCODER, test_first_frame_is_cut);
+    add_case("cut", "fields",
+             "! cudahtj2kdec backend=cpu ! "
+             "capssetter caps=video/x-raw,interlace-mode=interleaved ! " ENCODER,
+             test_first_frame_is_cut);
     g_test_add_func("/mxf-muxer/order-in-flags", test_order_in_flags);
     g_test_add_func("/mxf-muxer/colour-without-label", test_colour_without_label);
     g_test_add_func("/mxf-muxer/split-samples", test_split_samples);
