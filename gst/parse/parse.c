@@ -201,7 +201,9 @@ static GstFlowReturn negotiate(GstHtj2kParse *self, const struct piece *picture)
         GST_INFO_OBJECT(self, "The input %" GST_PTR_FORMAT " goes out as %" GST_PTR_FORMAT,
                         upstream, caps);
     follow_caps(self, gst_caps_get_structure(caps, 0));
-    stream_memory_ask(&self->memory, pad, reconfigured);
+    /* The query waits behind the frames that a muxer holds for want of sound, and this may be the
+     * thread that demuxes the sound. So only an offer is asked for again. */
+    stream_memory_ask(&self->memory, pad, reconfigured && self->memory.allocator);
     return GST_FLOW_OK;
 }
 

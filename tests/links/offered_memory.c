@@ -52,13 +52,15 @@ struct link {
     Harness *tested;
     TestAllocator *allocator;
     enum offer offer;
+    guint queries;
 };
 
 static GstPadProbeReturn answer(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
-    const struct link *link = data;
+    struct link *link = data;
     GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
     if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
         return GST_PAD_PROBE_OK;
+    link->queries++;
     g_autoptr(GstBufferPool) pool = gst_buffer_pool_new();
     if (link->offer == OFFER_POOL) {
         GstStructure *config = gst_buffer_pool_get_config(pool);
@@ -76,7 +78,7 @@ static void link_open(struct link *link, const char *elements, enum offer offer)
     const gboolean rtp = g_str_has_prefix(elements, "rtp");
     *link = (struct link){rtp ? harness_new("rtpj2ksclpay", HT_CAPS, NULL) : NULL,
                           harness_new(elements, rtp ? RTP_CAPS : HT_CAPS, NULL), allocator_new(),
-                          offer};
+                          offer, 0};
     gst_pad_add_probe(link->tested->pads->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer,
                       link, NULL);
 }
@@ -191,6 +193,18 @@ static void test_new_offer(gconstpointer elements) {
     link_close(&link);
 }
 
+/* A muxer answers only once it has the sound for the frames before, and a demuxer whose thread
+ * waits in the parser sends none. */
+static void test_asked_once(void) {
+    struct link link;
+    link_open(&link, "htj2kparse", OFFER_ALLOCATOR);
+    start(&link);
+    gst_harness_push_upstream_event(link.tested->pads, gst_event_new_reconfigure());
+    start(&link);
+    g_assert_cmpuint(link.queries, ==, 1);
+    link_close(&link);
+}
+
 static void test_no_use(gconstpointer elements) {
     g_autoptr(GBytes) stream = small_stream(1);
     for (int refuses = 0; refuses < 2; refuses++) {
@@ -228,6 +242,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/offer/parser/held", "htj2kparse", test_held);
     g_test_add_data_func("/offer/parser/new-offer", "htj2kparse", test_new_offer);
     g_test_add_data_func("/offer/parser/no-use", "htj2kparse", test_no_use);
+    g_test_add_func("/offer/parser/asked-once", test_asked_once);
     g_test_add_func("/offer/both", test_both);
     return g_test_run();
 }
