@@ -62,6 +62,14 @@ static GstCaps *downstream_caps(GstPad *pad, const char *usual_type) {
     return gst_caps_intersect_full(peer, ours, GST_CAPS_INTERSECT_FIRST);
 }
 
+/* Gives the reason for a refusal if the caps do not show it, or else "". */
+static const char *hidden_reason(const GstStructure *description, const GstCaps *downstream) {
+    if (video_has_fields(description) && !gst_caps_is_empty(downstream) &&
+        video_is_for_movie(gst_caps_get_structure(downstream, 0)))
+        return "MOV and MP4 cannot hold separate fields, so decode them and code them again. ";
+    return "";
+}
+
 GstFlowReturn stream_negotiate(GstPad *pad, const GstStructure *description, const char *usual_type,
                                GstStructure **last) {
     if (!gst_pad_check_reconfigure(pad) && *last && gst_structure_is_equal(*last, description))
@@ -79,7 +87,8 @@ GstFlowReturn stream_negotiate(GstPad *pad, const GstStructure *description, con
     g_autofree char *theirs = gst_caps_to_string(downstream);
     GST_ELEMENT_ERROR(
         GST_PAD_PARENT(pad), CORE, NEGOTIATION,
-        ("Downstream does not take this %s code-stream: %s",
+        ("%sDownstream does not take this %s code-stream: %s",
+         hidden_reason(description, downstream),
          gst_structure_has_name(description, TYPE_HTJ2K) ? "HTJ2K" : "classic (not HT)", ours),
         ("Downstream takes %s", theirs));
     return GST_FLOW_NOT_NEGOTIATED;

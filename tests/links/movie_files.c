@@ -88,7 +88,7 @@ static void test_labels_come_back(void) {
 static void test_fields_are_refused(void) {
     static const char *const chains[][2] = {
         {"qtmux", "set field-coding=frame"},
-        {"rtpj2ksclpay ! rtpj2kscldepay ! htj2kparse ! mp4mux", "interlace-mode=(string)alternate"},
+        {"rtpj2ksclpay ! rtpj2kscldepay ! htj2kparse ! mp4mux", "cannot hold separate fields"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(chains); i++) {
         g_autoptr(Harness) harness = harness_new_pipeline(
