@@ -5,6 +5,7 @@
 #include "gst/shared/labels.h"
 
 #define CUDA_FEATURE "memory:CUDAMemory"
+#define GL_FEATURE "memory:GLMemory"
 #define ANY_VIDEO "width=[1, 2147483647], height=[1, 2147483647], framerate=[0/1, 2147483647/1]"
 
 /* ---- Formats ---- */
@@ -32,7 +33,7 @@ char *output_caps_template(void) {
     g_string_append(text, "; video/x-raw(" CUDA_FEATURE "), " ANY_VIDEO ", format=" CUDA_FORMATS);
 #endif
 #ifdef HAVE_GST_GL
-    g_string_append(text, "; video/x-raw(memory:GLMemory), texture-target=2D, " ANY_VIDEO
+    g_string_append(text, "; video/x-raw(" GL_FEATURE "), texture-target=2D, " ANY_VIDEO
                           ", format=" GL_FORMATS);
 #endif
     return g_string_free(text, FALSE);
@@ -265,13 +266,21 @@ static GstCaps *agree_with(const struct choice *choice, guint index, enum fit fi
     return NULL;
 }
 
-/* The CPU can fill downstream's CUDAMemory, but that is the last resort. */
-static GstCaps *choose_in(const struct choice *choice, gboolean out_of_reach) {
+/* Textures are filled from system memory, so they gain nothing over it, and GL may not work. The
+ * CPU can fill downstream's CUDAMemory, but that is the last resort. */
+enum reach { REACH_DIRECT, REACH_TEXTURES, REACH_CUDA_BY_CPU };
+
+static enum reach reach_of(const struct choice *choice, guint index) {
+    const GstCapsFeatures *features = gst_caps_get_features(choice->downstream, index);
+    if (gst_caps_features_contains(features, CUDA_FEATURE) && !choice->device->cuda_context)
+        return REACH_CUDA_BY_CPU;
+    return gst_caps_features_contains(features, GL_FEATURE) ? REACH_TEXTURES : REACH_DIRECT;
+}
+
+static GstCaps *choose_in(const struct choice *choice, enum reach reach) {
     for (enum fit fit = FIT_EXACT; fit < FITS; fit++) {
         for (guint i = 0; i < gst_caps_get_size(choice->downstream); i++) {
-            const gboolean in_cuda = gst_caps_features_contains(
-                gst_caps_get_features(choice->downstream, i), CUDA_FEATURE);
-            if (out_of_reach != (in_cuda && !choice->device->cuda_context))
+            if (reach_of(choice, i) != reach)
                 continue;
             GstCaps *caps = agree_with(choice, i, fit);
             if (caps)
@@ -306,9 +315,11 @@ GstCaps *output_caps_choose(const struct shape *shape, const GstStructure *descr
         return NULL;
     }
     const struct choice choice = {shape, description, downstream, device, formats};
-    GstCaps *caps = choose_in(&choice, FALSE);
+    GstCaps *caps = choose_in(&choice, REACH_DIRECT);
+    if (!caps)
+        caps = choose_in(&choice, REACH_TEXTURES);
     if (!caps && !device->follows_hung_gpu)
-        caps = choose_in(&choice, TRUE);
+        caps = choose_in(&choice, REACH_CUDA_BY_CPU);
     if (!caps)
         explain_refusal(&choice, error);
     return caps;

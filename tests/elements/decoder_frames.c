@@ -53,6 +53,16 @@ static void before_a_converter(void) {
     }
 }
 
+/* The encoder lists textures first, also on a host where GL does not work. */
+static void system_memory_before_textures(void) {
+    g_autoptr(Sample) sample = sample_new("I420", 40, 24, 1);
+    g_autoptr(Harness) harness =
+        decoder_new("", HT_CAPS, "video/x-raw(memory:GLMemory); video/x-raw");
+    push_stream(harness, sample->stream);
+    expect_frame(harness, sample->image);
+    harness_expect_caps(harness, "video/x-raw(memory:SystemMemory)");
+}
+
 static void no_format_in_common(void) {
     g_autoptr(Sample) sample = sample_new("v210", 24, 8, 1);
     g_autoptr(Harness) harness = decoder_new("", HT_CAPS, "video/x-raw, format=UYVY");
@@ -317,6 +327,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/decoder/every-format", every_format);
     g_test_add_func("/decoder/free-choice", free_choice);
     g_test_add_func("/decoder/before-a-converter", before_a_converter);
+    g_test_add_func("/decoder/system-memory-before-textures", system_memory_before_textures);
     g_test_add_func("/decoder/no-format-in-common", no_format_in_common);
     g_test_add_func("/decoder/labels-and-metas", labels_and_metas);
     g_test_add_func("/decoder/changes-without-caps", changes_without_caps);
