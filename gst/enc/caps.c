@@ -5,6 +5,7 @@
 #include "gst/enc/format_order.h"
 #include "gst/enc/neighbours.h"
 #include "gst/memory/gl_memory.h"
+#include "gst/shared/element_helpers.h"
 
 #define ANY_SIZE "width=" GST_VIDEO_SIZE_RANGE ", height=" GST_VIDEO_SIZE_RANGE
 
@@ -214,10 +215,5 @@ void caps_answer_src_query(GstVideoEncoder *encoder, const GstStructure *propert
     g_autoptr(GstCaps) possible = caps_src(properties);
     if (is_being_linked(encoder))
         possible = gst_caps_merge(possible, caps_src(NULL));
-    GstCaps *filter;
-    gst_query_parse_caps(query, &filter);
-    g_autoptr(GstCaps) result =
-        filter ? gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST)
-               : gst_caps_ref(possible);
-    gst_query_set_caps_result(query, result);
+    caps_query_answer(query, possible);
 }

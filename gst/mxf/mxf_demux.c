@@ -358,21 +358,9 @@ static gboolean sink_query(GstPad *pad, GstObject *element, GstQuery *query) {
         return FALSE;
     if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS)
         return gst_pad_query_default(pad, element, query);
-    GstCaps *filter;
-    gst_query_parse_caps(query, &filter);
     g_autoptr(GstCaps) caps = gst_caps_from_string(MXF_CAPS);
-    if (filter)
-        gst_caps_take(&caps, gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST));
-    gst_query_set_caps_result(query, caps);
+    caps_query_answer(query, caps);
     return TRUE;
-}
-
-static gboolean activate(GstPad *pad, GstObject *element) {
-    g_autoptr(GstQuery) query = gst_query_new_scheduling();
-    const gboolean can_pull = gst_pad_peer_query(pad, query) &&
-                              gst_query_has_scheduling_mode_with_flags(
-                                  query, GST_PAD_MODE_PULL, GST_SCHEDULING_FLAG_SEEKABLE);
-    return gst_pad_activate_mode(pad, can_pull ? GST_PAD_MODE_PULL : GST_PAD_MODE_PUSH, TRUE);
 }
 
 static gboolean activate_mode(GstPad *pad, GstObject *element, GstPadMode mode, gboolean active) {
@@ -421,7 +409,7 @@ static void gst_htj2k_mxf_demux_init(GstHtj2kMxfDemux *self) {
     gst_pad_set_chain_function(sink, chain);
     gst_pad_set_event_function(sink, sink_event);
     gst_pad_set_query_function(sink, sink_query);
-    gst_pad_set_activate_function(sink, activate);
+    gst_pad_set_activate_function(sink, pad_pull_if_seekable);
     gst_pad_set_activatemode_function(sink, activate_mode);
     gst_element_add_pad(&self->parent, sink);
 

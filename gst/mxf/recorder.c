@@ -115,16 +115,13 @@ static gboolean sink_query(GstAggregator *base, GstAggregatorPad *pad, GstQuery 
     g_autoptr(GstCaps) allowed = hold_caps((GstHtj2kRecorder *)base, GST_PAD(pad), NULL);
     if (!allowed)
         allowed = gst_pad_get_pad_template_caps(GST_PAD(pad));
-    GstCaps *asked;
-    if (type == GST_QUERY_ACCEPT_CAPS) {
-        gst_query_parse_accept_caps(query, &asked);
-        gst_query_set_accept_caps_result(query, gst_caps_can_intersect(asked, allowed));
+    if (type == GST_QUERY_CAPS) {
+        caps_query_answer(query, allowed);
         return TRUE;
     }
-    gst_query_parse_caps(query, &asked);
-    if (asked)
-        gst_caps_take(&allowed, gst_caps_intersect_full(asked, allowed, GST_CAPS_INTERSECT_FIRST));
-    gst_query_set_caps_result(query, allowed);
+    GstCaps *asked;
+    gst_query_parse_accept_caps(query, &asked);
+    gst_query_set_accept_caps_result(query, gst_caps_can_intersect(asked, allowed));
     return TRUE;
 }
 

@@ -75,3 +75,20 @@ gboolean peer_seeks_bytes(GstPad *pad) {
         gst_query_parse_seeking(query, NULL, &seekable, NULL, NULL);
     return seekable;
 }
+
+gboolean pad_pull_if_seekable(GstPad *pad, GstObject *element) {
+    g_autoptr(GstQuery) query = gst_query_new_scheduling();
+    const gboolean can_pull = gst_pad_peer_query(pad, query) &&
+                              gst_query_has_scheduling_mode_with_flags(
+                                  query, GST_PAD_MODE_PULL, GST_SCHEDULING_FLAG_SEEKABLE);
+    return gst_pad_activate_mode(pad, can_pull ? GST_PAD_MODE_PULL : GST_PAD_MODE_PUSH, TRUE);
+}
+
+void caps_query_answer(GstQuery *query, GstCaps *possible) {
+    GstCaps *filter;
+    gst_query_parse_caps(query, &filter);
+    g_autoptr(GstCaps) result =
+        filter ? gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST)
+               : gst_caps_ref(possible);
+    gst_query_set_caps_result(query, result);
+}

@@ -31,3 +31,9 @@ GstEvent *segment_event_in_time(GstEvent *event);
 
 /* Whether the pad's peer can go to any byte of its file. */
 gboolean peer_seeks_bytes(GstPad *pad);
+
+/* Is a sink pad's activate function. The pad pulls if its peer can seek, and else is pushed to. */
+gboolean pad_pull_if_seekable(GstPad *pad, GstObject *element);
+
+/* Answers with those of the caps that pass the query's filter, in the filter's order. */
+void caps_query_answer(GstQuery *query, GstCaps *possible);
