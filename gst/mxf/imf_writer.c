@@ -100,7 +100,7 @@ static gboolean obeys(GstHtj2kImfWriter *self, char *broken) {
     return !rule;
 }
 
-static gboolean obeys_in_coding(GstHtj2kImfWriter *self, const struct coded_frame *frame) {
+static gboolean obeys_in_coding(GstHtj2kImfWriter *self, const struct muxed_frame *frame) {
     gboolean obeyed = TRUE;
     for (guint i = 0; obeyed && i < frame->pictures; i++)
         obeyed = obeys(self, imf_check_coding(&frame->streams[i]));
@@ -173,7 +173,7 @@ static GstFlowReturn tell_position(GstHtj2kImfWriter *self) {
 }
 
 static GstFlowReturn add(GstAggregator *base, const struct edit_unit *unit,
-                         const struct coded_frame *frame) {
+                         const struct muxed_frame *frame) {
     GstHtj2kImfWriter *self = (GstHtj2kImfWriter *)base;
     if (frame && !obeys_in_coding(self, frame))
         return GST_FLOW_ERROR;

@@ -53,7 +53,7 @@ static GstFlowReturn begin(GstAggregator *base) {
 }
 
 static GstFlowReturn add(GstAggregator *base, const struct edit_unit *unit,
-                         const struct coded_frame *frame) {
+                         const struct muxed_frame *frame) {
     return file_writer_add(&((GstHtj2kMxfMux *)base)->file, unit);
 }
 

@@ -43,7 +43,7 @@ static gboolean has_order_in_flags(const GstStructure *video, GstBuffer *buffer)
 }
 
 /* Caps may leave it to the buffers to tell that there are fields, and their order. */
-static GstStructure *describe(const GstCaps *caps, const struct coded_frame *frame) {
+static GstStructure *describe(const GstCaps *caps, const struct muxed_frame *frame) {
     g_autoptr(GstStructure) known = gst_structure_copy(gst_caps_get_structure(caps, 0));
     const char *order = NULL;
     if (frame->pictures == 2) {
@@ -59,7 +59,7 @@ static GstStructure *describe(const GstCaps *caps, const struct coded_frame *fra
 }
 
 const char *picture_track_begin(struct picture_track *self, const GstCaps *caps, struct ratio rate,
-                                const struct coded_frame *frame) {
+                                const struct muxed_frame *frame) {
     *self = (struct picture_track){.video = describe(caps, frame),
                                    .pictures = frame->pictures,
                                    .bottom_first = frame->bottom_first,
@@ -117,7 +117,7 @@ static const char *follow_picture(struct picture_track *self, const struct code_
     return NULL;
 }
 
-const char *picture_track_follow(struct picture_track *self, const struct coded_frame *frame) {
+const char *picture_track_follow(struct picture_track *self, const struct muxed_frame *frame) {
     const char *change = frame->pictures == self->pictures ? NULL : "interlacing";
     for (guint i = 0; i < frame->pictures && !change; i++)
         change = follow_picture(self, &frame->streams[i]);

@@ -18,10 +18,10 @@ struct picture_track {
 
 /* Gives NULL, or why MXF cannot describe the frame. */
 const char *picture_track_begin(struct picture_track *self, const GstCaps *caps, struct ratio rate,
-                                const struct coded_frame *frame);
+                                const struct muxed_frame *frame);
 
 /* Gives NULL, or what the frame changes that a file cannot. Whatever else differs in its headers is
  * taken out of the sub-descriptor, where ST 422 allows that. */
-const char *picture_track_follow(struct picture_track *self, const struct coded_frame *frame);
+const char *picture_track_follow(struct picture_track *self, const struct muxed_frame *frame);
 
 void picture_track_clear(struct picture_track *self);

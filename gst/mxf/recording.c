@@ -22,7 +22,7 @@ void recording_reset(struct recording *self, gboolean flushed) {
     self->destination->clear(self->element, flushed);
     picture_track_clear(&self->picture);
     sound_cutter_clear(&self->sound);
-    coded_frame_clear(&self->last);
+    muxed_frame_clear(&self->last);
     self->rate = (struct ratio){0};
     self->length = self->warnings = 0;
     self->is_repeating = self->has_told_of_short_sound = FALSE;
@@ -83,7 +83,7 @@ static gboolean gather_sound(struct recording *self, struct sound_supply supply)
 /* ---- Edit units ---- */
 
 static GstFlowReturn write_unit(struct recording *self, gboolean is_new) {
-    const struct coded_frame *frame = &self->last;
+    const struct muxed_frame *frame = &self->last;
     /* Fields keep their places in the picture, even if that turns their times around. */
     const guint swapped = frame->pictures == 2 && frame->bottom_first != self->picture.bottom_first;
     if (swapped && is_new)
@@ -153,17 +153,17 @@ static void forget_start(struct recording *self) {
 }
 
 static GstFlowReturn take_frame(struct recording *self) {
-    struct coded_frame frame;
+    struct muxed_frame frame;
     const char *fault = frame_input_take(&self->frames, &frame);
     if (fault) {
-        coded_frame_clear(&frame);
+        muxed_frame_clear(&frame);
         WARN(self, "Dropped a frame: %s", fault);
         if (self->length)
             return write_unit(self, FALSE);
         forget_start(self);
         return GST_FLOW_OK;
     }
-    coded_frame_clear(&self->last);
+    muxed_frame_clear(&self->last);
     self->last = frame;
     const GstFlowReturn flow = check_frame(self);
     return flow == GST_FLOW_OK ? write_unit(self, TRUE) : flow;

@@ -18,7 +18,7 @@ struct destination {
     GstFlowReturn (*begin)(GstAggregator *element);
     /* `frame` is NULL if the unit repeats the last one. */
     GstFlowReturn (*add)(GstAggregator *element, const struct edit_unit *unit,
-                         const struct coded_frame *frame);
+                         const struct muxed_frame *frame);
     GstFlowReturn (*finish)(GstAggregator *element);
     /* Forgets whatever was begun, after a flush or a stop. */
     void (*clear)(GstAggregator *element, gboolean flushed);
@@ -39,7 +39,7 @@ struct recording {
     struct ratio rate; /* This is zeros until the first frame is on the pad. */
     gint64 origin;     /* The file starts at this running time, which follows the video's drift. */
     guint64 length;    /* So many edit units have been made. */
-    struct coded_frame last;
+    struct muxed_frame last;
     gboolean is_repeating;
     gboolean has_told_of_short_sound;
     guint64 warnings;

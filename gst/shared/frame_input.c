@@ -123,7 +123,7 @@ gboolean frame_input_look(struct frame_input *self, struct frame_time *time) {
 }
 
 /* Files keep both fields in one buffer, so this takes every code-stream that it finds. */
-static const char *add_pictures(struct coded_frame *frame, GstBuffer *buffer) {
+static const char *add_pictures(struct muxed_frame *frame, GstBuffer *buffer) {
     g_autoptr(GBytes) bytes = buffer_bytes(buffer);
     gsize size;
     const guint8 *data = g_bytes_get_data(bytes, &size);
@@ -142,8 +142,8 @@ static const char *add_pictures(struct coded_frame *frame, GstBuffer *buffer) {
     return NULL;
 }
 
-const char *frame_input_take(struct frame_input *self, struct coded_frame *frame) {
-    *frame = (struct coded_frame){0};
+const char *frame_input_take(struct frame_input *self, struct muxed_frame *frame) {
+    *frame = (struct muxed_frame){0};
     guint count = 0;
     if (self->first_field)
         frame->buffers[count++] = g_steal_pointer(&self->first_field);
@@ -158,7 +158,7 @@ const char *frame_input_take(struct frame_input *self, struct coded_frame *frame
     return fault;
 }
 
-void coded_frame_clear(struct coded_frame *frame) {
+void muxed_frame_clear(struct muxed_frame *frame) {
     for (gsize i = 0; i < G_N_ELEMENTS(frame->buffers); i++) {
         gst_clear_buffer(&frame->buffers[i]);
         g_clear_pointer(&frame->bytes[i], g_bytes_unref);

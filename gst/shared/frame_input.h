@@ -42,7 +42,7 @@ GstClockTime frame_input_next_time(const struct frame_input *self);
  * waits for no more video meanwhile. */
 gboolean frame_input_look(struct frame_input *self, struct frame_time *time);
 
-struct coded_frame {
+struct muxed_frame {
     GstBuffer *buffers[2]; /* The second may be NULL. */
     guint pictures;        /* A frame of fields has two, in the order of their times. */
     GBytes *bytes[2];      /* Each is just a code-stream, which the next line describes. */
@@ -52,6 +52,6 @@ struct coded_frame {
 
 /* Takes the frame that frame_input_look() found. Gives NULL, or why it is of no use. Either way the
  * frame must be cleared. */
-const char *frame_input_take(struct frame_input *self, struct coded_frame *frame);
+const char *frame_input_take(struct frame_input *self, struct muxed_frame *frame);
 
-void coded_frame_clear(struct coded_frame *frame);
+void muxed_frame_clear(struct muxed_frame *frame);

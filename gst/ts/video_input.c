@@ -20,7 +20,7 @@ void video_input_read_tags(struct video_input *self, GstEvent *event) {
 }
 
 void outgoing_frame_clear(struct outgoing_frame *frame) {
-    coded_frame_clear(&frame->coded);
+    muxed_frame_clear(&frame->coded);
     g_clear_pointer(&frame->pieces, g_ptr_array_unref);
 }
 

@@ -16,7 +16,7 @@ void video_input_clear(struct video_input *self);
 void video_input_read_tags(struct video_input *self, GstEvent *event);
 
 struct outgoing_frame {
-    struct coded_frame coded;
+    struct muxed_frame coded;
     struct video_format format;
     GPtrArray *pieces; /* These GBytes are the PES packet's payload. */
     gsize size;        /* This is their sum. */
