@@ -27,7 +27,7 @@ static void clear_item(gpointer item) {
     g_byte_array_unref(((struct set_item *)item)->value);
 }
 
-static struct local_set *new_empty_set(enum key kind) {
+struct local_set *set_new_empty(enum key kind) {
     struct local_set *set = g_new(struct local_set, 1);
     *set = (struct local_set){kind, g_array_new(FALSE, FALSE, sizeof(struct set_item)),
                               g_ptr_array_new_with_free_func((GDestroyNotify)set_free)};
@@ -36,7 +36,7 @@ static struct local_set *new_empty_set(enum key kind) {
 }
 
 struct local_set *set_new(enum key kind) {
-    struct local_set *set = new_empty_set(kind);
+    struct local_set *set = set_new_empty(kind);
     const struct id id = id_new();
     set_put_bytes(set, ITEM_InstanceID, id.bytes, ID_SIZE);
     return set;
@@ -231,7 +231,7 @@ static enum item item_of(guint16 tag, GHashTable *primer) {
 }
 
 struct local_set *set_read(enum key kind, const guint8 *data, gsize size, GHashTable *primer) {
-    struct local_set *set = new_empty_set(kind);
+    struct local_set *set = set_new_empty(kind);
     for (gsize at = 0; size - at >= ITEM_HEADER_SIZE;) {
         const enum item item = item_of(big_16(data + at), primer);
         const gsize length = big_16(data + at + TAG_SIZE);

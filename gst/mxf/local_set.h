@@ -40,6 +40,10 @@ struct local_set {
 
 /* Makes a set that has only a new InstanceID. */
 struct local_set *set_new(enum key kind);
+
+/* Makes one without, which is much quicker. It cannot be adopted. */
+struct local_set *set_new_empty(enum key kind);
+
 void set_free(struct local_set *set);
 
 typedef struct local_set LocalSet;

@@ -89,8 +89,7 @@ static void put_capabilities(struct local_set *sub, struct marker_segment cap) {
     g_byte_array_append(value, cap.body + PCAP_SIZE, 2 * parts);
 }
 
-struct local_set *code_stream_descriptor_new(const struct code_stream *stream) {
-    struct local_set *sub = set_new(KEY_JPEG2000SubDescriptor);
+static void put_main_header(struct local_set *sub, const struct code_stream *stream) {
     struct segment_walk walk = {stream->data + MARKER_SIZE, stream->data + stream->first_part};
     struct marker_segment segment;
     if (next_segment(&walk, &segment))
@@ -103,6 +102,11 @@ struct local_set *code_stream_descriptor_new(const struct code_stream *stream) {
         else if (segment.marker == MARKER_QCD)
             set_put_bytes(sub, ITEM_QuantizationDefault, segment.body, segment.size);
     }
+}
+
+struct local_set *code_stream_descriptor_new(const struct code_stream *stream) {
+    struct local_set *sub = set_new_empty(KEY_JPEG2000SubDescriptor);
+    put_main_header(sub, stream);
     return sub;
 }
 
@@ -308,7 +312,8 @@ struct local_set *picture_descriptor_new(const GstStructure *video,
         set_put_label(set, ITEM_CodingEquations, label_of(matrices, colour.matrix));
         put_cdci(set, video, stream, colour.range);
     }
-    struct local_set *sub = set_adopt(set, ITEM_SubDescriptors, code_stream_descriptor_new(stream));
+    struct local_set *sub = set_adopt(set, ITEM_SubDescriptors, set_new(KEY_JPEG2000SubDescriptor));
+    put_main_header(sub, stream);
     put_components(sub, ITEM_J2CLayout, video, stream);
     return set;
 }

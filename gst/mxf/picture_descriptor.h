@@ -25,7 +25,7 @@ struct local_set *picture_descriptor_new(const GstStructure *video,
 /* Names a part of the colorimetry that a descriptor has to leave out, or gives NULL. */
 const char *unlabelled_colour(const GstStructure *video);
 
-/* Makes the JPEG 2000 sub-descriptor alone, without J2CLayout. */
+/* Makes the JPEG 2000 sub-descriptor alone, to compare and check. It has no ID and no J2CLayout. */
 struct local_set *code_stream_descriptor_new(const struct code_stream *stream);
 
 /* Whether the second of a frame's stored fields is the earlier one. */
