@@ -3,10 +3,8 @@
  * if there is none, what to set. */
 #pragma once
 
+#include "gst/shared/describe.h"
 #include "gst/shared/library.h"
-
-/* These are the values of the field `profile`, as mpegtsmux takes it: Rsiz without the level. */
-enum { RSIZ_CLASSIC = 0, RSIZ_BROADCAST = 0x0100, RSIZ_HT = 0x4000 };
 
 /* The types are in order of preference. */
 enum output_type {

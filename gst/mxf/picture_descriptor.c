@@ -3,7 +3,7 @@
 
 #include "common/syntax/segments.h"
 
-enum { COMPONENTS_SIZE = 16, SIZING_SIZE = 3, RSIZ_AT = 6 };
+enum { COMPONENTS_SIZE = 16, SIZING_SIZE = 3 };
 enum { FIRST_FIELD = 1, SECOND_FIELD = 2 };
 
 /* A list of these ends with zeros. Where a label or a value stands twice, the first row counts. */

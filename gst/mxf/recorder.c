@@ -9,9 +9,6 @@
 /* A master with no sound gets a track of silence. */
 #define SILENCE_CAPS "audio/x-raw, format=S24LE, layout=interleaved, rate=48000, channels=2"
 
-/* In caps, `profile` is Rsiz, and this bit of that means HT. */
-#define HT_PROFILE 0x4000
-
 G_DEFINE_ABSTRACT_TYPE(GstHtj2kRecorder, gst_htj2k_recorder, GST_TYPE_AGGREGATOR)
 
 #define BASE_CLASS GST_AGGREGATOR_CLASS(gst_htj2k_recorder_parent_class)
@@ -52,15 +49,14 @@ static GstCaps *hold_caps(GstHtj2kRecorder *self, GstPad *pad, const GstCaps *ca
 
 /* One type serves both block coders, and only `profile` tells an encoder to keep to its own. */
 static void add_block_coder(GstCaps *caps, GstBuffer *picture) {
-    enum { RSIZ_AT = 6 };
     const GstStructure *video = gst_caps_get_structure(caps, 0);
     guint8 rsiz[2];
     if (!gst_structure_has_name(video, TYPE_JPC) || gst_structure_has_field(video, "profile") ||
         gst_buffer_extract(picture, RSIZ_AT, rsiz, sizeof rsiz) != sizeof rsiz)
         return;
-    const gboolean ht = (big_16(rsiz) & HT_PROFILE) != 0;
-    gst_caps_set_simple(caps, "profile", GST_TYPE_INT_RANGE, ht ? HT_PROFILE : 0,
-                        ht ? G_MAXUINT16 : HT_PROFILE - 1, NULL);
+    const gboolean ht = (big_16(rsiz) & RSIZ_HT) != 0;
+    gst_caps_set_simple(caps, "profile", GST_TYPE_INT_RANGE, ht ? RSIZ_HT : 0,
+                        ht ? G_MAXUINT16 : RSIZ_HT - 1, NULL);
 }
 
 /* Upstream must learn of the hold as soon as it has sent a buffer, before that is written. */

@@ -3,9 +3,6 @@
 
 #include "common/syntax/headers.h"
 
-/* Rsiz stands after SOC, SIZ and its length. */
-#define RSIZ_AT 6
-
 gboolean video_is_file(const GstStructure *video) {
     return gst_structure_has_name(video, TYPE_JP2) || gst_structure_has_name(video, TYPE_JPH);
 }

@@ -7,6 +7,12 @@
 
 #include <gst/video/video.h>
 
+/* Rsiz stands after SOC, SIZ and its length. */
+#define RSIZ_AT 6
+
+/* These are the values of the field `profile`, as mpegtsmux takes it: Rsiz without the level. */
+enum { RSIZ_CLASSIC = 0, RSIZ_BROADCAST = 0x0100, RSIZ_HT = 0x4000 };
+
 /* Other elements assume this of a stream that has no frame rate. */
 #define ASSUMED_FRAME_RATE 25
 

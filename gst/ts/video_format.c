@@ -3,7 +3,7 @@
 
 #include <gst/base/base.h>
 
-enum { RSIZ_AT = 6, EXTENDED = 0x8000 };
+enum { EXTENDED = 0x8000 };
 enum { HAS_STRIPES = 0x80, HAS_BLOCKS = 0x40, HAS_MASTERING = 0x20 };
 enum { INTERLACED = 0x40, FULL_RANGE = 0x80 };
 
