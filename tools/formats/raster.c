@@ -170,11 +170,16 @@ gboolean raster_turn(Raster *raster, gboolean transpose, gboolean mirror_across,
     return TRUE;
 }
 
-gboolean raster_has_profile_for(const Raster *raster, const char *space) {
+gboolean profile_is_for(const void *profile, gsize size, const char *space) {
     enum { SPACE_AT = 16, SPACE_BYTES = 4 };
+    return size >= SPACE_AT + SPACE_BYTES &&
+           memcmp((const char *)profile + SPACE_AT, space, SPACE_BYTES) == 0;
+}
+
+gboolean raster_has_profile_for(const Raster *raster, const char *space) {
     gsize size = 0;
-    const char *bytes = raster->icc_profile ? g_bytes_get_data(raster->icc_profile, &size) : NULL;
-    return size >= SPACE_AT + SPACE_BYTES && memcmp(bytes + SPACE_AT, space, SPACE_BYTES) == 0;
+    const void *profile = raster->icc_profile ? g_bytes_get_data(raster->icc_profile, &size) : NULL;
+    return profile_is_for(profile, size, space);
 }
 
 void raster_clear(Raster *raster) {

@@ -73,6 +73,7 @@ gboolean raster_turn(Raster *raster, gboolean transpose, gboolean mirror_across,
                      gboolean mirror_down, GError **error);
 
 /* `space` is an ICC profile's name for its colours, which has four characters. */
+gboolean profile_is_for(const void *profile, gsize size, const char *space);
 gboolean raster_has_profile_for(const Raster *raster, const char *space);
 
 void raster_clear(Raster *raster);

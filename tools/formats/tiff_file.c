@@ -12,11 +12,8 @@ static gboolean starts(FILE *file) {
            next_bytes_are(file, "II+\0", 4) || next_bytes_are(file, "MM\0+", 4);
 }
 
-/* A profile's header names its colour space. */
 static gboolean is_cmyk(const htj2k_header *header) {
-    enum { SPACE_AT = 16 };
-    return header->components >= 4 && header->icc_size >= SPACE_AT + 4 &&
-           memcmp((const char *)header->icc_profile + SPACE_AT, "CMYK", 4) == 0;
+    return header->components >= 4 && profile_is_for(header->icc_profile, header->icc_size, "CMYK");
 }
 
 static gboolean holds(const htj2k_header *header, const char *suffix, GError **error) {
