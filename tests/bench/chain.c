@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/bench/chain.h"
 
-#include <sys/resource.h>
+#include "tests/bench/costs.h"
 
 #define LIVE_WARM_UP_SECONDS 3
 
@@ -88,13 +88,6 @@ double chain_rate(struct chain *chain, guint warm_up, guint frames) {
         chain_push(chain);
     const gint64 end = chain_await(chain, first + frames), start = chain_await(chain, first);
     return 1e6 * frames / (double)(end - start);
-}
-
-static double cpu_seconds(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
 /* Slots go round the chains, and a round is one frame period. */

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What htj2kmxfdemux costs: CPU time for each gigabit, and memory over hours. The files go to the
  * temporary folder. It fails if either is beyond what the manual promises. */
+#include "tests/bench/costs.h"
 #include "tests/support/harness.h"
 
 #include <glib/gstdio.h>
 #include <gst/app/gstappsrc.h>
-#include <malloc.h>
-#include <time.h>
 
 #define RATE 60
 #define RUNS 3
@@ -25,10 +24,6 @@ struct cost {
     double seconds;
     gssize growth; /* The heap grew by so many bytes after the first tenth of the frames. */
 };
-
-static double cpu_seconds(void) {
-    return (double)clock() / CLOCKS_PER_SEC;
-}
 
 /* Writes one frame again and again, with sound, and gives the gigabits of video. */
 static double write_clip(int width, int height, guint frames, guint channels) {
@@ -55,8 +50,7 @@ static double write_clip(int width, int height, guint frames, guint channels) {
 static void count_frame(GstElement *sink, GstBuffer *frame, GstPad *pad, struct cost *cost) {
     if (++cost->seen != cost->frames / 10 && cost->seen != cost->frames)
         return;
-    const struct mallinfo2 heap = mallinfo2();
-    cost->growth = (gssize)(heap.uordblks + heap.hblkhd) - cost->growth;
+    cost->growth = heap_size() - cost->growth;
 }
 
 /* The time is that of all threads, and includes the system's copy from its cache. */

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What htj2kmxfmux and htj2kimfsink cost: CPU time for each gigabit, and memory over hours. The
  * files go to the temporary folder. It fails if either is beyond what the manual promises. */
+#include "tests/bench/costs.h"
 #include "tests/support/harness.h"
 
 #include <glib/gstdio.h>
 #include <gst/app/gstappsrc.h>
-#include <malloc.h>
-#include <time.h>
 
 #define RATE 60
 #define SOUND_SIZE (48000 / RATE * 3)
@@ -25,17 +24,6 @@ struct cost {
     double writing, finishing; /* These are CPU seconds. A package is hashed as it is finished. */
     gssize growth; /* The heap grew by so many bytes after the first tenth of the frames. */
 };
-
-static double process_seconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static gssize heap_size(void) {
-    const struct mallinfo2 heap = mallinfo2();
-    return (gssize)(heap.uordblks + heap.hblkhd);
-}
 
 static void remove_output(void) {
     g_autoptr(GDir) files = g_dir_open("output", 0, NULL);
@@ -59,7 +47,7 @@ static struct cost measure(struct run run) {
     const gsize sound_size = SOUND_SIZE * run.channels;
     g_autoptr(GBytes) samples = g_bytes_new_take(g_malloc0(sound_size), sound_size);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
-    struct cost cost = {.writing = -process_seconds()};
+    struct cost cost = {.writing = -cpu_seconds()};
     for (guint n = 0; n < run.frames; n++) {
         if (n == run.frames / 10)
             cost.growth = -heap_size();
@@ -67,13 +55,13 @@ static struct cost measure(struct run run) {
         gst_app_src_push_buffer(GST_APP_SRC(sound), gst_buffer_new_wrapped_bytes(samples));
     }
     cost.growth += heap_size();
-    cost.writing += process_seconds();
-    cost.finishing = -process_seconds();
+    cost.writing += cpu_seconds();
+    cost.finishing = -cpu_seconds();
     gst_app_src_end_of_stream(GST_APP_SRC(video));
     gst_app_src_end_of_stream(GST_APP_SRC(sound));
     g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
         GST_ELEMENT_BUS(pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-    cost.finishing += process_seconds();
+    cost.finishing += cpu_seconds();
     g_assert_cmpint(GST_MESSAGE_TYPE(end), ==, GST_MESSAGE_EOS);
     gst_element_set_state(pipeline, GST_STATE_NULL);
     remove_output();

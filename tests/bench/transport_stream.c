@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The CPU time of the muxer and the demuxer, with capped W1 frames, beside the stock elements'. */
 #include "tests/bench/bench.h"
+#include "tests/bench/costs.h"
 
 #include <gst/check/gstharness.h>
-#include <time.h>
 
 #define RATE 60
 #define FRAMES 60
@@ -20,12 +20,6 @@ struct contest {
     const char *muxer, *demuxer;
     gboolean has_sound;
 };
-
-static double process_seconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 /* Appends what passes to a GByteArray, unless that is NULL, and drops it. */
 static GstPadProbeReturn keep(GstPad *pad, GstPadProbeInfo *info, gpointer stream) {
@@ -67,13 +61,13 @@ static double time_muxer(const struct contest *contest, GBytes *frame, GByteArra
     g_autoptr(GBytes) sound = g_bytes_new_take(g_malloc0(sound_size), sound_size);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
 
-    const double start = process_seconds();
+    const double start = cpu_seconds();
     feed(pipeline, "video", frame);
     if (contest->has_sound)
         feed(pipeline, "sound", sound);
     g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
         GST_ELEMENT_BUS(pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-    const double seconds = process_seconds() - start;
+    const double seconds = cpu_seconds() - start;
     g_assert_cmpint(GST_MESSAGE_TYPE(end), ==, GST_MESSAGE_EOS);
     gst_element_set_state(pipeline, GST_STATE_NULL);
     return seconds;
@@ -114,10 +108,10 @@ static double time_demuxer(const struct contest *contest, GBytes *frame, const G
                 gst_buffer_new_memdup(stream->data + at, MIN(DATAGRAM, stream->len - at));
             GST_BUFFER_DTS(batch[count]) = gst_util_uint64_scale(at, GST_SECOND, stream->len);
         }
-        const double start = process_seconds();
+        const double start = cpu_seconds();
         for (guint i = 0; i < count; i++)
             gst_harness_push(demuxer, batch[i]);
-        seconds += process_seconds() - start;
+        seconds += cpu_seconds() - start;
     }
     gst_harness_push_event(demuxer, gst_event_new_eos());
     g_assert_cmpuint(tally.frames, ==, FRAMES);

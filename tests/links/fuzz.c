@@ -41,3 +41,18 @@ void assert_framed(GBytes *stream) {
     g_assert_cmphex(read_32(data), ==, 0xFF4FFF51);
     g_assert_cmphex(read_16(data + size - 2), ==, 0xFFD9);
 }
+
+static const guint8 *peek(gpointer data, gint64 offset, guint size) {
+    const GByteArray *file = data;
+    return offset + size <= file->len ? file->data + offset : NULL;
+}
+
+static void suggest(gpointer data, guint probability, GstCaps *caps) {}
+
+void find_type(const char *finder_name, GByteArray *file) {
+    g_autoptr(GstPluginFeature) finder =
+        gst_registry_lookup_feature(gst_registry_get(), finder_name);
+    gst_type_find_factory_call_function(
+        GST_TYPE_FIND_FACTORY(finder),
+        &(GstTypeFind){.peek = peek, .suggest = suggest, .data = file});
+}

@@ -16,3 +16,6 @@ GBytes *draw_damage(struct bytes *script, GBytes *bytes, guint32 near);
 
 /* Asserts that the bytes run from SOC and SIZ to EOC. */
 void assert_framed(GBytes *stream);
+
+/* Runs one of the type finders over the bytes, and ignores its answer. */
+void find_type(const char *finder_name, GByteArray *file);

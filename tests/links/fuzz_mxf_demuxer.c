@@ -72,21 +72,6 @@ static void change_file(struct bytes *script, GByteArray *file, enum change chan
         file->data[at] = draw(script, 256);
 }
 
-static const guint8 *peek(gpointer data, gint64 offset, guint size) {
-    const GByteArray *file = data;
-    return offset + size <= file->len ? file->data + offset : NULL;
-}
-
-static void suggest(gpointer data, guint probability, GstCaps *caps) {}
-
-static void find_type(GByteArray *file) {
-    g_autoptr(GstPluginFeature) finder =
-        gst_registry_lookup_feature(gst_registry_get(), "application/mxf-jpeg2000");
-    gst_type_find_factory_call_function(
-        GST_TYPE_FIND_FACTORY(finder),
-        &(GstTypeFind){.peek = peek, .suggest = suggest, .data = file});
-}
-
 /* `stored` is NULL if the pictures may have been changed. */
 static void check_output(const Reading *reading, GPtrArray *stored) {
     LOCK_RECORD(reading->harness);
@@ -123,7 +108,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
         else
             change_file(&script, file, draw(&script, CHANGES));
     }
-    find_type(file);
+    find_type("application/mxf-jpeg2000", file);
     save_file(path, file);
     g_autoptr(Reading) reading = reading_new(path, feeding, "");
     check_output(reading, only_keys ? source->pictures : NULL);

@@ -86,21 +86,6 @@ static void change_stream(struct bytes *script, GByteArray *stream, enum change 
     }
 }
 
-static const guint8 *peek(gpointer data, gint64 offset, guint size) {
-    const GByteArray *stream = data;
-    return offset + size <= stream->len ? stream->data + offset : NULL;
-}
-
-static void suggest(gpointer data, guint probability, GstCaps *caps) {}
-
-static void find_type(GByteArray *stream) {
-    g_autoptr(GstPluginFeature) finder =
-        gst_registry_lookup_feature(gst_registry_get(), "video/mpegts-jpeg2000");
-    gst_type_find_factory_call_function(
-        GST_TYPE_FIND_FACTORY(finder),
-        &(GstTypeFind){.peek = peek, .suggest = suggest, .data = stream});
-}
-
 static void send_stream(struct bytes *script, Receiver *receiver, const GByteArray *stream,
                         GstClockTime *time) {
     const gsize chunk = 500 + draw(script, 8192);
@@ -148,7 +133,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
             disown(stream);
         for (guint count = draw(&script, MOST_CHANGES); count--;)
             change_stream(&script, stream, draw(&script, only_moves ? SPOIL_START : CHANGES));
-        find_type(stream);
+        find_type("video/mpegts-jpeg2000", stream);
         send_stream(&script, receiver, stream, &time);
     }
     /* A sender that starts again may cost its first frame. */
