@@ -152,11 +152,14 @@ static void test_tsdemux_reads(void) {
     }
 }
 
-static gboolean holds_element(GstElement *pipeline, const char *kind) {
+/* Gives NULL if there is none. The reference is the pipeline's. */
+static GstElement *find_element(GstElement *pipeline, const char *kind) {
     g_autoptr(GstIterator) elements =
         gst_bin_iterate_all_by_element_factory_name(GST_BIN(pipeline), kind);
     g_auto(GValue) found = G_VALUE_INIT;
-    return gst_iterator_next(elements, &found) == GST_ITERATOR_OK;
+    if (gst_iterator_next(elements, &found) != GST_ITERATOR_OK)
+        return NULL;
+    return g_value_get_object(&found);
 }
 
 /* Plays the file, and gives the output of one kind. It checks which demuxer was plugged. */
@@ -166,7 +169,7 @@ static GBytes *autoplug(const char *bin, const char *kind, const char *demuxer) 
     harness_play(player);
     harness_wait(player, G_MAXUINT);
     g_assert_cmpstr(player->first_error, ==, NULL);
-    g_assert_true(holds_element(player->pipeline, demuxer));
+    g_assert_nonnull(find_element(player->pipeline, demuxer));
     return joined(g_ptr_array_ref(player->frames));
 }
 
@@ -219,6 +222,15 @@ static void test_decodebin(void) {
     }
 }
 
+/* playbin3 starts its source before its decodebin3, and a stream that comes between the two stops
+ * for good. This is the remedy that the manual gives. */
+static void pause_decodebin3_first(GstElement *player) {
+    gst_element_set_state(player, GST_STATE_READY);
+    GstElement *decodebin3 = find_element(player, "decodebin3");
+    if (decodebin3)
+        gst_element_set_state(decodebin3, GST_STATE_PAUSED);
+}
+
 /* Another muxer's PMT does not tell the format of its PCM, and this one has two such tracks. */
 static void test_playbin(void) {
     static const char *const players[] = {"playbin", "playbin3"};
@@ -233,10 +245,11 @@ static void test_playbin(void) {
                 "%s uri=\"file://%s\" flags=video+audio+native-video+native-audio "
                 "video-sink=fakesink audio-sink=fakesink",
                 players[i], path);
+            pause_decodebin3_first(player->pipeline);
             harness_play(player);
             harness_wait(player, G_MAXUINT);
             g_assert_cmpstr(player->first_error, ==, NULL);
-            g_assert_true(holds_element(player->pipeline, "htj2ktsdemux"));
+            g_assert_nonnull(find_element(player->pipeline, "htj2ktsdemux"));
             g_autoptr(GstSample) last = NULL;
             g_object_get(player->pipeline, "sample", &last, NULL);
             assert_near(GST_BUFFER_PTS(gst_sample_get_buffer(last)), 2 * FRAME_TIME, TICK);
