@@ -5,9 +5,9 @@ install_programs = {
 
 folders += {'install': {'programs': install_programs}}
 
-# These make builds of their own, so tests/run asks for them only once.
-test('installing', find_program('installing'), protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
-test('packages', find_program('packages'), protocol: 'tap', suite: 'once', timeout: 600, priority: 1)
+# These make builds of their own, which take longer than all other tests together.
+test('installing', find_program('installing'), protocol: 'tap', suite: 'install', timeout: 600, priority: 1)
+test('packages', find_program('packages'), protocol: 'tap', suite: 'install', timeout: 600, priority: 1)
 
 if host_machine.cpu_family() == 'x86_64'
   test('aarch64', find_program('aarch64'), args: [shared_args, library_sources, syntax_sources, row_loop_sources], protocol: 'tap', suite: 'cross', timeout: 600, priority: 1)
