@@ -15,15 +15,24 @@
 
 /* ---- Life ---- */
 
-static void open_gpu(htj2k_device *device, void *cuda_context, htj2k_error *error) {
-    const struct gpu_runtime *runtime = device->platform.gpu_runtime;
-    if (!runtime) {
-        error_set(error, HTJ2K_ERROR_CUDA, "this build has no CUDA support");
-        return;
-    }
-    bool absent = false;
-    device->gpu = runtime->open(&device->options, cuda_context, &absent, error);
-    device->gpu_unusable = !device->gpu && !absent;
+static bool check_cuda_built(struct platform platform, htj2k_error *error) {
+    return platform.gpu_runtime || FAIL(error, HTJ2K_ERROR_CUDA, "this build has no CUDA support");
+}
+
+uint32_t platform_gpu_count(struct platform platform, htj2k_error *error) {
+    USE_DEFAULT_FLOATS();
+    return check_cuda_built(platform, error) ? platform.gpu_runtime->count(error) : 0;
+}
+
+static enum gpu_obstacle open_gpu(htj2k_device *device, void *cuda_context, htj2k_error *error) {
+    if (!check_cuda_built(device->platform, error))
+        return OBSTACLE_BUILT_WITHOUT_CUDA;
+    enum gpu_obstacle obstacle = OBSTACLE_UNKNOWN;
+    device->gpu =
+        device->platform.gpu_runtime->open(&device->options, cuda_context, &obstacle, error);
+    if (device->gpu)
+        return OBSTACLE_NONE;
+    return error->status == HTJ2K_ERROR_MEMORY ? OBSTACLE_FULL_MEMORY : obstacle;
 }
 
 static void describe(htj2k_device *device, const char *why_not_cuda) {
@@ -52,7 +61,7 @@ htj2k_device *device_new(struct platform platform, const htj2k_options *options,
 
     htj2k_error reason = {HTJ2K_OK, ""};
     if (own->backend != BACKEND_CPU)
-        open_gpu(device, cuda_context, &reason);
+        device->obstacle = open_gpu(device, cuda_context, &reason);
     if (error)
         *error = reason;
     if (own->backend == BACKEND_CUDA && !device->gpu) {
@@ -91,7 +100,11 @@ htj2k_backend htj2k_device_backend(const htj2k_device *device) {
 }
 
 bool htj2k_device_gpu_unusable(const htj2k_device *device) {
-    return device && device->gpu_unusable;
+    return device && obstacle_keeps_gpu_idle(device->obstacle);
+}
+
+const char *htj2k_device_gpu_advice(const htj2k_device *device) {
+    return obstacle_advice(device ? device->obstacle : OBSTACLE_NONE);
 }
 
 bool htj2k_device_gpu_hung(const htj2k_device *device) {

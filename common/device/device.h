@@ -6,6 +6,7 @@
 #include "common/base/counters.h"
 #include "common/base/pool.h"
 #include "common/device/device_options.h"
+#include "common/device/gpu_obstacle.h"
 
 #include <sys/types.h>
 
@@ -13,9 +14,10 @@ struct gpu;
 
 /* What a device asks of a GPU's runtime. */
 struct gpu_runtime {
-    /* A failure sets `absent` if its cause is that the machine has no driver or no GPU. */
-    struct gpu *(*open)(const struct device_options *options, void *cuda_context, bool *absent,
-                        htj2k_error *error);
+    uint32_t (*count)(htj2k_error *error);
+    /* A failure sets `obstacle` if it has one of the known causes. */
+    struct gpu *(*open)(const struct device_options *options, void *cuda_context,
+                        enum gpu_obstacle *obstacle, htj2k_error *error);
     void (*close)(struct gpu *gpu);
     const char *(*name)(const struct gpu *gpu);
     bool (*is_hung)(const struct gpu *gpu);
@@ -39,12 +41,13 @@ struct htj2k_device {
     atomic_uint users; /* htj2k_device_close() drops one. */
     struct lazy_pool cpu_threads;
     struct gpu *gpu; /* It is NULL on the CPU back end. */
-    bool gpu_unusable;
+    enum gpu_obstacle obstacle;
     struct counters encoding, decoding;
     char description[768];
 };
 
-/* Does the work of htj2k_device_open(). */
+/* These two do the work of htj2k_gpu_count() and htj2k_device_open(). */
+uint32_t platform_gpu_count(struct platform platform, htj2k_error *error);
 htj2k_device *device_new(struct platform platform, const htj2k_options *options, void *cuda_context,
                          htj2k_error *error);
 

@@ -142,6 +142,10 @@ typedef enum htj2k_backend {
     HTJ2K_BACKEND_CPU,
 } htj2k_backend;
 
+/* Gives the number of GPUs that CUDA sees, which `cuda-device-id` counts from 0. Only opening one
+ * shows that it is usable. If there is none, or CUDA does not start, this gives 0 and an error. */
+HTJ2K_API uint32_t htj2k_gpu_count(htj2k_error *error);
+
 /* Opens the back end that the option `backend` asks for. Close it with htj2k_device_close().
  * `cuda_context` is the CUcontext to work in, which must outlive the device, or NULL for the
  * primary context of `cuda-device-id`. `error` is filled in on success too: it says why
@@ -160,6 +164,10 @@ HTJ2K_API htj2k_backend htj2k_device_backend(const htj2k_device *device);
  * `cuda-device-id`, a mismatched driver or missing kernels. htj2k_device_description() then says
  * why. It is false where there is no driver, no GPU, or no CUDA in the library's build. */
 HTJ2K_API bool htj2k_device_gpu_unusable(const htj2k_device *device);
+
+/* Where `backend=auto` settled for the CPU, this says what a person can do to have the GPU used.
+ * Otherwise it is empty. The library owns the text. */
+HTJ2K_API const char *htj2k_device_gpu_advice(const htj2k_device *device);
 
 /* Tells whether the GPU has failed to answer within the option `gpu-timeout`. All work on that GPU
  * then fails with HTJ2K_ERROR_CUDA, and closing leaks its memory rather than wait. Should the GPU

@@ -18,15 +18,23 @@ uint32_t htj2k_version(void) {
     return HTJ2K_VERSION;
 }
 
-htj2k_device *htj2k_device_open(const htj2k_options *options, void *cuda_context,
-                                htj2k_error *error) {
+static struct platform this_platform(void) {
     struct platform platform = {.cpu_name = cpu_backend_name()};
 #ifdef HAVE_CUDA
     platform.gpu_runtime = &cuda_runtime;
     platform.gpu_encoder = &cuda_backend;
     platform.gpu_decoder = &cuda_decoder;
 #endif
-    return device_new(platform, options, cuda_context, error);
+    return platform;
+}
+
+uint32_t htj2k_gpu_count(htj2k_error *error) {
+    return platform_gpu_count(this_platform(), error);
+}
+
+htj2k_device *htj2k_device_open(const htj2k_options *options, void *cuda_context,
+                                htj2k_error *error) {
+    return device_new(this_platform(), options, cuda_context, error);
 }
 
 /* ---- Options ---- */

@@ -27,15 +27,28 @@ static void close_gpu(struct gpu *gpu) {
 }
 
 /* The driver starts its threads as it initialises and as it makes a context. */
-static struct gpu *open_gpu(const struct device_options *options, void *cuda_context, bool *absent,
-                            htj2k_error *error) {
+static struct gpu *open_gpu(const struct device_options *options, void *cuda_context,
+                            enum gpu_obstacle *obstacle, htj2k_error *error) {
     BLOCK_SIGNALS();
-    struct gpu *gpu = gpu_open(options, cuda_context, absent, error);
+    struct gpu *gpu = gpu_open(options, cuda_context, obstacle, error);
     if (gpu && !check_kernels(gpu, error)) {
+        if (gpu->lacks_kernels)
+            *obstacle = OBSTACLE_NO_KERNELS;
         close_gpu(gpu);
         return NULL;
     }
     return gpu;
+}
+
+static uint32_t count_gpus(htj2k_error *error) {
+    BLOCK_SIGNALS();
+    struct driver driver = {0};
+    enum gpu_obstacle obstacle;
+    int count = 0;
+    const bool counted =
+        driver_load(&driver, &obstacle, error) && CU(&driver, error, cuDeviceGetCount, &count);
+    driver_unload(&driver);
+    return counted ? count : 0;
 }
 
 static const char *name_of(const struct gpu *gpu) {
@@ -62,6 +75,7 @@ static void free_host(struct gpu *gpu, void *memory) {
 }
 
 const struct gpu_runtime cuda_runtime = {
+    .count = count_gpus,
     .open = open_gpu,
     .close = close_gpu,
     .name = name_of,

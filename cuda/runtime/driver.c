@@ -22,16 +22,18 @@ bool driver_check(const struct driver *driver, CUresult result, const char *call
                 name ? name : "no name");
 }
 
-static bool open_library(struct driver *driver, bool *absent, htj2k_error *error) {
+static bool open_library(struct driver *driver, enum gpu_obstacle *obstacle, htj2k_error *error) {
     /* The driver starts threads of its own, so it must never be unmapped. */
     driver->library = dlopen(DRIVER_FILE, RTLD_NOW | RTLD_NODELETE);
     if (driver->library)
         return true;
     /* Once the loader has found the file, its complaint names a path or another library. */
     const char *complaint = dlerror();
-    *absent = strstr(complaint, DRIVER_FILE ": ") && !strchr(complaint, '/');
+    const bool absent = strstr(complaint, DRIVER_FILE ": ") && !strchr(complaint, '/');
+    if (absent)
+        *obstacle = OBSTACLE_NO_DRIVER;
     return FAIL(error, HTJ2K_ERROR_CUDA, "the NVIDIA driver %s (%s)",
-                *absent ? "is missing" : "does not load", complaint);
+                absent ? "is missing" : "does not load", complaint);
 }
 
 /* Gives the name of a call that the driver lacks, or NULL. */
@@ -44,8 +46,21 @@ static const char *find_calls(struct driver *driver) {
     return missing;
 }
 
-bool driver_load(struct driver *driver, bool *absent, htj2k_error *error) {
-    if (!open_library(driver, absent, error))
+static enum gpu_obstacle obstacle_to_starting(CUresult result) {
+    switch (result) {
+    case CUDA_ERROR_NO_DEVICE:
+        return OBSTACLE_NO_GPU;
+    case CUDA_ERROR_STUB_LIBRARY:
+        return OBSTACLE_STUB_DRIVER;
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+        return OBSTACLE_MISMATCHED_DRIVER;
+    default:
+        return OBSTACLE_UNKNOWN;
+    }
+}
+
+bool driver_load(struct driver *driver, enum gpu_obstacle *obstacle, htj2k_error *error) {
+    if (!open_library(driver, obstacle, error))
         return false;
     const char *missing = find_calls(driver);
     if (!driver->cuInit || !driver->cuGetErrorName || !driver->cuGetErrorString)
@@ -54,20 +69,25 @@ bool driver_load(struct driver *driver, bool *absent, htj2k_error *error) {
 
     /* This comes first, since a driver's age is of no interest where there is no GPU. */
     const CUresult result = driver->cuInit(0);
-    *absent = result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY;
-    if (!driver_check(driver, result, "cuInit", error))
+    if (!driver_check(driver, result, "cuInit", error)) {
+        *obstacle = obstacle_to_starting(result);
         return false;
-    if (missing)
+    }
+    if (missing) {
+        *obstacle = OBSTACLE_OLD_DRIVER;
         return FAIL(error, HTJ2K_ERROR_CUDA,
                     "the NVIDIA driver is too old for CUDA %d: it lacks %s", CUDA_VERSION / 1000,
                     missing);
+    }
     int version;
     if (!CU(driver, error, cuDriverGetVersion, &version))
         return false;
-    if (version / 1000 < CUDA_VERSION / 1000)
+    if (version / 1000 < CUDA_VERSION / 1000) {
+        *obstacle = OBSTACLE_OLD_DRIVER;
         return FAIL(error, HTJ2K_ERROR_CUDA,
                     "the NVIDIA driver supports CUDA %d.%d, but this build needs CUDA %d",
                     version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
+    }
     return true;
 }
 

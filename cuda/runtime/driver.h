@@ -2,6 +2,7 @@
 /* The CUDA driver, loaded at run time so that the library also loads where there is none. */
 #pragma once
 
+#include "common/device/gpu_obstacle.h"
 #include "htj2k.h"
 
 #include <cuda.h>
@@ -35,9 +36,8 @@ struct driver {
 #undef DECLARE_CALL
 };
 
-/* A failure sets `absent` if its cause is that the machine has no driver or no GPU. Unloading is
- * due in either case. */
-bool driver_load(struct driver *driver, bool *absent, htj2k_error *error);
+/* A failure sets `obstacle` if it has one of the known causes. Unloading is due in either case. */
+bool driver_load(struct driver *driver, enum gpu_obstacle *obstacle, htj2k_error *error);
 void driver_unload(struct driver *driver);
 
 /* Turns the result of the call of this name into an error, if it is a failure. */

@@ -27,13 +27,16 @@ void gpu_leave(const struct gpu *gpu) {
     gpu->cu.cuCtxPopCurrent(&left);
 }
 
-static bool retain_primary(struct gpu *gpu, int id, htj2k_error *error) {
+static bool retain_primary(struct gpu *gpu, int id, enum gpu_obstacle *obstacle,
+                           htj2k_error *error) {
     int count;
     if (!CU(&gpu->cu, error, cuDeviceGetCount, &count))
         return false;
-    if (id >= count)
+    if (id >= count) {
+        *obstacle = OBSTACLE_WRONG_ID;
         return FAIL(error, HTJ2K_ERROR_CUDA, "there is no GPU for cuda-device-id=%d: CUDA sees %d",
                     id, count);
+    }
     gpu->primary = CU(&gpu->cu, error, cuDeviceGet, &gpu->device, id) &&
                    CU(&gpu->cu, error, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device);
     return gpu->primary;
@@ -61,8 +64,8 @@ static bool identify(struct gpu *gpu, htj2k_error *error) {
     return known;
 }
 
-struct gpu *gpu_open(const struct device_options *options, void *cuda_context, bool *absent,
-                     htj2k_error *error) {
+struct gpu *gpu_open(const struct device_options *options, void *cuda_context,
+                     enum gpu_obstacle *obstacle, htj2k_error *error) {
     struct gpu *gpu = allocate(sizeof *gpu, error);
     if (!gpu)
         return NULL;
@@ -71,8 +74,8 @@ struct gpu *gpu_open(const struct device_options *options, void *cuda_context, b
     gpu->timeout = options->gpu_timeout;
     pthread_mutex_init(&gpu->lock, NULL);
     const int id = options->cuda_device_id < 0 ? 0 : options->cuda_device_id;
-    if (driver_load(&gpu->cu, absent, error) && (cuda_context || retain_primary(gpu, id, error)) &&
-        identify(gpu, error))
+    if (driver_load(&gpu->cu, obstacle, error) &&
+        (cuda_context || retain_primary(gpu, id, obstacle, error)) && identify(gpu, error))
         return gpu;
     gpu_close(gpu);
     return NULL;

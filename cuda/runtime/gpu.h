@@ -18,6 +18,7 @@ struct gpu {
     uint32_t grid_columns, grid_rows; /* A launch may have at most so many thread blocks. */
     int threads, timeout;             /* These are the options `threads` and `gpu-timeout`. */
 
+    atomic_bool lacks_kernels; /* The driver has found none in the build for this GPU. */
     /* A wait has run out of time. From then on nothing is queued, waited for or freed. */
     atomic_bool hung;
 
@@ -26,9 +27,9 @@ struct gpu {
     struct gpu_module *modules;
 };
 
-/* A failure sets `absent` if its cause is that the machine has no driver or no GPU. */
-struct gpu *gpu_open(const struct device_options *options, void *cuda_context, bool *absent,
-                     htj2k_error *error);
+/* A failure sets `obstacle` if it has one of the known causes. */
+struct gpu *gpu_open(const struct device_options *options, void *cuda_context,
+                     enum gpu_obstacle *obstacle, htj2k_error *error);
 
 /* Its streams must be closed and its modules unloaded. */
 void gpu_close(struct gpu *gpu);

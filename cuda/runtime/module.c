@@ -14,12 +14,13 @@ struct gpu_module {
 };
 
 /* The driver may put off compiling until a kernel is asked for, so either call can find none. */
-static bool check_loading(const struct gpu *gpu, CUresult result, const char *call,
-                          htj2k_error *error) {
-    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
+static bool check_loading(struct gpu *gpu, CUresult result, const char *call, htj2k_error *error) {
+    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+        gpu->lacks_kernels = true;
         return FAIL(error, HTJ2K_ERROR_CUDA,
                     "this build has no kernels for the %s (compute capability %d.%d)", gpu->name,
                     gpu->major, gpu->minor);
+    }
     return driver_check(&gpu->cu, result, call, error);
 }
 

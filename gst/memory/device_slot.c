@@ -50,7 +50,8 @@ gboolean device_slot_open(struct device_slot *slot, const GstStructure *properti
         return FALSE;
     if (htj2k_device_gpu_unusable(device->handle))
         GST_ELEMENT_WARNING(slot->element, RESOURCE, FAILED,
-                            ("%s" CARRYING_ON, device->passed_over.message), (NULL));
+                            ("%s" CARRYING_ON, device->passed_over.message),
+                            ("%s", htj2k_device_gpu_advice(device->handle)));
 
     /* The spare costs nothing until it is used. */
     if (g_str_equal(backend, "auto") && gst_htj2k_device_is_gpu(device)) {

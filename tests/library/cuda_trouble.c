@@ -14,34 +14,48 @@ static GBytes *expected;
 
 /* ---- Unusable ---- */
 
-/* `cause` is NULL if the GPU is to be used. */
-static void assert_opens(const char *options, const char *cause, gboolean unusable) {
+/* `cause` is NULL if the GPU is to be used, and `advice` if there is to be none. */
+static void assert_opens(const char *options, const char *cause, const char *advice,
+                         gboolean unusable) {
     g_autoptr(htj2k_device) device = device_open(options);
     g_assert_cmpint(htj2k_device_backend(device), ==,
                     cause ? HTJ2K_BACKEND_CPU : HTJ2K_BACKEND_CUDA);
     ASSERT_CONTAINS(htj2k_device_description(device), cause ? cause : "CUDA");
     g_assert_cmpint(htj2k_device_gpu_unusable(device), ==, unusable);
+    if (advice)
+        ASSERT_CONTAINS(htj2k_device_gpu_advice(device), advice);
+    else
+        g_assert_cmpstr(htj2k_device_gpu_advice(device), ==, "");
 }
 
 static void test_wrong_device(void) {
-    assert_opens("", NULL, FALSE);
-    assert_opens("cuda-device-id=99", "no GPU for cuda-device-id=99", TRUE);
-    assert_opens("cuda-device-id=99 backend=cpu", "backend=cpu", FALSE);
+    const guint count = htj2k_gpu_count(NULL);
+    g_assert_cmpuint(count, >, 0);
+    g_autofree char *last = g_strdup_printf("cuda-device-id=%u", count - 1);
+    g_autofree char *past = g_strdup_printf("cuda-device-id=%u", count);
+    assert_opens(last, NULL, NULL, FALSE);
+    assert_opens(past, "no GPU for cuda-device-id=", "Set cuda-device-id", TRUE);
+    assert_opens("cuda-device-id=99 backend=cpu", "backend=cpu", NULL, FALSE);
 }
 
 static void test_broken_installation(void) {
-    static const char *const faults[][2] = {{"old-driver", "but this build needs CUDA"},
-                                            {"mismatch", "cuInit failed"},
-                                            {"no-kernels", "no kernels for the emulator"}};
+    static const char *const faults[][3] = {
+        {"old-driver", "but this build needs CUDA", "a later NVIDIA driver"},
+        {"mismatch", "cuInit failed", "Restart the machine"},
+        {"no-kernels", "no kernels for the emulator", "-Dgpu_architectures"},
+    };
     const int before = emulator_live_objects();
     for (gsize i = 0; i < G_N_ELEMENTS(faults); i++) {
         g_setenv("CUDA_EMULATOR_FAULT", faults[i][0], TRUE);
-        assert_opens("", faults[i][1], TRUE);
+        assert_opens("", faults[i][1], faults[i][2], TRUE);
     }
     /* An old driver is of no interest where there is no GPU. */
     g_setenv("CUDA_EMULATOR_FAULT", "old-driver", TRUE);
     g_setenv("CUDA_VISIBLE_DEVICES", "", TRUE);
-    assert_opens("", "no device", FALSE);
+    assert_opens("", "no device", "CUDA_VISIBLE_DEVICES", FALSE);
+    htj2k_error error;
+    g_assert_cmpuint(htj2k_gpu_count(&error), ==, 0);
+    ASSERT_CONTAINS(error.message, "no device");
     g_unsetenv("CUDA_VISIBLE_DEVICES");
     g_unsetenv("CUDA_EMULATOR_FAULT");
     g_assert_cmpint(emulator_live_objects(), ==, before);

@@ -72,6 +72,7 @@ static void test_null_objects(void) {
     g_assert_cmpint(htj2k_device_backend(NULL), ==, HTJ2K_BACKEND_NONE);
     g_assert_cmpstr(htj2k_device_description(NULL), ==, "");
     g_assert_false(htj2k_device_gpu_unusable(NULL) || htj2k_device_gpu_hung(NULL));
+    g_assert_cmpstr(htj2k_device_gpu_advice(NULL), ==, "");
     g_assert_false(htj2k_device_statistic(NULL, "frames", &value));
     g_assert_cmpuint(htj2k_encoder_max_size(NULL) + htj2k_encoder_budget(NULL), ==, 0);
     g_assert_cmpuint(htj2k_encoder_profile_level(NULL) + htj2k_stages_max_size(NULL), ==, 0);
