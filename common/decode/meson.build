@@ -29,4 +29,5 @@ row_loop_sources += files(
   'cpu/general_wavelet.c',
   'cpu/ht_block.c',
   'cpu/inverse_wavelet.c',
+  'cpu/pack_rows.c',
 )

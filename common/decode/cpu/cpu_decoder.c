@@ -4,7 +4,6 @@
 #include "common/base/error.h"
 #include "common/codec/lanes.h"
 #include "common/decode/decode_statistics.h"
-#include "common/decode/math/packing.h"
 #include "common/decode/pass_table_builder.h"
 #include "common/decode/quad_table_builder.h"
 #include "common/decode/script_placing.h"
@@ -14,7 +13,7 @@
 
 /* A thread takes so many at a time. */
 #define BLOCKS_IN_SHARE 16
-#define PACK_STRIPS_IN_SHARE 32
+#define PACK_STRIPS_IN_SHARE 128
 
 enum phase { PHASE_NONE, PHASE_READING, PHASE_BLOCKS, PHASE_LEVELS, PHASE_PACKING };
 
@@ -96,15 +95,16 @@ static void undo_level(const struct cpu_workspace *workspace, uint32_t strip) {
         workspace->shared->loops.undo_level(&tasks[task], kind, strip);
 }
 
-static void pack(const struct script *script, uint32_t share) {
+static void pack(const struct cpu_workspace *workspace, uint32_t share) {
+    const struct script *script = &workspace->job->script;
     const struct pack_task *tasks = script->packs.at;
     const uint32_t first = share * PACK_STRIPS_IN_SHARE;
-    for (uint32_t strip = first; strip < min_u32(first + PACK_STRIPS_IN_SHARE, script->pack_strips);
-         strip++) {
+    const uint32_t end = min_u32(first + PACK_STRIPS_IN_SHARE, script->pack_strips);
+    for (uint32_t strip = first; strip < end;) {
         const uint32_t task = task_with_strip(&tasks->first_strip, sizeof *tasks,
                                               (uint32_t)script->packs.count, strip);
-        for (uint32_t column = 0; column < PACK_STRIP_WORDS; column++)
-            pack_column(&tasks[task], script->palettes.at, strip, column);
+        strip += workspace->shared->loops.pack_strips(&tasks[task], script->palettes.at, strip,
+                                                      end - strip);
     }
 }
 
@@ -117,7 +117,7 @@ static void run_share(void *context, uint32_t share) {
     else if (workspace->phase == PHASE_LEVELS)
         undo_level(workspace, share);
     else
-        pack(&workspace->job->script, share);
+        pack(workspace, share);
 }
 
 static uint32_t shares_of(size_t count, size_t in_share) {
@@ -156,7 +156,7 @@ static uint32_t next_phase(void *context) {
 
 #define LOOPS_OF(isa)                                                                              \
     ((struct decode_loops){decode_ht_block_##isa, run_passes_##isa, undo_level_##isa,              \
-                           undo_general_##isa})
+                           undo_general_##isa, pack_strips_##isa})
 
 struct decode_loops cpu_decoder_loops(void) {
 #ifdef __x86_64__

@@ -6,6 +6,7 @@
 #include "common/decode/cpu/general_wavelet.h"
 #include "common/decode/cpu/ht_block.h"
 #include "common/decode/cpu/inverse_wavelet.h"
+#include "common/decode/cpu/pack_rows.h"
 #include "common/decode/decoder_backend.h"
 
 extern const struct decoder_backend cpu_decoder;
@@ -16,6 +17,7 @@ struct decode_loops {
     run_passes_fn *run_passes;
     undo_level_fn *undo_level;
     undo_general_fn *undo_general;
+    pack_strips_fn *pack_strips;
 };
 
 /* Gives the best that this processor runs. */

@@ -31,9 +31,13 @@ struct word_span {
     int32_t offset; /* Sample 0 would start at this bit of the word. */
 };
 
+CODEC_FN int32_t bits_in_word(const struct pack_task *task) {
+    return task->packing == PACKING_V210 ? 30 : 32;
+}
+
 CODEC_FN struct word_span word_span_of(const struct pack_task *task,
                                        const struct pack_source *source, uint32_t word) {
-    const int32_t word_bits = task->packing == PACKING_V210 ? 30 : 32, step = source->layout.step;
+    const int32_t word_bits = bits_in_word(task), step = source->layout.step;
     const int32_t offset = source->layout.offset - (int32_t)word * word_bits;
     const struct word_span span = {
         max_i32(step - source->layout.depth - offset, 0) / step,
