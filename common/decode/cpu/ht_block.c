@@ -86,6 +86,11 @@ struct group_samples {
     int32_t rows[2][2 * GROUP_QUADS];
 };
 
+union quad_group {
+    uint32_t pairs[GROUP_PAIRS];
+    uint16_t quads[GROUP_QUADS];
+};
+
 _Static_assert(GROUP_QUADS == LANES, "a lane has a quad");
 
 #ifdef __AVX2__
@@ -129,34 +134,46 @@ CODEC_FN void read_windows(const uint8_t *plain, const uint32_t *restrict positi
     }
 }
 
-/* The group's first quad is entry `first` of the two rows. False if the block is damaged. */
-CODEC_FN bool decode_group(bool wide, const struct block_task *task, const uint32_t *restrict quads,
-                           struct magsgn_reader *reader, const struct bottom_row *restrict above,
-                           struct bottom_row *restrict bottom, size_t first,
-                           struct group_samples *restrict out) {
-    uint32_t lengths[LANES], totals[LANES], room[LANES], ends[LANES], positions[LANES];
+/* Where a group's MagSgn bits lie. */
+struct measured_group {
+    uint32_t quads[LANES], lengths[LANES], positions[LANES];
+};
+
+/* The group's first quad is entry `first` of the row above. False if the block is damaged. */
+CODEC_FN bool measure_group(const struct block_task *task, const union quad_group *group,
+                            struct magsgn_reader *reader, const struct bottom_row *restrict above,
+                            size_t first, struct measured_group *restrict measured) {
+    uint32_t totals[LANES], room[LANES], ends[LANES];
     const uint32_t most_exponent = task->most_exponent, start = reader->position;
+    widen_lanes(group->quads, measured->quads);
     FOR_LANES (q) {
         const size_t at = first + q;
-        const uint32_t bound = exponent_bound(quads[q], above->right[at - 1] | above->left[at] |
-                                                            above->right[at] | above->left[at + 1]);
+        const uint32_t nearest =
+            above->right[at - 1] | above->left[at] | above->right[at] | above->left[at + 1];
+        const uint32_t bound = exponent_bound(measured->quads[q], nearest);
         room[q] = most_exponent - bound;
-        lengths[q] = sample_lengths(quads[q], bound);
-        totals[q] = total_length(lengths[q]);
+        measured->lengths[q] = sample_lengths(measured->quads[q], bound);
+        totals[q] = total_length(measured->lengths[q]);
     }
     running_sums(totals, ends);
-    reader->position += ends[LANES - 1];
-    if (any_lane_has(room, 1U << 31) || magsgn_overrun(reader->position, reader->prefix))
-        return false;
-
-    uint32_t windows[4][LANES];
     FOR_LANES (q)
-        positions[q] = start + ends[q] - totals[q];
-    read_windows(reader->plain, positions, windows[0], windows[1]);
+        measured->positions[q] = start + ends[q] - totals[q];
+    reader->position += ends[LANES - 1];
+    return !any_lane_has(room, 1U << 31) && !magsgn_overrun(reader->position, reader->prefix);
+}
+
+CODEC_FN void decode_group(bool wide, const struct block_task *task,
+                           const struct measured_group *restrict measured, const uint8_t *plain,
+                           struct bottom_row *restrict bottom, size_t first,
+                           struct group_samples *restrict out) {
+    const uint32_t *quads = measured->quads, *lengths = measured->lengths;
+    uint32_t windows[4][LANES];
+    read_windows(plain, measured->positions, windows[0], windows[1]);
     if (wide) {
+        uint32_t positions[LANES];
         FOR_LANES (q)
-            positions[q] += total_length(lengths[q] << 16);
-        read_windows(reader->plain, positions, windows[2], windows[3]);
+            positions[q] = measured->positions[q] + total_length(lengths[q] << 16);
+        read_windows(plain, positions, windows[2], windows[3]);
     }
 
     const uint32_t bit_plane = task->bit_plane;
@@ -175,7 +192,6 @@ CODEC_FN bool decode_group(bool wide, const struct block_task *task, const uint3
         bottom->left[first + q] = values[1];
         bottom->right[first + q] = values[3];
     }
-    return true;
 }
 
 CODEC_FN void store_row(bool wide, bool reversible, uint8_t *restrict to,
@@ -202,6 +218,20 @@ CODEC_FN void store_group(bool wide, const struct block_task *task, uint8_t *sam
     }
 }
 
+/* Gives false, and fills in nothing, if all the next group's quads are zeros. */
+CODEC_FN bool read_group(struct quad_reader *reader, bool in_first_row, union quad_group *group) {
+    if (in_first_row)
+        read_first_row_group(reader, group->pairs);
+    else if (skip_empty_group(reader))
+        return false;
+    else
+        read_later_group(reader, group->pairs);
+    return true;
+}
+
+/* Measuring a group and reading one's quads are both long chains of steps. So the next group is
+ * read between measuring this one and decoding it, and the processor has other work while it waits.
+ */
 CODEC_FN bool decode_rows(bool wide, const struct block_task *task, struct quad_reader *quad_reader,
                           struct magsgn_reader *magsgn, uint8_t *samples) {
     static const struct group_samples zeros;
@@ -211,32 +241,32 @@ CODEC_FN bool decode_rows(bool wide, const struct block_task *task, struct quad_
         memset(rows[i].left, 0, size);
         memset(rows[i].right, 0, size);
     }
+    union quad_group group;
+    bool any = read_group(quad_reader, true, &group);
     for (uint32_t y = 0; y < task->height; y += 2) {
         struct bottom_row *bottom = &rows[y / 2 % 2];
         const struct bottom_row *above = &rows[(y / 2 + 1) % 2];
         for (uint32_t x = 0; x < task->width; x += 2 * GROUP_QUADS) {
-            union {
-                uint32_t pairs[GROUP_PAIRS];
-                uint16_t quads[GROUP_QUADS];
-            } group;
-            const bool any = y == 0 || !skip_empty_group(quad_reader);
-            if (y == 0)
-                read_first_row_group(quad_reader, group.pairs);
-            else if (any)
-                read_later_group(quad_reader, group.pairs);
-
             const size_t first = 1 + x / 2;
+            struct measured_group measured;
+            if (any && !measure_group(task, &group, magsgn, above, first, &measured))
+                return false;
+
+            const bool ends_row = x + 2 * GROUP_QUADS >= task->width;
+            const bool ends_block = ends_row && y + 2 >= task->height;
+            const bool any_in_next =
+                !ends_block && read_group(quad_reader, y == 0 && !ends_row, &group);
+
             struct group_samples decoded;
-            if (!any) {
+            if (any) {
+                decode_group(wide, task, &measured, magsgn->plain, bottom, first, &decoded);
+                store_group(wide, task, samples, x, y, &decoded);
+            } else {
                 memset(bottom->left + first, 0, GROUP_QUADS * sizeof(uint32_t));
                 memset(bottom->right + first, 0, GROUP_QUADS * sizeof(uint32_t));
-            } else {
-                uint32_t quads[LANES];
-                widen_lanes(group.quads, quads);
-                if (!decode_group(wide, task, quads, magsgn, above, bottom, first, &decoded))
-                    return false;
+                store_group(wide, task, samples, x, y, &zeros);
             }
-            store_group(wide, task, samples, x, y, any ? &decoded : &zeros);
+            any = any_in_next;
         }
     }
     return true;
