@@ -203,6 +203,8 @@ static gboolean runs(const struct decode_contender *contender,
                      const struct decode_workload *workload) {
     if (!listed(only_contenders, contender->name) || (contender->on_gpu && !have_gpu))
         return FALSE;
+    if (workload->output_format && !workload->to_host && contender == &our_cpu_decoder)
+        return TRUE;
     if (workload->output_format || workload->reduce || workload->pageable || workload->tenfold)
         return contender == &our_cuda_decoder;
     if (contender->only_coder &&
