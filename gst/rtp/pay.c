@@ -42,9 +42,9 @@ typedef struct {
     enum segment_side side; /* The last frame lay here. */
     guint maximum_bitrate;  /* This is upstream's tag, or 0. */
 
-    gboolean sends_segments;        /* This follows `segmented`, but only between frames. */
-    GstClockTime first_segment_pts; /* It is valid until the second segment has been sent. */
-    GstBuffer *early_segment;       /* This bottom segment waits for the top one of its frame. */
+    gboolean sends_segments;     /* This follows `segmented`, but only between frames. */
+    GstClockTime first_half_pts; /* A first field or segment had this, and no image has followed. */
+    GstBuffer *early_segment;    /* This bottom segment waits for the top one of its frame. */
 } GstRtpJ2kSclPay;
 
 typedef GstRTPBasePayloadClass GstRtpJ2kSclPayClass;
@@ -182,9 +182,9 @@ static GstClockTime period_of(const GstBuffer *input) {
 
 /* Returns the PTS from which the base class will make the image's RTP timestamp. */
 static GstClockTime stamp(GstRtpJ2kSclPay *self, const GstBuffer *input, enum image_type type) {
-    const GstClockTime partner_pts = self->first_segment_pts;
+    const GstClockTime partner_pts = self->first_half_pts;
     GstClockTime pts = GST_BUFFER_PTS(input);
-    self->first_segment_pts = GST_CLOCK_TIME_NONE;
+    self->first_half_pts = GST_CLOCK_TIME_NONE;
     /* Both segments of a frame have the time of the first, even if that one never came. */
     if (type == IMAGE_SECOND_SEGMENT) {
         const GstClockTime period = period_of(input);
@@ -193,8 +193,13 @@ static GstClockTime stamp(GstRtpJ2kSclPay *self, const GstBuffer *input, enum im
         pts -= MIN(pts, period);
     }
     pts = time_grid_place(&self->grid, &self->parent, self->input, pts);
-    if (type == IMAGE_FIRST_SEGMENT)
-        self->first_segment_pts = pts;
+    if (type == IMAGE_FRAME || type == IMAGE_SECOND_SEGMENT)
+        return pts;
+    /* A seek into a frame's second field would give both fields the same time. */
+    if (image_starts_frame(type))
+        self->first_half_pts = pts;
+    else if (GST_CLOCK_TIME_IS_VALID(pts) && pts == partner_pts)
+        pts = time_just_after(&self->parent, pts);
     return pts;
 }
 
@@ -402,7 +407,7 @@ static GstFlowReturn handle_buffer(GstRTPBasePayload *base, GstBuffer *buffer) {
 
 static void forget_position(GstRtpJ2kSclPay *self) {
     gst_clear_buffer(&self->early_segment);
-    self->first_segment_pts = GST_CLOCK_TIME_NONE;
+    self->first_half_pts = GST_CLOCK_TIME_NONE;
     self->next_pts = 0;
     self->grid = (struct time_grid){0};
     field_pairs_restart(&self->pairs);

@@ -89,6 +89,10 @@ GstClockTime time_grid_place(struct time_grid *grid, GstRTPBasePayload *payloade
     return nearest_inside(segment, moved);
 }
 
+GstClockTime time_just_after(const GstRTPBasePayload *payloader, GstClockTime pts) {
+    return nearest_inside(&payloader->segment, pts + GST_MSECOND);
+}
+
 guint32 timestamp_of_pts(GstRTPBasePayload *payloader, GstClockTime pts) {
     GstClockTime time = GST_CLOCK_TIME_NONE;
     if (payloader->segment.format == GST_FORMAT_TIME)

@@ -20,5 +20,8 @@ struct time_grid {
 GstClockTime time_grid_place(struct time_grid *grid, GstRTPBasePayload *payloader,
                              const GstStructure *video, GstClockTime pts);
 
+/* Returns a PTS that makes a later timestamp than `pts` does, if the segment has room for one. */
+GstClockTime time_just_after(const GstRTPBasePayload *payloader, GstClockTime pts);
+
 /* Returns the RTP timestamp that the base class makes of this PTS. */
 guint32 timestamp_of_pts(GstRTPBasePayload *payloader, GstClockTime pts);

@@ -147,7 +147,7 @@ static void test_seek_into_second_field(void) {
     for (guint i = 0; i < 8; i++)
         push_at(payloader, i, i * FIELD_TIME, i % 2 ? BOTTOM : TOP);
     expect_image(payloader, 2, 1, 0);
-    expect_image(payloader, 3, 2, 0);
+    expect_image(payloader, 3, 2, 90);
     expect_image(payloader, 4, 1, 1800);
     expect_image(payloader, 5, 2, 3599);
     harness_expect_nothing(payloader);
