@@ -49,6 +49,9 @@ enum marker {
 #define FIRST_MARKER 0xFF30
 #define FIRST_SEGMENT 0xFF40
 
+/* SOT counts a tile's parts in one byte. */
+#define MAX_PARTS_OF_TILE 255
+
 /* These sizes are in bytes, and count the marker. */
 #define MARKER_SIZE 2
 #define SOT_SIZE 12

@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/base/host_state.h"
+#include "common/codec/markers.h"
 #include "common/encode/input_format.h"
 #include "common/encode/profiles.h"
 

@@ -9,7 +9,6 @@
 
 #define MAX_PIXELS (1U << 28)
 #define MAX_TILES 65535U
-#define MAX_PARTS_OF_TILE 255
 
 /* A sample's place in its row is counted in bits, in 32. */
 #define MAX_ROW_BYTES (1U << 28)

@@ -2,12 +2,11 @@
 #include "common/transcode/new_packets.h"
 
 #include "common/base/error.h"
+#include "common/codec/markers.h"
 #include "common/encode/math/packet_header.h"
 #include "common/syntax/packet_reader.h"
 
 #include <stdlib.h>
-
-#define MOST_PARTS_IN_TILE 255
 
 /* HT's refinement passes have a length of their own, of up to 16 bits. Other people's bands may
  * have two more bit-planes than the encoder's. */
@@ -68,7 +67,7 @@ static bool add_divided_packets(struct planner *planner, uint32_t tile, htj2k_er
         while (planner->reader.places.at[i].start >= part->end && part->next != NO_TILE_PART)
             part = &parts[part->next];
         const uint32_t index = plan->parts[plan->part_count - 1].index + 1U;
-        if (part != before && i > 0 && index < MOST_PARTS_IN_TILE)
+        if (part != before && i > 0 && index < MAX_PARTS_OF_TILE)
             start_part(plan, tile, index);
         add_packet(plan, &order->precincts.at[packet.precinct],
                    packet.precinct - ordered.first_precinct);
