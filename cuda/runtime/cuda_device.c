@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/runtime/cuda_device.h"
 
+#include "common/base/error.h"
 #include "common/base/host_state.h"
 #include "cuda/runtime/gpu_memory.h"
 #include "cuda/runtime/module.h"
@@ -48,6 +49,8 @@ static uint32_t count_gpus(htj2k_error *error) {
     const bool counted =
         driver_load(&driver, &obstacle, error) && CU(&driver, error, cuDeviceGetCount, &count);
     driver_unload(&driver);
+    if (counted && count == 0)
+        error_set(error, HTJ2K_ERROR_CUDA, "CUDA sees no GPU");
     return counted ? count : 0;
 }
 

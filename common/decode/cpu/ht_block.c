@@ -229,9 +229,8 @@ CODEC_FN bool read_group(struct quad_reader *reader, bool in_first_row, union qu
     return true;
 }
 
-/* Measuring a group and reading one's quads are both long chains of steps. So the next group is
- * read between measuring this one and decoding it, and the processor has other work while it waits.
- */
+/* Reading a group's quads is a long chain of steps, and so is measuring them. The next group is
+ * read between measuring this one and decoding it, so that the processor can overlap the chains. */
 CODEC_FN bool decode_rows(bool wide, const struct block_task *task, struct quad_reader *quad_reader,
                           struct magsgn_reader *magsgn, uint8_t *samples) {
     static const struct group_samples zeros;
