@@ -16,6 +16,7 @@
 #define PERIOD_VECTORS 15
 #define PERIOD_WORDS (PERIOD_VECTORS * VECTOR_WORDS)
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name
 #define FOR_WORDS(word) UNROLLED_OR_VECTORISED for (size_t word = 0; word < VECTOR_WORDS; word++)
 
 /* A word_term for each word of a vector, all from one source. */
