@@ -29,13 +29,16 @@ static void assert_opens(const char *options, const char *cause, const char *adv
 }
 
 static void test_wrong_device(void) {
+    assert_opens("", NULL, NULL, FALSE);
+    assert_opens("cuda-device-id=99", "no GPU for cuda-device-id=99", "Set cuda-device-id", TRUE);
+    assert_opens("cuda-device-id=99 backend=cpu", "backend=cpu", NULL, FALSE);
+
     const guint count = htj2k_gpu_count(NULL);
     g_assert_cmpuint(count, >, 0);
     g_autofree char *last = g_strdup_printf("cuda-device-id=%u", count - 1);
     g_autofree char *past = g_strdup_printf("cuda-device-id=%u", count);
     assert_opens(last, NULL, NULL, FALSE);
-    assert_opens(past, "no GPU for cuda-device-id=", "Set cuda-device-id", TRUE);
-    assert_opens("cuda-device-id=99 backend=cpu", "backend=cpu", NULL, FALSE);
+    assert_opens(past, past, "Set cuda-device-id", TRUE);
 }
 
 static void test_broken_installation(void) {
