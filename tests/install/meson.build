@@ -5,7 +5,7 @@ install_programs = {
 
 folders += {'install': {'programs': install_programs}}
 
-# These make builds of their own, which take longer than all other tests together.
+# These make builds of their own, which take nearly as long as all other tests together.
 test('installing', find_program('installing'), protocol: 'tap', suite: 'install', timeout: 600, priority: 1)
 test('packages', find_program('packages'), protocol: 'tap', suite: 'install', timeout: 600, priority: 1)
 
