@@ -103,7 +103,7 @@ static void test_fork(void) {
     g_autoptr(htj2k_decoder) decoder = decoder_open(device, "");
     const htj2k_picture picture = sample_picture(sample);
     htj2k_job *job = submit_pictures(decoder, &picture, 1);
-    const pid_t child = fork();
+    const pid_t child = fork_safely();
     if (!child) {
         alarm(PATIENCE);
         assert_all_refused(device, decoder, job, "fork()");

@@ -115,7 +115,7 @@ static void test_fork(void) {
     const htj2k_frame frame = frame_into(output);
     htj2k_job *job = submit(encoder, &frame, 1);
 
-    const pid_t child = fork();
+    const pid_t child = fork_safely();
     if (!child) {
         alarm(PATIENCE);
         assert_all_refused(device, encoder, job, stages, "fork()");

@@ -3,6 +3,7 @@
 
 #include <fenv.h>
 #include <string.h>
+#include <unistd.h>
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
@@ -38,4 +39,26 @@ void *resized(const void *structs, gsize own_size, gsize count, size_t size) {
         memcpy(array + i * size, &size, sizeof size);
     }
     return array;
+}
+
+#ifdef __SANITIZE_ADDRESS__
+static guint threads_awake(void) {
+    g_autoptr(GDir) threads = g_dir_open("/proc/self/task", 0, NULL);
+    guint awake = 0;
+    for (const char *id; (id = g_dir_read_name(threads));) {
+        g_autofree char *path = g_build_filename("/proc/self/task", id, "status", NULL);
+        g_autofree char *status = NULL;
+        awake += g_file_get_contents(path, &status, NULL, NULL) && !strstr(status, "State:\tS");
+    }
+    return awake;
+}
+#endif
+
+pid_t fork_safely(void) {
+#ifdef __SANITIZE_ADDRESS__
+    /* It looks twice, since a thread may wake another that has just been counted as asleep. */
+    for (int quiet = 0; quiet < 2; g_usleep(1000))
+        quiet = threads_awake() == 1 ? quiet + 1 : 0;
+#endif
+    return fork();
 }
