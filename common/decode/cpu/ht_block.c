@@ -15,7 +15,7 @@
 /* A block's rows lie too far apart for the processor to see them coming. */
 #define ROWS_PREFETCHED 8
 
-/* Gives a word from the middle of a stream, where stream_word()'s care is not needed. */
+/* Gives a word from the middle of a stream, where stream_byte()'s care is not needed. */
 CODEC_FN uint32_t inner_word(enum cleanup_stream stream, const uint8_t *part, uint32_t part_size,
                              ptrdiff_t index) {
     if (stream == STREAM_VLC)
@@ -47,7 +47,7 @@ CODEC_FN void unstuff(enum cleanup_stream stream, const uint8_t *part, uint32_t 
     uint64_t bits = 0;
     for (uint32_t index = 0; plain < end; index += 4) {
         const uint32_t word = index == 0 || index + 6 > part_size
-                                  ? stream_word(stream, part, part_size, index)
+                                  ? joined_bytes(stream_bytes_from(stream, part, part_size, index))
                                   : inner_word(stream, part, part_size, index);
         const struct plain_bits more = unstuff_word(stream, before, word);
         before = word;
@@ -81,9 +81,9 @@ struct magsgn_reader {
     uint32_t position, prefix;
 };
 
-/* A group's coefficients, in its top and bottom rows. */
+/* A group's top and bottom rows of coefficients. Narrow ones lie two in a word. */
 struct group_samples {
-    int32_t rows[2][2 * GROUP_QUADS];
+    uint32_t rows[2][2 * GROUP_QUADS];
 };
 
 union quad_group {
@@ -136,7 +136,7 @@ CODEC_FN void read_windows(const uint8_t *plain, const uint32_t *restrict positi
 
 /* Where a group's MagSgn bits lie. */
 struct measured_group {
-    uint32_t quads[LANES], lengths[LANES], positions[LANES];
+    uint32_t quads[LANES], bounds[LANES], lengths[LANES], positions[LANES];
 };
 
 /* The group's first quad is entry `first` of the row above. False if the block is damaged. */
@@ -152,6 +152,7 @@ CODEC_FN bool measure_group(const struct block_task *task, const union quad_grou
             above->right[at - 1] | above->left[at] | above->right[at] | above->left[at + 1];
         const uint32_t bound = exponent_bound(measured->quads[q], nearest);
         room[q] = most_exponent - bound;
+        measured->bounds[q] = bound;
         measured->lengths[q] = sample_lengths(measured->quads[q], bound);
         totals[q] = total_length(measured->lengths[q]);
     }
@@ -162,46 +163,59 @@ CODEC_FN bool measure_group(const struct block_task *task, const union quad_grou
     return !any_lane_has(room, 1U << 31) && !magsgn_overrun(reader->position, reader->prefix);
 }
 
-CODEC_FN void decode_group(bool wide, const struct block_task *task,
-                           const struct measured_group *restrict measured, const uint8_t *plain,
-                           struct bottom_row *restrict bottom, size_t first,
-                           struct group_samples *restrict out) {
-    const uint32_t *quads = measured->quads, *lengths = measured->lengths;
-    uint32_t windows[4][LANES];
-    read_windows(plain, measured->positions, windows[0], windows[1]);
-    if (wide) {
-        uint32_t positions[LANES];
-        FOR_LANES (q)
-            positions[q] = measured->positions[q] + total_length(lengths[q] << 16);
-        read_windows(plain, positions, windows[2], windows[3]);
-    }
-
-    const uint32_t bit_plane = task->bit_plane;
-    const bool reversible = task->reversible;
+CODEC_FN void decode_narrow_group(const struct block_task *task,
+                                  const struct measured_group *restrict measured,
+                                  const uint8_t *plain, struct bottom_row *restrict bottom,
+                                  size_t first, struct group_samples *restrict out) {
+    const struct reconstruction reconstruction =
+        reconstruction_for(task->bit_plane, task->reversible);
+    uint32_t low[LANES], high[LANES];
+    read_windows(plain, measured->positions, low, high);
     FOR_LANES (q) {
-        struct magsgn_window window = {windows[0][q], windows[1][q]};
-        uint32_t values[4];
+        const struct narrow_quad quad =
+            decode_narrow_quad(measured->quads[q], measured->bounds[q], measured->lengths[q],
+                               (struct magsgn_window){low[q], high[q]}, reconstruction);
+        out->rows[0][q] = quad.top.coefficients;
+        out->rows[1][q] = quad.bottom.coefficients;
+        bottom->left[first + q] = quad.bottom.values & UINT16_MAX;
+        bottom->right[first + q] = quad.bottom.values >> 16;
+    }
+}
+
+CODEC_FN void decode_wide_group(const struct block_task *task,
+                                const struct measured_group *restrict measured,
+                                const uint8_t *plain, struct bottom_row *restrict bottom,
+                                size_t first, struct group_samples *restrict out) {
+    const bool reversible = task->reversible;
+    const struct reconstruction reconstruction = reconstruction_for(task->bit_plane, reversible);
+    uint32_t right_positions[LANES], low[2][LANES], high[2][LANES];
+    FOR_LANES (q)
+        right_positions[q] = measured->positions[q] + left_column_length(measured->lengths[q]);
+    read_windows(plain, measured->positions, low[0], high[0]);
+    read_windows(plain, right_positions, low[1], high[1]);
+    FOR_LANES (q) {
+        struct wide_column columns[2];
         UNROLLED
-        for (uint32_t n = 0; n < 4; n++) {
-            if (wide && n == 2)
-                window = (struct magsgn_window){windows[2][q], windows[3][q]};
-            values[n] = take_value(&window, quads[q], lengths[q], n);
-            out->rows[n % 2][2 * q + n / 2] =
-                coefficient_of(quads[q], n, values[n], bit_plane, reversible);
+        for (uint32_t x = 0; x < 2; x++) {
+            columns[x] =
+                decode_wide_column(measured->quads[q], x, measured->bounds[q], measured->lengths[q],
+                                   (struct magsgn_window){low[x][q], high[x][q]}, reconstruction);
+            out->rows[0][2 * q + x] = columns[x].top.coefficients;
+            out->rows[1][2 * q + x] = columns[x].bottom.coefficients;
         }
-        bottom->left[first + q] = values[1];
-        bottom->right[first + q] = values[3];
+        bottom->left[first + q] = columns[0].bottom.values;
+        bottom->right[first + q] = columns[1].bottom.values;
     }
 }
 
 CODEC_FN void store_row(bool wide, bool reversible, uint8_t *restrict to,
-                        const int32_t *restrict row, uint32_t count) {
-    for (uint32_t x = 0; x < count; x++) {
-        if (wide)
-            ((coef *)to)[x] = sample_to_coef(reversible, row[x]);
-        else
-            ((int16_t *)to)[x] = (int16_t)row[x];
+                        const uint32_t *restrict row, uint32_t count) {
+    if (!wide) {
+        memcpy(to, row, count * sizeof(int16_t));
+        return;
     }
+    for (uint32_t x = 0; x < count; x++)
+        ((coef *)to)[x] = sample_to_coef(reversible, (int32_t)row[x]);
 }
 
 CODEC_FN void store_group(bool wide, const struct block_task *task, uint8_t *samples, uint32_t x,
@@ -258,7 +272,10 @@ CODEC_FN bool decode_rows(bool wide, const struct block_task *task, struct quad_
 
             struct group_samples decoded;
             if (any) {
-                decode_group(wide, task, &measured, magsgn->plain, bottom, first, &decoded);
+                if (wide)
+                    decode_wide_group(task, &measured, magsgn->plain, bottom, first, &decoded);
+                else
+                    decode_narrow_group(task, &measured, magsgn->plain, bottom, first, &decoded);
                 store_group(wide, task, samples, x, y, &decoded);
             } else {
                 memset(bottom->left + first, 0, GROUP_QUADS * sizeof(uint32_t));

@@ -39,14 +39,23 @@ CODEC_FN uint32_t stream_byte(enum cleanup_stream stream, const uint8_t *part, u
     return part[at] | (at == size - 2 ? 15 : 0);
 }
 
-/* Four bytes from turn `index` on, the first lowest. */
-CODEC_FN uint32_t stream_word(enum cleanup_stream stream, const uint8_t *part, uint32_t size,
-                              uint32_t index) {
-    uint32_t word = 0;
+/* Four bytes of a stream. A GPU goes on while they are loaded, until they are joined. */
+struct stream_bytes {
+    uint32_t at[4];
+};
+
+CODEC_FN struct stream_bytes stream_bytes_from(enum cleanup_stream stream, const uint8_t *part,
+                                               uint32_t size, uint32_t index) {
+    struct stream_bytes bytes;
     UNROLLED
     for (uint32_t i = 0; i < 4; i++)
-        word |= stream_byte(stream, part, size, index + i) << 8 * i;
-    return word;
+        bytes.at[i] = stream_byte(stream, part, size, index + i);
+    return bytes;
+}
+
+/* The first byte is lowest. */
+CODEC_FN uint32_t joined_bytes(struct stream_bytes bytes) {
+    return bytes.at[0] | bytes.at[1] << 8 | bytes.at[2] << 16 | bytes.at[3] << 24;
 }
 
 /* What stands for the word before a stream's first. */

@@ -79,22 +79,26 @@ CODEC_FN struct quad_reader quad_reader_for(const struct quad_tables *tables, co
     return reader;
 }
 
-/* Makes at least `wanted` symbols ready, which is at most 32. */
+/* Makes at least `wanted` symbols ready, which is at most 32. Bits are topped up outside the inner
+ * loop, because a warp that passes there waits for the last load of any of its lanes. */
 CODEC_FN void ready_mel_symbols(struct mel_reader *mel, const struct mel_step *steps,
                                 uint32_t wanted) {
-    while (mel->symbol_count < wanted) {
-        if (mel->bit_count < MEL_STEP_BITS) {
+    do {
+        if (mel->bit_count <= 32) {
             mel->bits |= (uint64_t)mel->word_ahead << mel->bit_count;
             mel->bit_count += 32;
             mel->word_ahead = mel->words[min_u32(mel->next_word++, mel->last_word)];
         }
-        const struct mel_step step = steps[mel->row + low_bits((uint32_t)mel->bits, MEL_STEP_BITS)];
-        mel->symbols |= (uint64_t)step.symbols << mel->symbol_count;
-        mel->symbol_count += step.symbol_count;
-        mel->bits >>= step.bit_count;
-        mel->bit_count -= step.bit_count;
-        mel->row = step.next_row;
-    }
+        while (mel->symbol_count < wanted && mel->bit_count >= MEL_STEP_BITS) {
+            const struct mel_step step =
+                steps[mel->row + low_bits((uint32_t)mel->bits, MEL_STEP_BITS)];
+            mel->symbols |= (uint64_t)step.symbols << mel->symbol_count;
+            mel->symbol_count += step.symbol_count;
+            mel->bits >>= step.bit_count;
+            mel->bit_count -= step.bit_count;
+            mel->row = step.next_row;
+        }
+    } while (mel->symbol_count < wanted);
 }
 
 CODEC_FN void drop_mel_symbols(struct mel_reader *mel, uint32_t count) {

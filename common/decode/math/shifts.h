@@ -44,6 +44,15 @@ CODEC_FN uint32_t shift_pairs_down(uint32_t low, uint32_t high, uint32_t count) 
 #endif
 }
 
+/* The low halves of two words, the first lowest. */
+CODEC_FN uint32_t low_halves(uint32_t first, uint32_t second) {
+#ifdef __CUDACC__
+    return __byte_perm(first, second, 0x5410);
+#else
+    return (first & UINT16_MAX) | second << 16;
+#endif
+}
+
 /* The 32 bits from any position on. It reads eight bytes at any address, so it is for a CPU. */
 CODEC_FN uint32_t bits_from(const uint8_t *bytes, uint32_t position) {
     uint64_t bits;

@@ -43,13 +43,17 @@ struct lane_place {
     lifted_span rows;
     uint32_t pitch, column; /* A lane beyond the level's edge loads any column. */
     uint32_t absent;
-    bool at_edge; /* It is set in all lanes if any has an edge, or if a band is absent. */
+    /* It is set in all lanes if an edge may lie within any of them, or if a band is absent. */
+    bool ragged;
 };
 
 DEVICE_FN lane_place lane_place_in(const level_task &task, int32_t strip_x) {
     const lifted_span columns = lifted_span_of(task.x0, task.x1);
     const int32_t x = strip_x + (static_cast<int32_t>(lane_index()) - 1) * LANE_WIDTH;
     const uint32_t absent = absent_bands(&task);
+    const bool left_is_ragged = columns.begin % LANE_WIDTH && strip_x - LANE_WIDTH <= columns.begin;
+    const bool right_is_ragged =
+        columns.end % LANE_WIDTH && strip_x + GPU_LEVEL_STRIP_WIDTH + LANE_WIDTH > columns.end;
     return {x,
             columns.begin - x,
             columns.end - 1 - x,
@@ -57,8 +61,7 @@ DEVICE_FN lane_place lane_place_in(const level_task &task, int32_t strip_x) {
             task.pitch,
             min_u32(max_i32(x, 0) / 2, task.pitch - LANE_WIDTH / 2),
             absent,
-            absent || strip_x - LANE_WIDTH <= columns.begin ||
-                strip_x + GPU_LEVEL_STRIP_WIDTH + LANE_WIDTH > columns.end};
+            absent || left_is_ragged || right_is_ragged};
 }
 
 /* A lane's parts of rows y and y + 1 lie at these places in the bands. */
@@ -67,8 +70,12 @@ struct row_places {
 };
 
 DEVICE_FN row_places places_of_rows(const lane_place &place, int32_t y) {
-    const uint32_t even = mirror(y, place.rows.begin, place.rows.end);
-    const uint32_t odd = mirror(y + 1, place.rows.begin, place.rows.end);
+    uint32_t even = y, odd = y + 1;
+    /* One test spares most rows the several that mirror() makes. */
+    if (y < place.rows.begin || y + 1 >= place.rows.end) {
+        even = mirror(y, place.rows.begin, place.rows.end);
+        odd = mirror(y + 1, place.rows.begin, place.rows.end);
+    }
     return {even / 2 * place.pitch + place.column, odd / 2 * place.pitch + place.column};
 }
 
@@ -85,27 +92,32 @@ DEVICE_FN loaded_rows<Sample> load_rows(const level_task &task, row_places place
              load_vector<Sample>(task.bands[BAND_HH], places.odd)}};
 }
 
-/* At an edge, the neighbour that is missing is the other one. */
-template <bool Reversible, bool AtEdge>
+/* At an edge, the neighbour that is missing is the other one. Most edges lie between two lanes,
+ * which is cheaper, since only the value from the next lane is then missing. */
+template <bool Reversible, bool Ragged>
 DEVICE_FN void lift_along(lane_row &row, const lane_place &place) {
 #pragma unroll
     for (int step = lifting_steps(Reversible) - 1; step >= 0; step--) {
         const bool changes_even = step % 2;
-        const coef other = changes_even ? from_left(row.at[LANE_WIDTH - 1]) : from_right(row.at[0]);
+        coef other = changes_even ? from_left(row.at[LANE_WIDTH - 1]) : from_right(row.at[0]);
+        const bool other_is_missing =
+            changes_even ? place.first == 0 : place.last == LANE_WIDTH - 1;
+        if (!Ragged && other_is_missing)
+            other = row.at[changes_even ? 1 : LANE_WIDTH - 2];
 #pragma unroll
         for (int i = !changes_even; i < LANE_WIDTH; i += 2) {
             const coef left = i > 0 ? row.at[i - 1] : other;
             const coef right = i + 1 < LANE_WIDTH ? row.at[i + 1] : other;
             row.at[i] =
-                unlift(Reversible, step, row.at[i], AtEdge && i == place.first ? right : left,
-                       AtEdge && i == place.last ? left : right);
+                unlift(Reversible, step, row.at[i], Ragged && i == place.first ? right : left,
+                       Ragged && i == place.last ? left : right);
         }
     }
 }
 
 template <bool Reversible, typename Sample>
-DEVICE_FN void lift_rows(const loaded_rows<Sample> &loaded, const level_task &task,
-                         const lane_place &place, lane_row (&rows)[2]) {
+DEVICE_FN void dequantise_rows(const loaded_rows<Sample> &loaded, const level_task &task,
+                               lane_row (&rows)[2]) {
 #pragma unroll
     for (int i = 0; i < LANE_WIDTH / 2; i++) {
 #pragma unroll
@@ -116,7 +128,11 @@ DEVICE_FN void lift_rows(const loaded_rows<Sample> &loaded, const level_task &ta
             rows[band / 2].at[2 * i + band % 2] = dequantise(Reversible, stored, task.scales[band]);
         }
     }
-    if (!place.at_edge) {
+}
+
+template <bool Reversible>
+DEVICE_FN void lift_rows(const lane_place &place, lane_row (&rows)[2]) {
+    if (!place.ragged) {
         lift_along<Reversible, false>(rows[0], place);
         lift_along<Reversible, false>(rows[1], place);
         return;

@@ -6,24 +6,21 @@
 
 #include "cuda/decode/kernels/row_writer.cuh"
 
-/* One component on its way down a strip. Rows are loaded Ahead pairs before they are needed. */
-template <typename Sample, int Ahead>
+/* One component on its way down a strip. A pair of rows is loaded while the last is lifted. */
+template <typename Sample>
 struct sliding_component {
-    loaded_rows<Sample> loaded[Ahead];
+    loaded_rows<Sample> loaded;
     coef state[MAX_LIFTING_STEPS * LANE_WIDTH];
 };
 
-/* Feeds in the oldest loaded pair, loads another, and gives the two rows that are finished. */
-template <bool Reversible, typename Sample, int Ahead>
-DEVICE_FN void slide_down(sliding_component<Sample, Ahead> &sliding, const level_task &task,
+/* Feeds in the loaded pair, loads the next, and gives the two rows that are finished. */
+template <bool Reversible, typename Sample>
+DEVICE_FN void slide_down(sliding_component<Sample> &sliding, const level_task &task,
                           const lane_place &place, row_places next, lane_row &even, lane_row &odd) {
-    const loaded_rows<Sample> oldest = sliding.loaded[0];
-#pragma unroll
-    for (int i = 1; i < Ahead; i++)
-        sliding.loaded[i - 1] = sliding.loaded[i];
-    sliding.loaded[Ahead - 1] = load_rows<Sample>(task, next);
     lane_row rows[2];
-    lift_rows<Reversible>(oldest, task, place, rows);
+    dequantise_rows<Reversible>(sliding.loaded, task, rows);
+    sliding.loaded = load_rows<Sample>(task, next);
+    lift_rows<Reversible>(place, rows);
 #pragma unroll
     for (int i = 0; i < LANE_WIDTH; i++) {
         const row_pair done =
@@ -60,23 +57,19 @@ template <bool Reversible, typename Sample, sweep_kind Kind>
 DEVICE_FN void undo_strip(level_shared &shared, level_strip strip) {
     constexpr int Components = Kind == SWEEP_LAST_WITH_COLOUR ? 3 : 1;
     constexpr int Parked = Components == 3 ? PARKED_COMPONENTS : 0;
-    constexpr int Ahead = Components == 3 || sizeof(Sample) == sizeof(coef) ? 1 : 2;
     const level_task *tasks = shared.tasks;
     const lane_place place = lane_place_in(*tasks, strip.x);
     const row_writer writer = row_writer_for(*tasks, place.x);
     const int32_t delay = lifting_steps(Reversible), first_row = max_i32(strip.y, tasks->result.y0);
-    sliding_component<Sample, Ahead> sliding[Components] = {};
+    sliding_component<Sample> sliding[Components] = {};
 #pragma unroll
     for (int c = 0; c < Components; c++) {
         if (c < Parked)
             park<Reversible>(shared.parked[c], sliding[c].state);
-#pragma unroll
-        for (int i = 0; i < Ahead; i++)
-            sliding[c].loaded[i] =
-                load_rows<Sample>(tasks[c], places_of_rows(place, strip.y - delay + 2 * i));
+        sliding[c].loaded = load_rows<Sample>(tasks[c], places_of_rows(place, strip.y - delay));
     }
     for (int32_t y = strip.y - 2 * delay; y < strip.end_y; y += 2) {
-        const row_places next = places_of_rows(place, y + delay + 2 * Ahead);
+        const row_places next = places_of_rows(place, y + delay + 2);
         lane_row rows[2][Components];
 #pragma unroll
         for (int c = 0; c < Components; c++) {
@@ -126,11 +119,11 @@ DEVICE_FN void undo_level(const decode_args &args) {
         undo_strip<false, int16_t, Kind>(shared, strip);
 }
 
-DECODE_KERNEL(undo_inner_level, 4) {
+DECODE_KERNEL(undo_inner_level, 5) {
     undo_level<SWEEP_INNER>(args);
 }
 
-DECODE_KERNEL(undo_last_level, 4) {
+DECODE_KERNEL(undo_last_level, 5) {
     undo_level<SWEEP_LAST>(args);
 }
 

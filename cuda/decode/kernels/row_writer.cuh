@@ -56,7 +56,7 @@ DEVICE_FN void write_samples(const row_writer &writer, const level_target target
         samples[i] = finished_sample(Reversible, row.at[i], &target);
 #pragma unroll
     for (int i = 0; i < LANE_WIDTH / 2; i++)
-        pairs[i] = __byte_perm(samples[2 * i], samples[2 * i + 1], 0x5410);
+        pairs[i] = low_halves(samples[2 * i], samples[2 * i + 1]);
     const uintptr_t to = address_of(target, writer.x, y, target.sample_bytes);
     const bool whole = writer.columns == 0xFF;
     if (whole && target.sample_bytes == 2 && to % sizeof(uint4) == 0)

@@ -12,11 +12,12 @@ DEVICE_FN void unstuff(const uint8_t *part, uint32_t part_size, uint8_t *plain, 
     const uint32_t lane = lane_index();
     uint32_t before_first = word_before_stream(Stream);
     plain_bits left_over = {0, 0};
-    uint32_t index = 4 * lane, next = stream_word(Stream, part, part_size, index);
+    uint32_t index = 4 * lane;
+    stream_bytes next = stream_bytes_from(Stream, part, part_size, index);
     for (uint32_t done = 0; done < size / 4;) {
-        const uint32_t word = next, on_left = from_left(word);
+        const uint32_t word = joined_bytes(next), on_left = from_left(word);
         index += 4 * WARP_SIZE;
-        next = stream_word(Stream, part, part_size, index);
+        next = stream_bytes_from(Stream, part, part_size, index);
         const plain_bits own = unstuff_word(Stream, lane ? on_left : before_first, word);
         before_first = from_lane(word, WARP_SIZE - 1);
 
