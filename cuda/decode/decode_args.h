@@ -71,8 +71,8 @@ CODEC_FN uint32_t quad_thread_shared(uint32_t widest_block) {
     return (VLC_RING_CHUNKS * CHUNK + above) | CHUNK;
 }
 
-/* read_magnitudes: two rows of these take turns as the row above. Each has an entry for every lane
- * of every turn across, and one more at either end. */
+/* read_magnitudes: where it reads by turns, two rows of these alternate as the row above. Each has
+ * an entry for every lane of every turn across, and one more at either end. */
 struct __attribute__((aligned(8))) bottom_values {
     uint32_t left, right;
 };
@@ -105,3 +105,6 @@ CODEC_FN uint32_t level_shared_size(enum sweep_kind kind) {
 
 /* Every supported GPU gives a CTA this much on request, with the quad tables beside it. */
 #define MOST_DECODE_SHARED (36 * 1024)
+
+/* Every kernel asks for this part of a multiprocessor's memory to be shared memory. */
+#define DECODE_SHARED_PERCENT 50

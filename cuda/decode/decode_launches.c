@@ -20,10 +20,10 @@ bool decode_kernels_find(struct gpu *gpu, CUfunction kernels[DECODE_KERNEL_COUNT
                          htj2k_error *error) {
 #define DECODE_KERNEL_NAME(name) #name,
     static const char *const names[] = {DECODE_KERNELS(DECODE_KERNEL_NAME)};
+    const struct shared_needs shared = {MOST_DECODE_SHARED, DECODE_SHARED_PERCENT};
     bool found = module_load(gpu, decode_fatbin, error);
     for (size_t i = 0; found && i < DECODE_KERNEL_COUNT; i++)
-        found = module_find_kernel(gpu, decode_fatbin, names[i], MOST_DECODE_SHARED, &kernels[i],
-                                   error);
+        found = module_find_kernel(gpu, decode_fatbin, names[i], shared, &kernels[i], error);
     return found;
 }
 

@@ -40,13 +40,8 @@ static struct kernel_args arguments_for(const struct dispatch *dispatch,
 }
 
 static bool find_kernel(struct gpu *gpu, const char *name, CUfunction *kernel, htj2k_error *error) {
-    CUfunction found;
-    if (!module_find_kernel(gpu, encode_fatbin, name, MAX_SHARED_PER_CTA, &found, error) ||
-        !CU(&gpu->cu, error, cuFuncSetAttribute, found,
-            CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, SHARED_PERCENT))
-        return false;
-    *kernel = found;
-    return true;
+    const struct shared_needs shared = {MAX_SHARED_PER_CTA, SHARED_PERCENT};
+    return module_find_kernel(gpu, encode_fatbin, name, shared, kernel, error);
 }
 
 static bool start_launch(void *context, const struct launch *launch) {

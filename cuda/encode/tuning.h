@@ -20,9 +20,7 @@
 /* With no other frame to fill the GPU, a frame must do so itself. */
 #define STRIPS_WANTED_ALONE 1000
 
-/* Every kernel asks for this part of a multiprocessor's memory to be shared memory, which leaves
- * the rest as its L1 cache. Kernels that differ in that cannot run on one multiprocessor together.
- */
+/* Every kernel asks for this part of a multiprocessor's memory to be shared memory. */
 #define SHARED_PERCENT 75
 
 /* A wave takes small frames until it has so many coefficients, which is enough to fill the GPU. */

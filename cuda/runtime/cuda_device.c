@@ -13,8 +13,9 @@ static bool check_kernels(struct gpu *gpu, htj2k_error *error) {
     if (!gpu_enter(gpu, error))
         return false;
     CUfunction kernel;
-    const bool found = module_load(gpu, probe_fatbin, error) &&
-                       module_find_kernel(gpu, probe_fatbin, "probe", 0, &kernel, error);
+    const bool found =
+        module_load(gpu, probe_fatbin, error) &&
+        module_find_kernel(gpu, probe_fatbin, "probe", (struct shared_needs){0}, &kernel, error);
     gpu_leave(gpu);
     return found;
 }

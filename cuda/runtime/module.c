@@ -67,15 +67,17 @@ bool module_load(struct gpu *gpu, const void *image, htj2k_error *error) {
     return loaded;
 }
 
-bool module_find_kernel(struct gpu *gpu, const void *image, const char *name, int shared_bytes,
-                        CUfunction *kernel, htj2k_error *error) {
+bool module_find_kernel(struct gpu *gpu, const void *image, const char *name,
+                        struct shared_needs shared, CUfunction *kernel, htj2k_error *error) {
     CUmodule module = find_module(gpu, image);
     assert(module);
     CUfunction found;
     const CUresult result = gpu->cu.cuModuleGetFunction(&found, module, name);
     if (!check_loading(gpu, result, "cuModuleGetFunction", error) ||
         !CU(&gpu->cu, error, cuFuncSetAttribute, found,
-            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes))
+            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared.most_bytes) ||
+        !CU(&gpu->cu, error, cuFuncSetAttribute, found,
+            CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, shared.percent))
         return false;
     *kernel = found;
     return true;

@@ -8,8 +8,16 @@
 
 bool module_load(struct gpu *gpu, const void *image, htj2k_error *error);
 
-/* Finds a kernel of a module that is loaded, and lets it have so much dynamic shared memory. */
-bool module_find_kernel(struct gpu *gpu, const void *image, const char *name, int shared_bytes,
-                        CUfunction *kernel, htj2k_error *error);
+/* What a kernel asks of shared memory. */
+struct shared_needs {
+    int most_bytes; /* A thread block may have so much dynamic shared memory. */
+    /* This part of a multiprocessor's memory should be shared memory, which leaves the rest as its
+     * L1 cache. Kernels that differ in that cannot run on one multiprocessor together. */
+    int percent;
+};
+
+/* Finds a kernel of a module that is loaded. */
+bool module_find_kernel(struct gpu *gpu, const void *image, const char *name,
+                        struct shared_needs shared, CUfunction *kernel, htj2k_error *error);
 
 void modules_unload(struct gpu *gpu);
