@@ -4,6 +4,7 @@
 #include "common/base/error.h"
 #include "common/base/host_state.h"
 #include "cuda/runtime/gpu_memory.h"
+#include "cuda/runtime/huge_pages.h"
 #include "cuda/runtime/module.h"
 
 /* The build makes this from probe.cu. */
@@ -66,14 +67,17 @@ static bool is_hung(const struct gpu *gpu) {
 static void *alloc_host(struct gpu *gpu, size_t size, htj2k_error *error) {
     if (!gpu_enter(gpu, error))
         return NULL;
-    void *memory = gpu_alloc(gpu, true, size, error);
+    void *memory = huge_pages_alloc(gpu, size);
+    if (!memory)
+        memory = gpu_alloc(gpu, true, size, error);
     gpu_leave(gpu);
     return memory;
 }
 
 static void free_host(struct gpu *gpu, void *memory) {
     const bool entered = gpu_enter(gpu, NULL);
-    gpu_free(gpu, true, memory);
+    if (!huge_pages_free(gpu, memory))
+        gpu_free(gpu, true, memory);
     if (entered)
         gpu_leave(gpu);
 }

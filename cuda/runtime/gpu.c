@@ -82,7 +82,7 @@ struct gpu *gpu_open(const struct device_options *options, void *cuda_context,
 }
 
 void gpu_close(struct gpu *gpu) {
-    assert(!gpu->streams && !gpu->modules);
+    assert(!gpu->streams && !gpu->modules && !gpu->huge_pages);
     if (gpu->primary && !gpu->hung)
         gpu->cu.cuDevicePrimaryCtxRelease(gpu->device);
     driver_unload(&gpu->cu);

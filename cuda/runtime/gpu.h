@@ -22,16 +22,17 @@ struct gpu {
     /* A wait has run out of time. From then on nothing is queued, waited for or freed. */
     atomic_bool hung;
 
-    pthread_mutex_t lock; /* It guards the two lists. */
+    pthread_mutex_t lock; /* It guards the three lists. */
     struct gpu_stream *streams;
     struct gpu_module *modules;
+    struct huge_pages *huge_pages;
 };
 
 /* A failure sets `obstacle` if it has one of the known causes. */
 struct gpu *gpu_open(const struct device_options *options, void *cuda_context,
                      enum gpu_obstacle *obstacle, htj2k_error *error);
 
-/* Its streams must be closed and its modules unloaded. */
+/* Its streams must be closed, its modules unloaded and its huge pages freed. */
 void gpu_close(struct gpu *gpu);
 
 /* These two bracket all other use of the driver, since the calling thread may have any context

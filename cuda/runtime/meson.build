@@ -3,6 +3,7 @@ cuda_sources += files(
   'driver.c',
   'gpu.c',
   'gpu_memory.c',
+  'huge_pages.c',
   'launch.c',
   'module.c',
   'stager.c',

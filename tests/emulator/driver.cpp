@@ -178,6 +178,8 @@ DRIVER_API cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice) {
     switch (attrib) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
         return answer(pi, 9);
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
+        return answer(pi, 1);
     case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT:
         return answer(pi, 512);
     case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:

@@ -20,6 +20,7 @@ struct allocation {
     size_t size;
     CUmemorytype type;
     CUcontext context;
+    bool registered; /* The caller allocated it. */
 };
 
 std::map<uint8_t *, allocation> allocations;
@@ -35,6 +36,12 @@ size_t free_device_memory() {
     return left;
 }
 
+void add_allocation(void *memory, allocation about) {
+    allocations[static_cast<uint8_t *>(memory)] = about;
+    note_created(memory);
+    allocations_made++;
+}
+
 CUresult allocate(void *result, size_t size, CUmemorytype type) {
     ENTER_CALL(true);
     void *memory = nullptr;
@@ -46,22 +53,22 @@ CUresult allocate(void *result, size_t size, CUmemorytype type) {
     memset(memory, 0xC7, size);
     if (type == CU_MEMORYTYPE_DEVICE)
         ASAN_POISON_MEMORY_REGION(memory, size);
-    allocations[static_cast<uint8_t *>(memory)] = {size, type, current_context()};
-    note_created(memory);
-    allocations_made++;
+    add_allocation(memory, {size, type, current_context(), false});
     memcpy(result, &memory, sizeof memory);
     return CUDA_SUCCESS;
 }
 
-CUresult release(uint8_t *memory, CUmemorytype type) {
+CUresult release(uint8_t *memory, CUmemorytype type, bool registered = false) {
     ENTER_RELEASE();
     const auto found = allocations.find(memory);
-    if (found == allocations.end() || found->second.type != type)
+    if (found == allocations.end() || found->second.type != type ||
+        found->second.registered != registered)
         broken_rule("memory was freed twice, or by the wrong call");
     finish_all_streams();
     allocations.erase(found);
     note_destroyed(memory);
-    free(memory);
+    if (!registered)
+        free(memory);
     return CUDA_SUCCESS;
 }
 
@@ -149,6 +156,18 @@ DRIVER_API cuMemFree(CUdeviceptr dptr) {
 
 DRIVER_API cuMemFreeHost(void *p) {
     return release(static_cast<uint8_t *>(p), CU_MEMORYTYPE_HOST);
+}
+
+DRIVER_API cuMemHostRegister(void *p, size_t bytesize, unsigned) {
+    ENTER_CALL(true);
+    if (allocation_at(p))
+        return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+    add_allocation(p, {bytesize, CU_MEMORYTYPE_HOST, current_context(), true});
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuMemHostUnregister(void *p) {
+    return release(static_cast<uint8_t *>(p), CU_MEMORYTYPE_HOST, true);
 }
 
 DRIVER_API cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes,

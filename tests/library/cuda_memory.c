@@ -2,6 +2,9 @@
 /* The CUDA back end with each kind of memory, with streams and contexts, and when calls fail. */
 #include "tests/support/cuda_calls.h"
 
+#include <sys/mman.h>
+#include <sys/wait.h>
+
 static htj2k_device *cpu, *gpu;
 
 static Picture *noise(const char *format, int width, int height) {
@@ -66,6 +69,83 @@ static void test_host_memory(void) {
     /* Large enough for several threads to stage it. */
     g_autoptr(Picture) large = noise("ARGB64", 300, 260);
     assert_codes_whole(large, frame_of(large));
+}
+
+/* The library maps so much itself, and registers it with the driver. */
+#define LARGE_PINNED_SIZE ((32 << 20) + 1001)
+
+/* Kernels read a picture from the very end of the memory. */
+static void assert_kernels_reach(guint8 *pinned) {
+    g_assert_nonnull(pinned);
+    g_autoptr(Picture) picture = noise("GRAY8", 40, 22);
+    htj2k_frame frame = frame_of(picture);
+    frame.memory = HTJ2K_MEMORY_CUDA;
+    frame.planes[0] = memcpy(pinned + LARGE_PINNED_SIZE - picture->info.size, picture->data[0],
+                             picture->info.size);
+    assert_codes_whole(picture, frame);
+}
+
+static gboolean is_known_to_driver(const void *memory) {
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned type = 0;
+    void *answer = &type;
+    CUDA(cuPointerGetAttributes, 1, &asked, &answer, (CUdeviceptr)memory);
+    return type != 0;
+}
+
+static gboolean is_mapped(void *memory) {
+    return msync(memory, 1, MS_ASYNC) == 0;
+}
+
+static gboolean is_mapped_in_child(void *memory) {
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(is_mapped(memory));
+    int status;
+    g_assert_cmpint(waitpid(child, &status, 0), ==, child);
+    return status != 0;
+}
+
+static int attribute_of_gpu(CUdevice_attribute attribute) {
+    int value;
+    CUDA(cuDeviceGetAttribute, &value, attribute, 0);
+    return value;
+}
+
+static void test_large_pinned_memory(void) {
+    if (!attribute_of_gpu(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM) ||
+        attribute_of_gpu(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)) {
+        g_test_skip("on this GPU, the driver allocates all pinned memory");
+        return;
+    }
+    guint8 *pinned[3];
+    for (gsize i = 0; i < G_N_ELEMENTS(pinned); i++)
+        pinned[i] = htj2k_device_alloc_host(gpu, LARGE_PINNED_SIZE, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(pinned); i++) {
+        guint8 *memory = pinned[(i + 1) % G_N_ELEMENTS(pinned)];
+        g_assert_true(is_mapped(memory));
+        g_assert_false(is_mapped_in_child(memory));
+        assert_kernels_reach(memory);
+        htj2k_device_free_host(gpu, memory);
+        g_assert_false(is_mapped(memory));
+        g_assert_false(is_known_to_driver(memory));
+    }
+}
+
+/* The first call enters the context, and the next three are for registering. */
+static void test_registering_fails(void) {
+    if (!cuda_is_emulated()) {
+        g_test_skip("only the emulator can be made to do this");
+        return;
+    }
+    int (*fail_call)(int, int) = cuda_symbol("emulator_fail_call");
+    for (int nth = 2; nth <= 4; nth++) {
+        fail_call(nth, FALSE);
+        guint8 *pinned = htj2k_device_alloc_host(gpu, LARGE_PINNED_SIZE, NULL);
+        g_assert_cmpint(fail_call(0, FALSE), ==, 0);
+        assert_kernels_reach(pinned);
+        htj2k_device_free_host(gpu, pinned);
+    }
 }
 
 static CUarray array_of(const Picture *picture, guint plane, CUarray_format format,
@@ -252,6 +332,8 @@ int main(int argc, char **argv) {
     gpu = device_open("backend=cuda");
     g_test_add_func("/cuda-memory/device", test_device_memory);
     g_test_add_func("/cuda-memory/host", test_host_memory);
+    g_test_add_func("/cuda-memory/large-pinned", test_large_pinned_memory);
+    g_test_add_func("/cuda-memory/registering-fails", test_registering_fails);
     g_test_add_func("/cuda-memory/arrays", test_arrays);
     g_test_add_func("/cuda-memory/other-context", test_other_context);
     g_test_add_func("/cuda-memory/no-copy", test_no_copy);
