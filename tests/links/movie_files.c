@@ -85,6 +85,18 @@ static void test_labels_come_back(void) {
     }
 }
 
+static GstPadProbeReturn drop_end(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+    return GST_EVENT_TYPE(info->data) == GST_EVENT_EOS ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+}
+
+/* The source sends EOS after an error, and the muxer then writes a header on its own thread. In
+ * GStreamer 1.22 it takes NULL for its caps if the pipeline stops just then. */
+static void keep_muxer_idle(Harness *harness) {
+    g_autoptr(GstElement) muxer = gst_bin_get_by_name(GST_BIN(harness->pipeline), "muxer");
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(muxer, "video_0");
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, drop_end, NULL, NULL);
+}
+
 static void test_fields_are_refused(void) {
     static const char *const chains[][2] = {
         {"qtmux", "set field-coding=frame"},
@@ -92,8 +104,9 @@ static void test_fields_are_refused(void) {
     };
     for (gsize i = 0; i < G_N_ELEMENTS(chains); i++) {
         g_autoptr(Harness) harness = harness_new_pipeline(
-            RAW WOVEN "top-field-first ! " ENCODER "field-coding=fields ! %s" TO_FILE,
+            RAW WOVEN "top-field-first ! " ENCODER "field-coding=fields ! %s name=muxer" TO_FILE,
             chains[i][0]);
+        keep_muxer_idle(harness);
         harness_play(harness);
         harness_expect_error(harness, chains[i][1], "");
     }
