@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The CUDA back end with each kind of memory, with streams and contexts, and when calls fail. */
 #include "tests/support/cuda_calls.h"
+#include "tests/support/host_habits.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -98,7 +99,7 @@ static gboolean is_mapped(void *memory) {
 }
 
 static gboolean is_mapped_in_child(void *memory) {
-    const pid_t child = fork();
+    const pid_t child = fork_safely();
     if (child == 0)
         _exit(is_mapped(memory));
     int status;
@@ -138,11 +139,10 @@ static void test_registering_fails(void) {
         g_test_skip("only the emulator can be made to do this");
         return;
     }
-    int (*fail_call)(int, int) = cuda_symbol("emulator_fail_call");
     for (int nth = 2; nth <= 4; nth++) {
-        fail_call(nth, FALSE);
+        emulator_fail_call(nth, FALSE);
         guint8 *pinned = htj2k_device_alloc_host(gpu, LARGE_PINNED_SIZE, NULL);
-        g_assert_cmpint(fail_call(0, FALSE), ==, 0);
+        g_assert_cmpint(emulator_fail_call(0, FALSE), ==, 0);
         assert_kernels_reach(pinned);
         htj2k_device_free_host(gpu, pinned);
     }
@@ -222,16 +222,16 @@ static void test_no_copy(void) {
         g_test_skip("only the emulator counts allocations");
         return;
     }
-    int (*live_objects)(void) = cuda_symbol("emulator_live_objects");
     g_autoptr(Picture) picture = noise("NV12", 37, 22);
     g_autoptr(htj2k_encoder) encoder = encoder_open(gpu, "NV12", 30, 20, "async-depth=1");
     htj2k_frame frame = frame_on_device(picture, 16, 0);
     frame.left = 7;
-    const int before = live_objects();
+    const int before = emulator_live_objects();
     g_bytes_unref(encode_frame(encoder, frame));
-    g_assert_cmpint(live_objects(), ==, before + 2); /* the graph, and room for the code-stream */
+    /* The two are the graph, and room for the code-stream. */
+    g_assert_cmpint(emulator_live_objects(), ==, before + 2);
     g_bytes_unref(encode_frame(encoder, frame_of(picture)));
-    g_assert_cmpint(live_objects(), >, before + 2);
+    g_assert_cmpint(emulator_live_objects(), >, before + 2);
     frame_on_device_free(&frame, 0);
 }
 
